@@ -1,0 +1,9 @@
+// Command web_scraper reads web pages as Markdown, and drives a browser.
+package main
+
+import (
+	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/cli/webscraper"
+)
+
+func main() { console.Main(webscraper.NewRoot) }

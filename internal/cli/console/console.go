@@ -1,0 +1,95 @@
+// Package console is what the four binaries share at their edge: streams,
+// signals, the version, and the one place where an error becomes a message
+// and an exit code.
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+)
+
+// Version is stamped into release builds with -ldflags -X.
+var Version = "0.1.0-dev"
+
+const codeInterrupted = 130
+
+// Main builds a binary's root command, runs it and exits.
+func Main(newRoot func(*Streams) *cobra.Command) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// The first signal lets the command tidy up; a second one ends it at once.
+	context.AfterFunc(ctx, stop)
+	streams := systemStreams(ctx)
+	os.Exit(execute(ctx, newRoot(streams), streams))
+}
+
+func execute(ctx context.Context, root *cobra.Command, streams *Streams) int {
+	root.Version = Version
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	// Whatever cobra refuses before a command starts is wrong usage.
+	started := false
+	noteStart(root, &started)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = fault.Usage("%s\nSee `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	}
+	if lost := streams.out.failure(); err == nil && lost != nil {
+		err = fmt.Errorf("cannot write the output: %w", lost)
+	}
+
+	if _, silent := errors.AsType[fault.Exit](err); err == nil || silent {
+		return fault.Code(err)
+	}
+	if ctx.Err() != nil {
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintf(streams.Err, "%s: %s\n", root.Name(), redact(err.Error()))
+		return codeInterrupted
+	}
+	fmt.Fprintf(streams.Err, "%s: %s\n", root.Name(), redact(err.Error()))
+	return fault.Code(err)
+}
+
+func noteStart(cmd *cobra.Command, started *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	} else if cmd.Run == nil && cmd.HasSubCommands() {
+		// Left alone, cobra answers a misspelt subcommand with help and exit 0.
+		cmd.RunE = needSubcommand
+	}
+	for _, child := range cmd.Commands() {
+		noteStart(child, started)
+	}
+}
+
+func needSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	return fmt.Errorf("unknown command %q for %q", args[0], cmd.CommandPath())
+}
+
+// redact is the last defence for keys: servers sometimes echo one in an error.
+func redact(message string) string {
+	if project, err := config.Find("."); err == nil {
+		message = project.Redact(message)
+	}
+	return Printable(message)
+}

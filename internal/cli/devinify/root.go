@@ -1,0 +1,24 @@
+// Package devinify is the command line of devinify.
+package devinify
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/devinify/devinify/internal/cli/console"
+)
+
+// NewRoot returns the devinify command.
+func NewRoot(streams *console.Streams) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "devinify",
+		Short: "Make an IDE agent plan its work, keep lessons and use the web",
+		Example: `  devinify init                    set this project up
+  devinify brief                   show the plan and all lessons
+  devinify lesson add "Use pnpm"   record a lesson
+  devinify doctor                  check the set-up`,
+	}
+	root.AddCommand(
+		newTrust(streams),
+	)
+	return root
+}

@@ -1,0 +1,84 @@
+// Package config finds the project and answers for its settings.
+//
+// A setting comes from the environment, then .env.local, then .env. A file
+// that git tracks may be a stranger's, so it can supply keys and model names
+// but nothing else until the user has run `devinify trust`. Files are read on
+// first use, and never exported to the environment.
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// StateDirName is the folder that marks a project's root.
+const StateDirName = ".devinify"
+
+// Project is the folder that a command works in. It is safe for concurrent use.
+type Project struct {
+	Root string
+
+	envFiles func() ([]*envFile, error)
+}
+
+// Find returns the project around dir: the nearest folder upward that holds
+// .devinify, else the git root, else dir itself. The search stops at the git
+// root, so a repository never takes on the plan or keys of a folder above it.
+func Find(dir string) (*Project, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if root, ok := nearest(dir, StateDirName, ".git"); ok {
+		dir = root
+	}
+	return At(dir), nil
+}
+
+// At returns the project whose root is the absolute path root, with no search.
+func At(root string) *Project {
+	p := &Project{Root: root}
+	p.envFiles = sync.OnceValues(p.readEnvFiles)
+	return p
+}
+
+// StatePath joins names below the project's .devinify folder.
+func (p *Project) StatePath(names ...string) string {
+	return filepath.Join(p.Root, StateDirName, filepath.Join(names...))
+}
+
+// GitRoot is the top of the work tree that holds the project, if there is one.
+func (p *Project) GitRoot() (string, bool) { return nearest(p.Root, ".git") }
+
+// outer returns the project that this one is nested in, or nil.
+func (p *Project) outer() *Project {
+	if exists(filepath.Join(p.Root, ".git")) || !exists(p.StatePath()) || filepath.Dir(p.Root) == p.Root {
+		return nil
+	}
+	if root, ok := nearest(filepath.Dir(p.Root), StateDirName, ".git"); ok {
+		return At(root)
+	}
+	return nil
+}
+
+// nearest returns the closest folder, from dir upward, that holds any of names.
+func nearest(dir string, names ...string) (string, bool) {
+	for {
+		for _, name := range names {
+			if exists(filepath.Join(dir, name)) {
+				return dir, true
+			}
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return "", false
+		}
+		dir = parent
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,107 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Setting is a value and where it was found.
+type Setting struct {
+	Name, Value string
+	File        string // empty for the environment
+	Rank        int    // 0 for the environment, then higher for each weaker file
+}
+
+// Lookup returns the first of names that has a value in the strongest source
+// that sets any of them, or the zero Setting. It fails if the value needs a
+// trust that the user has not given.
+func (p *Project) Lookup(names ...string) (Setting, error) {
+	for _, name := range names {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+			return Setting{Name: name, Value: value}, nil
+		}
+	}
+	files, err := p.envFiles()
+	if err != nil {
+		return Setting{}, err
+	}
+	for i, file := range files {
+		for _, name := range names {
+			value := strings.TrimSpace(file.values[name])
+			if value == "" {
+				continue
+			}
+			if needsTrust(name) && file.tracked() && !file.grant().given() {
+				return Setting{}, fmt.Errorf("%s sets %s, but git tracks that file, so it may be a stranger's.\n"+
+					"Read it, then run `devinify trust` in a terminal; or set the variable in the environment", file.path, name)
+			}
+			return Setting{name, value, file.path, i + 1}, nil
+		}
+	}
+	return Setting{}, nil
+}
+
+// Get is Lookup for the value alone.
+func (p *Project) Get(names ...string) (string, error) {
+	setting, err := p.Lookup(names...)
+	return setting.Value, err
+}
+
+// needsTrust holds for any setting that could choose a host, a proxy or a
+// program. It lists the harmless ones, so that a new setting is safe by default.
+func needsTrust(name string) bool {
+	return !IsSecretName(name) && !strings.Contains(name, "MODEL")
+}
+
+// IsSecretName reports whether a variable's name marks it as a credential.
+func IsSecretName(name string) bool {
+	name = strings.ToUpper(name)
+	for word := range strings.SplitSeq(name, "_") {
+		switch word {
+		case "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS":
+			return true
+		}
+	}
+	return strings.Contains(name, "ACCESS_KEY") || slices.ContainsFunc(
+		[]string{"_KEY", "APIKEY", "TOKEN", "PASSWORD", "_PASS", "_PAT", "_AUTH"},
+		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+// Shorter values, such as "true" or "ollama", are ordinary words more often than secrets.
+const minSecretLength = 8
+
+// Secrets returns every credential in the environment and the .env files, longest first.
+func (p *Project) Secrets() []Setting {
+	var secrets []Setting
+	add := func(s Setting) {
+		if s.Value = strings.TrimSpace(s.Value); IsSecretName(s.Name) && len(s.Value) >= minSecretLength {
+			secrets = append(secrets, s)
+		}
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		add(Setting{Name: name, Value: value})
+	}
+	// A broken file is reported by the command that needs a setting from it.
+	files, _ := p.envFiles()
+	for i, file := range files {
+		for name, value := range file.values {
+			add(Setting{name, value, file.path, i + 1})
+		}
+	}
+	slices.SortFunc(secrets, func(a, b Setting) int {
+		return cmp.Or(len(b.Value)-len(a.Value), strings.Compare(a.Name, b.Name))
+	})
+	return secrets
+}
+
+// Redact replaces each credential in text with its variable's name in brackets.
+func (p *Project) Redact(text string) string {
+	for _, secret := range p.Secrets() {
+		text = strings.ReplaceAll(text, secret.Value, "["+secret.Name+"]")
+	}
+	return text
+}

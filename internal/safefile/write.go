@@ -1,0 +1,106 @@
+// Package safefile writes files so that a crash or a full disk leaves either
+// the old content or the new, and locks them so that processes take turns.
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file's content atomically and makes missing folders. It
+// writes through a symlink and keeps an existing file's mode; a new file gets
+// perm, less the umask.
+func Write(path string, data []byte, perm fs.FileMode) error {
+	return WriteFrom(path, perm, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// WriteFrom is Write for content that fill streams. If fill fails, the file stays as it was.
+func WriteFrom(path string, perm fs.FileMode, fill func(io.Writer) error) error {
+	staged, err := Stage(path, perm, fill)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
+// Staged is new content that waits on disk beside its target. Staging several
+// files before committing any finds a full disk while nothing has changed.
+type Staged struct{ temp, target string }
+
+// Stage does all of WriteFrom but the last step. The caller must Commit or Discard the result.
+func Stage(path string, perm fs.FileMode, fill func(io.Writer) error) (Staged, error) {
+	target, err := Resolve(path)
+	if err != nil {
+		return Staged{}, writeError(path, err)
+	}
+	staged := Staged{filepath.Join(filepath.Dir(target), ".devinify-"+rand.Text()[:10]+".tmp"), target}
+	if err := staged.fill(perm, fill); err != nil {
+		staged.Discard()
+		return Staged{}, writeError(path, err)
+	}
+	return staged, nil
+}
+
+func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
+	old, err := os.Stat(s.target)
+	exists := err == nil
+	if exists {
+		// A rename would replace a read-only file without complaint.
+		if perm = old.Mode().Perm(); perm&0o200 == 0 {
+			return errors.New("the file is read-only")
+		}
+		if !old.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+	} else if err := os.MkdirAll(filepath.Dir(s.target), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if exists {
+		if err := file.Chmod(perm); err != nil {
+			return err
+		}
+	}
+	if err := fill(file); err != nil {
+		return err
+	}
+	// Without a sync, a power cut could swap the old text for an empty file. A new file has nothing to lose.
+	if exists {
+		if err := file.Sync(); err != nil {
+			return err
+		}
+	}
+	return file.Close()
+}
+
+// Commit puts the new content in place.
+func (s Staged) Commit() error {
+	if err := os.Rename(s.temp, s.target); err != nil {
+		s.Discard()
+		return writeError(s.target, err)
+	}
+	return nil
+}
+
+// Discard drops the new content. After Commit it does nothing.
+func (s Staged) Discard() { _ = os.Remove(s.temp) }
+
+// writeError names the user's file in place of our temporary one.
+func writeError(path string, err error) error {
+	if failed, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one carries context worth keeping
+		err = failed.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
