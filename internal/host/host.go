@@ -1,0 +1,97 @@
+// Package host describes the IDE agents that devinify sets up, one row of a
+// table each: the files it loads, where it keeps hooks and MCP servers, and its
+// limits. Whatever differs between hosts is data here, so the packages that
+// write, read or protect those files hold no list of hosts.
+//
+// Paths are relative to the project root, with forward slashes.
+package host
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The files that can hold devinify's instructions.
+const (
+	CursorRules   = ".cursorrules"
+	WindsurfRules = ".windsurfrules"
+	Agents        = "AGENTS.md"
+)
+
+// Host is one IDE agent.
+type Host struct {
+	Name  string   // as in --hosts
+	Title string   // as its maker calls it
+	Signs []string // its own files and folders, which show that a project uses it
+
+	Rules    string // the file that holds its instructions
+	Importer string // its own file, if it reaches Rules only through an import there
+
+	// Loads are the glob patterns of the files that it puts in every prompt.
+	// Of patterns joined by "|", it takes only the first that matches.
+	Loads   []string
+	MayLoad []string // files that only some of its versions load
+	Imports bool     // it expands @path in a file that it loads
+	Limit   Limit
+
+	Hooks Hooks // zero if it has no command hooks in JSON
+	MCP   MCP   // zero if a project cannot give it servers
+
+	Settings []string // other files and folders that decide what it may run
+	Allow    string   // how a person lets the tools run with no prompt and with network
+}
+
+// Limit is the size at which a host cuts its rules. Zero means that none is known.
+type Limit struct {
+	Bytes int
+	Total bool // for all files together, not for each
+}
+
+// All returns every host. The caller must not change the rows.
+func All() []Host { return table }
+
+// Names lists the values that --hosts takes.
+func Names() []string {
+	names := make([]string, len(table))
+	for i, h := range table {
+		names[i] = h.Name
+	}
+	return names
+}
+
+// Named returns the host that goes by name, in any case.
+func Named(name string) (Host, error) {
+	wanted := strings.ToLower(strings.TrimSpace(name))
+	if i := slices.IndexFunc(table, func(h Host) bool { return h.Name == wanted }); i >= 0 {
+		return table[i], nil
+	}
+	return Host{}, fmt.Errorf("unknown host %q: choose from %s", name, strings.Join(Names(), ", "))
+}
+
+// Select returns the named hosts in the order given, each once.
+func Select(names []string) ([]Host, error) {
+	var hosts []Host
+	for _, name := range names {
+		h, err := Named(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(hosts, func(seen Host) bool { return seen.Name == h.Name }) {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts, nil
+}
+
+// Protected lists the files and folders, of all hosts, that hold hooks, MCP
+// servers or permissions. Whoever writes one can run a program unasked. A
+// folder ends in a slash.
+func Protected() []string {
+	var paths []string
+	for _, h := range table {
+		paths = append(append(paths, h.Hooks.File, h.MCP.File, h.MCP.OtherFile), h.Settings...)
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
+}
