@@ -1,0 +1,55 @@
+package fetch
+
+import (
+	"bytes"
+	"compress/zlib"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// ErrTooLarge is the error for content past MaxBodyBytes.
+var ErrTooLarge error = tooLargeError{}
+
+type tooLargeError struct{}
+
+func (tooLargeError) Error() string {
+	return fmt.Sprintf("it is larger than the limit of %d MiB; download it with another tool, such as curl", MaxBodyBytes>>20)
+}
+
+// ReadAll reads content of at most MaxBodyBytes. Its size is given if known, and is otherwise 0 or less.
+func ReadAll(from io.Reader, size int64) ([]byte, error) {
+	if size > MaxBodyBytes {
+		return nil, ErrTooLarge
+	}
+	from = io.LimitReader(from, MaxBodyBytes+1)
+	var content []byte
+	var err error
+	if size > 0 {
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		_, err = buffer.ReadFrom(from)
+		content = buffer.Bytes()
+	} else {
+		content, err = io.ReadAll(from)
+	}
+	if len(content) > MaxBodyBytes {
+		return nil, ErrTooLarge
+	}
+	return content, err
+}
+
+// readBody undoes the encodings that servers send unasked; net/http has undone gzip.
+func readBody(response *http.Response) ([]byte, error) {
+	switch encoding := strings.ToLower(response.Header.Get("Content-Encoding")); encoding {
+	case "deflate":
+		inflated, err := zlib.NewReader(response.Body)
+		if err != nil {
+			return nil, err
+		}
+		return ReadAll(inflated, 0)
+	case "br", "zstd", "compress":
+		return nil, fmt.Errorf("the server compressed its answer with %s, which was not asked for and cannot be read", encoding)
+	}
+	return ReadAll(response.Body, response.ContentLength)
+}

@@ -1,0 +1,52 @@
+package fetch
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Scoped holds headers, such as credentials, that belong to one server.
+type Scoped struct {
+	Origin *url.URL
+	Header http.Header
+}
+
+// For returns the headers that may go to target: all of them for the same host
+// and port, also after an upgrade from http to https, and otherwise none.
+func (s Scoped) For(target *url.URL) http.Header {
+	if s.Origin == nil || !strings.EqualFold(s.Origin.Hostname(), target.Hostname()) {
+		return nil
+	}
+	same := s.Origin.Scheme == target.Scheme && Port(s.Origin) == Port(target)
+	upgraded := s.Origin.Scheme == "http" && Port(s.Origin) == "80" && target.Scheme == "https" && Port(target) == "443"
+	if same || upgraded {
+		return s.Header
+	}
+	return nil
+}
+
+// Scope ties header to the server of address. A user name and password in the
+// address become a header too; the address comes back without them, fit to print.
+func Scope(address *url.URL, header http.Header) (*url.URL, Scoped) {
+	bare := *address
+	bare.User = nil
+	if address.User != nil && header.Get("Authorization") == "" {
+		if header = header.Clone(); header == nil {
+			header = http.Header{}
+		}
+		header.Set("Authorization", basicAuth(address.User))
+	}
+	return &bare, Scoped{Origin: &bare, Header: header}
+}
+
+// Port is the port of an http or https address, whether or not it is written.
+func Port(address *url.URL) string {
+	if port := address.Port(); port != "" {
+		return port
+	}
+	if address.Scheme == "https" {
+		return "443"
+	}
+	return "80"
+}

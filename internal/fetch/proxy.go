@@ -1,0 +1,101 @@
+package fetch
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/net/proxy"
+)
+
+// Behind some proxies the machine's own resolver never answers.
+const proxyLookupTimeout = 2 * time.Second
+
+// proxyFor returns nil when target is to be dialled directly.
+func (d *Dialer) proxyFor(target *url.URL) (*url.URL, error) {
+	if host := target.Hostname(); isLocalhost(host) || host == "0.0.0.0" {
+		return nil, nil
+	}
+	if d.Proxy != nil {
+		return d.Proxy(&http.Request{URL: target})
+	}
+	return http.ProxyFromEnvironment(&http.Request{URL: target})
+}
+
+// judgeForProxy vets a host that a proxy will dial for us, and returns the
+// reach left to it. The proxy may pick any of its addresses, so all must pass.
+func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (Reach, error) {
+	ctx, cancel := context.WithTimeout(ctx, proxyLookupTimeout)
+	defer cancel()
+	addrs, err := d.resolve(ctx, host)
+	if err != nil {
+		network := networkOfName(host)
+		if !reach.allows(network) {
+			return Public, &OutOfReachError{Host: host, network: network}
+		}
+		return reach.through(network), nil
+	}
+	left := reach
+	for _, addr := range addrs {
+		if network := networkOf(addr); !reach.allows(network) {
+			return Public, &OutOfReachError{Host: host, network: network}
+		}
+		left = left.Through(addr)
+	}
+	return left, nil
+}
+
+// tunnel asks a proxy for a raw connection. The user chose the proxy, so it may be anywhere.
+func (d *Dialer) tunnel(ctx context.Context, via *url.URL, hostPort string) (net.Conn, error) {
+	defaultPort := map[string]string{"http": "80", "https": "443"}[via.Scheme]
+	if defaultPort == "" {
+		socks, err := proxy.FromURL(via, nil)
+		if err != nil {
+			return nil, err
+		}
+		return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", hostPort)
+	}
+	raw, err := d.direct(ctx, Anywhere, net.JoinHostPort(via.Hostname(), cmp.Or(via.Port(), defaultPort)))
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	conn := net.Conn(raw)
+	if via.Scheme == "https" {
+		conn = tls.Client(raw, &tls.Config{ServerName: via.Hostname()})
+	}
+	if err := requestTunnel(conn, via.User, hostPort); err != nil {
+		_ = conn.Close()
+		return nil, fmt.Errorf("the proxy %s opened no tunnel to %s: %w", via.Host, hostPort, err)
+	}
+	return conn, nil
+}
+
+func requestTunnel(conn net.Conn, user *url.Userinfo, hostPort string) error {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: hostPort}, Host: hostPort, Header: http.Header{}}
+	if user != nil {
+		request.Header.Set("Proxy-Authorization", basicAuth(user))
+	}
+	if err := request.Write(conn); err != nil {
+		return err
+	}
+	// The client speaks first in a tunnel, so this reader swallows none of its bytes.
+	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeaderBytes)), request) //nolint:bodyclose // the body is the tunnel
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("HTTP %s", response.Status)
+	}
+	return err
+}
+
+func basicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}

@@ -1,0 +1,111 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/devinify/devinify/internal/fault"
+)
+
+const firstBackoff = 200 * time.Millisecond
+
+// Do sends a request, and returns the last answer whatever its status: see Response.Err.
+func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
+	if !IsWeb(request.URL) {
+		return nil, fmt.Errorf("%s is not an http or https address", request.URL.Redacted())
+	}
+	request.Timeout = cmp.Or(request.Timeout, DefaultTimeout)
+	request.Patience = cmp.Or(request.Patience, request.Timeout)
+	host := request.URL.Host
+	for attempt := 0; ; attempt++ {
+		if request.Retries > 0 {
+			if err := c.sitOutPause(ctx, host, request.Patience); err != nil {
+				return nil, err
+			}
+		}
+		response, err := c.attempt(ctx, request)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		var again bool
+		var asked time.Duration
+		if err != nil {
+			again, err = isPassing(err), explain(err)
+		} else if again = isPassingStatus(response.Status); again {
+			if asked = response.RetryAfter(); asked > 0 {
+				c.pause(host, asked)
+			}
+		}
+		if !again || attempt >= request.Retries || asked > request.Patience {
+			return response, err
+		}
+		backoff := firstBackoff << min(attempt, 5)
+		backoff += rand.N(backoff / 2)
+		c.logf("%s: %v; trying again in %s", request.URL.Redacted(), cmp.Or(err, response.Err()), max(backoff, asked).Round(time.Millisecond))
+		if err := Sleep(ctx, backoff); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func isPassingStatus(status int) bool {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return false
+}
+
+// RetryAfter is how long the server asked us to wait, or 0.
+func (r *Response) RetryAfter() time.Duration {
+	value := r.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}
+
+// pause holds back every request to host, not only the one that was told to wait.
+func (c *Client) pause(host string, length time.Duration) {
+	if length > c.pauseLeft(host) {
+		c.pauses.Store(host, time.Now().Add(length))
+	}
+}
+
+func (c *Client) pauseLeft(host string) time.Duration {
+	if until, ok := c.pauses.Load(host); ok {
+		return time.Until(until.(time.Time))
+	}
+	return 0
+}
+
+func (c *Client) sitOutPause(ctx context.Context, host string, patience time.Duration) error {
+	for left := c.pauseLeft(host); left > 0; left = c.pauseLeft(host) {
+		if left > patience {
+			return fault.Refused("%s asked us to wait; try again in %s", host, left.Round(time.Second))
+		}
+		if err := Sleep(ctx, left); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
