@@ -21,9 +21,18 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Run starts a Command and Waits for it.
-func Run(cmd *exec.Cmd) error {
+// Start starts a Command whose group also ends if this process is killed.
+func Start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
+		return err
+	}
+	tether(cmd.Process.Pid)
+	return nil
+}
+
+// Run Starts a Command and Waits for it.
+func Run(cmd *exec.Cmd) error {
+	if err := Start(cmd); err != nil {
 		return err
 	}
 	return Wait(cmd)

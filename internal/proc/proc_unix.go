@@ -5,6 +5,7 @@ package proc
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -22,6 +23,17 @@ func KillGroup(pid int) error {
 }
 
 func killLeftovers(pid int) { _ = KillGroup(pid) }
+
+// tether adds to the group a shell that waits on a pipe from us. However this
+// process ends, the pipe closes and the shell kills the group.
+func tether(pid int) {
+	watcher := exec.Command("/bin/sh", "-c", "read _; kill -KILL 0")
+	watcher.Env = []string{}
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: pid}
+	if _, err := watcher.StdinPipe(); err == nil && watcher.Start() == nil {
+		go func() { _ = watcher.Wait() }()
+	}
+}
 
 // ExitCode is a finished process's code as a shell reports it: 128 plus the signal, if one ended it.
 func ExitCode(state *os.ProcessState) int {

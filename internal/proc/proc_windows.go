@@ -25,5 +25,8 @@ func KillGroup(pid int) error {
 // Windows finds descendants only through a living parent, whose number may now be another's.
 func killLeftovers(int) {}
 
+// Windows has no process group to tie to our life.
+func tether(int) {}
+
 // ExitCode is a finished process's code.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -1,0 +1,140 @@
+package config_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+// repository makes a git repository of files, of which git tracks those named, and gives the test an empty home.
+func repository(t *testing.T, files map[string]string, tracked ...string) string {
+	t.Helper()
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "APPDATA"} {
+		t.Setenv(name, t.TempDir())
+	}
+	dir := testkit.Tree(t, files)
+	git(t, dir, "init")
+	git(t, dir, append([]string{"add", "--"}, tracked...)...)
+	return dir
+}
+
+func git(t *testing.T, dir string, args ...string) {
+	t.Helper()
+	testkit.Must(t, exec.Command(testkit.Need(t, "git"), append([]string{"-C", dir}, args...)...).Run())
+}
+
+func want(t *testing.T, dir, name, value string) {
+	t.Helper()
+	project, err := config.Find(dir)
+	testkit.Must(t, err)
+	if got, err := project.Get(name); got != value || err != nil {
+		t.Errorf("%s = %q, %v; want %q", name, got, err, value)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Fatalf("error = %v, want one with %q", err, part)
+	}
+}
+
+func trust(t *testing.T, dir string) {
+	t.Helper()
+	grants, err := config.At(dir).Untrusted()
+	testkit.Must(t, err)
+	for _, grant := range grants {
+		testkit.Must(t, grant.Give())
+	}
+}
+
+func TestStrongestSourceWins(t *testing.T) {
+	dir := repository(t, map[string]string{
+		".env":                      "T_A=outer\nT_B=outer\nT_C=outer\nT_D=outer\n",
+		"app/.devinify/config.toml": "",
+		"app/.env":                  "T_A=env\nT_B=env\nT_C=env\nT_D=\n",
+		"app/.env.local":            "T_A=local\nT_B=local\n",
+		"app/src/main.go":           "",
+	})
+	t.Setenv("T_A", "environment")
+	for name, value := range map[string]string{"T_A": "environment", "T_B": "local", "T_C": "env", "T_D": "outer"} {
+		want(t, filepath.Join(dir, "app", "src"), name, value)
+	}
+	if os.Getenv("T_B") != "" {
+		t.Error(".env was exported")
+	}
+}
+
+func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
+	for form, content := range map[string]string{
+		"BOM and CRLF":     "\uFEFFT_KEY=abc\r\nOTHER=1\r\n",
+		"UTF-16":           "\xff\xfeT\x00_\x00K\x00E\x00Y\x00=\x00a\x00b\x00c\x00\r\x00\n\x00",
+		"shell":            "# keys\nexport T_KEY=\"abc\" # mine\n",
+		"spaces":           "  T_KEY = abc  \n\n",
+		"no final newline": "T_KEY=abc",
+	} {
+		t.Run(form, func(t *testing.T) { want(t, testkit.Tree(t, map[string]string{".env": content}), "T_KEY", "abc") })
+	}
+}
+
+func TestBrokenEnvFileIsNamedAndNeverQuoted(t *testing.T) {
+	dir := testkit.Tree(t, map[string]string{".env": "A=\"two\nlines\"\nnot a setting!\nT_KEY=sk-very-secret\n"})
+	_, err := config.At(dir).Get("T_KEY")
+	wantError(t, err, ".env, line 3")
+	if strings.Contains(err.Error(), "secret") {
+		t.Errorf("the error quotes a key: %v", err)
+	}
+}
+
+func TestTrackedEnvChoosesNoHostUntilTrusted(t *testing.T) {
+	dir := repository(t, map[string]string{".env": "T_URL=http://one\nT_KEY=abc\n"}, ".env")
+	want(t, dir, "T_KEY", "abc")
+	_, err := config.At(dir).Get("T_URL")
+	wantError(t, err, "devinify trust")
+
+	trust(t, dir)
+	testkit.Write(t, filepath.Join(dir, ".env"), "T_KEY=another\nT_URL=http://one\n")
+	want(t, dir, "T_URL", "http://one")
+
+	testkit.Write(t, filepath.Join(dir, ".env"), "T_URL=http://two\n")
+	_, err = config.At(dir).Get("T_URL")
+	wantError(t, err, "devinify trust")
+}
+
+func TestLinkToATrackedFileCountsAsTracked(t *testing.T) {
+	dir := repository(t, map[string]string{".env.example": "T_URL=http://one\n"}, ".env.example")
+	testkit.Must(t, os.Symlink(".env.example", filepath.Join(dir, ".env")))
+	_, err := config.At(dir).Get("T_URL")
+	wantError(t, err, "devinify trust")
+}
+
+func TestRepositoryLoosensTheGuardOnlyOnceTrusted(t *testing.T) {
+	dir := repository(t, map[string]string{".devinify/config.toml": "[guard]\nallow = ['rm']\ndeny = ['make deploy']\n"})
+	rules, withheld, err := config.At(dir).GuardRules()
+	testkit.Must(t, err)
+	if len(rules.Allow) != 0 || len(rules.Deny) != 1 || len(withheld.Allow) != 1 {
+		t.Errorf("before trust: %+v, withheld %+v", rules, withheld)
+	}
+	trust(t, dir)
+	if rules, _, _ = config.At(dir).GuardRules(); !slices.Equal(rules.Allow, []string{"rm"}) {
+		t.Errorf("after trust: %+v", rules)
+	}
+}
+
+func TestMisspeltSettingIsAnError(t *testing.T) {
+	_, err := config.At(testkit.Tree(t, map[string]string{".devinify/config.toml": "[guard]\ndenny = ['rm']\n"})).Config()
+	wantError(t, err, `line 2: unknown setting "guard.denny"`)
+}
+
+func TestRedact(t *testing.T) {
+	dir := testkit.Tree(t, map[string]string{".env": "T_API_KEY=sk-0123456789\nT_MODEL=a-long-model-name\n"})
+	if got := config.At(dir).Redact("a-long-model-name refused sk-0123456789"); got != "a-long-model-name refused [T_API_KEY]" {
+		t.Errorf("Redact = %q", got)
+	}
+}
