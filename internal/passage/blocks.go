@@ -1,0 +1,194 @@
+package passage
+
+import (
+	"iter"
+	"strings"
+	"unicode/utf8"
+)
+
+// block is a piece of Markdown that is never parted: a heading, a paragraph, a
+// code block, or some lines of a long list or table. It runs up to the next block.
+type block struct {
+	start, end int
+	level      int // 1 to 6 for a heading
+	code       bool
+}
+
+// A longer run of lines, or a longer line, is parted so that a budget can take some of it.
+const maxBlockBytes = 900
+
+// blocks yields the blocks of a text, which together cover it. It knows only as
+// much Markdown as cutting needs, so it also serves for plain text.
+func blocks(text string) iter.Seq[block] {
+	return func(yield func(block) bool) {
+		for start := 0; start < len(text); {
+			b := blockAt(text, start)
+			b.end = skipBlankLines(text, b.end)
+			if !yield(b) {
+				return
+			}
+			start = b.end
+		}
+	}
+}
+
+func blockAt(text string, start int) block {
+	at := skipBlankLines(text, start)
+	first := lineAt(text, at, maxBlockBytes)
+	if at == 0 || text[at-1] == '\n' {
+		if fence := openingFence(first); fence != "" {
+			return block{start: start, end: fenceEnd(text, at+len(first), fence), code: true}
+		}
+		if level := headingLevel(first); level > 0 {
+			return block{start: start, end: at + len(first), level: level}
+		}
+	}
+	end := at + len(first)
+	for end < len(text) && text[end-1] == '\n' {
+		line := lineAt(text, end, maxBlockBytes)
+		if level := underlineLevel(line); level > 0 && end == at+len(first) {
+			return block{start: start, end: end + len(line), level: level}
+		}
+		if isBlank(line) || openingFence(line) != "" || headingLevel(line) > 0 || end+len(line)-at > maxBlockBytes {
+			break
+		}
+		end += len(line)
+	}
+	return block{start: start, end: end}
+}
+
+// lineAt returns the line at i with its line end, or the first sentences of a line longer than limit.
+func lineAt(text string, i, limit int) string {
+	rest := text[i:]
+	if end := strings.IndexByte(rest[:min(len(rest), limit)], '\n'); end >= 0 {
+		return rest[:end+1]
+	}
+	if len(rest) <= limit {
+		return rest
+	}
+	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(rest[limit]); back++ {
+		limit--
+	}
+	return rest[:limit/2+breakPoint(rest[limit/2:limit])]
+}
+
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+func skipBlankLines(text string, i int) int {
+	rest := strings.TrimLeft(text[i:], " \t\r\n")
+	if rest == "" {
+		return len(text)
+	}
+	return i + strings.LastIndexByte(text[i:len(text)-len(rest)], '\n') + 1
+}
+
+// openingFence returns the fence that a line opens, also inside a list or a quotation.
+func openingFence(line string) string {
+	line = strings.TrimLeft(line, " \t>-*+:0123456789.)")
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+		return ""
+	}
+	info := strings.TrimLeft(line, line[:1])
+	if strings.Contains(info, line[:1]) {
+		return ""
+	}
+	return line[:len(line)-len(info)]
+}
+
+// fenceEnd returns the end of the line that closes a fence, or of the text.
+func fenceEnd(text string, i int, fence string) int {
+	for line := range strings.Lines(text[i:]) {
+		i += len(line)
+		if mark := strings.Trim(line, " \t>\r\n"); strings.HasPrefix(mark, fence) && strings.Trim(mark, fence[:1]) == "" {
+			break
+		}
+	}
+	return i
+}
+
+func headingLevel(line string) int {
+	title := strings.TrimLeft(line, "#")
+	if level := len(line) - len(title); level <= 6 && strings.HasPrefix(title, " ") {
+		return level
+	}
+	return 0
+}
+
+func underlineLevel(line string) int {
+	switch line = strings.TrimRight(line, " \r\n"); {
+	case len(line) < 3:
+		return 0
+	case strings.Trim(line, "=") == "":
+		return 1
+	case strings.Trim(line, "-") == "":
+		return 2
+	}
+	return 0
+}
+
+// withoutLinks replaces each link in a block of prose by its text, and each image by its description.
+func withoutLinks(text string) string {
+	if !strings.Contains(text, "](") {
+		return text
+	}
+	kept := make([]byte, 0, len(text))
+	var open []int // where in kept each unclosed [ stands
+	for i := 0; i < len(text); {
+		width := 1
+		switch text[i] {
+		case '\\':
+			width = min(2, len(text)-i)
+		case '`':
+			width = codeSpanLength(text[i:])
+		case '[':
+			open = append(open, len(kept))
+		case ']':
+			if len(open) == 0 {
+				break
+			}
+			start := open[len(open)-1]
+			open = open[:len(open)-1]
+			if target := targetLength(text[i+1:]); target > 0 {
+				label := kept[start+1:]
+				if start > 0 && kept[start-1] == '!' {
+					start--
+				}
+				kept = append(kept[:start], label...)
+				i += 1 + target
+				continue
+			}
+		}
+		kept = append(kept, text[i:i+width]...)
+		i += width
+	}
+	return string(kept)
+}
+
+func codeSpanLength(text string) int {
+	ticks := len(text) - len(strings.TrimLeft(text, "`"))
+	if inner := strings.Index(text[ticks:], text[:ticks]); inner >= 0 {
+		return inner + 2*ticks
+	}
+	return ticks
+}
+
+// targetLength returns the length of the "(address)" that text starts with, or 0.
+func targetLength(text string) int {
+	if !strings.HasPrefix(text, "(") {
+		return 0
+	}
+	depth := 0
+	for i := 0; i < len(text) && text[i] != '\n'; i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return 0
+}

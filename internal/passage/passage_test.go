@@ -1,0 +1,197 @@
+package passage
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestWordsMeet(t *testing.T) {
+	for _, c := range []struct {
+		query, text string
+		want        bool
+	}{
+		{"copy", "It COPIES files", true},
+		{"running", "run it", true},
+		{"piping", "two pipes", true},
+		{"pip", "two pipes", false},
+		{"use", "using it", true},
+		{"configure", "the configuration", true},
+		{"iterator", "iterating", true},
+		{"connect", "connections", true},
+		{"class", "classes", true},
+		{"create", "creation", true},
+		{"header", "parseHTTPHeader(x)", true},
+		{"http", "parseHTTPHeader(x)", true},
+		{"url", "URLs", true},
+		{"javascript", "JavaScript", true},
+		{"JavaScript", "javascript", true},
+		{"work_mem", `work\_mem`, true},
+		{"init", "__init__", true},
+		{"cat", "concatenate", false},
+		{"C", "in C, too", true},
+		{"go", "go", true},
+		{"how is the cache kept", "the dog is here", false},
+		{"with", "the with statement", true},
+		{"NOT IN", "not in", true},
+		{"ОШИБКА", "Ошибка чтения", true},
+		{"élan", "Élan", true},
+		{"如何设置代理", "可以通过环境变量设置代理服务器", true},
+		{"代理", "代码的道理", false},
+		{"猫", "我的猫很好", true},
+		{"タイムアウトについて", "接続のタイムアウトを設定", true},
+		{"タイムアウトについて", "天気について", false},
+		{"프록시", "프록시를 설정", true},
+		{"?!", "what?!", false},
+	} {
+		if got := len(Rank(c.query, []string{c.text})) > 0; got != c.want {
+			t.Errorf("%q in %q: got %v", c.query, c.text, got)
+		}
+	}
+}
+
+func TestRankPrefersRareAndAdjacentWords(t *testing.T) {
+	texts := []string{"run the tests", "the pool has a connection", "the connection pool has one", "nothing", "run a connection"}
+	var order []int
+	for _, match := range Rank("connection pool", texts) {
+		order = append(order, match.Index)
+	}
+	if !slices.Equal(order, []int{2, 1, 4}) {
+		t.Errorf("got %v", order)
+	}
+}
+
+func TestSimilarity(t *testing.T) {
+	if got := Similarity("Run the tests with pnpm.", "run tests with PNPM"); got != 1 {
+		t.Errorf("a rewording: %v", got)
+	}
+	if got := Similarity("use pnpm", "use yarn"); got != 0.5 {
+		t.Errorf("half shared: %v", got)
+	}
+}
+
+const manual = "# Manual\n\nWelcome.\n\n## Install\n\nDownload the [archive](https://example.com/proxy).\n\n" +
+	"## Network\n\nAbout connections.\n\n### Proxy\n\nSet it like this:\n\n```sh\n# not a heading\n\nexport A=1\n```\n\n" +
+	"### Limits\n\nTen at once.\n"
+
+func TestSelect(t *testing.T) {
+	want := "# Manual\n\n[…]\n\n## Network\n\n[…]\n\n### Proxy\n\nSet it like this:\n\n```sh\n# not a heading\n\nexport A=1\n```\n\n[…]"
+	if got := Select(Document{Markdown: manual}, "proxies", 0); got != (Excerpt{Text: want, Matched: true}) {
+		t.Errorf("got %#v", got)
+	}
+	if got := Select(Document{Markdown: manual}, "giraffe", 0); got != (Excerpt{}) {
+		t.Errorf("no match: got %#v", got)
+	}
+	if got := Select(Document{Markdown: manual}, "export", 30); got != (Excerpt{Matched: true, Cut: true}) {
+		t.Errorf("no room for the code: got %#v", got)
+	}
+}
+
+func TestGivenSectionsEndWhereTheySay(t *testing.T) {
+	text := "# API\n\n`open(path)`\n\nOpens a file.\n\n`close()`\n\nEnds it.\n\nA closing remark on giraffes.\n"
+	at := func(s string) int { return strings.Index(text, s) }
+	doc := Document{text, []Section{{0, len(text)}, {at("`open"), at("`close")}, {at("`close"), at("A closing")}}}
+	if got := Select(doc, "file", 0).Text; got != "# API\n\n`open(path)`\n\nOpens a file.\n\n[…]" {
+		t.Errorf("an entry: %q", got)
+	}
+	if got := Select(doc, "giraffe", 0).Text; got != "# API\n\n[…]\n\nA closing remark on giraffes." {
+		t.Errorf("after the entries: %q", got)
+	}
+}
+
+func TestRowsOfALongTableKeepItsHead(t *testing.T) {
+	var table strings.Builder
+	table.WriteString("| Code | Meaning |\n|---|---|\n")
+	for i := range 2000 {
+		fmt.Fprintf(&table, "| E%d | something |\n", i)
+	}
+	got := Fill([]Document{{Markdown: table.String()}}, "E1500", 2000)[0].Text
+	if !strings.HasPrefix(got, "| Code | Meaning |\n|---|---|\n\n[…]") || !strings.Contains(got, "| E1500 |") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWithoutLinks(t *testing.T) {
+	for text, want := range map[string]string{
+		"see [`a[0]`](http://x/(y) \"t\") and ![cat](c.png)": "see `a[0]` and cat",
+		"[![badge](b.svg)](http://x)":                        "badge",
+		"`f[i](x)` and a\\[i](x) and [open](":                "`f[i](x)` and a\\[i](x) and [open](",
+	} {
+		if got := withoutLinks(text); got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestPageEndsOutsideCode(t *testing.T) {
+	if got := Page(manual, 0, strings.Index(manual, "export")); !strings.HasSuffix(got.Text, "like this:\n\n") || !got.More() {
+		t.Errorf("got %#v", got)
+	}
+}
+
+const sampleCode = "```go\nfunc alpha() {\n\n\tbeta()\n}\n```\n"
+
+func randomMarkdown(random *rand.Rand) string {
+	parts := []string{"# alpha\n", "## gamma delta\n", "\n", "\n\n", "beta gamma.\n", "设置代理。\n", "| a | beta |\n|---|---|\n", "| alpha | 2 |\n",
+		sampleCode, "[beta](http://x)\n", "Title\n=====\n", strings.Repeat("delta 代理 ", 200) + "\n", strings.Repeat("é", 700) + "\n"}
+	var text strings.Builder
+	for range random.IntN(40) {
+		text.WriteString(parts[random.IntN(len(parts))])
+	}
+	return text.String()
+}
+
+func TestPromisesHoldOnRandomPages(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		text, budget := randomMarkdown(random), 1+random.IntN(1500)
+		checkPromises(t, text, "alpha beta 代理", budget)
+		got := Select(Document{Markdown: text}, "alpha", budget).Text + "\n"
+		if strings.Count(got, "```") != 2*strings.Count(got, sampleCode) {
+			t.Fatalf("a code block was cut: %q", got)
+		}
+	}
+}
+
+func FuzzPassages(f *testing.F) {
+	f.Add(manual, "proxy HTTPHeader 代理", 100)
+	f.Fuzz(func(t *testing.T, text, query string, budget int) { checkPromises(t, text, query, 1+budget&0xFFF) })
+}
+
+func checkPromises(t *testing.T, text, query string, budget int) {
+	var joined strings.Builder
+	for page := (Window{Total: 1}); page.More(); {
+		page = Page(text, page.End, budget)
+		if size := utf8.RuneCountInString(page.Text); size > budget || size == 0 && text != "" || utf8.ValidString(text) && !utf8.ValidString(page.Text) {
+			t.Fatalf("a bad page for a limit of %d: %q", budget, page.Text)
+		}
+		joined.WriteString(page.Text)
+	}
+	if joined.String() != text {
+		t.Fatalf("the pages of %q join to %q", text, joined.String())
+	}
+
+	doc := Document{Markdown: text}
+	both := Fill([]Document{doc, doc}, query, budget)
+	for _, got := range []string{Select(doc, query, budget).Text, both[0].Text + both[1].Text} {
+		if utf8.RuneCountInString(got) > budget || utf8.ValidString(text) && !utf8.ValidString(got) {
+			t.Fatalf("a bad excerpt for a budget of %d: %q", budget, got)
+		}
+	}
+}
+
+// The scan is only a short cut: it must find each word that reading word by word would.
+func TestScanMissesNoWord(t *testing.T) {
+	text := "a Go copies COPIED piping used running parseHTTPHeader work_mem Ошибка Élan 设置代理 tries dying applied keys x"
+	for word := range tokens(text) {
+		for shift := range 5 {
+			shifted := strings.Repeat(" ", shift) + text
+			if !slices.ContainsFunc(NewQuery(word.text).Find(nil, shifted), func(hit Hit) bool { return shifted[hit.Start:hit.End] == word.text }) {
+				t.Errorf("%q was not found after %d spaces", word.text, shift)
+			}
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package passage
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+)
+
+// Excerpt is what was chosen from one document.
+type Excerpt struct {
+	Text    string // Markdown in page order, with Gap where text was left out
+	Matched bool   // false if the document has none of the query's words
+	Cut     bool   // the budget kept out something that matched
+}
+
+// Gap stands on a line of its own where an excerpt leaves text out.
+const Gap = "[…]"
+
+const (
+	// Select takes at most maxSections, each scoring at least sectionShare of the best.
+	maxSections  = 6
+	sectionShare = 0.65
+	// Of a section longer than this, it takes only the matching passages and their neighbours.
+	maxSectionChars = 4000
+	// Fill leaves the budget unspent rather than take passages below this share of the best.
+	fillShare = 0.25
+)
+
+// Select returns the few sections of a document that best answer the query,
+// within budget characters; 0 is no limit.
+func Select(doc Document, query string, budget int) Excerpt {
+	c := newChoice([]Document{doc}, query, budget, true)
+	taken := 0
+	for _, match := range c.ranked {
+		if taken == maxSections || match.Score < sectionShare*c.ranked[0].Score {
+			break
+		}
+		found, before := c.candidates[match.Index], c.left
+		if !c.take(found.page, found.context) {
+			found.page.cut = true
+			c.takeMost(found)
+		}
+		if c.left != before {
+			taken++
+		}
+	}
+	return c.pages[0].excerpt()
+}
+
+// Fill shares one budget among several documents, given best first, and spends
+// it on the passages that best answer the query. Links give way to their text.
+func Fill(docs []Document, query string, budget int) []Excerpt {
+	c := newChoice(docs, query, budget, false)
+	for _, match := range c.ranked {
+		if match.Score < fillShare*c.ranked[0].Score {
+			break
+		}
+		c.takeMost(c.candidates[match.Index])
+	}
+	excerpts := make([]Excerpt, len(docs))
+	for i, p := range c.pages {
+		excerpts[i] = p.excerpt()
+	}
+	return excerpts
+}
+
+// page is a document with what has been chosen from it.
+type page struct {
+	pieces       []piece
+	chosen       []bool
+	any          bool
+	matched, cut bool
+}
+
+type candidate struct {
+	page             *page
+	passage, context span
+}
+
+// choice spends a budget on ranked passages.
+type choice struct {
+	pages      []*page
+	candidates []candidate
+	ranked     []Match
+	left       int
+}
+
+func newChoice(docs []Document, query string, budget int, keepLinks bool) *choice {
+	c := &choice{left: budget}
+	if budget <= 0 {
+		c.left = math.MaxInt / 2
+	}
+	q := NewQuery(query)
+	corpus := q.NewCorpus()
+	var tallies []Tally
+	for _, doc := range docs {
+		pieces := split(doc, q, keepLinks)
+		p := &page{pieces: pieces, chosen: make([]bool, len(pieces))}
+		c.pages = append(c.pages, p)
+		spans := passages(pieces)
+		for i, context := range contexts(pieces, spans) {
+			t := q.tally(pieces[spans[i].first:spans[i].end])
+			if section := pieces[spans[i].first].section; section >= 0 {
+				t.Title(pieces[section].hits)
+			}
+			corpus.Add(t)
+			tallies = append(tallies, t)
+			c.candidates = append(c.candidates, candidate{p, spans[i], context})
+		}
+	}
+	scorer := corpus.Scorer()
+	for i, t := range tallies {
+		if score := scorer.Score(t); score > 0 {
+			c.ranked = append(c.ranked, Match{i, score})
+			c.candidates[i].page.matched = true
+		}
+	}
+	sortMatches(c.ranked)
+	return c
+}
+
+// contexts returns, for each passage, what a reader would want around it: its
+// section's own text, or in a long section the passages on either side.
+func contexts(pieces []piece, passages []span) []span {
+	around := make([]span, len(passages))
+	for first, end := 0, 0; first < len(passages); first = end {
+		for end < len(passages) && pieces[passages[end].first].section == pieces[passages[first].first].section {
+			end++
+		}
+		whole, size := span{passages[first].first, passages[end-1].end}, 0
+		for _, p := range pieces[whole.first:whole.end] {
+			size += p.size
+		}
+		for i := first; i < end; i++ {
+			around[i] = whole
+			if size > maxSectionChars {
+				around[i] = span{passages[max(i-1, first)].first, passages[min(i+1, end-1)].end}
+			}
+		}
+	}
+	return around
+}
+
+// takeMost takes a passage or, if it does not fit, those of its blocks that match and do.
+func (c *choice) takeMost(found candidate) {
+	if c.take(found.page, found.passage) {
+		return
+	}
+	found.page.cut = true
+	for i := found.passage.first; i < found.passage.end; i++ {
+		if p := found.page.pieces[i]; len(p.hits) > 0 && !p.heading {
+			c.take(found.page, span{i, i + 1})
+		}
+	}
+}
+
+// A gap's mark, with the blank lines around it.
+var gapChars = utf8.RuneCountInString(Gap) + 4
+
+// take chooses a run of pieces and their headings, if the budget allows all of it.
+func (c *choice) take(p *page, run span) bool {
+	var added []int
+	cost := 0
+	if !p.any {
+		cost = gapChars // a page starts as one gap
+	}
+	for i := run.first; i < run.end; i++ {
+		for j := i; j >= 0 && !p.chosen[j]; j = p.pieces[j].under {
+			p.chosen[j], added = true, append(added, j)
+			// Choosing a piece parts a gap in two, shortens it, or closes it.
+			cost += p.pieces[j].size + gapChars*(p.leftOut(j-1)+p.leftOut(j+1)-1)
+		}
+	}
+	if cost > c.left {
+		for _, j := range added {
+			p.chosen[j] = false
+		}
+		return false
+	}
+	c.left -= cost
+	p.any = true
+	return true
+}
+
+// leftOut is 1 for a piece that exists and is not chosen.
+func (p *page) leftOut(i int) int {
+	if i >= 0 && i < len(p.chosen) && !p.chosen[i] {
+		return 1
+	}
+	return 0
+}
+
+func (p *page) excerpt() Excerpt {
+	var text strings.Builder
+	for i, piece := range p.pieces {
+		switch {
+		case p.chosen[i]:
+			text.WriteString(piece.text)
+		case p.any && i == 0:
+			text.WriteString(Gap + "\n\n")
+		case p.any && p.chosen[i-1]:
+			before := p.pieces[i-1].text
+			ends := len(before) - len(strings.TrimRight(before, "\n"))
+			text.WriteString("\n\n"[min(ends, 2):] + Gap + "\n\n")
+		}
+	}
+	return Excerpt{strings.TrimRight(text.String(), "\r\n"), p.matched, p.cut}
+}
