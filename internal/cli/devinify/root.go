@@ -19,6 +19,7 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 	}
 	root.AddCommand(
 		newTrust(streams),
+		newMCP(streams),
 	)
 	return root
 }

@@ -1,0 +1,67 @@
+// Package mcp serves tools to any host of the Model Context Protocol, over a pair of streams.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/devinify/devinify/internal/tool"
+)
+
+// Server is what a host gets.
+type Server struct {
+	Name, Version string
+	Instructions  string
+	Tools         []tool.Tool
+	Redact        func(string) string // applied to every result
+}
+
+// Serve answers a host until it closes in or ctx ends. Calls under way are then cancelled.
+func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	server := sdk.NewServer(&sdk.Implementation{Name: s.Name, Version: s.Version}, &sdk.ServerOptions{
+		Instructions: s.Instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	for _, t := range s.Tools {
+		server.AddTool(describe(t), s.handler(ctx, t))
+	}
+	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}})
+	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil // either is how a host says goodbye
+	}
+	return err
+}
+
+func describe(t tool.Tool) *sdk.Tool {
+	annotations := &sdk.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.ReadOnly, OpenWorldHint: &t.OpenWorld}
+	if !t.ReadOnly {
+		annotations.DestructiveHint = &t.Destructive
+	}
+	return &sdk.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: annotations}
+}
+
+func (s Server) handler(serving context.Context, t tool.Tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		// The SDK waits for running calls when the server stops, but does not cancel them.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+
+		ctx, stopReports := reportProgress(ctx, request)
+		result := t.Call(ctx, request.Params.Arguments)
+		stopReports()
+
+		content := []sdk.Content{&sdk.TextContent{Text: s.Redact(result.Text)}}
+		if result.PNG != nil {
+			content = append(content, &sdk.ImageContent{Data: result.PNG, MIMEType: "image/png"})
+		}
+		return &sdk.CallToolResult{Content: content, IsError: result.Failed}, nil
+	}
+}
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }
