@@ -1,0 +1,154 @@
+package extract
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// gutterClasses mark the line numbers that highlighters put beside code.
+var gutterClasses = []string{
+	"lineno", "linenos", "linenodiv", "line-number", "linenumber", "lineNumber", "line-numbers-rows",
+	"line-numbers-wrapper", "ln", "lnt", "gutter", "rouge-gutter", "gl-gutter", "hljs-ln-numbers", "blob-num", "cm-gutters",
+	"react-syntax-highlighter-line-number", "crayon-nums", "CodeMirror-linenumber",
+}
+
+// lineClasses mark an inline element that a style sheet makes a line of.
+var lineClasses = []string{"line", "code-line", "token-line", "ec-line", "cm-line", "gatsby-highlight-code-line", "giallo-l"}
+
+// languagePrefixes start the classes that name a language.
+var languagePrefixes = []string{"language-", "lang-", "highlight-source-", "highlight-text-", "highlight-", "src-", "prism-code-"}
+
+// bareLanguages are taken from a class that has no prefix.
+var bareLanguages = []string{
+	"bash", "c", "console", "cpp", "csharp", "css", "diff", "elixir", "go", "haskell", "html", "java", "javascript",
+	"js", "json", "kotlin", "lua", "perl", "php", "powershell", "python", "r", "ruby", "rust", "scala", "sh", "shell",
+	"sql", "swift", "toml", "ts", "typescript", "xml", "yaml",
+}
+
+// flattenCode leaves a <pre> with just its text, and its language in the lang attribute.
+func flattenCode(pre *html.Node) {
+	language := codeLanguage(pre)
+	setText(pre, printable(codeText(pre)))
+	rename(pre, atom.Pre)
+	setAttr(pre, "lang", language)
+}
+
+// codeText is the code in n as a reader would copy it.
+func codeText(n *html.Node) string {
+	code := string(appendCode(nil, n))
+	code = strings.TrimRight(code, " \t\r\n")
+	indented := strings.TrimLeft(code, " \t\r\n")
+	return code[strings.LastIndexByte(code[:len(code)-len(indented)], '\n')+1:]
+}
+
+func appendCode(code []byte, n *html.Node) []byte {
+	endLine := func() {
+		if len(code) > 0 && !bytes.HasSuffix(code, []byte("\n")) {
+			code = append(code, '\n')
+		}
+	}
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		switch {
+		case c.Type == html.TextNode:
+			code = append(code, c.Data...)
+		case c.DataAtom == atom.Br:
+			code = append(code, '\n')
+		case isUnseen(c) || isCodeFurniture(c):
+		case c.DataAtom == atom.Td || !isBlock(c) && !isCodeLine(c):
+			code = appendCode(code, c)
+		default:
+			if isBlock(c) {
+				endLine()
+			}
+			start := len(code)
+			code = appendCode(code, c)
+			if endsOwnLine(c) {
+				continue
+			}
+			if endLine(); len(code) == start && (isCodeLine(c) || c.FirstChild == nil) {
+				code = append(code, '\n')
+			}
+		}
+	}
+	return code
+}
+
+func isCodeLine(n *html.Node) bool {
+	return len(n.Attr) > 0 && (strings.Contains(attr(n, "class"), "l") && hasClass(n, lineClasses...) || hasAttr(n, "data-line"))
+}
+
+// endsOwnLine reports whether the markup already has a line break after a line's element.
+func endsOwnLine(line *html.Node) bool {
+	next := line.NextSibling
+	return next != nil && (next.DataAtom == atom.Br || next.Type == html.TextNode && strings.HasPrefix(next.Data, "\n"))
+}
+
+// isCodeFurniture reports whether n stands in a code block without being code.
+func isCodeFurniture(n *html.Node) bool {
+	if n.DataAtom == atom.Button || n.DataAtom == atom.Textarea {
+		return true
+	}
+	if len(attr(n, "class")) <= 2 && !hasClass(n, "ln") || n.DataAtom == atom.Code { // most tokens, quickly
+		return false
+	}
+	return isGutter(n) || hasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link")
+}
+
+func isGutter(n *html.Node) bool {
+	return (hasClass(n, gutterClasses...) || hasClass(n, "line-numbers", "select-none")) && isNumbers(textOf(n))
+}
+
+func isNumbers(text string) bool { return strings.Trim(text, "0123456789 .:|") == "" }
+
+// codeLanguage looks on the block, on its <code>, and on the wrappers around it.
+func codeLanguage(pre *html.Node) string {
+	holders := []*html.Node{pre}
+	if code := find(pre, is(atom.Code)); code != nil {
+		holders = []*html.Node{code, pre}
+	}
+	for n := pre.Parent; n != nil && n.DataAtom != atom.Body && len(holders) < 5; n = n.Parent {
+		holders = append(holders, n)
+	}
+	for _, n := range holders {
+		name := declaredLanguage(n)
+		if name == "" && (n == pre || n.DataAtom == atom.Code) {
+			name = attr(n, "lang")
+		}
+		switch name = strings.ToLower(name); {
+		case name == "":
+		case slices.Contains([]string{"default", "none", "nohighlight", "plain", "plaintext", "undefined", "auto", "en"}, name),
+			strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "":
+			return ""
+		default:
+			return name
+		}
+	}
+	return ""
+}
+
+func declaredLanguage(n *html.Node) string {
+	if name := firstAttr(n, "data-language", "data-lang", "data-code-language", "language"); name != "" {
+		return name
+	}
+	classes := strings.Fields(attr(n, "class"))
+	for i, class := range classes {
+		if class == "brush:" && i+1 < len(classes) {
+			return strings.TrimSuffix(classes[i+1], ";")
+		}
+		for _, prefix := range languagePrefixes {
+			if name, ok := strings.CutPrefix(class, prefix); ok && !containsAny(name, "wrap", "container", "block", "line") {
+				return name
+			}
+		}
+	}
+	for _, class := range classes {
+		if slices.Contains(bareLanguages, class) {
+			return class
+		}
+	}
+	return ""
+}

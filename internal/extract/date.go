@@ -1,0 +1,108 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// dateMeta names the <meta> tags that hold a publication date, the surest first.
+var dateMeta = []string{
+	"article:published_time", "og:article:published_time", "og:published_time", "datepublished",
+	"citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "dcterms.created",
+	"parsely-pub-date", "sailthru.date", "pubdate", "publishdate", "publish_date", "publish-date",
+	"published_time", "dc.date", "dcterms.date", "date",
+}
+
+// dateLayouts are the ways of writing a date that can be read in only one way.
+var dateLayouts = []string{
+	"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "January 2 2006", "Jan 2 2006", "2 January 2006", "2 Jan 2006",
+}
+
+var writtenDate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|([A-Z][a-z]{2,8})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})|(\d\d?)(?:st|nd|rd|th)? ([A-Z][a-z]{2,8})\.?,? (\d{4})`)
+})
+
+func mayHoldDate(n *html.Node) bool {
+	if n.DataAtom == atom.Time {
+		return true
+	}
+	for _, a := range n.Attr {
+		if a.Key == "itemprop" && a.Val == "datePublished" ||
+			a.Key == "class" && (strings.Contains(a.Val, "date") || strings.Contains(a.Val, "publish")) &&
+				hasClass(n, "date", "published", "post-date", "entry-date", "publish-date", "pubdate", "post_date") {
+			return true
+		}
+	}
+	return false
+}
+
+// published is the day the page says it was published, in the page's own time zone.
+func (h *head) published() string {
+	for _, name := range dateMeta {
+		if day := readDay(h.meta[name]); day != "" {
+			return day
+		}
+	}
+	for _, data := range h.linkData {
+		// Many pages' JSON-LD is not valid JSON, and the key may lie at any depth.
+		if _, rest, ok := strings.Cut(data, `"datePublished"`); ok {
+			value, _, _ := strings.Cut(strings.TrimLeft(rest, ": \t\r\n\""), `"`)
+			if day := readDay(value); day != "" {
+				return day
+			}
+		}
+	}
+	for _, n := range h.times[:min(len(h.times), 20)] {
+		if closest(n, is(atom.Nav, atom.Aside)) != nil || isRevisionDate(n) {
+			continue
+		}
+		for _, text := range []string{firstAttr(n, "datetime", "content", "title"), textOf(n)} {
+			if day := readDay(text); day != "" {
+				return day
+			}
+		}
+	}
+	return ""
+}
+
+func isRevisionDate(n *html.Node) bool {
+	label := attr(n, "class") + attr(n, "itemprop") + attr(n.Parent, "class")
+	if before := n.PrevSibling; before != nil && before.Type == html.TextNode {
+		label += before.Data
+	}
+	label = strings.ToLower(label)
+	return containsAny(label, "updated", "modified", "edited") && !strings.Contains(label, "publish")
+}
+
+// readDay finds a date in a short text and writes it as YYYY-MM-DD.
+func readDay(text string) string {
+	text = strings.TrimSpace(text)
+	if text == "" || len(text) > 100 {
+		return ""
+	}
+	day, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+	if err != nil {
+		match := writtenDate().FindStringSubmatch(text)
+		if match == nil {
+			return ""
+		}
+		written := match[0]
+		if parts := oneLine(strings.Join(match[1:], " ")); parts != "" {
+			written = parts
+		}
+		for _, layout := range dateLayouts {
+			if day, err = time.Parse(layout, written); err == nil {
+				break
+			}
+		}
+	}
+	if err != nil || day.Year() < 1000 { // templates print the zero time for a missing date
+		return ""
+	}
+	return day.Format(time.DateOnly)
+}

@@ -1,0 +1,124 @@
+package extract
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// resolver makes a page's addresses absolute.
+type resolver struct {
+	page  *url.URL // where the page came from, or nil
+	base  *url.URL // the same, unless <base href> says otherwise
+	known map[string]string
+}
+
+func newResolver(page *url.URL, baseHref string) *resolver {
+	r := &resolver{page: page, base: page, known: map[string]string{}}
+	if baseHref != "" {
+		if base, err := url.Parse(r.resolve(baseHref)); err == nil && base.IsAbs() {
+			r.base = base
+			clear(r.known)
+		}
+	}
+	return r
+}
+
+// resolve returns the absolute form of ref, or "" if ref holds code or data and leads nowhere.
+func (r *resolver) resolve(ref string) string {
+	ref = strings.TrimSpace(printable(ref))
+	if strings.ContainsAny(ref, "\n\t") { // browsers ignore these anywhere in an address
+		ref = strings.NewReplacer("\n", "", "\t", "").Replace(ref)
+	}
+	if ref == "" || hasAnyPrefix(ref, "https://", "http://") {
+		return ref
+	}
+	if scheme, _, ok := strings.Cut(ref, ":"); ok {
+		switch strings.ToLower(scheme) {
+		case "javascript", "vbscript", "data", "blob", "about":
+			return ""
+		}
+	}
+	if r.base == nil {
+		return ref
+	}
+	// Reference pages link to a few documents under thousands of fragments.
+	document, _, _ := strings.Cut(ref, "#")
+	absolute, ok := r.known[document]
+	if !ok {
+		absolute = document
+		if u, err := r.base.Parse(document); err == nil {
+			u.Fragment, u.RawFragment = "", ""
+			absolute = u.String()
+		}
+		r.known[document] = absolute
+	}
+	return absolute + ref[len(document):]
+}
+
+// target is resolve for a link in the Markdown, where a place on the same page stays short.
+func (r *resolver) target(ref string) string {
+	if ref == "#" {
+		return ""
+	}
+	if strings.HasPrefix(ref, "#") && r.base == r.page {
+		return oneLine(ref)
+	}
+	return r.resolve(ref)
+}
+
+// links lists each address that root links to once, with the first text it is given.
+// Places on the page itself are left to the outline.
+func links(root *html.Node, urls *resolver) []Link {
+	var found []Link
+	position := map[string]int{}
+	walk(root, func(n *html.Node) bool {
+		var address string
+		switch n.DataAtom {
+		case atom.A, atom.Area:
+			address = urls.target(attr(n, "href"))
+		case atom.Frame:
+			address = urls.target(attr(n, "src"))
+		}
+		if address == "" || address[0] == '#' {
+			return true
+		}
+		i, seen := position[address]
+		if !seen {
+			i, position[address] = len(found), len(found)
+			found = append(found, Link{URL: address})
+		}
+		if found[i].Text == "" {
+			found[i].Text = linkText(n)
+		}
+		return true
+	})
+	return found
+}
+
+func linkText(a *html.Node) string {
+	text := cmp.Or(textOf(a), oneLine(firstAttr(a, "aria-label", "title", "alt")))
+	if text == "" {
+		if img := find(a, is(atom.Img)); img != nil {
+			return oneLine(attr(img, "alt"))
+		}
+	}
+	return text
+}
+
+// imageSource is an image's real address, which lazy loaders keep out of src.
+func imageSource(img *html.Node, urls *resolver) string {
+	for _, key := range []string{"data-src", "data-lazy-src", "data-original", "data-lazy", "src"} {
+		if address := urls.resolve(attr(img, key)); address != "" {
+			return address
+		}
+	}
+	candidates := strings.Fields(firstAttr(img, "data-srcset", "data-lazy-srcset", "srcset"))
+	if len(candidates) == 0 {
+		return ""
+	}
+	return urls.resolve(strings.TrimSuffix(candidates[0], ","))
+}

@@ -1,0 +1,167 @@
+package extract
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// While the Markdown is being written, a section's number stands between these
+// marks: once in its heading and, for an API entry, once more where it ends.
+const (
+	markOpen = "\x01"
+	markShut = "\x02"
+)
+
+func mark(section int) *html.Node { return textNode(markOpen + strconv.Itoa(section) + markShut) }
+
+// isEntry reports whether n is a term that can be linked to, as API entries are.
+func isEntry(n *html.Node) bool { return n.DataAtom == atom.Dt && attr(n, "id") != "" }
+
+// isSignature reports whether a term is code, which reads best without its links and emphasis.
+func isSignature(dt *html.Node) bool {
+	return hasClass(dt, "sig") || find(dt, func(n *html.Node) bool { return hasClass(n, "descname", "sig-name") }) != nil
+}
+
+// outliner lists sections and marks them in the tree.
+type outliner struct {
+	sections []Section
+	level    int // of the section that the walk is in
+}
+
+// markSections also makes each API entry a heading, and other terms bold lines.
+func markSections(root *html.Node) []Section {
+	var o outliner
+	walk(root, o.visit)
+	return o.sections
+}
+
+func (o *outliner) visit(n *html.Node) bool {
+	switch {
+	case isHeading(n):
+		o.level = headingLevel(n)
+		o.open(n)
+	case n.DataAtom == atom.Table:
+		walk(n, func(c *html.Node) bool { // a cell has no room for a heading
+			if isHeading(c) || c.DataAtom == atom.Dt {
+				embolden(c)
+			}
+			return true
+		})
+	case n.DataAtom == atom.Dl:
+		o.definitions(n)
+	default:
+		return true
+	}
+	return false
+}
+
+func (o *outliner) open(heading *html.Node) bool {
+	title := textOf(heading)
+	if title == "" {
+		return false
+	}
+	heading.AppendChild(mark(len(o.sections)))
+	o.sections = append(o.sections, Section{Title: title, Anchor: oneLine(attr(heading, "id")), Level: o.level})
+	return true
+}
+
+// definitions reads a <dl>. Terms in a row share the definitions that follow them.
+func (o *outliner) definitions(dl *html.Node) {
+	outer := o.level
+	var entries []int
+	parts := outermost(dl, func(n *html.Node) bool { return n.DataAtom != atom.Div || find(n, is(atom.Dt, atom.Dd)) == nil })
+	for i, n := range parts {
+		switch {
+		case isEntry(n):
+			o.level = min(max(outer, 1)+1, 6)
+			rename(n, []atom.Atom{atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}[o.level-2])
+			if o.open(n) {
+				entries = append(entries, len(o.sections)-1)
+			}
+		case n.DataAtom == atom.Dt:
+			embolden(n)
+		default:
+			if o.visit(n) {
+				walk(n, o.visit)
+			}
+			if n.DataAtom == atom.Dd && (i+1 == len(parts) || parts[i+1].DataAtom == atom.Dt) {
+				for _, entry := range entries {
+					n.AppendChild(element(atom.P, mark(entry)))
+				}
+				entries, o.level = nil, outer
+			}
+		}
+	}
+	o.level = outer
+}
+
+// locateSections takes the marks out of the Markdown and gives each section its range.
+func locateSections(marked string, sections []Section) (string, []Section) {
+	text := make([]byte, 0, len(marked))
+	started := make([]bool, len(sections))
+	for {
+		before, rest, found := strings.Cut(marked, markOpen)
+		text = append(text, before...)
+		if !found {
+			break
+		}
+		number, after, _ := strings.Cut(rest, markShut)
+		marked = after
+		i, _ := strconv.Atoi(number)
+		if started[i] { // an end mark has a line of its own, which goes with it
+			for len(text) > 0 && strings.IndexByte(" \n>", text[len(text)-1]) >= 0 && !endsWord(text) {
+				text = text[:len(text)-1]
+			}
+			sections[i].End = len(text)
+			continue
+		}
+		for len(text) > 0 && text[len(text)-1] == ' ' {
+			text = text[:len(text)-1]
+		}
+		started[i] = true
+		sections[i].Start = len(text)
+		for sections[i].Start > 0 && text[sections[i].Start-1] != '\n' {
+			sections[i].Start--
+		}
+	}
+	return string(text), closeSections(string(text), sections, started)
+}
+
+// endsWord reports whether text ends in a ">" that is not a quote's margin.
+func endsWord(text []byte) bool {
+	i := len(text) - 1
+	if text[i] != '>' {
+		return false
+	}
+	for i >= 0 && (text[i] == '>' || text[i] == ' ') {
+		i--
+	}
+	return i >= 0 && text[i] != '\n'
+}
+
+// closeSections ends each heading's section where the next of its rank starts.
+func closeSections(text string, all []Section, started []bool) []Section {
+	sections := make([]Section, 0, len(all))
+	var open []int
+	closeFrom := func(level, end int) {
+		for len(open) > 0 && sections[open[len(open)-1]].Level >= level {
+			sections[open[len(open)-1]].End = len(strings.TrimRight(text[:end], " \n"))
+			open = open[:len(open)-1]
+		}
+	}
+	for i, section := range all {
+		if !started[i] {
+			continue
+		}
+		closeFrom(section.Level, section.Start)
+		if section.End == 0 {
+			open = append(open, len(sections))
+		}
+		sections = append(sections, section)
+	}
+	closeFrom(0, len(text))
+	return sections
+}

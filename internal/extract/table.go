@@ -1,0 +1,160 @@
+package extract
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	maxSpan         = 64  // columns that spanning cells may fill in one row
+	maxRepeatedCell = 100 // a longer cell is not repeated in each row that it spans
+)
+
+func rowsOf(table *html.Node) []*html.Node { return outermost(table, is(atom.Tr)) }
+
+// isLayoutTable reports whether a table only arranges things, or holds things that a Markdown cell cannot.
+func isLayoutTable(table *html.Node) bool {
+	if role := attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	}
+	rows := rowsOf(table)
+	hasHeader := find(table, is(atom.Th)) != nil
+	wide := false
+	for _, row := range rows {
+		if wide = len(children(row)) > 1; wide {
+			break
+		}
+	}
+	if len(rows) == 0 || !hasHeader && (!wide || len(rows) == 1 && find(rows[0], is(atom.P, atom.Div, atom.Ul)) != nil) {
+		return true
+	}
+	return find(table, func(n *html.Node) bool {
+		switch n.DataAtom {
+		case atom.Table:
+			return true
+		case atom.Pre:
+			return strings.Contains(codeText(n), "\n")
+		case atom.H1, atom.H2, atom.H3, atom.Blockquote:
+			return !hasHeader
+		}
+		return false
+	}) != nil
+}
+
+// dissolveTable turns rows and cells into plain blocks, to be read in order.
+func dissolveTable(table *html.Node) {
+	rename(table, atom.Div)
+	walk(table, func(n *html.Node) bool {
+		isCell := n.DataAtom == atom.Td || n.DataAtom == atom.Th || n.DataAtom == atom.Caption
+		rename(n, atom.Div)
+		return !isCell
+	})
+}
+
+// renderTable writes a pipe table. One without a header row gets an empty one,
+// since promoting its first row would change what it says.
+func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) {
+	rows := rowsOf(table)
+	grid := layOut(rows, func(cell *html.Node) string { return cellText(ctx, cell) })
+	width := 0
+	for _, row := range grid {
+		width = max(width, len(row))
+	}
+	write(w, "\n\n")
+	for _, caption := range children(table) {
+		if caption.DataAtom == atom.Caption {
+			renderChildren(ctx, w, caption)
+			write(w, "\n\n")
+		}
+	}
+	if width == 0 {
+		return
+	}
+	header := make([]string, width)
+	if isHeaderRow(rows[0]) {
+		copy(header, grid[0])
+		grid = grid[1:]
+	}
+	write(w, "| ", strings.Join(header, " | "), " |\n|", strings.Repeat("---|", width), "\n")
+	for _, row := range grid {
+		if strings.Join(row, "") != "" {
+			write(w, "| ", strings.Join(row, " | "), " |\n")
+		}
+	}
+	write(w, "\n")
+}
+
+func isHeaderRow(row *html.Node) bool {
+	return row.Parent.DataAtom == atom.Thead ||
+		find(row, func(n *html.Node) bool { return n.DataAtom == atom.Td && hasText(n) }) == nil
+}
+
+// layOut puts each cell in its column. A cell that spans rows is repeated in
+// each, so that every row can be read alone.
+func layOut(rows []*html.Node, text func(*html.Node) string) [][]string {
+	var above [maxSpan]struct {
+		text  string
+		until int // the first row that it does not reach
+	}
+	grid := make([][]string, len(rows))
+	for y, row := range rows {
+		if y > 0 && row.Parent != rows[y-1].Parent {
+			clear(above[:])
+		}
+		var line []string
+		fillFromAbove := func() {
+			for len(line) < maxSpan && above[len(line)].until > y {
+				line = append(line, above[len(line)].text)
+			}
+		}
+		for _, cell := range children(row) {
+			fillFromAbove()
+			content := text(cell)
+			for range max(1, min(span(cell, "colspan"), maxSpan-len(line))) {
+				if x := len(line); x < maxSpan {
+					above[x].text, above[x].until = content, y+span(cell, "rowspan")
+					if len(content) > maxRepeatedCell {
+						above[x].text = "(as above)"
+					}
+				}
+				line, content = append(line, content), ""
+			}
+		}
+		fillFromAbove()
+		grid[y] = line
+	}
+	return grid
+}
+
+func span(cell *html.Node, key string) int {
+	if value := attr(cell, key); value != "" {
+		if n, err := strconv.ParseUint(value, 10, 16); err == nil {
+			return max(1, int(n))
+		}
+	}
+	return 1
+}
+
+// cellText renders a cell on one line.
+func cellText(ctx converter.Context, cell *html.Node) string {
+	for _, pre := range outermost(cell, is(atom.Pre)) {
+		setText(pre, codeText(pre))
+		wrapChildren(pre, element(atom.Code))
+		rename(pre, atom.Div)
+	}
+	var text strings.Builder
+	for line := range bytes.Lines(rendered(ctx, cell)) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			if text.Len() > 0 {
+				text.WriteString("<br>")
+			}
+			text.Write(line)
+		}
+	}
+	return strings.ReplaceAll(text.String(), "|", `\|`)
+}
