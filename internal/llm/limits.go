@@ -1,0 +1,79 @@
+package llm
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// Gate paces the attempts of many requests. Each attempt enters before it is
+// sent, and leaves with its outcome. An error from Enter ends the request.
+type Gate interface {
+	Enter(ctx context.Context) (leave func(Outcome), err error)
+}
+
+// Outcome is what one attempt reveals of the provider's limits.
+type Outcome struct {
+	Refusal    error         // set if the provider turned it away as too much
+	Served     bool          // the provider took it on
+	RetryAfter time.Duration // 0 if the provider did not say
+	Used       int           // tokens
+
+	Requests, Tokens Allowance
+}
+
+// Allowance is one of the provider's budgets, as its rate headers state it. Limit is 0 if they do not.
+type Allowance struct {
+	Limit, Remaining int
+	Reset            time.Duration // until the budget is whole again
+}
+
+func allowance(header http.Header, limit, remaining, reset string) Allowance {
+	left, err := strconv.Atoi(header.Get(remaining))
+	if err != nil || left < 0 {
+		return Allowance{}
+	}
+	whole, _ := strconv.Atoi(header.Get(limit))
+	return Allowance{Limit: max(whole, 0), Remaining: left, Reset: parseWait(header.Get(reset))}
+}
+
+func outcomeOf(header http.Header, usage Usage, failure *Error) Outcome {
+	outcome := Outcome{
+		Served:   true,
+		Used:     usage.InputTokens + usage.OutputTokens,
+		Requests: allowance(header, "X-Ratelimit-Limit-Requests", "X-Ratelimit-Remaining-Requests", "X-Ratelimit-Reset-Requests"),
+		Tokens:   allowance(header, "X-Ratelimit-Limit-Tokens", "X-Ratelimit-Remaining-Tokens", "X-Ratelimit-Reset-Tokens"),
+	}
+	if failure == nil {
+		return outcome
+	}
+	outcome.Served = !failure.passing()
+	if failure.Kind == RateLimited || failure.Kind == Overloaded {
+		outcome.Refusal, outcome.RetryAfter = failure, failure.retryAfter
+	}
+	return outcome
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil && wait > 0 {
+		return wait
+	}
+	return parseWait(header.Get("Retry-After"))
+}
+
+// parseWait reads seconds, a duration such as 6m0s, or a date. Anything else is 0.
+func parseWait(text string) time.Duration {
+	if text == "" {
+		return 0
+	}
+	for _, unit := range []string{"", "s"} {
+		if wait, err := time.ParseDuration(text + unit); err == nil {
+			return max(wait, 0)
+		}
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
+}

@@ -1,0 +1,116 @@
+// Package llm is the one client for every model provider.
+//
+// Open picks a provider, a host, a key and a model from the project's settings,
+// and Client.Ask returns a whole answer or an error. Its promises:
+//
+//   - A key goes only to its provider's own host, or to one that the user named
+//     for that provider, and never appears in an error.
+//   - A reply that was cut, refused or off its schema is an error.
+//   - Passing failures are retried; waiting for a rate limit is not a failure.
+//   - Whatever a provider needs sent back travels inside Message.
+//   - Every token that is paid for is recorded for `llm_api usage`.
+package llm
+
+import (
+	"encoding/json"
+)
+
+// Role says who wrote a message.
+type Role string
+
+// The roles of a conversation. The system prompt is Request.System.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one turn. It survives a round trip through JSON, so a
+// conversation can be saved and resumed, also with another model.
+type Message struct {
+	Role       Role       `json:"role"`
+	Text       string     `json:"text,omitempty"`
+	Images     []Image    `json:"images,omitempty"` // for a user's turn or a tool's result
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	Echo       *Echo      `json:"echo,omitempty"`
+}
+
+// User is a turn of the user's.
+func User(text string, images ...Image) Message {
+	return Message{Role: RoleUser, Text: text, Images: images}
+}
+
+// ToolResult answers the tool call with this id.
+func ToolResult(callID, text string, images ...Image) Message {
+	return Message{Role: RoleTool, ToolCallID: callID, Text: text, Images: images}
+}
+
+// Echo is what a model wants to see again in later turns. Callers only keep it.
+type Echo struct {
+	From       string                     `json:"from"` // provider and model; no other is sent it
+	Reasoning  string                     `json:"reasoning_content,omitempty"`
+	Details    []json.RawMessage          `json:"reasoning_details,omitempty"`
+	Signatures map[string]json.RawMessage `json:"signatures,omitempty"` // by tool call id
+	Items      []json.RawMessage          `json:"items,omitempty"`      // the Responses API's output
+}
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name, Description string
+	Parameters        json.RawMessage // a JSON Schema
+}
+
+// ToolCall is the model's wish to run a tool.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // as the model wrote them, so perhaps not valid JSON
+}
+
+// Request is one question. Only Messages is required.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []Tool
+	Schema   *Schema // the answer must be JSON that fits it
+
+	Temperature *float64 // sent whenever it is set
+	Steady      bool     // temperature 0 where the model accepts it
+	MaxTokens   int      // reasoning counts towards it; 0 leaves it to the provider
+
+	OnText func(string) // gets the text as it arrives; unused with a Schema
+	Gate   Gate         // paces each attempt, in place of this request's own waiting
+}
+
+// Reply is an answer. Append its Message to the conversation to go on.
+type Reply struct {
+	Message
+	JSON  json.RawMessage // the validated value, if the request had a Schema
+	Usage Usage           // of all attempts; also set beside an error
+}
+
+// Usage counts tokens. Cost is in dollars, where the provider reports it.
+type Usage struct {
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	Cost         float64 `json:"cost,omitempty"`
+}
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.InputTokens += other.InputTokens
+	u.OutputTokens += other.OutputTokens
+	u.Cost += other.Cost
+}
+
+// EstimateTokens guesses a text's length in tokens: four ASCII characters, or one of any other script.
+func EstimateTokens(text string) int {
+	quarters := 0
+	for _, r := range text {
+		if quarters++; r > 0x7f {
+			quarters += 3
+		}
+	}
+	return (quarters + 3) / 4
+}

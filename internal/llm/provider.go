@@ -1,0 +1,138 @@
+package llm
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// jsonMode is how a provider can be made to answer in JSON.
+type jsonMode int
+
+const (
+	jsonBySchema       jsonMode = iota // response_format json_schema
+	jsonByStrictSchema                 // the same, but only with strict set
+	jsonByObject                       // response_format json_object
+	jsonByPrompt                       // words alone
+)
+
+// provider is a row of the one table that tells providers apart.
+type provider struct {
+	name          string
+	bases         []string // the default first; the rest are other addresses of the same provider
+	basePath      string   // completes an address that names only a host
+	keyVars       []string
+	baseVars      []string
+	modelVars     []string
+	cheap, strong string
+	textOnly      []string // models that take no image
+
+	json          jsonMode
+	openAIModels  bool // go-openai's rules for reasoning models apply, and there is a Responses API
+	noTemperature bool // today's models refuse or deprecate it
+	noBatchAPI    bool // none that speaks OpenAI's protocol from upload to download
+}
+
+const (
+	openAI   = "openai"
+	azure    = "azure"
+	deepSeek = "deepseek"
+	qwen     = "qwen"
+	local    = "local"
+)
+
+// Among keys of equal rank, the earlier row wins.
+var providers = []provider{
+	{
+		name: openAI, bases: []string{"https://api.openai.com/v1"},
+		keyVars:   []string{"OPENAI_API_KEY"},
+		baseVars:  []string{"OPENAI_BASE_URL", "OPENAI_API_BASE_URL"},
+		modelVars: []string{"MODEL_NAME", "OPENAI_MODEL_DEPLOYMENT", "OPENAI_MODEL_NAME"},
+		cheap:     "gpt-6-luna", strong: "gpt-6.2-sol", openAIModels: true,
+	},
+	{
+		name: azure, basePath: "/openai/v1",
+		keyVars:      []string{"AZURE_OPENAI_API_KEY"},
+		baseVars:     []string{"AZURE_OPENAI_ENDPOINT"},
+		modelVars:    []string{"AZURE_OPENAI_MODEL_DEPLOYMENT"},
+		openAIModels: true,
+	},
+	{
+		name: "anthropic", bases: []string{"https://api.anthropic.com/v1"}, basePath: "/v1",
+		keyVars:   []string{"ANTHROPIC_API_KEY"},
+		baseVars:  []string{"ANTHROPIC_BASE_URL"},
+		modelVars: []string{"ANTHROPIC_MODEL_NAME"},
+		cheap:     "claude-haiku-5-5", strong: "claude-sonnet-5-5",
+		json: jsonByStrictSchema, noTemperature: true, noBatchAPI: true,
+	},
+	{
+		name: "gemini", bases: []string{"https://generativelanguage.googleapis.com/v1beta/openai"}, basePath: "/v1beta/openai",
+		keyVars:   []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		baseVars:  []string{"GEMINI_BASE_URL"},
+		modelVars: []string{"GEMINI_MODEL_NAME"},
+		cheap:     "gemini-3.8-flash", strong: "gemini-4-argon", noTemperature: true, noBatchAPI: true,
+	},
+	{
+		name: deepSeek, bases: []string{"https://api.deepseek.com/v1"},
+		keyVars:   []string{"DEEPSEEK_API_KEY"},
+		baseVars:  []string{"DEEPSEEK_BASE_URL"},
+		modelVars: []string{"DEEPSEEK_MODEL_NAME"},
+		cheap:     "deepseek-flash", strong: "deepseek-v4-pro", textOnly: []string{"deepseek-v4-pro"},
+		json: jsonByObject, noBatchAPI: true,
+	},
+	{
+		name: "siliconflow", bases: []string{"https://api.siliconflow.cn/v1", "https://api.siliconflow.com/v1"}, basePath: "/v1",
+		keyVars:   []string{"SILICONFLOW_API_KEY"},
+		baseVars:  []string{"SILICONFLOW_BASE_URL"},
+		modelVars: []string{"SILICONFLOW_MODEL_NAME"},
+		cheap:     "deepseek-ai/DeepSeek-V4-Flash", strong: "deepseek-ai/DeepSeek-V4-Flash", json: jsonByObject,
+	},
+	{
+		name: qwen, basePath: "/compatible-mode/v1",
+		bases:     []string{"https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "https://dashscope.aliyuncs.com/compatible-mode/v1"},
+		keyVars:   []string{"DASHSCOPE_API_KEY"},
+		baseVars:  []string{"DASHSCOPE_BASE_URL"},
+		modelVars: []string{"DASHSCOPE_MODEL_NAME"},
+		cheap:     "qwen3.8-flash", strong: "qwen3.8-max", json: jsonByObject,
+	},
+	{
+		name: "openrouter", bases: []string{"https://openrouter.ai/api/v1"}, basePath: "/api/v1",
+		keyVars:   []string{"OPENROUTER_API_KEY"},
+		baseVars:  []string{"OPENROUTER_BASE_URL"},
+		modelVars: []string{"OPENROUTER_MODEL_NAME"},
+		cheap:     "openai/gpt-6-luna", strong: "anthropic/claude-sonnet-5.5", noBatchAPI: true,
+	},
+	{
+		// Ollama, vLLM and llama.cpp, tried in turn.
+		name: local, bases: []string{"http://localhost:11434/v1", "http://localhost:8000/v1", "http://localhost:8080/v1"}, basePath: "/v1",
+		keyVars:   []string{"LOCAL_LLM_API_KEY"},
+		baseVars:  []string{"LOCAL_LLM_BASE_URL"},
+		modelVars: []string{"LOCAL_LLM_MODEL_NAME"},
+	},
+}
+
+// ProviderNames lists what Options.Provider accepts.
+func ProviderNames() []string {
+	names := make([]string, len(providers))
+	for i, p := range providers {
+		names[i] = p.name
+	}
+	return names
+}
+
+func providerNamed(name string) *provider {
+	if i := slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) }); i >= 0 {
+		return &providers[i]
+	}
+	return nil
+}
+
+// owns reports whether address is on one of the provider's own hosts.
+func (p *provider) owns(address *url.URL) bool {
+	return p.name != local && slices.ContainsFunc(p.bases, func(base string) bool { return sameOrigin(base, address) })
+}
+
+func sameOrigin(base string, address *url.URL) bool {
+	parsed, err := url.Parse(base)
+	return err == nil && parsed.Scheme == address.Scheme && strings.EqualFold(parsed.Host, address.Host)
+}
