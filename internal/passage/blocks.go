@@ -32,6 +32,30 @@ func blocks(text string) iter.Seq[block] {
 	}
 }
 
+// Heading is a heading in Markdown.
+type Heading struct {
+	Level int    // 1 to 6
+	Title string // with links replaced by their text
+	Start int    // in bytes
+}
+
+// Headings returns the headings of a Markdown text, in order. Code has none.
+func Headings(markdown string) []Heading {
+	var headings []Heading
+	for b := range blocks(markdown) {
+		if b.level == 0 {
+			continue
+		}
+		title, _, _ := strings.Cut(strings.TrimSpace(markdown[b.start:b.end]), "\n")
+		title = strings.TrimSpace(title[headingLevel(title):])
+		if unclosed := strings.TrimRight(title, "#"); strings.HasSuffix(unclosed, " ") {
+			title = strings.TrimSpace(unclosed)
+		}
+		headings = append(headings, Heading{b.level, withoutLinks(title), b.start})
+	}
+	return headings
+}
+
 func blockAt(text string, start int) block {
 	at := skipBlankLines(text, start)
 	first := lineAt(text, at, maxBlockBytes)
@@ -122,73 +146,6 @@ func underlineLevel(line string) int {
 		return 1
 	case strings.Trim(line, "-") == "":
 		return 2
-	}
-	return 0
-}
-
-// withoutLinks replaces each link in a block of prose by its text, and each image by its description.
-func withoutLinks(text string) string {
-	if !strings.Contains(text, "](") {
-		return text
-	}
-	kept := make([]byte, 0, len(text))
-	var open []int // where in kept each unclosed [ stands
-	for i := 0; i < len(text); {
-		width := 1
-		switch text[i] {
-		case '\\':
-			width = min(2, len(text)-i)
-		case '`':
-			width = codeSpanLength(text[i:])
-		case '[':
-			open = append(open, len(kept))
-		case ']':
-			if len(open) == 0 {
-				break
-			}
-			start := open[len(open)-1]
-			open = open[:len(open)-1]
-			if target := targetLength(text[i+1:]); target > 0 {
-				label := kept[start+1:]
-				if start > 0 && kept[start-1] == '!' {
-					start--
-				}
-				kept = append(kept[:start], label...)
-				i += 1 + target
-				continue
-			}
-		}
-		kept = append(kept, text[i:i+width]...)
-		i += width
-	}
-	return string(kept)
-}
-
-func codeSpanLength(text string) int {
-	ticks := len(text) - len(strings.TrimLeft(text, "`"))
-	if inner := strings.Index(text[ticks:], text[:ticks]); inner >= 0 {
-		return inner + 2*ticks
-	}
-	return ticks
-}
-
-// targetLength returns the length of the "(address)" that text starts with, or 0.
-func targetLength(text string) int {
-	if !strings.HasPrefix(text, "(") {
-		return 0
-	}
-	depth := 0
-	for i := 0; i < len(text) && text[i] != '\n'; i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case '(':
-			depth++
-		case ')':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
 	}
 	return 0
 }

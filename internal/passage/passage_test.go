@@ -79,26 +79,21 @@ const manual = "# Manual\n\nWelcome.\n\n## Install\n\nDownload the [archive](htt
 
 func TestSelect(t *testing.T) {
 	want := "# Manual\n\n[…]\n\n## Network\n\n[…]\n\n### Proxy\n\nSet it like this:\n\n```sh\n# not a heading\n\nexport A=1\n```\n\n[…]"
-	if got := Select(Document{Markdown: manual}, "proxies", 0); got != (Excerpt{Text: want, Matched: true}) {
+	if got := Select(manual, "proxies", 0); got != (Excerpt{Text: want, Matched: true}) {
 		t.Errorf("got %#v", got)
 	}
-	if got := Select(Document{Markdown: manual}, "giraffe", 0); got != (Excerpt{}) {
+	if got := Select(manual, "giraffe", 0); got != (Excerpt{}) {
 		t.Errorf("no match: got %#v", got)
 	}
-	if got := Select(Document{Markdown: manual}, "export", 30); got != (Excerpt{Matched: true, Cut: true}) {
+	if got := Select(manual, "export", 30); got != (Excerpt{Matched: true, Cut: true}) {
 		t.Errorf("no room for the code: got %#v", got)
 	}
 }
 
-func TestGivenSectionsEndWhereTheySay(t *testing.T) {
-	text := "# API\n\n`open(path)`\n\nOpens a file.\n\n`close()`\n\nEnds it.\n\nA closing remark on giraffes.\n"
-	at := func(s string) int { return strings.Index(text, s) }
-	doc := Document{text, []Section{{0, len(text)}, {at("`open"), at("`close")}, {at("`close"), at("A closing")}}}
-	if got := Select(doc, "file", 0).Text; got != "# API\n\n`open(path)`\n\nOpens a file.\n\n[…]" {
-		t.Errorf("an entry: %q", got)
-	}
-	if got := Select(doc, "giraffe", 0).Text; got != "# API\n\n[…]\n\nA closing remark on giraffes." {
-		t.Errorf("after the entries: %q", got)
+func TestHeadings(t *testing.T) {
+	text := "Title\n=====\n\n```\n# code\n```\n\n## C# ##\r\ntext\n"
+	if got := Headings(text); !slices.Equal(got, []Heading{{1, "Title", 0}, {2, "C#", strings.Index(text, "## C")}}) {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -108,7 +103,7 @@ func TestRowsOfALongTableKeepItsHead(t *testing.T) {
 	for i := range 2000 {
 		fmt.Fprintf(&table, "| E%d | something |\n", i)
 	}
-	got := Fill([]Document{{Markdown: table.String()}}, "E1500", 2000)[0].Text
+	got := Fill([]string{table.String()}, "E1500", 2000)[0].Text
 	if !strings.HasPrefix(got, "| Code | Meaning |\n|---|---|\n\n[…]") || !strings.Contains(got, "| E1500 |") {
 		t.Errorf("got %q", got)
 	}
@@ -149,7 +144,7 @@ func TestPromisesHoldOnRandomPages(t *testing.T) {
 	for range 500 {
 		text, budget := randomMarkdown(random), 1+random.IntN(1500)
 		checkPromises(t, text, "alpha beta 代理", budget)
-		got := Select(Document{Markdown: text}, "alpha", budget).Text + "\n"
+		got := Select(text, "alpha", budget).Text + "\n"
 		if strings.Count(got, "```") != 2*strings.Count(got, sampleCode) {
 			t.Fatalf("a code block was cut: %q", got)
 		}
@@ -174,9 +169,8 @@ func checkPromises(t *testing.T, text, query string, budget int) {
 		t.Fatalf("the pages of %q join to %q", text, joined.String())
 	}
 
-	doc := Document{Markdown: text}
-	both := Fill([]Document{doc, doc}, query, budget)
-	for _, got := range []string{Select(doc, query, budget).Text, both[0].Text + both[1].Text} {
+	both := Fill([]string{text, text}, query, budget)
+	for _, got := range []string{Select(text, query, budget).Text, both[0].Text + both[1].Text} {
 		if utf8.RuneCountInString(got) > budget || utf8.ValidString(text) && !utf8.ValidString(got) {
 			t.Fatalf("a bad excerpt for a budget of %d: %q", budget, got)
 		}

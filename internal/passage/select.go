@@ -26,10 +26,10 @@ const (
 	fillShare = 0.25
 )
 
-// Select returns the few sections of a document that best answer the query,
-// within budget characters; 0 is no limit.
-func Select(doc Document, query string, budget int) Excerpt {
-	c := newChoice([]Document{doc}, query, budget, true)
+// Select returns the few sections of Markdown, or parts of plain text, that best
+// answer the query, within budget characters; 0 is no limit.
+func Select(markdown, query string, budget int) Excerpt {
+	c := newChoice([]string{markdown}, query, budget, true)
 	taken := 0
 	for _, match := range c.ranked {
 		if taken == maxSections || match.Score < sectionShare*c.ranked[0].Score {
@@ -49,7 +49,7 @@ func Select(doc Document, query string, budget int) Excerpt {
 
 // Fill shares one budget among several documents, given best first, and spends
 // it on the passages that best answer the query. Links give way to their text.
-func Fill(docs []Document, query string, budget int) []Excerpt {
+func Fill(docs []string, query string, budget int) []Excerpt {
 	c := newChoice(docs, query, budget, false)
 	for _, match := range c.ranked {
 		if match.Score < fillShare*c.ranked[0].Score {
@@ -85,7 +85,7 @@ type choice struct {
 	left       int
 }
 
-func newChoice(docs []Document, query string, budget int, keepLinks bool) *choice {
+func newChoice(docs []string, query string, budget int, keepLinks bool) *choice {
 	c := &choice{left: budget}
 	if budget <= 0 {
 		c.left = math.MaxInt / 2

@@ -1,21 +1,9 @@
 package passage
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
-
-// Document is Markdown, or plain text, to choose from.
-type Document struct {
-	Markdown string
-	// Sections may nest, and come in any order. If there are none, Markdown's own headings make them.
-	Sections []Section
-}
-
-// Section is a range of bytes whose first block names it: a heading, or the signature of an API entry.
-type Section struct{ Start, End int }
 
 // piece is a block as it would be shown.
 type piece struct {
@@ -32,98 +20,45 @@ type piece struct {
 // span is a run of pieces.
 type span struct{ first, end int }
 
-// splitter cuts a document into pieces.
-type splitter struct {
-	text      string
-	keepLinks bool
-	query     *Query
-	pieces    []piece
-}
-
-func split(doc Document, query *Query, keepLinks bool) []piece {
-	s := splitter{text: doc.Markdown, keepLinks: keepLinks, query: query}
-	sections := slices.Clone(doc.Sections)
-	if len(sections) == 0 {
-		sections = headingSections(doc.Markdown)
-	}
-	slices.SortFunc(sections, func(a, b Section) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-	s.addSection(Section{0, len(s.text)}, sections, -1, false)
-	return s.pieces
-}
-
-func headingSections(text string) []Section {
-	var sections []Section
-	var open [6][]int // by level, the sections that have not ended
-	for b := range blocks(text) {
-		if b.level == 0 {
-			continue
-		}
-		for level := b.level - 1; level < len(open); level++ {
-			for _, i := range open[level] {
-				sections[i].End = b.start
-			}
-			open[level] = open[level][:0]
-		}
-		open[b.level-1] = append(open[b.level-1], len(sections))
-		sections = append(sections, Section{b.start, len(text)})
-	}
-	return sections
-}
-
-// addSection adds a section's pieces, with those of the later sections that lie in it, and returns the rest.
-func (s *splitter) addSection(section Section, later []Section, parent int, named bool) []Section {
-	for at := section.Start; at < section.End; {
-		next := section.End
-		if len(later) > 0 {
-			next = min(max(later[0].Start, at), section.End)
-		}
-		first := len(s.pieces)
-		s.addText(s.text[at:next], parent, named)
-		if named && len(s.pieces) > first {
-			parent, named = first, false
-		}
-		if at = next; at < section.End {
-			inner := Section{at, min(max(later[0].End, at), section.End)}
-			later, at = s.addSection(inner, later[1:], parent, true), inner.End
-		}
-	}
-	return later
-}
-
-func (s *splitter) addText(text string, section int, named bool) {
-	tableHead := -1
-	for b := range blocks(text) {
-		p := piece{text: text[b.start:b.end], code: b.code, heading: named, under: section, section: section}
-		if isBlank(p.text) {
-			continue
-		}
-		words := p.text
+// split cuts Markdown into pieces, and finds the query's words in all but the targets of links.
+func split(markdown string, query *Query, keepLinks bool) []piece {
+	var pieces []piece
+	var levels []int // of the open headings, outermost first
+	section, tableHead := -1, -1
+	add := func(text string, b block, under int) {
+		words := text
 		if !b.code {
-			words = withoutLinks(p.text)
+			words = withoutLinks(text)
 		}
-		if !s.keepLinks {
-			p.text = words
+		if !keepLinks {
+			text = words
 		}
-		p.size, p.hits, p.length = utf8.RuneCountInString(p.text), s.query.Find(nil, words), len(words)
-
-		isTable := strings.HasPrefix(strings.TrimLeft(p.text, " "), "|")
+		pieces = append(pieces, piece{text, utf8.RuneCountInString(text), b.code, b.level > 0, under, section, query.Find(nil, words), len(words)})
+	}
+	for b := range blocks(markdown) {
+		text, under := markdown[b.start:b.end], section
+		isTable := strings.HasPrefix(strings.TrimLeft(text, " "), "|")
 		switch {
-		case named:
-			section, p.section, named = len(s.pieces), len(s.pieces), false
+		case b.level > 0:
+			for ; len(levels) > 0 && levels[len(levels)-1] >= b.level; levels = levels[:len(levels)-1] {
+				under = pieces[under].under
+			}
+			section, levels = len(pieces), append(levels, b.level)
 		case isTable && tableHead >= 0:
-			p.under = tableHead
+			under = tableHead
 		case isTable:
-			tableHead = len(s.pieces)
-			if head := tableHeadLength(p.text); head > 0 {
-				s.pieces = append(s.pieces, piece{text: p.text[:head], size: utf8.RuneCountInString(p.text[:head]), under: section, section: section})
-				p.text, p.size, p.under = p.text[head:], p.size-s.pieces[tableHead].size, tableHead
+			if head := tableHeadLength(text); head > 0 {
+				tableHead = len(pieces)
+				add(text[:head], b, under)
+				text, under = text[head:], tableHead
 			}
 		}
-		if !isTable || strings.HasSuffix(p.text, "\n\n") {
+		add(text, b, under)
+		if !isTable || strings.HasSuffix(text, "\n\n") {
 			tableHead = -1
 		}
-		s.pieces = append(s.pieces, p)
 	}
+	return pieces
 }
 
 // tableHeadLength returns the length of a table's header row and rule, or 0 if it has none.
@@ -145,7 +80,7 @@ func passages(pieces []piece) []span {
 	length := 0
 	for i, p := range pieces {
 		joins := i > 0 && p.section == pieces[i-1].section &&
-			(length+p.length <= passageBytes || p.code && !pieces[i-1].code || pieces[i-1].heading || pieces[i-1].length == 0)
+			(length+p.length <= passageBytes || p.code && !pieces[i-1].code || p.under == i-1)
 		if !joins {
 			spans, length = append(spans, span{first: i}), 0
 		}
