@@ -1,0 +1,120 @@
+package codesearch
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/config"
+)
+
+// Passage is some lines of one file.
+type Passage struct {
+	Path      string // from the project's root, with slashes
+	FirstLine int    // from 1
+	Lines     []string
+}
+
+// Results are the passages that fit the budget.
+type Results struct {
+	Passages []Passage
+
+	files, skipped int
+	more           int // good passages that were left out
+}
+
+const (
+	maxPerFile = 3
+	notesChars = 200 // room kept for the closing notes
+)
+
+// fill reads the best candidates again, since a scan keeps no text, until the budget is spent.
+func (r *Results) fill(root *os.Root, project *config.Project, ranked []*candidate, budget int) {
+	var files reader
+	left, shown := budget-notesChars, map[*file]int{}
+	for _, c := range ranked {
+		if shown[c.file] == maxPerFile && r.files > maxPerFile {
+			continue
+		}
+		text, err := files.read(root, c.file.path)
+		if err != nil || len(text) != c.file.size {
+			continue // it changed under us
+		}
+		p := c.passage(text, project)
+		for len(r.Passages) == 0 && len(p.Lines) > 0 && p.size() > left {
+			p.shorten()
+		}
+		if left -= p.size(); left < 0 || len(p.Lines) == 0 {
+			break
+		}
+		r.Passages = append(r.Passages, p)
+		shown[c.file]++
+	}
+	r.more = len(ranked) - len(r.Passages)
+}
+
+func (c *candidate) passage(text string, project *config.Project) Passage {
+	body := text[c.start:c.end]
+	// Only a very long line is cut. The cut could run through a key, which would then escape masking.
+	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	if c.start > 0 && text[c.start-1] != '\n' {
+		body = "…" + strings.TrimLeft(body, keyCharacters)
+	}
+	if c.end < len(text) && text[c.end-1] != '\n' {
+		body = strings.TrimRight(body, keyCharacters) + "…"
+	}
+	p := Passage{Path: c.file.path, FirstLine: 1 + strings.Count(text[:c.start], "\n")}
+	for line := range strings.Lines(strings.TrimRight(project.Redact(body), "\r\n")) {
+		// The clone frees the line from the reader's buffer.
+		p.Lines = append(p.Lines, strings.Clone(printable(line)))
+	}
+	return p
+}
+
+func printable(line string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\t' {
+			return -1
+		}
+		return r
+	}, line)
+}
+
+// shorten drops the last line, or half of the only one.
+func (p *Passage) shorten() {
+	if only := []rune(p.Lines[0]); len(p.Lines) == 1 && len(only) > 2 {
+		p.Lines[0] = string(only[:len(only)/2]) + "…"
+		return
+	}
+	p.Lines = p.Lines[:len(p.Lines)-1]
+}
+
+func (p Passage) size() int { return utf8.RuneCountInString(p.text()) }
+
+func (p Passage) text() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "=== %s:%d-%d ===\n", printable(p.Path), p.FirstLine, p.FirstLine+len(p.Lines)-1)
+	for i, line := range p.Lines {
+		fmt.Fprintf(&text, "%d\t%s\n", p.FirstLine+i, line)
+	}
+	return text.String() + "\n"
+}
+
+// Text renders the passages, each under its path and with line numbers, and says what was left out.
+func (r *Results) Text() string {
+	var text strings.Builder
+	for _, p := range r.Passages {
+		text.WriteString(p.text())
+	}
+	if r.more > 0 {
+		fmt.Fprintf(&text, "[More passages match (%d). To see others, add words or search one folder.]\n", r.more)
+	} else if len(r.Passages) == 0 {
+		fmt.Fprintf(&text, "Nothing matches. Files searched: %d.\n", r.files)
+	}
+	if r.skipped > 0 {
+		fmt.Fprintf(&text, "[Files not searched, being unreadable or over %d MiB: %d.]\n", maxFileBytes>>20, r.skipped)
+	}
+	return strings.TrimRight(text.String(), "\n") + "\n"
+}
