@@ -133,8 +133,8 @@ func TestMisspeltSettingIsAnError(t *testing.T) {
 }
 
 func TestRedact(t *testing.T) {
-	dir := testkit.Tree(t, map[string]string{".env": "T_API_KEY=sk-0123456789\nT_MODEL=a-long-model-name\n"})
-	if got := config.At(dir).Redact("a-long-model-name refused sk-0123456789"); got != "a-long-model-name refused [T_API_KEY]" {
+	dir := testkit.Tree(t, map[string]string{".env": "T_API_KEY=sk-0123456789\nT_MODEL=a-long-model-name\nDB_PASSWORD=postgres\n"})
+	if got := config.At(dir).Redact("postgres and a-long-model-name refused sk-0123456789"); got != "postgres and a-long-model-name refused [T_API_KEY]" {
 		t.Errorf("Redact = %q", got)
 	}
 }

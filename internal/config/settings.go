@@ -70,14 +70,18 @@ func IsSecretName(name string) bool {
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
-// Shorter values, such as "true" or "ollama", are ordinary words more often than secrets.
-const minSecretLength = 8
+// looksSecret leaves out values such as "ollama" and a local database's
+// "postgres". They are ordinary words too, and hiding them would garble any text.
+func (s Setting) looksSecret() bool {
+	word := len(s.Value) <= 12 && strings.Trim(s.Value, "abcdefghijklmnopqrstuvwxyz") == ""
+	return IsSecretName(s.Name) && len(s.Value) >= 8 && (!word || strings.HasSuffix(s.Name, "_API_KEY"))
+}
 
 // Secrets returns every credential in the environment and the .env files, longest first.
 func (p *Project) Secrets() []Setting {
 	var secrets []Setting
 	add := func(s Setting) {
-		if s.Value = strings.TrimSpace(s.Value); IsSecretName(s.Name) && len(s.Value) >= minSecretLength {
+		if s.Value = strings.TrimSpace(s.Value); s.looksSecret() {
 			secrets = append(secrets, s)
 		}
 	}

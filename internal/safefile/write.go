@@ -16,10 +16,7 @@ import (
 // writes through a symlink and keeps an existing file's mode; a new file gets
 // perm, less the umask.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	return WriteFrom(path, perm, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+	return WriteFrom(path, perm, content(data))
 }
 
 // WriteFrom is Write for content that fill streams. If fill fails, the file stays as it was.
@@ -31,9 +28,29 @@ func WriteFrom(path string, perm fs.FileMode, fill func(io.Writer) error) error 
 	return staged.Commit()
 }
 
+// WriteIn is Write for a name below root, which it cannot leave even if links
+// change meanwhile. It does not write through a link: give it a resolved name.
+func WriteIn(root *os.Root, name string, data []byte, perm fs.FileMode) error {
+	staged, err := stage(root, name, perm, content(data))
+	if err != nil {
+		return writeError(name, err)
+	}
+	return staged.Commit()
+}
+
+func content(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
 // Staged is new content that waits on disk beside its target. Staging several
 // files before committing any finds a full disk while nothing has changed.
-type Staged struct{ temp, target string }
+type Staged struct {
+	in           tree
+	temp, target string
+}
 
 // Stage does all of WriteFrom but the last step. The caller must Commit or Discard the result.
 func Stage(path string, perm fs.FileMode, fill func(io.Writer) error) (Staged, error) {
@@ -41,16 +58,24 @@ func Stage(path string, perm fs.FileMode, fill func(io.Writer) error) (Staged, e
 	if err != nil {
 		return Staged{}, writeError(path, err)
 	}
-	staged := Staged{filepath.Join(filepath.Dir(target), ".devinify-"+rand.Text()[:10]+".tmp"), target}
-	if err := staged.fill(perm, fill); err != nil {
-		staged.Discard()
+	staged, err := stage(wholeSystem{}, target, perm, fill)
+	if err != nil {
 		return Staged{}, writeError(path, err)
 	}
 	return staged, nil
 }
 
+func stage(in tree, target string, perm fs.FileMode, fill func(io.Writer) error) (Staged, error) {
+	staged := Staged{in, filepath.Join(filepath.Dir(target), ".devinify-"+rand.Text()[:10]+".tmp"), target}
+	err := staged.fill(perm, fill)
+	if err != nil {
+		staged.Discard()
+	}
+	return staged, err
+}
+
 func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
-	old, err := os.Stat(s.target)
+	old, err := s.in.Stat(s.target)
 	exists := err == nil
 	if exists {
 		// A rename would replace a read-only file without complaint.
@@ -60,10 +85,10 @@ func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
 		if !old.Mode().IsRegular() {
 			return errors.New("it is not a regular file")
 		}
-	} else if err := os.MkdirAll(filepath.Dir(s.target), 0o777); err != nil {
+	} else if err := s.in.MkdirAll(filepath.Dir(s.target), 0o777); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err := s.in.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
@@ -87,7 +112,7 @@ func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
 
 // Commit puts the new content in place.
 func (s Staged) Commit() error {
-	if err := os.Rename(s.temp, s.target); err != nil {
+	if err := s.in.Rename(s.temp, s.target); err != nil {
 		s.Discard()
 		return writeError(s.target, err)
 	}
@@ -95,7 +120,11 @@ func (s Staged) Commit() error {
 }
 
 // Discard drops the new content. After Commit it does nothing.
-func (s Staged) Discard() { _ = os.Remove(s.temp) }
+func (s Staged) Discard() {
+	if s.in != nil {
+		_ = s.in.Remove(s.temp)
+	}
+}
 
 // writeError names the user's file in place of our temporary one.
 func writeError(path string, err error) error {
