@@ -34,8 +34,9 @@ type Document struct {
 	// markers of ours. It starts with the line's number. The rest is still read.
 	Flaw error
 
-	lines []line
-	utf16 *unicode.Endianness
+	lines     []line
+	openFence string
+	utf16     *unicode.Endianness
 }
 
 // Parse reads a file's content. Any content is a document.
@@ -58,7 +59,8 @@ func Parse(content []byte) *Document {
 }
 
 func parseText(text string) *Document {
-	d := &Document{Text: text, Newline: "\n", lines: scan(text)}
+	d := &Document{Text: text, Newline: "\n"}
+	d.lines, d.openFence = scan(text)
 	crlf := strings.Count(text, "\r\n")
 	if lf, cr := strings.Count(text, "\n")-crlf, strings.Count(text, "\r")-crlf; crlf > lf && crlf >= cr {
 		d.Newline = "\r\n"

@@ -10,26 +10,26 @@ import (
 	"syscall"
 
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/host"
 	"github.com/devinify/devinify/internal/safefile"
 )
 
 // Scratchpad is the plan's usual file.
 const Scratchpad = "scratchpad.md"
 
-const (
-	cursorRules  = ".cursorrules"
-	maxFileBytes = 16 << 20
-)
+const maxFileBytes = 16 << 20
+
+// rulesFiles are the files that hosts load and that people keep sections in.
+var rulesFiles = []string{
+	host.CursorRules, host.WindsurfRules, host.Agents, "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".clinerules",
+}
 
 // Files names the files whose sections count, from the project's root and with
 // slashes: those that the configuration chooses, then the rules files that hosts use.
 func Files(cfg config.ProjectConfig) []string {
 	var names []string
-	for _, name := range []string{
-		cfg.LessonsFile, cfg.PlanFile,
-		cursorRules, ".windsurfrules", "AGENTS.md", "CLAUDE.md", "GEMINI.md",
-		".github/copilot-instructions.md", ".clinerules", Scratchpad, ".cursor/scratchpad.md",
-	} {
+	for _, name := range slices.Concat([]string{cfg.LessonsFile, cfg.PlanFile}, rulesFiles, []string{Scratchpad, ".cursor/" + Scratchpad}) {
 		if name = cleanName(name); name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -57,10 +57,28 @@ type File struct {
 // Is reports whether name is one of the file's names.
 func (f *File) Is(name string) bool { return name == f.Name || slices.Contains(f.Aliases, name) }
 
-// readFile refuses what leads out of the project, since a stranger's repository
-// could otherwise put any file of the user's into a prompt, or have it written to.
-func readFile(root, name string) (*File, error) {
-	path, err := safefile.ResolveInside(root, name)
+// offLimits is the error for a name that leads where no section may be.
+type offLimits struct{ error }
+
+// locate refuses what leads out of the project or to a protected file. Through
+// a link or its config.toml, a stranger's repository could otherwise have any
+// file of the user's put into a prompt, or written to.
+func locate(project *config.Project, name string) (string, error) {
+	path, err := safefile.ResolveInside(project.Root, name)
+	if err != nil {
+		return "", offLimits{err}
+	}
+	usual := path == filepath.Join(project.Root, name) && (name == Scratchpad || slices.Contains(rulesFiles, name))
+	if !usual {
+		if paths := protect.For(project); paths.Protected(path) || paths.Secret(path) {
+			return "", offLimits{fmt.Errorf("%s is a protected file, so it cannot hold lessons or the plan", name)}
+		}
+	}
+	return path, nil
+}
+
+func readFile(project *config.Project, name string) (*File, error) {
+	path, err := locate(project, name)
 	if err != nil {
 		return nil, err
 	}
@@ -92,24 +110,16 @@ func LessonsFile(cfg config.ProjectConfig, files []*File) string {
 	case cfg.LessonsFile != "":
 		return cleanName(cfg.LessonsFile)
 	case len(cfg.Hosts) > 0:
-		return rulesFile(cfg.Hosts[0])
+		if first, err := host.Named(cfg.Hosts[0]); err == nil {
+			return first.Rules
+		}
 	}
 	for _, file := range files {
 		if len(file.Lessons) > 0 {
 			return file.Name
 		}
 	}
-	return cursorRules
-}
-
-func rulesFile(host string) string {
-	switch host {
-	case "cursor":
-		return cursorRules
-	case "windsurf":
-		return ".windsurfrules"
-	}
-	return "AGENTS.md"
+	return host.CursorRules
 }
 
 // PlanFile is where the plan lives: the chosen file, else the first of files
@@ -123,9 +133,9 @@ func PlanFile(cfg config.ProjectConfig, files []*File) string {
 	}
 	usual := Scratchpad
 	if slices.Equal(cfg.Hosts, []string{"cursor"}) {
-		usual = cursorRules
+		usual = host.CursorRules
 	}
-	for _, holds := range []func(*File) bool{(*File).HasPlan, func(f *File) bool { return len(f.Plan) > 0 }} {
+	for _, holds := range []func(*File) bool{(*File).holdsPlan, func(f *File) bool { return len(f.Plan) > 0 }} {
 		if slices.ContainsFunc(files, func(f *File) bool { return f.Is(usual) && holds(f) }) {
 			return usual
 		}
@@ -144,7 +154,7 @@ func ReadFiles(project *config.Project, cfg config.ProjectConfig) (files []*File
 		if _, err := os.Lstat(filepath.Join(project.Root, name)); absent(err) && !filepath.IsAbs(name) {
 			continue
 		}
-		file, err := readFile(project.Root, name)
+		file, err := readFile(project, name)
 		if err != nil {
 			unread = append(unread, err)
 		} else if i := slices.IndexFunc(files, func(f *File) bool { return f.path == file.path }); i >= 0 {

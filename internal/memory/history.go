@@ -66,26 +66,20 @@ func lock(ctx context.Context, project *config.Project, patience time.Duration) 
 // SaveInstructions keeps text that a user wrote inside the block of the file
 // name, and returns where, from the project's root. The caller holds the Lock.
 func SaveInstructions(project *config.Project, name, text string) (string, error) {
-	versions, err := openSeries(project, "instructions")
-	if err != nil {
-		return "", err
-	}
-	return versions.add(packVersion([]excerpt{{name, text}}))
+	return openSeries(project, "instructions").add(packVersion([]excerpt{{name, text}}))
 }
 
-// series is a folder of numbered versions of one thing. Its user holds the lock.
+// series is a folder of numbered versions of one thing. Adding to it needs the lock.
 type series struct {
+	project   *config.Project
 	name, dir string
 	numbers   []int // oldest first
 }
 
-func openSeries(project *config.Project, name string) (*series, error) {
-	dir, err := LocalDir(project, name)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(dir)
-	s := &series{name: name, dir: dir}
+// openSeries takes a folder that cannot be read as empty; add will say what is wrong with it.
+func openSeries(project *config.Project, name string) *series {
+	s := &series{project: project, name: name, dir: filepath.Join(project.Root, HistoryDir, name)}
+	entries, _ := os.ReadDir(s.dir)
 	for _, entry := range entries {
 		stem, isMarkdown := strings.CutSuffix(entry.Name(), ".md")
 		if number, err := strconv.Atoi(stem); err == nil && isMarkdown && entry.Type().IsRegular() {
@@ -93,7 +87,7 @@ func openSeries(project *config.Project, name string) (*series, error) {
 		}
 	}
 	slices.Sort(s.numbers)
-	return s, err
+	return s
 }
 
 func (s *series) path(number int) string { return filepath.Join(s.dir, fmt.Sprintf("%06d.md", number)) }
@@ -113,6 +107,9 @@ func (s *series) latest() string {
 
 // add stores a version and returns its name from the project's root.
 func (s *series) add(content string) (string, error) {
+	if _, err := LocalDir(s.project, s.name); err != nil {
+		return "", err
+	}
 	number := 1
 	if len(s.numbers) > 0 {
 		number = s.numbers[len(s.numbers)-1] + 1

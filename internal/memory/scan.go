@@ -44,18 +44,19 @@ type scanner struct {
 
 	itemIndent int // where the open item's content starts at the least; 0 outside a list
 	inConflict bool
+	openFence  string // what would close a list item's code that runs to the end
 
 	// What has been searched for to the end in vain, so that no input costs quadratic time.
 	unclosedFence   map[byte]int
 	unclosedComment bool
 }
 
-func scan(text string) []line {
+func scan(text string) (lines []line, openFence string) {
 	s := scanner{text: text, lines: splitLines(text), unclosedFence: map[byte]int{}}
 	for i := s.frontMatter(); i < len(s.lines); {
 		i = s.classify(i)
 	}
-	return s.lines
+	return s.lines, s.openFence
 }
 
 // splitLines accepts LF, CRLF and a lone CR.
@@ -197,6 +198,7 @@ func (s *scanner) fenceEnd(i int, char byte, length int) int {
 		}
 	}
 	if s.itemIndent > 0 {
+		s.openFence = strings.Repeat(string(char), length)
 		return len(s.lines)
 	}
 	s.unclosedFence[char] = length

@@ -18,6 +18,8 @@ func NewRoot(streams *console.Streams) *cobra.Command {
   devinify doctor                  check the set-up`,
 	}
 	root.AddCommand(
+		newBrief(streams),
+		newLesson(streams),
 		newTrust(streams),
 		newMCP(streams),
 	)

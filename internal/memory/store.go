@@ -1,0 +1,242 @@
+package memory
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+// Store is a project's lessons and plan. It keeps nothing between calls, so it
+// is safe for concurrent use and always sees edits by hand. The methods that
+// change something return a report that is ready to show.
+type Store struct{ project *config.Project }
+
+// Open returns a project's store. It reads nothing yet.
+func Open(project *config.Project) *Store { return &Store{project} }
+
+// state is the project's files as read at one moment.
+type state struct {
+	project               *config.Project
+	cfg                   config.ProjectConfig
+	files                 []*File
+	lessonsFile, planFile string
+	warnings              []string // what may make the lessons or the plan incomplete
+}
+
+func (s *Store) load() (*state, error) {
+	cfg, err := s.project.Config()
+	if err != nil {
+		return nil, err
+	}
+	files, unread := ReadFiles(s.project, cfg)
+	st := &state{project: s.project, cfg: cfg, files: files, lessonsFile: LessonsFile(cfg, files), planFile: PlanFile(cfg, files)}
+	// A CLAUDE.md that links to the user's dotfiles is no cause for a warning; the lessons file doing so is.
+	if len(unread) > 0 {
+		unread = slices.DeleteFunc(unread, func(err error) bool { return errors.As(err, new(offLimits)) })
+		for _, name := range slices.Compact([]string{st.lessonsFile, st.planFile}) {
+			if _, err := locate(s.project, name); err != nil {
+				unread = append(unread, err)
+			}
+		}
+	}
+	for _, err := range unread {
+		st.warnings = append(st.warnings, "not read: "+err.Error())
+	}
+	for _, file := range files {
+		if file.Flaw != nil {
+			st.warnings = append(st.warnings, file.flaw().Error())
+		}
+	}
+	return st, nil
+}
+
+func (f *File) flaw() error { return fmt.Errorf("%s, %w", f.Name, f.Flaw) }
+
+func (st *state) find(name string) *File {
+	if i := slices.IndexFunc(st.files, func(f *File) bool { return f.Is(name) }); i >= 0 {
+		return st.files[i]
+	}
+	return nil
+}
+
+// writable returns a file that is about to be changed. It need not exist.
+func (st *state) writable(name string) (*File, error) {
+	file := st.find(name)
+	if file == nil {
+		var err error
+		if file, err = readFile(st.project, name); err != nil {
+			return nil, err
+		}
+	}
+	if file.Flaw != nil {
+		return nil, fmt.Errorf("%w. Nothing was changed", file.flaw())
+	}
+	return file, nil
+}
+
+var errChanged = errors.New("another program keeps changing the file: try again")
+
+// rewrite applies an edit to a file and saves it.
+func (st *state) rewrite(name string, edit func(*Document) (*Document, error)) error {
+	file, err := st.writable(name)
+	if err != nil {
+		return err
+	}
+	edited, err := edit(file.Document)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	content := edited.Bytes()
+	if len(content) > maxFileBytes {
+		return fmt.Errorf("%s would pass the 16 MiB limit for a rules file", name)
+	}
+	staged, err := safefile.Stage(file.path, 0o666, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer staged.Discard()
+	// Editors do not take our lock, so look once more, after the slow part of the write.
+	if now, _ := os.ReadFile(file.path); !bytes.Equal(now, file.Bytes()) {
+		return fmt.Errorf("%s: %w", name, errChanged)
+	}
+	if err := staged.Commit(); err != nil {
+		return err
+	}
+	if !file.Exists && name != ArchiveFile {
+		st.files = append(st.files, file)
+	}
+	file.Document, file.Exists = edited, true
+	return nil
+}
+
+// change runs edit under the lock, with history brought up to date before and after.
+// If an editor saves meanwhile, edit runs again on the new text.
+func (s *Store) change(ctx context.Context, edit func(*state) (string, error)) (string, error) {
+	unlock, err := Lock(ctx, s.project)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	for attempt := 1; ; attempt++ {
+		st, err := s.load()
+		if err != nil {
+			return "", err
+		}
+		versions := openVersions(s.project)
+		if err := versions.observe(ctx, st); err != nil {
+			return "", err
+		}
+		report, err := edit(st)
+		if errors.Is(err, errChanged) && attempt < 4 {
+			continue
+		}
+		if err == nil {
+			// The change is made. Should this fail, the next command records it.
+			_ = versions.record(st)
+		}
+		return report, err
+	}
+}
+
+// A reader gives up on history rather than keep a host waiting.
+const readerPatience = 2 * time.Second
+
+// view reads the files, and records them if they have changed. It works without
+// history too, as it must in a read-only sandbox.
+func (s *Store) view(ctx context.Context) (*state, error) {
+	st, err := s.load()
+	if err != nil || openVersions(s.project).current(st) {
+		return st, err
+	}
+	unlock, err := lock(ctx, s.project, readerPatience)
+	if err != nil {
+		return st, ctx.Err()
+	}
+	defer unlock()
+	if st, err = s.load(); err == nil {
+		_ = openVersions(s.project).observe(ctx, st)
+	}
+	return st, err
+}
+
+// Record puts the sections, as they are now, into history.
+func (s *Store) Record(ctx context.Context) error {
+	_, err := s.view(ctx)
+	return err
+}
+
+// MaxTextBytes limits one lesson, goal, step or note.
+const MaxTextBytes = 64 << 10
+
+// accept tidies text that is to be stored, and refuses what must not be. what names it in errors.
+func (s *Store) accept(what, text string) (string, error) {
+	if len(text) > MaxTextBytes {
+		return "", fault.Usage("the %s is longer than the 64 KiB limit: put the detail in a file, and name that file", what)
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || r == '\uFEFF' {
+			return -1
+		}
+		return r
+	}, text)
+	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.So) }) {
+		return "", fault.Usage("the %s has no words", what)
+	}
+	for _, secret := range s.project.Secrets() {
+		if strings.Contains(text, secret.Value) {
+			return "", fmt.Errorf("the %s holds the value of %s, a secret that would be committed and sent to models: write the variable's name instead", what, secret.Name)
+		}
+	}
+	return trimSpace(text), nil
+}
+
+// asItem makes accepted text fit to follow a bullet. It drops a bullet that the
+// text came with, and closes a fence that would take in what follows.
+func asItem(text string) string {
+	lines := strings.Split(text, "\n")
+	if strings.HasPrefix(text, "- ") && !strings.Contains(text, "\n- ") {
+		for i, line := range lines {
+			lines[i] = dedent(line, 2)
+		}
+		lines[0] = trimSpace(lines[0][2:])
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	text = trimSpace(strings.Join(lines, "\n"))
+	if closer := parseText(bulleted("- ", text)).openFence; closer != "" {
+		text += "\n" + closer
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// gist is the start of a text, on one line.
+func gist(text string) string {
+	const width = 160
+	if letters := []rune(unwrap(text)); len(letters) > width {
+		return string(letters[:width]) + "…"
+	}
+	return unwrap(text)
+}
