@@ -29,12 +29,61 @@ var bareLanguages = []string{
 	"sql", "swift", "toml", "ts", "typescript", "xml", "yaml",
 }
 
+// editorClasses mark code that an editor or a highlighter lays out without a <pre>.
+var editorClasses = []string{"cm-content", "CodeMirror-code", "crayon-pre", "js-file-line-container", "hljs-ln"}
+
+func isCodeBlock(n *html.Node, class string) bool {
+	switch n.DataAtom {
+	case atom.Pre, atom.Xmp, atom.Listing:
+		return true
+	case atom.Code: // a style sheet makes a block of it
+		return !hasOwnText(n.Parent) && n.Parent.DataAtom == atom.Div && strings.Contains(codeText(n), "\n")
+	case atom.Td:
+		return class == "code" && find(n, isCodeLine) != nil && find(n, is(atom.Pre)) == nil
+	case atom.Div, atom.Table:
+		return class != "" && hasClass(n, editorClasses...) ||
+			containsAny(attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(attr(n, "style"), "monospace")
+	}
+	return false
+}
+
+// dropGutterColumn undoes a table that only puts line numbers beside code.
+func dropGutterColumn(table *html.Node) {
+	row := find(table, is(atom.Tr))
+	if row == nil || nextElement(row) != nil {
+		return
+	}
+	cells := children(row)
+	if len(cells) == 2 && (isGutter(cells[0]) || find(cells[0], is(atom.Pre)) != nil && isCounting(textOf(cells[0]))) {
+		remove(cells[0])
+		setAttr(table, "role", "presentation")
+	}
+}
+
+func isCounting(text string) bool {
+	return isNumbers(text) && (text == "1" || strings.Contains(text, " "))
+}
+
+func isCopyButton(n *html.Node, class string) bool {
+	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || containsAny(class, "copy", "Copy", "clipboard") {
+		if find(n, is(atom.Pre, atom.Code, atom.P)) == nil {
+			return slices.Contains([]string{"copy", "copy code", "copied", "copied!", "copy to clipboard", "copy copied!", "复制", "复制代码"}, strings.ToLower(textOf(n)))
+		}
+	}
+	return false
+}
+
 // flattenCode leaves a <pre> with just its text, and its language in the lang attribute.
 func flattenCode(pre *html.Node) {
 	language := codeLanguage(pre)
-	setText(pre, printable(codeText(pre)))
+	code := printable(codeText(pre))
+	if pre.DataAtom == atom.Td {
+		wrapChildren(pre, element(atom.Pre))
+		pre = pre.FirstChild
+	}
+	setText(pre, code)
 	rename(pre, atom.Pre)
-	setAttr(pre, "lang", language)
+	pre.Attr = []html.Attribute{{Key: "lang", Val: language}, {Key: "id", Val: attr(pre, "id")}}
 }
 
 // codeText is the code in n as a reader would copy it.

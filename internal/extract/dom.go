@@ -190,3 +190,24 @@ func gather(nodes []*html.Node) *html.Node {
 	}
 	return root
 }
+
+func depth(n *html.Node) (levels int) {
+	for range n.Ancestors() {
+		levels++
+	}
+	return levels
+}
+
+func nextElement(n *html.Node) *html.Node {
+	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.NextSibling
+	}
+	return n
+}
+
+func previousElement(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
+}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/devinify/devinify/internal/fault"
 )
@@ -35,6 +36,8 @@ type Options struct {
 	Full     bool     // the whole page, menus and footers included
 	Classes  bool     // the whole page, or Selector's part, as a tree of tag, class and id names
 	Links    bool     // fill in Page.Links
+
+	NoMarkdown bool // leave out Page.Markdown and Page.Sections, as when only links are wanted
 }
 
 // Page is what a page of HTML holds.
@@ -43,7 +46,7 @@ type Page struct {
 	Published string // YYYY-MM-DD, or empty
 	Markdown  string // the content alone, with no final newline
 	Sections  []Section
-	Links     []Link // of the whole page, or of the part that Selector or Fragment chose
+	Links     []Link // of the whole page, or of the part that Selector chose
 
 	FragmentFound bool   // Markdown is just the section that Options.Fragment named
 	Refresh       string // where a prompt <meta http-equiv=refresh> leads
@@ -103,17 +106,49 @@ func HTML(source []byte, opts Options) (*Page, error) {
 	urls := newResolver(opts.Base, head.base)
 	page := &Page{Title: head.title(), Published: head.published(), Refresh: head.refreshTarget(urls)}
 
+	placeStreamed(doc)
+	survey := surveyPage(doc)
+	page.Wall = survey.wall(page.Title)
+	page.NeedsBrowser = survey.needsBrowser()
+
 	root := doc
 	if selector != nil {
-		if root = gather(outermost(doc, selector.Match)); root.FirstChild == nil {
+		if root = element(atom.Div, outermost(doc, selector.Match)...); root.FirstChild == nil {
 			return page, fmt.Errorf("%w %q", ErrNoMatch, opts.Selector)
 		}
 	}
 	if opts.Links {
 		page.Links = links(root, urls)
 	}
-	page.Markdown, page.Sections, err = render(root, urls)
+	switch {
+	case opts.NoMarkdown:
+	case opts.Classes:
+		page.Markdown = classTree(root, urls)
+	default:
+		root, page.FragmentFound = wantedPart(root, opts)
+		page.Markdown, page.Sections, err = render(root, urls)
+	}
 	return page, err
+}
+
+// wantedPart cleans root and cuts it down to what opts ask for.
+func wantedPart(root *html.Node, opts Options) (part *html.Node, isFragment bool) {
+	if opts.Selector != "" {
+		root = standAlone(children(root))
+	}
+	clean(root)
+	nameHeadings(root)
+	asItIs := opts.Full || opts.Selector != ""
+	if part = cutFragment(root, opts.Fragment); part != nil {
+		if !asItIs {
+			trimDocument(measure(part).root)
+		}
+		return part, true
+	}
+	if asItIs {
+		return root, false
+	}
+	return mainContent(root), false
 }
 
 // parse reads the page as a browser without scripts would, so that <noscript> holds elements.

@@ -41,7 +41,9 @@ func (s shaper) children(n *html.Node) {
 func (s shaper) element(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Pre:
-		flattenCode(n)
+		if !hasText(n) {
+			remove(n)
+		}
 		return
 	case atom.Br, atom.Hr, atom.Math:
 		return

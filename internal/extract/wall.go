@@ -1,5 +1,13 @@
 package extract
 
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
 // Wall is something that a site shows in place of a page. Its value reads well in a sentence.
 type Wall string
 
@@ -10,3 +18,84 @@ const (
 	Challenge Wall = "a script challenge" // a real browser may pass it unaided
 	SignIn    Wall = "a sign-in wall"
 )
+
+// The marks that protection services leave in their own pages, and not in the pages they protect.
+var (
+	challengeScripts = []string{"_cf_chl_opt", "/orchestrate/chl_", "/.within.website/", "gokuProps", "/.well-known/ddos-guard/", "/_fs-ch-", "sucuri_cloudproxy_js", "/vercel/security/"}
+	captchaNames     = []string{"captcha", "cf-turnstile", "arkose", "anomaly-modal"}
+)
+
+// What walls say, in lower case.
+var (
+	challengePhrases = []string{
+		"checking your browser", "checking if the site connection is secure", "enable javascript and cookies to continue",
+		"verifying your browser", "making sure you're not a bot", "performing security verification", "incapsula incident id",
+	}
+	captchaPhrases = []string{
+		"you are human", "you are a human", "you're human", "you're a human", "not a robot", "are you a robot", "are you human",
+		"unusual traffic", "security check", "characters you see", "press & hold", "press and hold", "human verification",
+		"complete the captcha", "solve the captcha", "made by a human", "人机验证", "安全验证", "ロボットではありません",
+	}
+	signInTitles  = []string{"sign in", "sign-in", "signin", "log in", "login", "log on", "authentication required", "登录", "ログイン", "anmelden", "connexion", "iniciar sesión"}
+	signInDemands = []string{
+		"sign in to continue", "log in to continue", "login to continue", "sign in to view", "log in to view", "log in to see",
+		"sign in to read", "log in to read", "must be logged in to view", "must be signed in to view", "must log in to", "login required", "sign in required",
+	}
+)
+
+// How much prose a wall may have. A page with more is there to be read, whatever forms it holds.
+const (
+	proseOnWall = 700
+	proseOnForm = 250
+)
+
+// wall recognises a page that has little to say but a demand.
+func (s *survey) wall(title string) Wall {
+	if s.isAmple() || s.prose > proseOnWall {
+		return NoWall
+	}
+	title = strings.ToLower(title)
+	heading := title + " " + s.headline
+	said := strings.ReplaceAll(title+" "+s.said.String()+s.notice.String(), "’", "'")
+	hasPassword := slices.ContainsFunc(s.fields, func(n *html.Node) bool { return attr(n, "type") == "password" })
+	asksAnything := slices.ContainsFunc(s.fields, isPersonalField)
+	isBare := s.prose < 20 && s.listed < 100
+
+	switch {
+	case s.runsAny(challengeScripts) && (s.prose < proseOnForm || containsAny(said, challengePhrases...)),
+		len(s.scripts) > 0 && s.prose < proseOnForm && (containsAny(said, challengePhrases...) || title == "just a moment..."):
+		return Challenge
+	case s.hasCaptcha() && !asksAnything && (containsAny(said, captchaPhrases...) || strings.Contains(heading, "captcha") || isBare && !slices.ContainsFunc(s.blanks, isMount)):
+		return Captcha
+	case s.prose > proseOnForm:
+		return NoWall
+	case hasPassword && (containsAny(title, signInTitles...) || containsAny(s.headline, signInTitles...) || containsAny(said, signInDemands...) || isBare && s.headline == ""),
+		asksAnything && hasAnyPrefix(title, signInTitles...) && s.listed < proseOnForm,
+		hasAnyPrefix(s.headline, signInDemands...) || s.prose < proseOnForm/2 && s.listed < 100 && containsAny(said, signInDemands...):
+		return SignIn
+	}
+	return NoWall
+}
+
+// isPersonalField tells a comment, contact or account form from one that only holds a CAPTCHA.
+func isPersonalField(n *html.Node) bool {
+	if containsAny(strings.ToLower(attr(n, "name")), "captcha", "turnstile") {
+		return false
+	}
+	return n.DataAtom == atom.Textarea || containsAny(attr(n, "type")+attr(n, "autocomplete")+attr(n, "name"), "email", "password", "username")
+}
+
+func (s *survey) runsAny(marks []string) bool {
+	return slices.ContainsFunc(s.scripts, func(script *html.Node) bool {
+		return containsAny(attr(script, "src"), marks...) || script.FirstChild != nil && containsAny(script.FirstChild.Data, marks...)
+	})
+}
+
+func (s *survey) hasCaptcha() bool {
+	isWidget := func(n *html.Node) bool {
+		names := attr(n, "class") + attr(n, "id") + attr(n, "name") + attr(n, "src") + attr(n, "action")
+		return containsAny(strings.ToLower(names), captchaNames...)
+	}
+	return slices.ContainsFunc(s.blanks, isWidget) || s.runsAny([]string{"captcha-delivery.com"}) ||
+		slices.ContainsFunc(s.fields, func(n *html.Node) bool { return closest(n, isWidget) != nil })
+}

@@ -1,0 +1,26 @@
+package extract
+
+import (
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// mainContent cuts a cleaned page down to what a reader came for.
+func mainContent(root *html.Node) *html.Node {
+	page := measure(root)
+	if thread := page.thread(); thread != nil {
+		return thread
+	}
+	if document := page.document(); document != nil {
+		trimDocument(document)
+		return element(atom.Div, document.Node)
+	}
+	page.keepLikelyContent()
+	return root
+}
+
+// query finds the outermost matches of a selector from one of this package's tables.
+func query(root *html.Node, selector string) []*html.Node {
+	return outermost(root, cascadia.MustCompile(selector))
+}

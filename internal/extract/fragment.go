@@ -1,0 +1,147 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// cutFragment moves the section or definition that an anchor names into a root
+// of its own. It returns nil if there is no such anchor, or nothing there to read.
+func cutFragment(root *html.Node, anchor string) *html.Node {
+	anchor, _, _ = strings.Cut(anchor, ":~:") // a browser's link to highlighted text
+	anchor = strings.TrimPrefix(anchor, "user-content-")
+	if anchor == "" {
+		return nil
+	}
+	// A heading that adopted the anchor says more than the element it came from.
+	target := find(root, func(n *html.Node) bool { return opensSection(n) && anchorOf(n) == anchor })
+	if target == nil {
+		target = find(root, func(n *html.Node) bool { return anchorOf(n) == anchor })
+	}
+	if target = startOf(target); target == nil {
+		return nil
+	}
+	switch {
+	case target.DataAtom == atom.Dt:
+		return element(atom.Div, element(atom.Dl, definition(target)...))
+	case isHeading(target):
+		return element(atom.Div, section(target)...)
+	case target.DataAtom == atom.Tr:
+		return element(atom.Div, rowWithHeader(target))
+	}
+	return gather([]*html.Node{target})
+}
+
+// startOf finds the heading, term, row or block that an anchored element stands for.
+func startOf(n *html.Node) *html.Node {
+	if n == nil {
+		return nil
+	}
+	if opener := closest(n, opensSection); opener != nil {
+		return opener
+	}
+	if !hasText(n) && (isBlock(n) || !hasOwnText(n.Parent)) { // an empty anchor marks what follows it
+		if n = nextWithText(n); n == nil {
+			return nil
+		}
+		if opener := findFrom(n, opensSection); opener != nil && strings.HasPrefix(textOf(n), textOf(opener)) {
+			return opener
+		}
+	}
+	if n = closest(n, isBlock); n == nil || n.DataAtom == atom.Body || n.DataAtom == atom.Html {
+		return nil
+	}
+	if heading := find(n, isHeading); heading != nil && textOf(heading) == textOf(n) {
+		return heading
+	}
+	if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
+		return n.Parent
+	}
+	return n
+}
+
+func hasOwnText(n *html.Node) bool {
+	for c := range n.ChildNodes() {
+		if c.Type == html.TextNode && hasText(c) {
+			return true
+		}
+	}
+	return false
+}
+
+func nextWithText(n *html.Node) *html.Node {
+	for ; n != nil; n = n.Parent {
+		for next := n.NextSibling; next != nil; next = next.NextSibling {
+			if hasText(next) {
+				return next
+			}
+		}
+	}
+	return nil
+}
+
+// definition is a term, the terms after it that share its definitions, and those definitions.
+func definition(term *html.Node) []*html.Node {
+	nodes := []*html.Node{term}
+	for n := nextElement(term); n != nil; n = nextElement(n) {
+		if n.DataAtom == atom.Dt && nodes[len(nodes)-1].DataAtom != atom.Dt {
+			break
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}
+
+// section is a heading and what follows it, up to the next heading of its rank.
+func section(heading *html.Node) []*html.Node {
+	start := heading
+	for start.Parent.Parent != nil && start.Parent.DataAtom != atom.Body && isHeadingWrapper(start.Parent, start) {
+		start = start.Parent
+	}
+	ends := func(n *html.Node) bool { return isHeading(n) && headingLevel(n) <= headingLevel(heading) }
+	nodes := []*html.Node{start}
+	for n := start.NextSibling; n != nil; n = n.NextSibling {
+		if end := findFrom(n, ends); end != nil {
+			return append(nodes, before(end, n)...)
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}
+
+// isHeadingWrapper reports whether parent holds only the heading in child and its trimmings, such as an edit link.
+func isHeadingWrapper(parent, child *html.Node) bool {
+	if parent.DataAtom == atom.Header || parent.DataAtom == atom.Hgroup || parent.DataAtom == atom.Summary {
+		return true
+	}
+	for n := child.NextSibling; n != nil; n = n.NextSibling {
+		if hasText(n) && (n.Type == html.TextNode || findFrom(n, isBlock) != nil) {
+			return false
+		}
+	}
+	return parent.DataAtom != atom.Section
+}
+
+// before is what lies inside outer ahead of n.
+func before(n, outer *html.Node) []*html.Node {
+	if n == outer {
+		return nil
+	}
+	nodes := before(n.Parent, outer)
+	for c := n.Parent.FirstChild; c != n; c = c.NextSibling {
+		nodes = append(nodes, c)
+	}
+	return nodes
+}
+
+// rowWithHeader is a table of one row, under the header that explains it.
+func rowWithHeader(row *html.Node) *html.Node {
+	if table := closest(row, is(atom.Table)); table != nil {
+		if header := find(table, is(atom.Tr)); header != row && isHeaderRow(header) {
+			return element(atom.Table, element(atom.Thead, header), element(atom.Tbody, row))
+		}
+	}
+	return element(atom.Table, element(atom.Tbody, row))
+}

@@ -1,0 +1,158 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// box is an element with its measurements.
+type box struct {
+	*html.Node
+	parent, first, next *box
+	role                role
+	index, end          int // it and its descendants are layout.boxes[index:end]
+
+	own   amount // the text that is in no block further in; only blocks have any
+	total amount
+	ends  byte // the last character of its own text
+
+	code, headings int     // how many it holds, itself included
+	worth          float64 // how much of its text is likely to be content
+}
+
+// amount is a length of text, and how much of it is of each kind.
+type amount struct {
+	text   int
+	linked int // in links
+	prose  int // outside links, in lines long enough to be sentences
+}
+
+func (a *amount) add(b amount) { a.text += b.text; a.linked += b.linked; a.prose += b.prose }
+
+func (a amount) isMostlyLinks() bool { return a.linked*3 > a.text*2 }
+
+// minProse is the length of a short sentence.
+const minProse = 60
+
+// layout is a measured page.
+type layout struct {
+	root  *box
+	boxes []box           // in page order
+	names map[string]bool // every class and id on the page
+
+	classRoles map[string]role // by class attribute, since pages repeat a few of them many times
+}
+
+func measure(root *html.Node) *layout {
+	count := 1
+	walk(root, func(*html.Node) bool { count++; return true })
+	l := &layout{boxes: make([]box, 0, count), names: map[string]bool{}, classRoles: map[string]role{}}
+	l.root = l.add(root, nil, nil, false)
+	return l
+}
+
+// add measures n. Its loose text belongs to line, the nearest block around it.
+func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
+	l.boxes = append(l.boxes, box{Node: n, parent: parent, index: len(l.boxes), role: l.roleOf(n)})
+	b := &l.boxes[len(l.boxes)-1]
+	if line == nil || isBlock(n) || n.DataAtom == 0 && line.own.text == 0 && find(n, isBlock) != nil {
+		line = b
+	}
+	inLink = inLink || n.DataAtom == atom.A && hasAttr(n, "href")
+	link := &b.first
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		if c.Type == html.ElementNode {
+			child := l.add(c, b, line, inLink)
+			*link, link = child, &child.next
+			b.total.add(child.total)
+			b.code += child.code
+			b.headings += child.headings
+		} else if size := length(c.Data); size > 0 {
+			run := amount{text: size}
+			if inLink {
+				run.linked = size
+			}
+			b.total.add(run)
+			line.own.add(run)
+			if text := strings.TrimRight(c.Data, " \t\n\"')”’\u00A0"); text != "" {
+				line.ends = text[len(text)-1]
+			}
+		}
+	}
+	if plain := b.own.text - b.own.linked; plain >= minProse || n.DataAtom == atom.Pre {
+		b.own.prose = plain
+		b.total.prose += plain
+	}
+	if n.DataAtom == atom.Pre {
+		b.code++
+	} else if isHeading(n) {
+		b.headings++
+	}
+	b.end = len(l.boxes)
+	return b
+}
+
+func (l *layout) roleOf(n *html.Node) role {
+	if len(n.Attr) == 0 {
+		return roleOfMarkup(n)
+	}
+	class := attr(n, "class")
+	named, known := l.classRoles[class]
+	if !known {
+		for name := range strings.FieldsSeq(class) {
+			named |= roleOfName(name)
+			l.names[name] = true
+		}
+		l.classRoles[class] = named
+	}
+	if n.DataAtom == atom.Body || n.DataAtom == atom.Html {
+		return 0
+	}
+	if id := attr(n, "id"); id != "" && !isSectionName(n, id) {
+		named |= roleOfName(id)
+		l.names[id] = true
+	}
+	return named | roleOfMarkup(n)
+}
+
+// isSectionName reports whether an id only repeats a heading, as in a chapter on "Comments".
+func isSectionName(n *html.Node, id string) bool {
+	if opensSection(n) {
+		return true
+	}
+	for c, tried := n.FirstChild, 0; c != nil && tried < 6; c, tried = c.NextSibling, tried+1 {
+		if isHeading(c) {
+			return attr(c, "id") == id && n.DataAtom == atom.Section && !hasAttr(n, "class") || hasClass(n, "section")
+		}
+	}
+	return false
+}
+
+func (b *box) has(r role) bool { return b.role&r != 0 }
+
+func (b *box) holds(other *box) bool {
+	return other != nil && b.index <= other.index && other.index < b.end
+}
+
+// sweep removes the outermost boxes below b that match.
+func (b *box) sweep(match func(*box) bool) {
+	for c := b.first; c != nil; c = c.next {
+		if match(c) {
+			remove(c.Node)
+		} else {
+			c.sweep(match)
+		}
+	}
+}
+
+// boxOf finds a node's measurements.
+func (l *layout) boxOf(n *html.Node) *box {
+	for i := range l.boxes {
+		if l.boxes[i].Node == n {
+			return &l.boxes[i]
+		}
+	}
+	return nil
+}

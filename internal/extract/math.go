@@ -1,0 +1,119 @@
+package extract
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// mathForms writes MathML's layout elements as TeX, for formulas that carry no source.
+var mathForms = []struct {
+	name  string
+	parts int
+	tex   string
+}{
+	{"mfrac", 2, `\frac{%s}{%s}`}, {"msup", 2, `%s^{%s}`}, {"msub", 2, `%s_{%s}`}, {"msubsup", 3, `%s_{%s}^{%s}`},
+	{"mover", 2, `%s^{%s}`}, {"munder", 2, `%s_{%s}`}, {"munderover", 3, `%s_{%s}^{%s}`}, {"mroot", 2, `\sqrt[%[2]s]{%[1]s}`},
+}
+
+// rewriteMath reports whether n is a formula. If so it leaves one <math> whose
+// alttext is TeX between dollars, in place of the two or three copies that
+// typesetters write for eyes, screen readers and old browsers.
+func rewriteMath(n *html.Node, class string) bool {
+	var tex string
+	display := false
+	switch {
+	case n.DataAtom == atom.Script && strings.HasPrefix(attr(n, "type"), "math/tex") && n.FirstChild != nil:
+		tex, display = n.FirstChild.Data, strings.Contains(attr(n, "type"), "display")
+	case n.DataAtom == atom.Math:
+		tex, display = mathTeX(n), attr(n, "display") == "block"
+	case n.Data != "mjx-container" && !containsAny(class, "math", "Math", "katex", "latex"):
+		return false
+	case hasClass(n, "MathJax_Preview") || strings.HasPrefix(class, "MathJax") && isMathSource(nextElement(n)):
+		remove(n)
+		return true
+	case n.DataAtom == atom.Img && hasClass(n, "math", "latex"):
+		tex = attr(n, "alt")
+	case n.Data == "mjx-container" || hasClass(n, "katex", "katex-display", "mwe-math-element"):
+		if math := find(n, is(atom.Math)); math != nil {
+			tex, display = mathTeX(math), attr(math, "display") == "block" || hasClass(n, "katex-display")
+		}
+	case hasClass(n, "math", "arithmatex", "math-container") && n.FirstChild != nil && len(children(n)) == 0:
+		tex, display = undelimit(textOf(n))
+	}
+	if tex = oneLine(tex); tex == "" {
+		return false
+	}
+	dollars := "$"
+	if display {
+		dollars = "$$"
+	}
+	math := element(atom.Math, textNode(tex))
+	math.Attr = []html.Attribute{{Key: "alttext", Val: dollars + tex + dollars}, {Key: "id", Val: attr(n, "id")}}
+	if display && closest(n, func(n *html.Node) bool { return isHeading(n) || n.DataAtom == atom.A }) == nil {
+		math = element(atom.Div, math)
+	}
+	n.Parent.InsertBefore(math, n)
+	remove(n)
+	return true
+}
+
+func isMathSource(n *html.Node) bool {
+	return n != nil && n.DataAtom == atom.Script && strings.HasPrefix(attr(n, "type"), "math/tex")
+}
+
+// undelimit reads TeX that waits for a typesetter in the browser.
+func undelimit(text string) (tex string, display bool) {
+	for i, pair := range [][2]string{{`\[`, `\]`}, {"$$", "$$"}, {`\(`, `\)`}, {"$", "$"}} {
+		if inner, ok := strings.CutPrefix(text, pair[0]); ok {
+			return strings.TrimSuffix(inner, pair[1]), i < 2
+		}
+	}
+	if strings.HasPrefix(text, `\begin`) {
+		return text, true
+	}
+	return "", false
+}
+
+func mathTeX(math *html.Node) string {
+	source := find(math, func(n *html.Node) bool {
+		return n.DataAtom == atom.Annotation && strings.Contains(strings.ToLower(attr(n, "encoding")), "tex")
+	})
+	if source != nil {
+		return textOf(source)
+	}
+	return cmp.Or(firstAttr(math, "alttext", "data-latex"), mathMLTeX(math))
+}
+
+func mathMLTeX(n *html.Node) string {
+	elements := children(n)
+	if n.DataAtom == atom.Annotation || n.DataAtom == atom.AnnotationXml {
+		return ""
+	} else if len(elements) == 0 {
+		return textOf(n)
+	}
+	parts := make([]any, len(elements))
+	for i, c := range elements {
+		parts[i] = mathMLTeX(c)
+	}
+	for _, form := range mathForms {
+		if form.name == n.Data && form.parts == len(parts) {
+			return fmt.Sprintf(form.tex, parts...)
+		}
+	}
+	switch row := fmt.Sprint(parts...); n.Data {
+	case "msqrt":
+		return `\sqrt{` + row + "}"
+	case "mtable":
+		return `\begin{matrix}` + row + `\end{matrix}`
+	case "mtr":
+		return strings.TrimSuffix(row, " & ") + ` \\ `
+	case "mtd":
+		return row + " & "
+	default:
+		return row
+	}
+}

@@ -1,0 +1,198 @@
+package extract
+
+import (
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// role is what an element's tag, ARIA role, classes and id say that it is for. An element may have several.
+type role uint32
+
+const (
+	navigation role = 1 << iota // <nav> and its ARIA kin
+	menu                        // named as a menu
+	masthead
+	footer
+	aside   // <aside>
+	sidebar // named as one
+	widget
+	overlay // dialogs and consent notices
+	comments
+	related
+	sharing
+	promotion
+	signup
+	byline
+	contents // a table of contents
+	trail    // breadcrumbs, and links to the next page
+	filters
+	reviews
+	caption
+	control // buttons and fields
+	form
+	hidden
+	unspoken // text that is only for screen readers, or kept from them
+	carousel
+	card
+	faq
+	hero
+	mainPart // <main>
+	article  // <article>
+	body     // named as the text itself
+	content  // named as content, which may mean much or little
+)
+
+// roleWords are the words in classes and ids that give a role.
+var roleWords = []struct {
+	role  role
+	words string
+}{
+	{menu, "nav navbar navigation menu menus submenu megamenu subnav topnav sidenav mainnav navbox toolbar topbar dropdown skip drawer offcanvas"},
+	{masthead, "header masthead banner announcement"},
+	{footer, "footer colophon copyright legal disclaimer disclosure printfooter"},
+	{sidebar, "sidebar aside rail sidebars"},
+	{widget, "widget widgets"},
+	{overlay, "modal popup dialog overlay lightbox cookie cookies consent gdpr onetrust cmplz cky popover tooltip toast minicart"},
+	{comments, "comment comments commentlist disqus respond replies discussion"},
+	{related, "related recommended recommendations recommendation similar popular trending recent latest recirc outbrain taboola upsell upsells yarpp readmore relatedposts"},
+	{sharing, "share sharing social socials sharedaddy follow addtoany likes feedback helpful rating vote"},
+	{promotion, "ad ads advert advertisement advertising sponsor sponsored promo promotion cta adsbygoogle affiliate donate"},
+	{signup, "newsletter subscribe subscription signup optin login signin register paywall"},
+	{byline, "author authors byline bio meta metadata date timestamp tags categories catlinks avatar postmeta dateline"},
+	{contents, "toc tableofcontents toctree"},
+	{trail, "breadcrumb breadcrumbs crumbs pagination pager paging prev previous pagenav editsection"},
+	{filters, "filter filters facet facets sort sorting refinement search"},
+	{reviews, "review reviews testimonial testimonials"},
+	{caption, "caption credit credits figcaption"},
+	{control, "btn button buttons actions"},
+	{carousel, "carousel slider swiper slick slide splide"},
+	{card, "card cards teaser tile excerpt"},
+	{faq, "faq faqs accordion description specs specifications"},
+	{hero, "hero intro lead standfirst subtitle dek summary"},
+	{body, "prose richtext rte wysiwyg markdown"},
+	{content, "content article post entry story body text main"},
+}
+
+var wordRoles = sync.OnceValue(func() map[string]role {
+	roles := make(map[string]role, 256)
+	for _, row := range roleWords {
+		for word := range strings.FieldsSeq(row.words) {
+			roles[word] = row.role
+		}
+	}
+	return roles
+})
+
+// roleOfName reads one class or id, such as "related-posts" or "ShareBar_root__x1".
+func roleOfName(name string) (r role) {
+	switch name {
+	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-srOnly", "show-for-sr":
+		return unspoken
+	}
+	// These describe a state, a layout or a subject, and not the element.
+	if strings.ContainsAny(name, ":[") || hasAnyPrefix(name, "has-", "no-", "with-", "is-", "tag-", "category-", "text-", "elementor-widget", "justify-", "not-") {
+		return 0
+	}
+	roles := wordRoles()
+	var previous string
+	for word := range nameWords(name) {
+		r |= roles[word]
+		switch previous {
+		case "entry", "post", "article", "story", "blog", "rich":
+			if word == "content" || word == "body" || word == "text" {
+				r |= body
+			}
+		case "of":
+			if word == "contents" {
+				r |= contents
+			}
+		}
+		previous = word
+	}
+	return r
+}
+
+// nameWords splits a name at punctuation, digits and capitals, into lower-case words.
+func nameWords(name string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		start := 0
+		for i := 0; i <= len(name); i++ {
+			isLetter := i < len(name) && 'a' <= name[i]|0x20 && name[i]|0x20 <= 'z'
+			if isLetter && (i == start || name[i] >= 'a' || name[i-1] < 'a') {
+				continue
+			}
+			if i > start && !yield(strings.ToLower(name[start:i])) {
+				return
+			}
+			if start = i; !isLetter {
+				start++
+			}
+		}
+	}
+}
+
+// roleOfMarkup reads the tag and the attributes other than class and id.
+func roleOfMarkup(n *html.Node) (r role) {
+	switch n.DataAtom {
+	case atom.Nav:
+		r = navigation
+	case atom.Header:
+		r = masthead
+	case atom.Footer:
+		r = footer
+	case atom.Aside:
+		r = aside
+	case atom.Dialog:
+		r = overlay
+	case atom.Figcaption:
+		r = caption
+	case atom.Button, atom.Label, atom.Textarea:
+		r = control
+	case atom.Form:
+		r = form
+	case atom.Main:
+		r = mainPart
+	case atom.Article:
+		r = article
+	case atom.Details:
+		r = faq
+	}
+	switch attr(n, "role") {
+	case "navigation", "menu", "menubar", "search", "toolbar":
+		r |= navigation
+	case "banner":
+		r |= masthead
+	case "contentinfo":
+		r |= footer
+	case "complementary":
+		r |= aside
+	case "dialog", "alertdialog", "tooltip":
+		r |= overlay
+	case "main":
+		r |= mainPart
+	}
+	if attr(n, "itemprop") == "articleBody" {
+		r |= body
+	}
+	if isHidden(n) {
+		r |= hidden
+	}
+	if attr(n, "aria-hidden") == "true" {
+		r |= unspoken
+	}
+	return r
+}
+
+// isHidden reports whether the markup itself hides n, other than until it is searched for.
+func isHidden(n *html.Node) bool {
+	for _, a := range n.Attr {
+		if a.Key == "hidden" && a.Val != "until-found" ||
+			a.Key == "style" && containsAny(a.Val, "display:none", "display: none", "visibility:hidden", "visibility: hidden") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,97 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// How much text may stand around a gap before the page counts as already there.
+const (
+	textAroundMount = 600 // an empty place that a framework is known to fill
+	textAroundGap   = 120 // any other sign that something is to come
+)
+
+// mountIDs are the ids that frameworks and their templates render into.
+var mountIDs = []string{"root", "app", "__next", "__nuxt", "___gatsby", "__docusaurus", "svelte", "q-app", "react-root", "app-root", "swagger-ui", "redoc"}
+
+// needsBrowser reports whether scripts have yet to write the page. Being short
+// or having many scripts is never enough: there must be a gap for them to fill.
+func (s *survey) needsBrowser() bool {
+	if s.isAmple() || len(s.scripts) == 0 {
+		return false
+	}
+	text := s.prose + s.listed/4
+	switch {
+	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount):
+		return true
+	case text < textAroundMount && slices.ContainsFunc(s.blanks, isSkeleton):
+		return text < textAroundGap || slices.ContainsFunc(s.blanks, func(n *html.Node) bool { return saysLoading(strings.ToLower(textOf(n))) })
+	case text >= textAroundGap:
+		return false
+	case asksForScripts(s.said.String()), s.scriptFillsBlank():
+		return true
+	}
+	isBare := s.prose == 0 && s.media == 0 && len(s.fields) == 0
+	return isBare && (s.said.Len() == 0 || asksForScripts(s.notice.String()) || s.listed == 0 && slices.ContainsFunc(s.blanks, isNamedBlock))
+}
+
+func isMount(n *html.Node) bool {
+	return n.DataAtom == atom.Main || attr(n, "role") == "main" || slices.Contains(mountIDs, attr(n, "id")) ||
+		slices.Contains([]string{"app-root", "redoc", "rapi-doc", "router-view", "router-outlet"}, n.Data) ||
+		hasAttr(n, "ng-view") || hasAttr(n, "ui-view") || hasAttr(n, "data-reactroot")
+}
+
+func isNamedBlock(n *html.Node) bool { return attr(n, "id") != "" && (isBlock(n) || n.DataAtom == 0) }
+
+// isSkeleton reports whether a blank element is a stand-in for content on its way.
+func isSkeleton(n *html.Node) bool {
+	return (isLoadingMark(n) || hasOwnText(n)) && closest(n, isHidden) == nil
+}
+
+func isLoadingMark(n *html.Node) bool {
+	return attr(n, "aria-busy") == "true" || attr(n, "role") == "progressbar" ||
+		containsAny(strings.ToLower(attr(n, "class")+" "+attr(n, "id")), "skeleton", "spinner", "loading", "loader", "shimmer", "animate-pulse")
+}
+
+// saysLoading reports whether lower-case text is just a line such as "Loading posts…".
+func saysLoading(text string) bool {
+	words := strings.TrimRight(text, ".… ")
+	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
+	for _, phrase := range []string{"loading", "please wait", "fetching", "one moment", "加载中", "正在加载", "読み込み中", "cargando", "chargement", "wird geladen", "загрузка"} {
+		if words == phrase || len(words) < 50 && strings.HasPrefix(words, phrase) && (trailsOff || strings.Contains(words, "please wait")) {
+			return true
+		}
+	}
+	return false
+}
+
+func asksForScripts(text string) bool {
+	return containsAny(text, "enable javascript", "javascript enabled", "requires javascript", "javascript is required",
+		"javascript is disabled", "javascript must be enabled", "turn on javascript", "javascript is not available", "启用 javascript", "启用javascript")
+}
+
+// scriptFillsBlank reports whether an inline script writes into the page or into one of its blanks.
+func (s *survey) scriptFillsBlank() bool {
+	blanks := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isNamedBlock(n) })
+	for _, script := range s.scripts {
+		if script.FirstChild == nil {
+			continue
+		}
+		code := script.FirstChild.Data
+		if s.prose == 0 && containsAny(code, "document.write(", "attachShadow(", "body.innerHTML") {
+			return true
+		}
+		if !containsAny(code, ".innerHTML", ".textContent", ".innerText", ".append", ".insertAdjacent", ".replaceChildren", ".html(", "render(") {
+			continue
+		}
+		for _, blank := range blanks[:min(len(blanks), 20)] {
+			if id := attr(blank, "id"); containsAny(code, `"`+id+`"`, "'"+id+"'", "#"+id, id+".innerHTML", id+".textContent") {
+				return true
+			}
+		}
+	}
+	return false
+}

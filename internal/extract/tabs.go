@@ -1,0 +1,87 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// tabListClasses and tabPanelClasses are for generators that give tabs no ARIA roles.
+var (
+	tabListClasses  = []string{"tabbed-labels", "nav-tabs", "tabs", "tab-list", "tab-nav", "tab-buttons"}
+	tabPanelClasses = []string{"tabbed-block", "tab-pane", "tab-panel", "tabpanel", "tab-content"}
+)
+
+func isTabList(n *html.Node, class string) bool {
+	return attr(n, "role") == "tablist" || strings.Contains(class, "tab") && hasClass(n, tabListClasses...)
+}
+
+func isTabPanel(n *html.Node) bool {
+	return attr(n, "role") == "tabpanel" || hasClass(n.Parent, "blocks") ||
+		hasClass(n, tabPanelClasses...) && find(n, func(c *html.Node) bool { return c.Parent == n && isTabPanel(c) }) == nil
+}
+
+// labelTabs shows every panel of each set of tabs, under its own label.
+func labelTabs(lists []*html.Node) {
+	for _, list := range slices.Backward(lists) { // inner sets first
+		if list.Parent == nil || find(list, isTabPanel) != nil {
+			continue
+		}
+		tabs := outermost(list, func(n *html.Node) bool { return attr(n, "role") == "tab" })
+		if len(tabs) == 0 {
+			tabs = outermost(list, is(atom.Label, atom.Button, atom.A, atom.Li))
+		}
+		panels := panelsAfter(list, len(tabs))
+		labelled := 0
+		for i, panel := range panels {
+			tab := tabOf(panel, tabs)
+			if tab == nil && len(panels) == len(tabs) {
+				tab = tabs[i]
+			}
+			panel.Attr = []html.Attribute{{Key: "id", Val: attr(panel, "id")}, {Key: "role", Val: "tabpanel"}}
+			if tab != nil && (hasText(panel) || find(panel, is(atom.Img)) != nil) {
+				label := element(atom.P, element(atom.Strong, textNode(textOf(tab))))
+				if panel.DataAtom == atom.Pre {
+					panel.Parent.InsertBefore(label, panel)
+				} else {
+					panel.InsertBefore(label, panel.FirstChild)
+				}
+				labelled++
+			}
+		}
+		if labelled > 0 {
+			remove(list)
+		}
+	}
+}
+
+// panelsAfter finds up to count panels that follow a list of tabs, or one of the wrappers around it.
+func panelsAfter(list *html.Node, count int) (panels []*html.Node) {
+	for n, level := list, 0; n.Parent != nil && level < 4 && len(panels) == 0; n, level = n.Parent, level+1 {
+		for next, tried := nextElement(n), 0; next != nil && tried <= count && len(panels) < count; next, tried = nextElement(next), tried+1 {
+			if isTabPanel(next) {
+				panels = append(panels, next)
+			} else {
+				panels = append(panels, outermost(next, isTabPanel)...)
+			}
+		}
+	}
+	return panels
+}
+
+// maxTabs bounds the search for a panel's tab by name. More tabs than this pair off in order.
+const maxTabs = 100
+
+func tabOf(panel *html.Node, tabs []*html.Node) *html.Node {
+	id, labelID := attr(panel, "id"), attr(panel, "aria-labelledby")
+	for _, tab := range tabs[:min(len(tabs), maxTabs)] {
+		if labelID != "" && attr(tab, "id") == labelID || id != "" && findFrom(tab, func(n *html.Node) bool {
+			return strings.TrimPrefix(firstAttr(n, "aria-controls", "data-bs-target", "href"), "#") == id
+		}) != nil {
+			return tab
+		}
+	}
+	return nil
+}
