@@ -18,7 +18,7 @@ var table = []Host{
 		},
 		MCP:      MCP{File: ".cursor/mcp.json", Shape: MCPTyped},
 		Settings: []string{".cursor/permissions.json", ".cursor/cli.json", ".cursor/sandbox.json"},
-		Allow:    "add them to the command allowlist in its settings; its sandbox reaches only the domains in .cursor/sandbox.json",
+		Allow:    "add TOOL to the command allowlist in its settings; its sandbox reaches only the domains in .cursor/sandbox.json",
 	},
 	{
 		Name: "windsurf", Title: "Windsurf",

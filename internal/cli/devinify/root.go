@@ -20,6 +20,8 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 	root.AddCommand(
 		newBrief(streams),
 		newLesson(streams),
+		newInit(streams),
+		newUninstall(streams),
 		newTrust(streams),
 		newMCP(streams),
 	)

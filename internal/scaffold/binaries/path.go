@@ -1,0 +1,67 @@
+package binaries
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// HomeDir is the folder in which the rules tell an agent to look for the tools.
+func HomeDir() (string, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to install the tools in: name a folder with --bin-dir")
+	}
+	return filepath.Join(home, ".local", "bin"), nil
+}
+
+func defaultDir(own string) (string, error) {
+	if onPath(own) && writable(own) {
+		return own, nil
+	}
+	return HomeDir()
+}
+
+func onPath(dir string) bool {
+	return slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
+		return filepath.IsAbs(entry) && sameFile(entry, dir)
+	})
+}
+
+// Advice says what still keeps a bare name from reaching the installed tool.
+func (in *Installation) Advice() []string {
+	var advice []string
+	unreachable := false
+	for _, name := range Names {
+		found, err := exec.LookPath(name)
+		switch wanted := in.used[name]; {
+		case wanted == "":
+		case err != nil:
+			unreachable = true
+		case !sameContent(found, wanted):
+			advice = append(advice, fmt.Sprintf("`%s` runs %s, not %s. Put %s first on PATH.", name, found, wanted, in.Dir))
+		}
+	}
+	if unreachable && !onPath(in.Dir) {
+		advice = append(advice, fmt.Sprintf("%s is not on PATH. %s", in.Dir, PathMend(in.Dir)))
+	}
+	return advice
+}
+
+// PathMend tells the user how to put dir on PATH, in the words of their shell.
+func PathMend(dir string) string {
+	if runtime.GOOS == "windows" {
+		return "Run this in PowerShell, then restart the IDE:\n  [Environment]::SetEnvironmentVariable('Path', '" +
+			strings.ReplaceAll(dir, "'", "''") + ";' + [Environment]::GetEnvironmentVariable('Path', 'User'), 'User')"
+	}
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(dir)
+	if filepath.Base(os.Getenv("SHELL")) == "fish" {
+		return "Run this, then restart the IDE:\n  fish_add_path \"" + quoted + `"`
+	}
+	return "Add this line to your shell's profile, then restart the IDE:\n  export PATH=\"" + quoted + `:$PATH"`
+}

@@ -1,0 +1,141 @@
+package scaffold
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+const maxFileBytes = 16 << 20
+
+// draft is the project as it should be. Files are read into it on first use
+// and edited in memory, so a file that cannot be handled stops the run while
+// nothing has changed.
+type draft struct {
+	root  string // with links followed
+	files []*file
+	names map[string]*file
+	notes []string
+	saved []savedText // the user's text that is about to be replaced
+}
+
+// file is one real file, however many links lead to it.
+type file struct {
+	name   string // the first name it was asked for by
+	path   string // with links followed
+	before content
+	content
+	gave, took bool // a section moved out of it, or into it
+	restored   bool // the receipt gave it back as it was before init
+}
+
+type content struct {
+	text   string
+	exists bool
+}
+
+type savedText struct{ from, what, text string }
+
+func newDraft(root string) (*draft, error) {
+	root, err := safefile.Resolve(root)
+	return &draft{root: root, names: map[string]*file{}}, err
+}
+
+// open returns the file that name leads to, which need not exist.
+func (d *draft) open(name string) (*file, error) {
+	if f, ok := d.names[name]; ok {
+		return f, nil
+	}
+	path, err := d.resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(d.files, func(f *file) bool { return f.is(path) }); i >= 0 {
+		d.names[name] = d.files[i]
+		return d.files[i], nil
+	}
+	found, err := readContent(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	f := &file{name: name, path: path, before: found, content: found}
+	d.files, d.names[name] = append(d.files, f), f
+	return f, nil
+}
+
+// resolve keeps writes inside the project and out of git's own folder, whatever a repository's links and settings say.
+func (d *draft) resolve(name string) (string, error) {
+	path, err := safefile.ResolveInside(d.root, filepath.FromSlash(name))
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains(strings.Split(strings.ToLower(d.relative(path)), "/"), ".git") {
+		return "", fmt.Errorf("%s leads into git's own folder", name)
+	}
+	return path, nil
+}
+
+func (d *draft) relative(path string) string {
+	name, _ := filepath.Rel(d.root, path)
+	return filepath.ToSlash(name)
+}
+
+// existing is open for a file that init does not need. If it is missing or cannot be read, nothing of ours is in it.
+func (d *draft) existing(name string) (*file, bool) {
+	f, err := d.open(name)
+	return f, err == nil && f.exists
+}
+
+func (d *draft) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(d.notes, note) {
+		d.notes = append(d.notes, note)
+	}
+}
+
+// is also knows a file by another spelling, where names ignore case.
+func (f *file) is(path string) bool {
+	if f.path == path || !strings.EqualFold(f.path, path) {
+		return f.path == path
+	}
+	mine, errMine := os.Stat(f.path)
+	other, errOther := os.Stat(path)
+	return errMine == nil && errOther == nil && os.SameFile(mine, other)
+}
+
+func (f *file) set(text string) { f.content = content{text, true} }
+
+// shrink is set for a text that lost something of ours: if nothing else was in it, the file goes.
+func (f *file) shrink(text string) {
+	if strings.Trim(text, " \t\r\n"+byteOrderMark) == "" {
+		f.content = content{}
+	} else {
+		f.set(text)
+	}
+}
+
+func (f *file) changed() bool { return f.content != f.before }
+
+func readContent(path string) (content, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return content{}, nil
+	case err != nil:
+		return content{}, err
+	case !info.Mode().IsRegular():
+		return content{}, errors.New("it is not a regular file")
+	case info.Size() > maxFileBytes:
+		return content{}, errors.New("it is larger than the limit of 16 MiB")
+	}
+	data, err := os.ReadFile(path)
+	if slices.Contains(data, 0) {
+		return content{}, errors.New("it is UTF-16 or binary, which hosts do not read: save it as UTF-8")
+	}
+	return content{string(data), true}, err
+}

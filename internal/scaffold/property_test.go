@@ -1,0 +1,146 @@
+package scaffold_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/scaffold/binaries"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+var (
+	markdownParts = []string{
+		"# Title\n", "Plain words, 中文 and \xff.\n", "\n", "\n\n", "- a bullet\n", "```\n# Lessons\n<!-- devinify:end -->\n```\n",
+		"# Lessons\n", "## lessons\n- Use pnpm\n", "## Cursor learned\n- Pin versions\n", "# Scratchpad\n", "### Scratchpad\n[ ] A step\n",
+		"Title\n=====\n", "<!-- a comment -->\n", "trailing space  \n", "@AGENTS.md\n",
+	}
+	jsonTexts = []string{
+		"", "{}\n", "{ }\n", "{\n}\n", "{\"hooks\":{}}\n", "{\"a\":1}\n", "// note\n{\n\t\"a\": [1, 2,], /* b */\n}\n// end\n",
+		"{\n  \"hooks\": {\n    \"Stop\": [],\n    \"stop\": [{\"command\": \"mine\"}]\n  },\n  \"mcpServers\": {} // none\n}\n",
+	}
+)
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+// saved returns text as some editor might save it.
+func saved(random *rand.Rand, text string) string {
+	if random.IntN(3) == 0 {
+		text = strings.TrimSuffix(text, "\n")
+	}
+	if random.IntN(3) == 0 {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if random.IntN(4) == 0 {
+		text = "\ufeff" + text
+	}
+	return text
+}
+
+func randomFiles(random *rand.Rand) map[string]string {
+	files := map[string]string{}
+	for _, name := range []string{".cursorrules", ".windsurfrules", "AGENTS.md", "CLAUDE.md", "scratchpad.md", "notes.md", ".gitignore"} {
+		var text strings.Builder
+		for range random.IntN(5) {
+			text.WriteString(pick(random, markdownParts))
+		}
+		if random.IntN(2) == 0 {
+			files[name] = saved(random, text.String())
+		}
+	}
+	for _, name := range []string{".cursor/hooks.json", ".claude/settings.json", ".gemini/settings.json", ".mcp.json", "opencode.json"} {
+		if random.IntN(2) == 0 {
+			files[name] = saved(random, pick(random, jsonTexts))
+		}
+	}
+	if random.IntN(2) == 0 {
+		files[".codex/config.toml"] = saved(random, "# mine\nmodel = \"m\"\n")
+	}
+	return files
+}
+
+func randomFlags(random *rand.Rand) []string {
+	flags := []string{"init"}
+	for _, flag := range []string{
+		"--mcp", "--guard", "--planner", "--no-hooks", "--local-plan",
+		"--hosts=" + pick(random, host.Names()) + "," + pick(random, host.Names()),
+		"--lessons-file=" + pick(random, []string{"AGENTS.md", "notes.md", "docs/lessons.md"}),
+	} {
+		if random.IntN(3) == 0 {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
+}
+
+func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
+	tools := copyTools(t, binaries.Names...)
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			files := randomFiles(random)
+			p := newProject(t, tools, files)
+			testkit.Must(t, os.Mkdir(p.Path(".devin"), 0o755))
+			before := snapshot(p.Dir)
+
+			first := p.ok(randomFlags(random)...)
+			for name, text := range files {
+				if !strings.Contains(first.Stderr, "Moved") && strings.TrimSpace(text) != "" && !subsequence(text, p.read(name)) {
+					t.Fatalf("%s lost bytes:\n%q\n%q", name, text, p.read(name))
+				}
+			}
+			after := snapshot(p.Dir)
+			p.ok("init")
+			p.requireTree("after a second init", after)
+
+			p.ok(randomFlags(random)...)
+			p.ok("uninstall")
+			p.requireTree("after uninstall", before)
+		})
+	}
+}
+
+// subsequence reports whether whole is part with bytes added.
+func subsequence(part, whole string) bool {
+	for i := 0; i < len(whole) && part != ""; i++ {
+		if whole[i] == part[0] {
+			part = part[1:]
+		}
+	}
+	return part == ""
+}
+
+func TestAdditionsFollowTheFilesStyle(t *testing.T) {
+	const mine = "\ufeff---\r\ntitle: x\r\n---\r\n# Lessons\r\n\r\n- Use pnpm"
+	p := newProject(t, copyTools(t, binaries.Names...), map[string]string{".cursorrules": mine, "AGENTS.md": "```\nnever closed\n"})
+	p.ok("init")
+	rules := p.read(".cursorrules")
+	if strings.Count(rules, "\n") != strings.Count(rules, "\r\n") ||
+		!strings.HasPrefix(rules, "\ufeff---\r\ntitle: x\r\n---\r\n<!-- devinify:begin") || !strings.HasSuffix(rules, "- Use pnpm") {
+		t.Errorf("the rules are %q", rules)
+	}
+
+	// A formatter's spacing is no edit.
+	testkit.Write(t, p.Path(".windsurfrules"), strings.ReplaceAll(p.read(".windsurfrules"), ". Mark each", ".\nMark each"))
+	if again := p.ok("init"); !strings.Contains(again.Stdout, "nothing changed") {
+		t.Errorf("a second init said %q", again.Stdout)
+	}
+
+	testkit.Must(t, os.RemoveAll(p.Path(".devinify", "history")))
+	p.ok("uninstall")
+	if got := p.read(".cursorrules"); got != mine {
+		t.Errorf("with no receipt, uninstall left %q", got)
+	}
+}
+
+func TestUTF16IsRefusedWithItsCause(t *testing.T) {
+	p := newProject(t, copyTools(t, binaries.Names...), map[string]string{"AGENTS.md": "\xff\xfeH\x00i\x00"})
+	before := snapshot(p.Dir)
+	if result := p.devinify("init"); result.Code != 1 || !strings.Contains(result.Stderr, "save it as UTF-8") {
+		t.Errorf("got %+v", result)
+	}
+	p.requireTree("after the refusal", before)
+}

@@ -1,0 +1,200 @@
+// Package scaffold sets a project up for its IDE agents, and takes that back.
+//
+// The choices give a wanted state. A draft, which is the project's files in
+// memory, is edited into that state; where it then differs from the disk there
+// is a Change. Changes are applied or printed, so a dry run and a real one are
+// the same code. Uninstalling is wanting nothing, helped by a receipt.
+//
+// The package promises that
+//
+//   - only devinify's own block, sections and entries change, and no other byte;
+//   - text that a user wrote inside the block goes to history before it is replaced;
+//   - a file that cannot be handled stops the run before anything is written;
+//   - a second run changes nothing.
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/scaffold/binaries"
+)
+
+// Options say how to run Init.
+type Options struct {
+	Choices
+	BinDir  string // empty for the default
+	DryRun  bool
+	Version string // of the running devinify
+}
+
+// Pending returns the changes that a bare init would make to the project's files, and its notes.
+func Pending(ctx context.Context, project *config.Project, version string) ([]Change, []string, error) {
+	run, err := planInit(ctx, project, Options{Version: version})
+	if err != nil {
+		return nil, nil, err
+	}
+	return run.changes, run.draft.notes, nil
+}
+
+// run is a worked-out init or uninstall.
+type run struct {
+	project *config.Project
+	draft   *draft
+	changes []Change
+
+	wanted          wanted
+	containerBinary *binaries.Step
+	pristine        bool // for uninstall: every file is as init left it
+}
+
+func planInit(ctx context.Context, project *config.Project, opts Options) (*run, error) {
+	if info, err := os.Stat(project.Root); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", project.Root)
+	}
+	d, err := newDraft(project.Root)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := d.open(configFile); err != nil {
+		return nil, err
+	}
+	r := &run{project: project, draft: d}
+	if r.wanted, err = decide(ctx, project, opts.Choices, opts.Version); err != nil {
+		return nil, err
+	}
+	if err := d.install(r.wanted); err != nil {
+		return nil, err
+	}
+	if r.wanted.Devcontainer {
+		if r.containerBinary, err = d.containerBinary(); err != nil {
+			return nil, err
+		}
+	}
+	r.changes, err = d.changes()
+	return r, err
+}
+
+// Init brings the project to the wanted state and installs the tools.
+func Init(ctx context.Context, project *config.Project, opts Options) (*Report, error) {
+	r, err := planInit(ctx, project, opts)
+	if err != nil {
+		return nil, unchanged(err)
+	}
+	tools, err := binaries.Plan(ctx, opts.BinDir, opts.Version)
+	if err != nil {
+		return nil, unchanged(err)
+	}
+	switch {
+	case opts.DryRun:
+	case len(r.changes) == 0:
+		err = tools.Apply()
+	default:
+		err = r.applyInit(ctx, opts, tools)
+	}
+	if err == nil && !opts.DryRun {
+		err = r.tendContainerBinary()
+		r.pruneAfterDeletes(readReceipt(r.draft.root))
+		r.noteUnloadedRules()
+	}
+	if err != nil {
+		return nil, err
+	}
+	report := r.report(opts.DryRun)
+	report.addTools(tools)
+	return report, nil
+}
+
+func (r *run) applyInit(ctx context.Context, opts Options, tools *binaries.Installation) error {
+	root := r.draft.root
+	record := readReceipt(root)
+	if record == nil && r.wanted.first {
+		record = &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
+		if exists(filepath.Join(root, memory.HistoryDir)) {
+			record.Snapshots = -1
+		}
+	}
+	stateFolder := existingFolder(filepath.Join(root, configFile))
+	staged, err := r.apply(ctx, func() (*run, error) { return planInit(ctx, r.project, opts) }, tools.Apply)
+	if err != nil {
+		return err
+	}
+	// The project is set up whether or not history can be written; the next command that needs it says so.
+	_ = memory.Open(r.project).Record(ctx)
+	if record == nil {
+		return nil
+	}
+	// The lock made the folder before staging could see that it was missing.
+	staged.folders[r.draft.names[configFile]] = stateFolder
+	record.record(r.draft, staged)
+	return record.write(root)
+}
+
+// apply makes the changes under the project's lock. The lock is a file, which a
+// run that fails must not leave behind: so a run is worked out once without it,
+// and again, by replan, when no other process can change the files.
+func (r *run) apply(ctx context.Context, replan func() (*run, error), beforeCommit func() error) (s *staging, err error) {
+	history := filepath.Join(r.draft.root, memory.HistoryDir)
+	if folder := existingFolder(history); !exists(history) {
+		defer func() {
+			if err != nil && countSnapshots(r.draft.root) == 0 {
+				_ = os.RemoveAll(history)
+				pruneFolders(history, folder)
+			}
+		}()
+	}
+	unlock, err := memory.Lock(ctx, r.project)
+	if err != nil {
+		return nil, unchanged(err)
+	}
+	defer unlock()
+	fresh, err := replan()
+	if err != nil {
+		return nil, unchanged(err)
+	}
+	*r = *fresh
+	s, err = stage(r.changes)
+	defer s.discard()
+	for _, step := range []func() error{beforeCommit, ctx.Err, r.saveTexts} {
+		if err == nil {
+			err = step()
+		}
+	}
+	if err != nil {
+		return s, unchanged(err)
+	}
+	return s, s.commit()
+}
+
+func (r *run) saveTexts() error {
+	for _, saved := range r.draft.saved {
+		path, err := memory.SaveInstructions(r.project, saved.from, saved.text)
+		if err != nil {
+			return err
+		}
+		r.draft.notef("%s: %s is saved in history, as %s.", saved.from, saved.what, path)
+	}
+	r.draft.saved = nil
+	return nil
+}
+
+func (r *run) noteUnloadedRules() {
+	for _, h := range r.wanted.hosts {
+		if h.Rules == host.Agents && !slices.Contains(h.Loaded(r.draft.root), h.Rules) && r.draft.names[h.Importer] != r.draft.names[h.Rules] {
+			r.draft.notef("%s will not load %s, because another of its files takes that one's place. See `devinify doctor`.", h.Title, h.Rules)
+		}
+	}
+}
+
+func unchanged(err error) error { return fmt.Errorf("%w\nNothing in the project was changed", err) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

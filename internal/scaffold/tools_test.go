@@ -1,0 +1,89 @@
+//go:build unix
+
+package scaffold_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/scaffold/binaries"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+const systemPath = "PATH=/usr/bin:/bin"
+
+func (p project) requireTools(dir string) {
+	p.t.Helper()
+	for _, name := range binaries.Names {
+		if version, err := p.Command(filepath.Join(dir, name), "--version").Output(); err != nil || !strings.HasPrefix(string(version), name+" ") {
+			p.t.Errorf("%s --version: %q, %v", name, version, err)
+		}
+	}
+}
+
+func TestInitInstallsTheTools(t *testing.T) {
+	for name, beside := range map[string][]string{"from an archive": binaries.Names, "from devinify alone": {"devinify"}} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, copyTools(t, beside...), nil)
+			p.Env = append(p.Env, systemPath)
+			dir := filepath.Join(p.Home, ".local", "bin")
+			if result := p.ok("init"); !strings.Contains(result.Stderr, `export PATH="`+dir+`:$PATH"`) {
+				t.Errorf("no line to add to PATH in %q", result.Stderr)
+			}
+			if again := p.ok("init"); !strings.Contains(again.Stdout, "nothing changed") {
+				t.Errorf("a second init said %q", again.Stdout)
+			}
+			testkit.Must(t, os.RemoveAll(p.tools))
+			p.requireTools(dir)
+		})
+	}
+}
+
+func TestALoneDevinifyOnPathGainsTheOtherNames(t *testing.T) {
+	p := newProject(t, copyTools(t, "devinify"), nil)
+	p.Env = append(p.Env, systemPath+":"+p.tools, "HOME=")
+	if result := p.ok("init"); result.Stderr != "" {
+		t.Errorf("init said %q", result.Stderr)
+	}
+	p.requireTools(p.tools)
+}
+
+func TestAnotherProgramKeepsItsName(t *testing.T) {
+	const theirs = "#!/bin/sh\necho theirs\n"
+	dir := testkit.Tree(t, map[string]string{"llm_api": theirs})
+	p := newProject(t, copyTools(t, "devinify"), nil)
+	result := p.devinify("init", "--bin-dir", dir)
+	if result.Code != 1 || !strings.Contains(result.Stderr, "llm_api alone: another program has that name") {
+		t.Errorf("got %+v", result)
+	}
+	if got := testkit.Read(t, filepath.Join(dir, "llm_api")); got != theirs {
+		t.Errorf("llm_api became %.40q", got)
+	}
+}
+
+func TestAnotherBuildOfOursIsReplaced(t *testing.T) {
+	p := newProject(t, copyTools(t, "devinify"), nil)
+	dir, current := testkit.Tree(t, nil), testkit.Read(t, testkit.Binary(t, "devinify"))
+	installed := filepath.Join(dir, "devinify")
+	testkit.Must(t, os.WriteFile(installed, []byte(current+"an earlier build"), 0o755))
+	p.ok("init", "--bin-dir", dir)
+	if testkit.Read(t, installed) != current {
+		t.Error("the earlier build is still there")
+	}
+	p.requireTools(dir)
+}
+
+func TestHooksBlockNobody(t *testing.T) {
+	crashing := testkit.Tree(t, nil)
+	testkit.Must(t, os.WriteFile(filepath.Join(crashing, "devinify"), []byte("#!/bin/sh\nexit 2\n"), 0o755))
+	for _, path := range []string{systemPath, systemPath + ":" + crashing} {
+		user := testkit.NewUser(t, nil)
+		user.Env = append(user.Env, path)
+		if result := user.Run("sh", "-c", host.All()[0].HookCommand(host.Shell)); result.Code != 0 || result.Stdout != "" {
+			t.Errorf("with %s: %+v", path, result)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package scaffold
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/memory"
+)
+
+// Uninstall takes out what Init put in, and keeps all that the user wrote. The tools stay, for other projects.
+func Uninstall(ctx context.Context, project *config.Project, dryRun bool) (*Report, error) {
+	if _, err := os.Stat(project.Root); err != nil {
+		return nil, err
+	}
+	record := readReceipt(project.Root)
+	replan := func() (*run, error) { return planUninstall(project, record) }
+	r, err := replan()
+	if err != nil {
+		return nil, unchanged(err)
+	}
+	if dryRun || len(r.changes) == 0 {
+		return r.report(dryRun), nil
+	}
+	if _, err := r.apply(ctx, replan, func() error { return nil }); err != nil {
+		return nil, err
+	}
+	err = errors.Join(r.tendContainerBinary(), r.clearHistory(record))
+	r.pruneAfterDeletes(record)
+	return r.report(false), err
+}
+
+func planUninstall(project *config.Project, record *receipt) (*run, error) {
+	d, err := newDraft(project.Root)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := project.Config()
+	if err != nil {
+		return nil, err
+	}
+	r := &run{project: project, draft: d}
+	if record != nil {
+		d.openAll(stored, record)
+		r.pristine = record.restore(d)
+	}
+	if err := d.uninstall(stored); err != nil {
+		return nil, err
+	}
+	for _, f := range d.memoryFiles(stored) {
+		if doc := f.parse(); !f.restored && (len(doc.ReadLessons()) > 0 || doc.HasPlan()) {
+			d.notef("Kept what you wrote in %s.", f.name)
+		}
+	}
+	r.changes, err = d.changes()
+	return r, err
+}
+
+// openAll reads into the draft each file that init can have written.
+func (d *draft) openAll(stored config.ProjectConfig, record *receipt) {
+	names := append(memory.Files(stored), configFile, envExample, gitignore)
+	names = append(names, d.containerFiles()...)
+	for _, pair := range featureFiles {
+		names = append(names, featureDir+"/"+pair[0])
+	}
+	for _, h := range host.All() {
+		names = append(names, h.Hooks.File, h.MCPFile(d.root))
+	}
+	// An earlier init may have had other files for the sections.
+	for name := range record.Files {
+		if markdownName(name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		d.existing(name)
+	}
+}
+
+// clearHistory removes the local history unless it holds something that the project does not.
+func (r *run) clearHistory(record *receipt) error {
+	history := filepath.Join(r.draft.root, memory.HistoryDir)
+	snapshots := countSnapshots(r.draft.root)
+	if snapshots == 0 || r.pristine && snapshots == record.Snapshots {
+		return os.RemoveAll(history)
+	}
+	r.draft.notef("Kept %s, which holds earlier lessons and plans. Git ignores it; delete it if you do not need them.", memory.HistoryDir)
+	if err := os.Remove(filepath.Join(r.draft.root, receiptFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (r *run) pruneAfterDeletes(record *receipt) {
+	for _, c := range r.changes {
+		if !c.file.exists {
+			pruneFolders(c.file.path, record.keptFolder(r.draft.root, c.Name))
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/memory"
+)
+
+// Where a local plan goes if git already tracks scratchpad.md.
+const localScratchpad = "scratchpad.local.md"
+
+// Choices are what the user asked for this time. A zero field keeps the remembered choice.
+type Choices struct {
+	Hosts                 []string
+	LessonsFile, PlanFile string
+
+	LocalPlan, NoHooks, MCP, Guard, Devcontainer, Planner *bool
+}
+
+// wanted is the state that a project should be in. The zero value is a project without devinify.
+type wanted struct {
+	config.ProjectConfig
+	hosts   []host.Host
+	version string
+	first   bool // devinify is new to the project
+
+	lessonsFrom, planFrom string // where the sections are now
+}
+
+// decide lays the choices over the remembered ones, and fills in the defaults.
+func decide(ctx context.Context, project *config.Project, choices Choices, version string) (wanted, error) {
+	stored, err := project.Config()
+	if err != nil {
+		return wanted{}, err
+	}
+	w := wanted{ProjectConfig: stored, version: version, first: len(stored.Hosts) == 0}
+	for flag, chosen := range map[*bool]*bool{
+		&w.LocalPlan: choices.LocalPlan, &w.NoHooks: choices.NoHooks, &w.MCP: choices.MCP,
+		&w.GuardHook: choices.Guard, &w.Devcontainer: choices.Devcontainer, &w.Planner: choices.Planner,
+	} {
+		*flag = *cmp.Or(chosen, flag)
+	}
+	if err := w.chooseHosts(project, choices.Hosts); err != nil {
+		return w, err
+	}
+
+	files, _ := memory.ReadFiles(project, stored)
+	w.lessonsFrom, w.LessonsFile = w.lessonsHome(stored, files)
+	w.planFrom = memory.PlanFile(config.ProjectConfig{Hosts: w.Hosts, PlanFile: stored.PlanFile}, files)
+	if w.LessonsFile, err = sectionFile(project, "--lessons-file", cmp.Or(choices.LessonsFile, w.LessonsFile)); err != nil {
+		return w, err
+	}
+	if w.PlanFile, err = sectionFile(project, "--plan-file", cmp.Or(choices.PlanFile, w.planFrom)); err != nil {
+		return w, err
+	}
+	if w.LocalPlan && (!stored.LocalPlan || w.PlanFile != stored.PlanFile || w.LessonsFile != stored.LessonsFile) {
+		err = w.makePlanLocal(ctx, project, choices.PlanFile != "", files)
+	}
+	return w, err
+}
+
+func (w *wanted) chooseHosts(project *config.Project, names []string) (err error) {
+	switch {
+	case len(names) > 0:
+		if w.hosts, err = host.Select(names); err != nil {
+			return fault.Usage("%w", err)
+		}
+	case len(w.Hosts) > 0:
+		if w.hosts, err = host.Select(w.Hosts); err != nil {
+			return fmt.Errorf("%s: %w", configFile, err)
+		}
+	default:
+		w.hosts = host.Default(project.Root)
+	}
+	w.Hosts = nil
+	for _, h := range w.hosts {
+		w.Hosts = append(w.Hosts, h.Name)
+	}
+	return nil
+}
+
+// lessonsHome says where the lessons are, and where they belong if the user names no file.
+func (w *wanted) lessonsHome(stored config.ProjectConfig, files []*memory.File) (from, to string) {
+	usual := w.hosts[0].Rules
+	if from = stored.LessonsFile; from != "" {
+		// When a host is dropped its rules file goes, and the lessons move on.
+		before, _ := host.Select(stored.Hosts)
+		owns := func(h host.Host) bool { return h.Rules == from && from != host.Agents }
+		if slices.ContainsFunc(before, owns) && !slices.ContainsFunc(w.hosts, owns) {
+			return from, usual
+		}
+		return from, from
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(f *memory.File) bool { return len(f.Lessons) == 0 })
+	if len(files) == 0 || slices.ContainsFunc(files, func(f *memory.File) bool { return f.Is(usual) }) {
+		return usual, usual
+	}
+	return files[0].Name, files[0].Name
+}
+
+// sectionFile checks a name for the lessons or plan file, and returns it from the project's root.
+func sectionFile(project *config.Project, flag, name string) (string, error) {
+	clean := filepath.Clean(name)
+	if relative, err := filepath.Rel(project.Root, clean); err == nil {
+		clean = relative
+	}
+	clean = filepath.ToSlash(clean)
+	switch {
+	case !filepath.IsLocal(clean) || clean == ".":
+		return "", fault.Usage("%s %s: name a file inside the project", flag, name)
+	case strings.ContainsFunc(clean, func(r rune) bool { return !unicode.IsPrint(r) || r == '`' || r == '\\' }):
+		return "", fault.Usage("%s %q: the rules cannot quote this name", flag, name)
+	case !markdownName(clean) || strings.HasPrefix(clean, memory.HistoryDir+"/"):
+		return "", fault.Usage("%s %s: name a rules file, or a text file such as notes.md", flag, name)
+	}
+	return clean, nil
+}
+
+// markdownName keeps Markdown out of files that other programs parse or run.
+func markdownName(name string) bool {
+	name = strings.ToLower(path.Base(name))
+	return strings.HasSuffix(name, "rules") || !strings.Contains(name, ".") && !strings.HasSuffix(name, "file") ||
+		slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown", ".txt"}, path.Ext(name))
+}
+
+// makePlanLocal finds the plan a file that git can ignore: one that is not tracked, and holds nothing to share.
+func (w *wanted) makePlanLocal(ctx context.Context, project *config.Project, named bool, files []*memory.File) error {
+	candidates := []string{w.PlanFile, memory.Scratchpad, localScratchpad}
+	if named {
+		candidates = candidates[:1]
+	}
+	for _, name := range candidates {
+		shared := name == w.LessonsFile ||
+			slices.ContainsFunc(host.All(), func(h host.Host) bool { return name == h.Rules || name == h.Importer }) ||
+			slices.ContainsFunc(files, func(f *memory.File) bool { return f.Is(name) && len(f.Lessons) > 0 })
+		if !shared && !tracked(ctx, project, name) {
+			w.PlanFile = name
+			return nil
+		}
+	}
+	return fault.Usage("--local-plan cannot keep %s out of git, which tracks it or needs its rules or lessons: choose another --plan-file", w.PlanFile)
+}
+
+func tracked(ctx context.Context, project *config.Project, name string) bool {
+	listed, _ := exec.CommandContext(ctx, "git", "-C", project.Root, "-c", "core.fsmonitor=false", "ls-files", "--", ":(literal)"+name).Output()
+	return len(listed) > 0
+}
