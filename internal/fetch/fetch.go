@@ -61,6 +61,9 @@ type Request struct {
 	Timeout  time.Duration // for each attempt, redirects and body included; DefaultTimeout if zero
 	Retries  int           // further attempts after a passing failure; with any, Retry-After is obeyed
 	Patience time.Duration // the longest Retry-After to sit out; Timeout if zero
+
+	// Again, if set, is asked just before each retry, with the last answer or nil. False makes that outcome final.
+	Again func(last *Response) bool
 }
 
 // Response is a server's final answer, whatever its status.

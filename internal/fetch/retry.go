@@ -50,6 +50,9 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		if err := Sleep(ctx, backoff); err != nil {
 			return nil, err
 		}
+		if request.Again != nil && !request.Again(response) {
+			return response, err
+		}
 	}
 }
 

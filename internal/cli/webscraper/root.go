@@ -8,6 +8,7 @@ import (
 )
 
 // NewRoot returns the web_scraper command.
-func NewRoot(_ *console.Streams) *cobra.Command {
-	return &cobra.Command{Use: "web_scraper"}
+func NewRoot(streams *console.Streams) *cobra.Command {
+	root := newRead(streams)
+	return root
 }

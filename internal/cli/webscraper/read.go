@@ -1,0 +1,170 @@
+package webscraper
+
+import (
+	"errors"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/scrape"
+)
+
+type readOptions struct {
+	scrape.Options
+	bounds scrape.CrawlOptions
+
+	render, outputDir  string
+	headers, fields    []string
+	depth              int
+	crawl, json, debug bool
+}
+
+func newRead(streams *console.Streams) *cobra.Command {
+	opts := readOptions{Options: scrape.Options{Reach: fetch.Anywhere}}
+	cmd := &cobra.Command{
+		Use:   "web_scraper URL|FILE|-...",
+		Short: "Read web pages as Markdown, and drive a browser",
+		Long: `Reads web pages, saved pages and PDFs as Markdown: the main content, with
+absolute links and exact code blocks. Text, JSON and CSV come out as they are.
+An address with a #fragment gives just that section.
+
+Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
+		Example: `  web_scraper https://go.dev/doc/effective_go --outline
+  web_scraper 'https://go.dev/doc/effective_go#defer'
+  web_scraper https://go.dev/ref/spec --query 'range over func' --max-chars 8000
+  web_scraper https://example.com/prices.csv > prices.csv
+  web_scraper https://go.dev/blog/all --crawl --include '/blog/*' --limit 100 --json --fields url,published`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, sources []string) error {
+			if err := opts.complete(cmd, sources); err != nil {
+				return err
+			}
+			return runRead(cmd, streams, opts, sources)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&opts.Query, "query", "", "only the sections that best answer these `WORDS`")
+	flags.BoolVar(&opts.Outline, "outline", false, "list the sections, with anchors and sizes")
+	flags.BoolVar(&opts.Links, "links", false, "list the page's links")
+	flags.IntVar(&opts.MaxChars, "max-chars", 0, "at most `N` characters of each page")
+	flags.IntVar(&opts.Offset, "offset", 0, "skip the first `N` characters")
+	flags.StringVar(&opts.Selector, "selector", "", "only the elements that match this `CSS`")
+	flags.BoolVar(&opts.Full, "full", false, "the whole page, menus and footers included")
+	flags.BoolVar(&opts.Classes, "classes", false, "keep tag, class and id names, to write a crawler with")
+
+	flags.BoolVar(&opts.crawl, "crawl", false, "follow same-site links, sitemaps and feeds")
+	flags.IntVar(&opts.bounds.Limit, "limit", 0, "crawl until `N` pages are printed")
+	flags.IntVar(&opts.depth, "depth", 0, "crawl at most `N` links from the start")
+	flags.StringArrayVar(&opts.bounds.Include, "include", nil, "print only crawled pages whose path matches `GLOB` (repeatable)")
+
+	flags.BoolVar(&opts.json, "json", false, "print one line of JSON a page")
+	flags.StringSliceVar(&opts.fields, "fields", nil, "print only these JSON `FIELDS`: "+strings.Join(fieldNames(), ", "))
+	flags.StringVar(&opts.outputDir, "output-dir", "", "write one file a page into `DIR`, and print their paths")
+
+	flags.StringVar(&opts.render, "render", "auto", "`WHEN` to use the browser: auto, always or never")
+	flags.StringVar(&opts.WaitFor, "wait-for", "", "use the browser, and wait for an element that matches this `CSS`")
+	flags.Var(newSeconds(&opts.Timeout), "timeout", "give up on a page after `D`, such as 10s or 2m (default 30s)")
+	flags.StringArrayVar(&opts.headers, "header", nil, "send `'K: V'` to the named hosts only (repeatable)")
+	flags.StringVar(&opts.BaseURL, "base-url", "", "the `URL` that a file or stdin came from, for its links")
+	flags.IntVar(&opts.MaxConcurrent, "max-concurrent", scrape.DefaultMaxConcurrent, "load at most `N` pages at once")
+	flags.BoolVar(&opts.debug, "debug", false, "log each request on stderr")
+	return cmd
+}
+
+// complete checks the flags, and works out the options that follow from them.
+func (o *readOptions) complete(cmd *cobra.Command, sources []string) (err error) {
+	given := cmd.Flags().Changed
+	render, known := map[string]scrape.Render{"auto": scrape.RenderAuto, "always": scrape.RenderAlways, "never": scrape.RenderNever}[o.render]
+	switch stdin := slices.Index(sources, scrape.StdinSource); {
+	case len(sources) == 0:
+		return fault.Usage("name a URL, a file, or - for standard input\nSee `web_scraper --help`")
+	case slices.Contains(sources, ""):
+		return fault.Usage("one of the sources is empty; is a shell variable unset?")
+	case stdin >= 0 && slices.Contains(sources[stdin+1:], scrape.StdinSource):
+		return fault.Usage("standard input can be read only once")
+	case !known:
+		return fault.Usage("--render must be auto, always or never, not %q", o.render)
+	case render == scrape.RenderNever && o.WaitFor != "":
+		return fault.Usage("--wait-for needs the browser, so it does not go with --render never")
+	case o.MaxConcurrent < 1:
+		return fault.Usage("--max-concurrent must be at least 1")
+	case given("query") && strings.TrimSpace(o.Query) == "":
+		return fault.Usage("--query needs some words")
+	case !o.crawl && (given("limit") || given("depth") || given("include")):
+		return fault.Usage("--limit, --depth and --include need --crawl. To limit a page's length, use --max-chars")
+	case given("limit") && o.bounds.Limit < 1:
+		return fault.Usage("--limit must be at least 1")
+	}
+	o.Render, o.json = render, o.json || given("fields")
+	if o.fields, err = checkFields(o.fields); err != nil {
+		return err
+	}
+	if o.Header, err = scrape.ParseHeader(o.headers); err != nil {
+		return err
+	}
+	if given("depth") {
+		o.bounds.Depth = &o.depth
+	}
+	if o.crawl {
+		if err := o.bounds.Check(sources); err != nil {
+			return err
+		}
+	}
+	return o.Check()
+}
+
+func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sources []string) error {
+	ctx := cmd.Context()
+	project, err := config.Find(".")
+	if err != nil {
+		return err
+	}
+	out := &printer{readOptions: opts, streams: streams, progress: streams.Progress("pages"), several: opts.crawl || len(sources) > 1}
+	defer out.progress.Clear()
+	scraper := &scrape.Scraper{Project: project, OpenFile: os.Open, Stdin: streams.In, Note: out.note}
+	if opts.debug {
+		scraper.HTTP.Logf = streams.Notef
+	}
+
+	var pages iter.Seq[*scrape.Page]
+	if opts.crawl {
+		opts.bounds.Progress = func(visited, _ int) { out.progress.Set(visited, 0) }
+		pages = scraper.Crawl(ctx, sources, opts.Options, opts.bounds)
+	} else {
+		pages = scraper.ReadAll(ctx, sources, opts.Options)
+	}
+	code := 0
+	for page := range pages {
+		if errors.Is(page.Err, os.ErrNotExist) {
+			page.Err = withSuggestion(cmd, page)
+		}
+		if err := out.print(page); err != nil {
+			return err
+		}
+		// Exit 3 promises that every failure was a refusal.
+		if page.Err != nil && code != fault.CodeFailed {
+			code = fault.Code(page.Err)
+		}
+	}
+	if ctx.Err() != nil || code == 0 {
+		return ctx.Err()
+	}
+	return fault.Exit(code)
+}
+
+// withSuggestion catches a misspelt subcommand, which looks like a missing file.
+func withSuggestion(cmd *cobra.Command, page *scrape.Page) error {
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(page.URL); len(near) > 0 {
+		return fault.Usage("no such file or command; did you mean `web_scraper %s`?", near[0])
+	}
+	return page.Err
+}

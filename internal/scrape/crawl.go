@@ -1,0 +1,194 @@
+package scrape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/devinify/devinify/internal/fault"
+)
+
+const (
+	// crawlPatience is the longest Retry-After that a crawl sits out.
+	crawlPatience = 5 * time.Minute
+	// maxBarrenPages ends a crawl that is lost among pages which --include does not match.
+	maxBarrenPages = 2000
+)
+
+// CrawlOptions bound a crawl. The zero value takes every page of the site.
+type CrawlOptions struct {
+	Limit   int      // the most pages to yield; 0 is no limit
+	Depth   *int     // the most links to follow from a start; nil is no limit
+	Include []string // yield only pages that match one of these; the others are still followed
+
+	Progress func(visited, yielded int) // if set, called after each page
+}
+
+// Check returns a usage error unless starts can be crawled within these bounds.
+func (o CrawlOptions) Check(starts []string) error {
+	if o.Limit < 0 || o.Depth != nil && *o.Depth < 0 {
+		return fault.Usage("--limit and --depth cannot be negative")
+	}
+	for _, start := range starts {
+		if _, err := startAddress(start); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func startAddress(start string) (*url.URL, error) {
+	address, _, err := new(Scraper).locate(start)
+	if err != nil {
+		return nil, fault.Usage("--crawl needs an http or https address, and %s is not one", withoutPassword(start))
+	}
+	return address, nil
+}
+
+// Crawl yields the pages of the sites that starts name, following links,
+// sitemaps and feeds. It stops early when ctx ends, so look at ctx.Err afterwards.
+//
+// The order is that of a crawl of one page at a time. Others are only loaded
+// ahead of their turn, so neither timing nor MaxConcurrent changes the result.
+func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, bounds CrawlOptions) iter.Seq[*Page] {
+	return func(yield func(*Page) bool) {
+		if len(starts) == 0 {
+			return
+		}
+		if err := cmp.Or(options.Check(), bounds.Check(starts)); err != nil {
+			yield(&Page{URL: withoutPassword(starts[0]), Err: err})
+			return
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		c := &crawl{
+			CrawlOptions: bounds, scraper: s, manners: manners{scraper: s}, sites: map[string]*visit{},
+			frontier: frontier{known: map[string]*target{}},
+			loader:   newLoader(cmp.Or(options.MaxConcurrent, DefaultMaxConcurrent)),
+		}
+		for _, start := range starts {
+			address, _ := startAddress(start)
+			v := newVisit(address, options)
+			v.crawling, v.patience = true, crawlPatience
+			c.frontier.add(keyOf(v.url), &target{address: v.url.String(), start: &v, reach: v.reach, role: roleStart, wanted: includes(c.Include, v.url)})
+		}
+		if c.run(ctx, yield) {
+			if err := c.conclude(); err != nil {
+				yield(&Page{URL: withoutPassword(starts[0]), Err: err})
+			}
+		}
+	}
+}
+
+// crawl is the state of one Crawl. Only its own goroutine changes it.
+type crawl struct {
+	CrawlOptions
+	scraper  *Scraper
+	manners  manners
+	sites    map[string]*visit // each with the start that named it
+	frontier frontier
+	loader   loader
+
+	visited, yielded, barren, forbidden int
+	lost                                []*Page // failures of pages that were only to be followed
+}
+
+func (c *crawl) full() bool { return c.Limit > 0 && c.yielded >= c.Limit }
+
+// run reports whether the crawl came to its end without being stopped.
+func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
+	for !c.full() && c.barren < maxBarrenPages {
+		t, found := c.next(ctx)
+		if found == nil {
+			break
+		}
+		c.visited++
+		c.barren++
+		if page := c.absorb(t, found); page != nil {
+			c.yielded, c.barren = c.yielded+1, 0
+			if !yield(page) {
+				return false
+			}
+		}
+		if c.Progress != nil {
+			c.Progress(c.visited, c.yielded)
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// absorb queues what a target leads to, and returns its page if that is to be yielded.
+func (c *crawl) absorb(t target, found *finding) *Page {
+	if found.url != nil {
+		if t.role == roleStart {
+			c.sites[siteOf(found.url)] = t.start
+		}
+		if asked, _ := url.Parse(t.address); keyOf(asked) != keyOf(found.url) && !c.frontier.visit(keyOf(found.url)) {
+			return nil
+		}
+		t.wanted = t.wanted || t.role == roleStart && includes(c.Include, found.url)
+		c.follow(t, found)
+	}
+	page := found.page
+	switch {
+	case page == nil, page.Err == nil && (found.list != nil || t.role == roleSitemap):
+		return nil
+	case t.role == roleStart && found.url == nil, t.role == roleStart && found.list != nil:
+		return page
+	case errors.Is(page.Err, errForbidden):
+		c.forbidden++
+		return nil
+	case errors.As(page.Err, new(*binaryError)):
+		return nil
+	case t.wanted:
+		page.URL, page.Published = cmp.Or(t.linkedAs, page.URL), cmp.Or(page.Published, t.published)
+		return page
+	case t.role == roleList, t.role == roleLink && found.url == nil && page.Status != http.StatusNotFound && page.Status != http.StatusGone:
+		if page.Err != nil {
+			c.lost = append(c.lost, page)
+		}
+	}
+	return nil
+}
+
+// conclude notes what the crawl passed over, and returns an error if it fell short of what was asked.
+func (c *crawl) conclude() error {
+	if c.forbidden > 0 {
+		c.scraper.note(fmt.Sprintf("Skipped %s that robots.txt forbids", pages(c.forbidden)))
+	}
+	left := 0
+	for t := range c.frontier.waiting() {
+		if t.wanted {
+			left++
+		}
+	}
+	switch {
+	case c.full():
+		if left > 0 {
+			c.scraper.note(fmt.Sprintf("Stopped at --limit %d, with at least %s to go", c.Limit, pages(left)))
+		}
+	case c.barren >= maxBarrenPages:
+		return fmt.Errorf("gave up after %s in a row that --include does not match; start nearer to the pages that you want", pages(c.barren))
+	case c.frontier.overflow:
+		return fmt.Errorf("the site has more than the %d addresses that a crawl keeps, so pages are missing", maxKnownAddresses)
+	case len(c.lost) > 0:
+		return fmt.Errorf("pages may be missing, because %s on the way to them failed. The first was %s: %w", pages(len(c.lost)), c.lost[0].URL, c.lost[0].Err)
+	case c.yielded == 0 && len(c.Include) > 0:
+		return fmt.Errorf("visited %s, and none matches --include. A pattern covers the whole path, as in '/docs/*'", pages(c.visited))
+	case c.yielded == 0:
+		return errors.New("it leads to no page that can be read on the same site")
+	}
+	return nil
+}
+
+func pages(count int) string {
+	if count == 1 {
+		return "1 page"
+	}
+	return fmt.Sprintf("%d pages", count)
+}

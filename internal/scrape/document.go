@@ -1,0 +1,84 @@
+package scrape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/devinify/devinify/internal/extract"
+	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/scrape/pdftext"
+)
+
+// document is a source once it has been loaded.
+type document struct {
+	url      *url.URL // where it was found; nil for standard input
+	status   int
+	reach    fetch.Reach // how far its links may lead
+	rendered bool
+
+	content  content
+	format   format
+	fragment string        // the anchor that was asked for
+	html     *extract.Page // nil unless it is HTML
+	noMatch  bool          // Options.Selector matched nothing in html
+	title    string        // of a PDF
+	text     string        // of anything but HTML
+}
+
+// parse fills in doc from its content.
+func (v visit) parse(ctx context.Context, doc *document, c content) (err error) {
+	if c, err = c.unpacked(); err != nil {
+		return err
+	}
+	doc.content, doc.format = c, c.format()
+	if doc.format == formatVerbatim && v.needsHTML() && c.contentType == "" && c.extension() == "" {
+		doc.format = formatHTML
+	}
+	if doc.url != nil && !v.crawling {
+		doc.fragment = doc.url.Fragment
+	}
+	switch doc.format {
+	case formatBinary:
+		return c.binaryError()
+	case formatPDF:
+		ctx, cancel := context.WithTimeout(ctx, cmp.Or(v.Timeout, fetch.DefaultTimeout))
+		defer cancel()
+		doc.title, doc.text, err = pdftext.Read(ctx, c.body)
+	case formatHTML:
+		doc.html, err = extract.HTML(c.decoded(), extract.Options{
+			Base: doc.url, Fragment: doc.fragment, Selector: v.Selector, Full: v.Full, Classes: v.Classes,
+			Links: v.Links || v.crawling,
+		})
+		// Scripts or a refresh may yet bring what the selector names.
+		if doc.noMatch = errors.Is(err, extract.ErrNoMatch); doc.noMatch {
+			err = nil
+		}
+	default:
+		doc.text = string(c.decoded())
+	}
+	return err
+}
+
+// parseHTML makes a document of what the browser shows.
+func (v visit) parseHTML(html string, finalURL *url.URL, status int, reach fetch.Reach) (*document, error) {
+	doc := &document{url: finalURL, status: status, reach: reach, rendered: true}
+	return doc, v.parse(context.Background(), doc, content{body: []byte(html), contentType: "text/html; charset=utf-8"})
+}
+
+// emptyError says why a document that loaded well has nothing to show.
+func (d *document) emptyError() error {
+	switch {
+	case d.format == formatPDF:
+		return errors.New("the PDF holds no text that can be read; it may be a scan")
+	case d.html == nil || len(d.content.body) == 0:
+		return errors.New("it is empty")
+	case d.html.Refresh != "":
+		return fmt.Errorf("the page only sends its reader on to %s", d.html.Refresh)
+	case d.html.NeedsBrowser && !d.rendered:
+		return errors.New("the page is empty until its scripts run; try --render always")
+	}
+	return errors.New("the page has no text; try --full, or `web_scraper screenshot` to see it")
+}

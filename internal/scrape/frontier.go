@@ -1,0 +1,147 @@
+package scrape
+
+import (
+	"iter"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+// maxKnownAddresses bounds a crawl's memory on a site that makes up addresses without end.
+const maxKnownAddresses = 200_000
+
+// target is an address that a crawl knows of.
+type target struct {
+	address   string
+	start     *visit // of the start that led here, for its headers
+	reach     fetch.Reach
+	depth     int
+	rank      rank
+	role      role
+	wanted    bool   // it matches --include
+	published string // as a feed gave it
+	linkedAs  string // if it was reached by a redirect
+	hops      int    // redirects so far
+}
+
+// role is why an address is visited.
+type role uint8
+
+const (
+	roleLink    role = iota
+	roleStart        // the user named it
+	roleList         // a start's further sitemap or feed page
+	roleSitemap      // the site's sitemap, which may well be missing
+)
+
+// rank orders a crawl, so that a limit is spent on what was asked for and a
+// blog's posts come in the order in which the blog lists them.
+type rank uint8
+
+const (
+	rankListed  rank = iota // wanted pages on an index, and the index's next page
+	rankRelated             // wanted pages that other wanted pages mention
+	rankSitemap
+	rankOther
+	ranks
+)
+
+// frontier holds the addresses still to be visited: by rank, then in the order found.
+type frontier struct {
+	queues   [ranks][]*target
+	known    map[string]*target // nil once visited
+	overflow bool
+}
+
+// add queues a target, unless its page was visited or waits at as good a rank.
+func (f *frontier) add(key string, t *target) {
+	waiting, known := f.known[key]
+	switch {
+	case known && (waiting == nil || waiting.rank <= t.rank):
+		return
+	case known:
+		// The old entry is skipped when its turn comes.
+		waiting.address = ""
+	case len(f.known) >= maxKnownAddresses:
+		f.overflow = true
+		return
+	}
+	f.known[key] = t
+	f.queues[t.rank] = append(f.queues[t.rank], t)
+}
+
+// visit marks a page as visited, and reports whether this is the first time.
+func (f *frontier) visit(key string) bool {
+	waiting, known := f.known[key]
+	if waiting != nil {
+		waiting.address = ""
+	}
+	f.known[key] = nil
+	return waiting != nil || !known
+}
+
+func (f *frontier) visited(key string) bool {
+	waiting, known := f.known[key]
+	return known && waiting == nil
+}
+
+// waiting yields the targets in the order in which they will be visited.
+func (f *frontier) waiting() iter.Seq[*target] {
+	return func(yield func(*target) bool) {
+		for r := range f.queues {
+			for len(f.queues[r]) > 0 && f.queues[r][0].address == "" {
+				f.queues[r][0], f.queues[r] = nil, f.queues[r][1:]
+			}
+			for _, t := range f.queues[r] {
+				if t.address != "" && !yield(t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// siteOf is the same for addresses of one site, with or without www and TLS.
+func siteOf(address *url.URL) string {
+	host := strings.TrimPrefix(strings.ToLower(address.Hostname()), "www.")
+	if port := fetch.Port(address); port != "80" && port != "443" {
+		return host + ":" + port
+	}
+	return host
+}
+
+// keyOf is the same for the usual spellings of one page's address.
+func keyOf(address *url.URL) string {
+	folder, file := path.Split(address.Path)
+	if file == "index.html" || file == "index.htm" {
+		file = ""
+	}
+	parameters := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(parameter string) bool {
+		name, _, _ := strings.Cut(parameter, "=")
+		return name == "" || strings.HasPrefix(name, "utm_") || isOneOf(name, "fbclid gclid replytocom")
+	})
+	slices.Sort(parameters)
+	return siteOf(address) + "/" + strings.TrimPrefix(folder, "/") + file + "?" + strings.Join(parameters, "&")
+}
+
+// isAsset reports whether an address plainly names something that has no text for a reader.
+func isAsset(address *url.URL) bool {
+	return isOneOf(strings.ToLower(path.Ext(address.Path)),
+		".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .tif .tiff .mp3 .mp4 .m4a .mov .avi .mkv .webm .ogg .wav "+
+			".zip .tar .tgz .gz .bz2 .xz .zst .7z .rar .exe .msi .dmg .pkg .deb .rpm .apk .iso .jar .whl .wasm "+
+			".woff .woff2 .ttf .otf .eot .css .docx .xlsx .pptx .epub")
+}
+
+var pagination = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)/page[/_-]?\d+(/|\.html?|/index\.html?)?$|/index[_-]?\d+\.html?$|[?&](page|paged|start|offset|updated-max)=`)
+})
+
+// isNextPage reports whether a link looks like it leads further along a listing.
+func isNextPage(address *url.URL, text string) bool {
+	return pagination().MatchString(address.RequestURI()) || strings.Contains(strings.ToLower(text), "older")
+}

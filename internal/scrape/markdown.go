@@ -1,0 +1,130 @@
+package scrape
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/extract"
+	"github.com/devinify/devinify/internal/passage"
+)
+
+// asPage gives text that was never HTML what extract gives a page: title, sections and links.
+func (d *document) asPage(options Options) *extract.Page {
+	page := &extract.Page{Title: d.title, Markdown: printable(d.text)}
+	if d.format != formatVerbatim || d.content.isMarkdownFile() || d.content.isLLMsText() {
+		matter := frontMatter(page.Markdown)
+		page.Sections = sectionsOf(page.Markdown, len(matter))
+		page.Published = feedDate(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
+		page.Title = cmp.Or(page.Title, matterField(matter, "title"))
+		if page.Title == "" && len(page.Sections) > 0 && page.Sections[0].Level == 1 {
+			page.Title = page.Sections[0].Title
+		}
+	}
+	if d.fragment != "" {
+		narrow(page, d.fragment)
+	}
+	if options.Links {
+		page.Links = linksOf(page.Markdown, d.url)
+	}
+	return page
+}
+
+// isLLMsText reports whether this is a site's llms.txt, which is Markdown by another name.
+func (c content) isLLMsText() bool {
+	return strings.HasSuffix(c.name, "/llms.txt") || strings.HasSuffix(c.name, "/llms-full.txt")
+}
+
+// frontMatter returns the block of settings that a text begins with, if it does.
+func frontMatter(text string) string {
+	if strings.HasPrefix(text, "---\n") || strings.HasPrefix(text, "---\r\n") {
+		if matter, _, ok := strings.Cut(text, "\n---"); ok {
+			return text[:len(matter)+len("\n---")]
+		}
+	}
+	return ""
+}
+
+func matterField(matter, name string) string {
+	_, rest, _ := strings.Cut(matter, "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(value, " \t\r\"'")
+}
+
+// sectionsOf lists the sections that start at or after from, with the anchors that GitHub would give them.
+func sectionsOf(markdown string, from int) []extract.Section {
+	var sections []extract.Section
+	var open []int
+	uses := map[string]int{}
+	for _, heading := range passage.Headings(markdown[from:]) {
+		for len(open) > 0 && sections[open[len(open)-1]].Level >= heading.Level {
+			sections[open[len(open)-1]].End, open = from+heading.Start, open[:len(open)-1]
+		}
+		anchor := slug(heading.Title)
+		if uses[anchor]++; uses[anchor] > 1 {
+			anchor = fmt.Sprintf("%s-%d", anchor, uses[anchor]-1)
+		}
+		open = append(open, len(sections))
+		sections = append(sections, extract.Section{Title: heading.Title, Anchor: anchor, Level: heading.Level, Start: from + heading.Start, End: len(markdown)})
+	}
+	return sections
+}
+
+func slug(title string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == ' ' || r == '=': // a PDF's pages go by #page=3
+			return '-'
+		case r == '-' || r == '_' || unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, title)
+}
+
+// narrow cuts a page down to the section that fragment names, if there is one.
+func narrow(page *extract.Page, fragment string) {
+	anchor := slug(fragment)
+	at := slices.IndexFunc(page.Sections, func(s extract.Section) bool { return s.Anchor == anchor })
+	if at < 0 {
+		return
+	}
+	chosen := page.Sections[at]
+	page.Markdown, page.FragmentFound = strings.TrimRight(page.Markdown[chosen.Start:chosen.End], "\r\n"), true
+	page.Sections = slices.DeleteFunc(page.Sections[at:], func(s extract.Section) bool { return s.Start >= chosen.End })
+	for i := range page.Sections {
+		s := &page.Sections[i]
+		s.Start, s.End = s.Start-chosen.Start, min(s.End-chosen.Start, len(page.Markdown))
+	}
+}
+
+// markdownLink matches an image, a link with its text, or a bare address.
+var markdownLink = sync.OnceValue(func() *regexp.Regexp {
+	const address = `(?:[^\s()<>]|\([^\s()]*\))+`
+	return regexp.MustCompile(`!\[[^\]]*\]\([^)]*\)|\[([^\[\]]*)\]\(<?(` + address + `)[^)\n]*\)|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)
+})
+
+func linksOf(markdown string, base *url.URL) []extract.Link {
+	var links []extract.Link
+	seen := map[string]bool{}
+	for _, match := range markdownLink().FindAllStringSubmatch(markdown, -1) {
+		reference := match[2] + match[3]
+		address, err := cmp.Or(base, &url.URL{}).Parse(reference)
+		if err != nil || reference == "" || reference[0] == '#' {
+			continue
+		}
+		if base != nil {
+			reference = address.String()
+		}
+		if !seen[reference] {
+			seen[reference] = true
+			links = append(links, extract.Link{URL: reference, Text: oneLine(match[1])})
+		}
+	}
+	return links
+}

@@ -1,0 +1,79 @@
+package scrape
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+var errForbidden = errors.New("the site's robots.txt forbids crawling this page. Without --crawl, single pages can still be read")
+
+// server is what a crawl knows of one origin.
+type server struct {
+	load   sync.Once
+	robots robots
+	err    error
+
+	mu       sync.Mutex
+	nextTurn time.Time
+}
+
+// manners keeps a crawl to each server's robots.txt.
+type manners struct {
+	scraper *Scraper
+	servers sync.Map // origin -> *server
+}
+
+func (m *manners) serverOf(ctx context.Context, v visit) *server {
+	address := &url.URL{Scheme: v.url.Scheme, Host: v.url.Host, Path: "/robots.txt"}
+	known, _ := m.servers.LoadOrStore(address.String(), &server{})
+	s := known.(*server)
+	s.load.Do(func() {
+		v.url, v.redirect = address, nil
+		response, err := m.scraper.get(ctx, v)
+		switch {
+		case err != nil:
+			s.err = err
+		case response.Status >= http.StatusInternalServerError || response.Status == http.StatusTooManyRequests:
+			s.err = fmt.Errorf("cannot crawl while %s fails: %w", address, response.Err())
+		case response.Err() == nil:
+			s.robots = parseRobots(string(contentOf(response).decoded()))
+		}
+		if s.robots.delay >= time.Second {
+			m.scraper.note(fmt.Sprintf("%s asks for %s between pages", address, s.robots.delay))
+		}
+	})
+	return s
+}
+
+// permit returns the reason why v may not be loaded, if there is one.
+func (m *manners) permit(ctx context.Context, v visit) error {
+	s := m.serverOf(ctx, v)
+	if s.err == nil && !s.robots.allows(v.url) {
+		return fault.Refused("%w", errForbidden)
+	}
+	return s.err
+}
+
+// awaitTurn is permit, followed by the pause that the server asks for between pages.
+func (m *manners) awaitTurn(ctx context.Context, v visit) error {
+	if err := m.permit(ctx, v); err != nil {
+		return err
+	}
+	s := m.serverOf(ctx, v)
+	if s.robots.delay == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	wait := max(time.Until(s.nextTurn), 0)
+	s.nextTurn = time.Now().Add(wait + s.robots.delay)
+	s.mu.Unlock()
+	return fetch.Sleep(ctx, wait)
+}

@@ -1,0 +1,95 @@
+package scrape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+const (
+	retries      = 2
+	maxRefreshes = 5
+
+	acceptHTML     = "text/html, application/xhtml+xml, */*;q=0.8"
+	acceptMarkdown = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+)
+
+// visit is one address to load, and the rights that come with it.
+type visit struct {
+	Options
+	url    *url.URL // nil for standard input
+	reach  fetch.Reach
+	scoped fetch.Scoped
+	jar    http.CookieJar
+
+	crawling bool
+	patience time.Duration                          // see fetch.Request
+	redirect func(to *url.URL, _ fetch.Reach) error // likewise; also asked before a meta refresh
+}
+
+func newVisit(address *url.URL, options Options) visit {
+	address, scoped := fetch.Scope(address, options.Header)
+	return visit{Options: options, url: address, reach: options.Reach, scoped: scoped}
+}
+
+// overHTTP loads a document without the browser, following meta refreshes.
+// An answer such as a 404 comes back as a document beside its error.
+func (s *Scraper) overHTTP(ctx context.Context, v visit) (*document, error) {
+	for range maxRefreshes + 1 {
+		response, err := s.get(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		doc := &document{url: response.URL, status: response.Status, reach: response.Reach}
+		err = v.parse(ctx, doc, contentOf(response))
+		if err = cmp.Or(response.Err(), err); err != nil || doc.html == nil || doc.html.Refresh == "" {
+			return doc, err
+		}
+		next, err := doc.url.Parse(doc.html.Refresh)
+		if err != nil || !fetch.IsWeb(next) {
+			return doc, fmt.Errorf("not following a refresh to %q: only http and https are followed", doc.html.Refresh)
+		}
+		if next.Fragment = cmp.Or(next.Fragment, doc.url.Fragment); withoutFragment(next) == withoutFragment(doc.url) {
+			return doc, nil
+		}
+		if v.redirect != nil {
+			if err := v.redirect(next, doc.reach); err != nil {
+				return nil, err
+			}
+		}
+		v.url, v.reach = next, doc.reach
+	}
+	return nil, fmt.Errorf("gave up after %d meta refreshes, the last to %s", maxRefreshes, v.url.Redacted())
+}
+
+func (s *Scraper) get(ctx context.Context, v visit) (*fetch.Response, error) {
+	accept := acceptMarkdown
+	// Markdown has neither a page's menus nor, as a rule, its anchors.
+	if v.needsHTML() || v.Links || v.crawling || v.url.Fragment != "" {
+		accept = acceptHTML
+	}
+	response, err := s.HTTP.Do(ctx, fetch.Request{
+		URL: v.url, Reach: v.reach, Header: http.Header{"Accept": {accept}}, Scoped: v.scoped, Jar: v.jar,
+		Redirect: v.redirect, Timeout: v.Timeout, Retries: retries, Patience: v.patience,
+	})
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fmt.Errorf("%w; --timeout allows longer", err)
+	}
+	return response, err
+}
+
+func contentOf(response *fetch.Response) content {
+	return content{body: response.Body, contentType: response.Header.Get("Content-Type"), name: response.URL.Path}
+}
+
+func withoutFragment(address *url.URL) string {
+	whole := *address
+	whole.Fragment, whole.RawFragment = "", ""
+	return whole.String()
+}
