@@ -1,0 +1,126 @@
+// Package browser reads, photographs and operates pages in a real Chromium.
+//
+// Starting a browser takes about a second, so this package is only a client:
+// the work is done by one background process a user (package warm), which the
+// first call starts and every devinify binary shares. A crash, a stale socket
+// or a new version is mended on the next call.
+//
+// Each Render and Screenshot has clean cookies and storage, but for a login
+// that the user saved for that site. A public page cannot lead the browser to
+// a private address, and no call outlasts its time-out.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+// The window's default size, and the limit on either side, in pixels.
+const (
+	DefaultWidth  = 1280
+	DefaultHeight = 720
+	MaxPixels     = 16384
+)
+
+// Client calls the warm process. Only Project is required.
+type Client struct {
+	Project *config.Project
+
+	// AllowFiles permits file: addresses and paths. Without it, a lasting page
+	// that has shown a file is out of reach too, until `open` replaces it.
+	AllowFiles bool
+	// MayInstall permits downloading a driver or browser that is missing.
+	MayInstall bool
+	// Note, if set, is told when a download starts.
+	Note func(string)
+}
+
+// Visit is a page to load. Only URL is required.
+type Visit struct {
+	URL        string
+	HTML       []byte        // if set, this UTF-8 is the page at URL, which is not requested
+	WaitFor    string        // a CSS selector whose match means that the page is ready
+	Timeout    time.Duration // fetch.DefaultTimeout if zero
+	Header     http.Header   // sent to URL's server only
+	PublicOnly bool          // a stranger named URL, so it may not be private
+	Except     fetch.Reach   // with PublicOnly, the networks that are allowed all the same
+}
+
+// Page is what a page held once it was ready.
+type Page struct {
+	URL    string // after redirects
+	Status int
+	HTML   string // UTF-8, with open shadow roots and same-origin frames in place
+	Empty  bool   // it never showed more than menus and a loading sign
+	Note   string // why it may be incomplete
+}
+
+// View is the window that a page is shown in, and the part to photograph.
+type View struct {
+	Width, Height int    // zero for the default
+	Selector      string // one element, in place of the whole page
+	WindowOnly    bool   // what the window shows, in place of the whole page
+}
+
+// Shot is a picture of a page.
+type Shot struct {
+	PNG      []byte
+	Problems []string // console errors, exceptions and failed requests
+}
+
+// Render loads a page without its images, fonts and media, and waits until it is ready.
+func (c Client) Render(ctx context.Context, visit Visit) (Page, error) {
+	reply, err := c.visit(ctx, Request{Job: JobRender, Visit: visit})
+	return reply.Page, err
+}
+
+// Screenshot photographs a page once it is ready. An HTTP error or a wall
+// comes back as an error beside the picture of it.
+func (c Client) Screenshot(ctx context.Context, visit Visit, view View) (Shot, error) {
+	if err := view.check(); err != nil {
+		return Shot{}, err
+	}
+	reply, err := c.visit(ctx, Request{Job: JobScreenshot, Visit: visit, View: view})
+	if err == nil && reply.Page.Status >= http.StatusBadRequest {
+		err = fmt.Errorf("the picture shows an error page: %w", (&fetch.Response{Status: reply.Page.Status}).Err())
+	}
+	return reply.Shot, err
+}
+
+func (c Client) visit(ctx context.Context, request Request) (Reply, error) {
+	if err := c.aim(&request); err != nil {
+		return Reply{}, err
+	}
+	return c.call(ctx, request)
+}
+
+// aim settles a request's address, and adds the login that was saved for it.
+func (c Client) aim(request *Request) error {
+	visit := &request.Visit
+	if visit.Timeout < 0 {
+		return fault.Usage("the time-out cannot be negative")
+	}
+	visit.Timeout = cmp.Or(visit.Timeout, fetch.DefaultTimeout)
+	address, err := ParseAddress(visit.URL, c.AllowFiles && !visit.PublicOnly)
+	if err != nil {
+		return err
+	}
+	address, scoped := fetch.Scope(address, visit.Header)
+	visit.URL, visit.Header = address.String(), scoped.Header
+	request.Login, err = LoginFor(address)
+	return err
+}
+
+func (v View) check() error {
+	if min(v.Width, v.Height) < 0 || max(v.Width, v.Height) > MaxPixels {
+		return fault.Usage("the width and height must be from 1 to %d pixels", MaxPixels)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+// Package browsertest lets a test's user, whose home is empty, use the browser
+// that is installed on this machine, and stops that user's warm process afterwards.
+//
+// Tests never download. Install what they need with `go run ./cmd/web_scraper install`.
+package browsertest
+
+import (
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+var installed = sync.OnceValues(func() (browser.Setup, error) { return browser.Find(config.At("/")) })
+
+// Env returns the variables that lead to the installed browser, or calls testkit.Missing.
+func Env(t testing.TB) []string {
+	t.Helper()
+	setup, err := installed()
+	testkit.Must(t, err)
+	if setup.Missing() != nil {
+		testkit.Missing(t, "the browser that `web_scraper install` sets up")
+	}
+	return []string{"DEVINIFY_BROWSER=" + setup.Browser, "PLAYWRIGHT_DRIVER_PATH=" + setup.Driver, "PLAYWRIGHT_NODEJS_PATH=" + setup.Node}
+}
+
+// User gives user the browser, and returns user.
+func User(t testing.TB, user *testkit.User) *testkit.User {
+	t.Helper()
+	user.Env = append(user.Env, Env(t)...)
+	t.Cleanup(func() { stop(t, user.Env) })
+	return user
+}
+
+// Setup gives a transcript the browser. It is a testscript.Params.Setup, or can be called from one.
+func Setup(env *testscript.Env) error {
+	t := env.T().(testing.TB)
+	env.Vars = append(env.Vars, Env(t)...)
+	env.Defer(func() { stop(t, env.Vars) })
+	return nil
+}
+
+func stop(t testing.TB, env []string) {
+	cmd := exec.Command(testkit.Binary(t, "web_scraper"), "stop")
+	cmd.Env = env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("web_scraper stop: %v\n%s", err, output)
+	}
+}

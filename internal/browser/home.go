@@ -1,0 +1,102 @@
+package browser
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+// macOS allows a socket's path 104 bytes, and Linux 108.
+const maxSocketPath = 100
+
+// Home is where one warm process keeps its files: their common path, less the
+// extension, in a folder that only this user can enter.
+type Home string
+
+// File is the path of the home's file with this extension.
+func (h Home) File(extension string) string { return string(h) + "." + extension }
+
+// Socket is the path that the warm process listens on.
+func (h Home) Socket() string { return h.File("sock") }
+
+// PrivateDirs lists the folders that may hold the warm process's socket or saved
+// cookies, which a sandbox must hide. They need not exist.
+func PrivateDirs() []string {
+	dirs := []string{fallbackDir()}
+	if cache, err := config.CachePath("browser"); err == nil {
+		dirs = append(dirs, cache)
+	}
+	if logins, err := loginsDir(); err == nil {
+		dirs = append(dirs, logins)
+	}
+	return dirs
+}
+
+// homes lists the places for a socket, best first: the cache folder may be
+// missing, read-only or too deep.
+func homes() []Home {
+	cache, err := config.CachePath("browser")
+	// A process in another network namespace has another localhost, so it is not shared.
+	network, _ := os.Readlink("/proc/self/ns/net")
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(cache+network)))[:12]
+	best, fallback := Home(filepath.Join(cache, name)), Home(filepath.Join(fallbackDir(), name))
+	if err != nil || len(best.Socket()) > maxSocketPath {
+		return []Home{fallback}
+	}
+	return []Home{best, fallback}
+}
+
+func fallbackDir() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(os.TempDir(), "devinify")
+	}
+	// TMPDIR differs between a user's terminals and hosts, and may itself be too deep.
+	return "/tmp/devinify-" + strconv.Itoa(os.Getuid())
+}
+
+// make creates the home's folder, and proves that it is private and can be written.
+func (h Home) make() error {
+	dir := filepath.Dir(string(h))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := h.checkPrivate(); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, "probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// checkPrivate keeps requests, which carry cookies, from a socket that another user made.
+func (h Home) checkPrivate() error {
+	dir := filepath.Dir(string(h))
+	info, err := os.Lstat(dir)
+	if err == nil && (!info.IsDir() || !isPrivate(info)) {
+		return fmt.Errorf("%s is not a folder of yours alone; remove it", dir)
+	}
+	return err
+}
+
+// kill ends a warm process that no longer answers. Its lock proves that the recorded id is still its own.
+func (h Home) kill() {
+	if unlock, err := safefile.Lock(context.Background(), h.File("lock"), 0); err == nil {
+		unlock()
+		return
+	}
+	recorded, _ := os.ReadFile(h.File("pid"))
+	if pid, err := strconv.Atoi(string(recorded)); err == nil && pid > 1 {
+		_ = proc.KillGroup(pid)
+	}
+}

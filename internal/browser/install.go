@@ -1,0 +1,97 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+const installPatience = 10 * time.Minute
+
+// Install downloads whatever Find reports missing, and returns what is then in use.
+func (c Client) Install(ctx context.Context) (Setup, error) {
+	c.MayInstall = true
+	return c.ensure(ctx)
+}
+
+// browserPath is ensure for the browser alone, which is all that a running warm process lacks.
+func (c Client) browserPath(ctx context.Context) (string, error) {
+	if path, err := findBrowser(c.Project, false); path != "" || err != nil {
+		return path, err
+	}
+	setup, err := c.ensure(ctx)
+	return setup.Browser, err
+}
+
+func (c Client) ensure(ctx context.Context) (Setup, error) {
+	setup, err := Find(c.Project)
+	if err != nil || setup.Missing() == nil || !c.MayInstall {
+		return setup, cmp.Or(err, setup.Missing())
+	}
+	if err := c.download(ctx); err != nil {
+		if setup, _ = Find(c.Project); ctx.Err() != nil {
+			return setup, ctx.Err()
+		}
+		return setup, fmt.Errorf("%w: cannot download %s: %w\nRun `web_scraper install` with network access%s",
+			ErrNotInstalled, setup.lacking(), err, setup.otherMend())
+	}
+	setup, err = Find(c.Project)
+	return setup, cmp.Or(err, setup.Missing())
+}
+
+// download runs playwright-go's installer in a child, because it prints, reads
+// its settings from the environment and cannot be cancelled.
+func (c Client) download(ctx context.Context) error {
+	dir := driverDir()
+	if dir == "" {
+		return errors.New("there is no home folder to keep it in; set HOME or PLAYWRIGHT_DRIVER_PATH")
+	}
+	unlock, err := safefile.Lock(ctx, dir+".lock", installPatience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	setup, err := Find(c.Project)
+	if err != nil || setup.Missing() == nil {
+		return err
+	}
+	if c.Note != nil {
+		c.Note("Downloading " + setup.lacking() + ", once.")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, installPatience)
+	defer cancel()
+	var complaint strings.Builder
+	cmd := proc.Command(ctx, self, InstallArgument, dir, setup.Node, setup.Browser)
+	cmd.Stdout = &complaint
+	if err := proc.Run(cmd); ctx.Err() != nil {
+		return fmt.Errorf("it did not finish in %s", installPatience)
+	} else if err != nil {
+		return errors.New(cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+	}
+	return nil
+}
+
+// Window returns a setup whose browser can show a window.
+func (c Client) Window(ctx context.Context) (Setup, error) {
+	program, err := findBrowser(c.Project, true)
+	if err != nil {
+		return Setup{}, err
+	}
+	if program == "" {
+		return Setup{}, errors.New("signing in needs a browser with a window. Install Chrome, Chromium or Edge, or set DEVINIFY_BROWSER to one's path")
+	}
+	setup, err := c.ensure(ctx)
+	setup.Browser = program
+	return setup, err
+}

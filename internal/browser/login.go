@@ -1,0 +1,170 @@
+package browser
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/cookiejar"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+const loginVersion = 1
+
+// Login is what a person's sign-in to one site left behind.
+type Login struct {
+	Version   int      `json:"version"`
+	Site      string   `json:"site"`
+	UserAgent string   `json:"user_agent"` // a passed check often holds only for the browser that passed it
+	Cookies   []Cookie `json:"cookies"`
+}
+
+// Cookie is a saved cookie. A Domain that starts with a dot covers subdomains.
+type Cookie struct {
+	Name     string  `json:"name"`
+	Value    string  `json:"value"`
+	Domain   string  `json:"domain"`
+	Path     string  `json:"path"`
+	Expires  float64 `json:"expires"` // Unix seconds, or -1 for never
+	HTTPOnly bool    `json:"http_only"`
+	Secure   bool    `json:"secure"`
+	SameSite string  `json:"same_site,omitempty"`
+}
+
+// SiteOf names the site that an address belongs to: its registered domain, or
+// for a host that has none, such as localhost, the host and port.
+func SiteOf(address *url.URL) string {
+	site, registered := domainOf(address.Hostname())
+	if !registered && address.Port() != "" {
+		return site + ":" + address.Port()
+	}
+	return site
+}
+
+func domainOf(host string) (domain string, registered bool) {
+	host = strings.Trim(strings.ToLower(host), ".[]")
+	if _, err := netip.ParseAddr(host); err == nil {
+		return host, false
+	}
+	host, _ = idna.ToASCII(host)
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return domain, true
+	}
+	return host, false
+}
+
+func loginsDir() (string, error) { return config.UserPath("logins") }
+
+func loginFile(site string) (string, error) {
+	dir, err := loginsDir()
+	return filepath.Join(dir, url.QueryEscape(site)+".json"), err
+}
+
+// LoginFor returns the login that is saved for an address's site, or nil.
+func LoginFor(address *url.URL) (*Login, error) {
+	path, err := loginFile(SiteOf(address))
+	if err != nil || !fetch.IsWeb(address) || !exists(path) {
+		return nil, nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var login Login
+	// A parser's message could quote a cookie.
+	if json.Unmarshal(content, &login) != nil || login.Version != loginVersion {
+		return nil, fmt.Errorf("the saved login %s is damaged, or from a newer devinify. Run `web_scraper login --forget %s`", path, SiteOf(address))
+	}
+	login.keepOwn(address)
+	return &login, nil
+}
+
+// keepOwn drops the cookies that have expired, or are another site's.
+func (l *Login) keepOwn(address *url.URL) {
+	own, _ := domainOf(address.Hostname())
+	l.Cookies = slices.DeleteFunc(l.Cookies, func(cookie Cookie) bool {
+		domain, _ := domainOf(cookie.Domain)
+		return domain != own || cookie.Expires > 0 && cookie.Expires < float64(time.Now().Unix())
+	})
+}
+
+// Save stores those of the login's cookies that belong to an address's site, in place of any saved before.
+func (l *Login) Save(address *url.URL) error {
+	l.Version, l.Site = loginVersion, SiteOf(address)
+	if l.keepOwn(address); len(l.Cookies) == 0 {
+		return fmt.Errorf("%s set no cookies, so nothing was saved", l.Site)
+	}
+	path, err := loginFile(l.Site)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	content, err := json.MarshalIndent(l, "", "  ")
+	if err != nil {
+		return err
+	}
+	return safefile.Write(path, append(content, '\n'), 0o600)
+}
+
+// Jar holds the login's cookies, for requests over plain HTTP.
+func (l *Login) Jar() http.CookieJar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	for _, saved := range l.Cookies {
+		value := strings.Trim(saved.Value, `"`)
+		cookie := &http.Cookie{Name: saved.Name, Value: value, Quoted: value != saved.Value, Path: saved.Path, Secure: saved.Secure}
+		host, subdomains := strings.CutPrefix(saved.Domain, ".")
+		if subdomains {
+			cookie.Domain = host
+		}
+		jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{cookie})
+	}
+	return jar
+}
+
+// Forget removes the login that is saved for an address's site.
+func Forget(address *url.URL) error {
+	path, err := loginFile(SiteOf(address))
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("no login is saved for %s; `web_scraper login --list` shows the sites", SiteOf(address))
+	}
+	return err
+}
+
+// Logins lists the sites that have a saved login.
+func Logins() ([]string, error) {
+	dir, err := loginsDir()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var sites []string
+	for _, entry := range entries {
+		name, isLogin := strings.CutSuffix(entry.Name(), ".json")
+		if site, err := url.QueryUnescape(name); err == nil && isLogin {
+			sites = append(sites, site)
+		}
+	}
+	return sites, nil
+}

@@ -1,0 +1,108 @@
+package browser
+
+import (
+	"errors"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/devinify/devinify/internal/fault"
+)
+
+// This file is what the client and package warm say to each other. A connection
+// carries three JSON values: the warm process's Greeting, a Request, and its Reply.
+// Hanging up cancels the request.
+
+// Protocol changes whenever a Request or Reply changes its meaning. Greeting
+// and JobRetire never change, so that any version can replace any other.
+const Protocol = 1
+
+// The arguments with which a binary runs itself as a helper.
+const (
+	ServeArgument   = "__browser-serve"
+	InstallArgument = "__browser-install"
+)
+
+// Greeting tells a client which build it has reached.
+type Greeting struct {
+	Protocol int
+	Version  string    // the module's version, which all binaries of one build share
+	Built    time.Time // when its binary was written
+	Replaced bool      // that binary has since been overwritten or removed
+}
+
+// ThisBuild describes the running binary.
+func ThisBuild() Greeting {
+	build := Greeting{Protocol: Protocol}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		build.Version = info.Main.Version
+	}
+	if path, err := os.Executable(); err == nil {
+		if info, err := os.Stat(path); err == nil {
+			build.Built = info.ModTime()
+		}
+	}
+	return build
+}
+
+// outdatedFor lets only a newer build replace another, so that two builds in use do not take turns.
+func (g Greeting) outdatedFor(client Greeting) bool {
+	return g.Protocol != client.Protocol || g.Replaced || g.Version != client.Version && g.Built.Before(client.Built)
+}
+
+// Job is the kind of a Request.
+type Job string
+
+// The jobs. After JobRetire the warm process finishes what it has begun; after JobStop it does not.
+const (
+	JobRender     Job = "render"
+	JobScreenshot Job = "screenshot"
+	JobBrowse     Job = "browse"
+	JobRetire     Job = "retire"
+	JobStop       Job = "stop"
+)
+
+// Request is one job, with all that depends on the caller's environment.
+type Request struct {
+	Job        Job
+	Browser    string // the program's path
+	Proxy      httpproxy.Config
+	AllowFiles bool
+	Login      *Login
+
+	Visit   Visit
+	View    View
+	Session string
+	Action  Action
+}
+
+// Reply is a job's outcome.
+type Reply struct {
+	Page   Page
+	Shot   Shot
+	Answer Answer
+
+	Error string
+	Code  int  // Error's exit code
+	Died  bool // the browser was found dead; a new warm process may do better
+}
+
+func (r Reply) err() error {
+	switch r.Code {
+	case 0:
+		return nil
+	case fault.CodeUsage:
+		return fault.Usage("%s", r.Error)
+	case fault.CodeRefused:
+		return fault.Refused("%s", r.Error)
+	}
+	return errors.New(r.Error)
+}
+
+// ErrNoPage answers an action that needs a page when there is none.
+var ErrNoPage = errors.New("no page is open; pages close after five idle minutes. Start with `browse open URL`")
+
+// NothingToClose answers Close when there is no page.
+const NothingToClose = "No page was open."

@@ -1,0 +1,20 @@
+package browser
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/devinify/devinify/internal/extract"
+)
+
+// markdown words a lasting page for Read. An app has no "main content" to pick out, so all of it is kept.
+func markdown(page Page) (string, error) {
+	address, _ := url.Parse(page.URL)
+	read, err := extract.HTML([]byte(page.HTML), extract.Options{Base: address, Full: true})
+	if err != nil {
+		return "", err
+	}
+	heading := strings.TrimSpace(read.Title + " <" + page.URL + ">")
+	return heading + "\n\n" + cmp.Or(read.Markdown, "(The page shows no text.)"), nil
+}

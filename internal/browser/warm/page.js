@@ -1,0 +1,212 @@
+// Runs in every document before the page's own scripts. It watches the timers
+// and sockets that may yet bring content, and reads the page for settle.go.
+(() => {
+  const key = Symbol.for('devinify');
+  if (window[key]) return;
+
+  const now = Date.now;
+  const later = window.setTimeout.bind(window);
+  const cancel = window.clearTimeout.bind(window);
+
+  // ---- Pending work
+
+  const pending = new Map(); // id -> {source, created, due, chances}
+  const fruitless = new Map(); // source -> runs since the text last grew
+  let sockets = 0;
+  let mostLetters = 0;
+
+  // A proxy keeps the function looking native.
+  const wrap = (name, apply) => {
+    if (window[name]) window[name] = new Proxy(window[name], { apply });
+  };
+
+  // Work from the same source that has used up its chances is a poll or an animation.
+  const expect = (id, source, delay) =>
+    pending.set(id, { source, created: now(), due: now() + delay, chances: delay < 400 ? 3 : 1 });
+
+  function watchTimer(start, stop, { prefix = '', repeats = false, fixedDelay } = {}) {
+    wrap(start, (native, self, [callback, ...rest]) => {
+      if (typeof callback !== 'function') return Reflect.apply(native, self, [callback, ...rest]);
+      const delay = fixedDelay ?? (Number(rest[0]) || 0);
+      const source = delay + Function.prototype.toString.call(callback).slice(0, 200);
+      const run = function (...args) {
+        fruitless.set(source, (fruitless.get(source) ?? 0) + 1);
+        if (repeats && pending.has(prefix + id)) pending.get(prefix + id).due = now() + delay;
+        else pending.delete(prefix + id);
+        return callback.apply(this, args);
+      };
+      const id = Reflect.apply(native, self, [run, ...rest]);
+      expect(prefix + id, source, delay);
+      return id;
+    });
+    wrap(stop, (native, self, args) => {
+      pending.delete(prefix + args[0]);
+      return Reflect.apply(native, self, args);
+    });
+  }
+  watchTimer('setTimeout', 'clearTimeout');
+  watchTimer('setInterval', 'clearInterval', { repeats: true });
+  watchTimer('requestAnimationFrame', 'cancelAnimationFrame', { prefix: 'frame', fixedDelay: 16 });
+  watchTimer('requestIdleCallback', 'cancelIdleCallback', { prefix: 'idle', fixedDelay: 50 });
+
+  // expectBriefly stands for work whose end may never be announced.
+  function expectBriefly(source, delay) {
+    const id = Symbol(source);
+    const done = () => pending.delete(id) && fruitless.set(source, (fruitless.get(source) ?? 0) + 1);
+    expect(id, source, delay);
+    later(done, delay);
+    return done;
+  }
+
+  for (const name of ['WebSocket', 'Worker']) {
+    window[name] = new Proxy(window[name], {
+      construct(...args) {
+        const channel = Reflect.construct(...args);
+        channel.addEventListener('message', expectBriefly(name, 400), { once: true });
+        channel.addEventListener('close', () => sockets--);
+        sockets++;
+        return channel;
+      },
+    });
+  }
+
+  // The browser hears of a navigation a moment after the page has asked for it.
+  window.navigation?.addEventListener('navigate', (event) => {
+    if (!event.destination.sameDocument && event.downloadRequest === null) expectBriefly('navigate', 300);
+  });
+
+  function nextWork(since) {
+    let soonest = null;
+    for (const work of pending.values()) {
+      if (work.created < since || (fruitless.get(work.source) ?? 0) >= work.chances) continue;
+      soonest = Math.min(soonest ?? Infinity, Math.max(0, work.due - now()));
+    }
+    const refresh = /^\s*(\d+)[^;,]*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv=refresh i]:not(noscript *)')?.content);
+    if (refresh && !since) soonest = Math.min(soonest ?? Infinity, Math.max(0, refresh[1] * 1000 - performance.now()));
+    return soonest;
+  }
+
+  // Background tasks run only once the page has nothing more urgent queued, such as a render in slices.
+  const queueDrained = () => new Promise((resolve) => {
+    const limit = later(resolve, 50);
+    window.scheduler?.postTask?.(() => resolve(cancel(limit)), { priority: 'background' });
+  });
+
+  // ---- Reading
+
+  const frameDocument = (element) => (/^i?frame$/.test(element.localName) && element.contentDocument) || null;
+
+  // shownChildren follows what is displayed: shadow roots, slots and same-origin frames.
+  function shownChildren(node) {
+    if (node.shadowRoot) return node.shadowRoot.childNodes;
+    const assigned = node.localName === 'slot' ? node.assignedNodes?.() : null;
+    if (assigned?.length) return assigned;
+    return frameDocument(node)?.body?.childNodes ?? node.childNodes;
+  }
+
+  const isHidden = (element) => !element.checkVisibility() && getComputedStyle(element).display === 'none';
+
+  const MENU = 'nav,aside,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *)';
+  const BUSY = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),[class*=skeleton i],[class*=spinner i],[class*=shimmer i],[class~=loader],[class~=loading],.animate-pulse';
+  const LOADING = new RegExp('^\\P{L}*(?:' + [
+    '(?:loading|fetching|please wait|just a moment|one moment|redirecting|checking your browser|verifying you|connecting|initiali[sz]ing' +
+      '|cargando|chargement|caricamento|carregando|wird geladen|загрузка)(?:[^.…]{0,60}(?:\\.\\.\\.|…)|, please wait|\\P{L}*)\\P{L}*$',
+    'checking your browser', '(?:正在加载|加载中|載入中|読み込み中|로딩).{0,10}$',
+  ].join('|') + ')', 'iu');
+
+  function survey(selector) {
+    const seen = { letters: 0, pictorial: false, loading: false, found: false, frames: [] };
+    const visit = (node, inMenu) => {
+      if (node.nodeType === Node.TEXT_NODE) {
+        if (inMenu) return;
+        if (node.length < 200 && LOADING.test(node.data.trim())) seen.loading = true;
+        // Digits count for one letter in all, so that a clock does not look like growing text.
+        else seen.letters += node.data.replace(/\P{L}+/gu, '').length || (/\d/.test(node.data) ? 1 : 0);
+        return;
+      }
+      if (node.nodeType !== Node.ELEMENT_NODE) return;
+      if (selector && !seen.found) seen.found = node.matches(selector) && !isHidden(node);
+      if (node.localName === 'noscript' || isHidden(node)) return;
+      inMenu ||= node.matches(MENU);
+      if (!inMenu && node.matches(BUSY) && !/\S.{80}/s.test(node.innerText ?? '')) seen.loading = true;
+      if (!inMenu && /^(img|canvas|video|svg|input|textarea|embed|iframe)$/.test(node.localName)) seen.pictorial = true;
+      if (frameDocument(node)) seen.frames.push(node.contentWindow);
+      for (const child of shownChildren(node)) visit(child, inMenu);
+    };
+    if (document.documentElement) visit(document.documentElement, false);
+    return seen;
+  }
+
+  function shownText(node) {
+    if (node.nodeType === Node.TEXT_NODE) return node.data;
+    if (node.nodeType !== Node.ELEMENT_NODE || node.localName === 'noscript' || isHidden(node)) return '';
+    return Array.from(shownChildren(node), shownText).join('');
+  }
+  const fold = (text) => text.replace(/\s+/g, '').toLowerCase();
+
+  async function probe({ selector, text, since, eager }) {
+    if (document.readyState === 'loading') {
+      await new Promise((resolve) => {
+        later(resolve, 100);
+        document.addEventListener('readystatechange', resolve, { once: true });
+      });
+    }
+    await queueDrained();
+    let matched;
+    try {
+      matched = selector && document.querySelector(selector);
+    } catch {
+      return { badCSS: true };
+    }
+    const { letters, pictorial, loading, found, frames } = survey(selector);
+    const grew = letters > mostLetters;
+    mostLetters = Math.max(letters, mostLetters);
+    const work = [window, ...frames].map((frame) => frame[key]?.work(since, grew)).filter(Boolean);
+    const timers = work.map((each) => each.timer).filter((timer) => timer !== null);
+    const state = {
+      url: location.href, title: document.title, born: performance.timeOrigin,
+      letters, pictorial, loading, grew,
+      parsing: !parsed,
+      timer: timers.length ? Math.min(...timers) : null,
+      alive: work.some((each) => each.alive),
+      found: text ? fold(shownText(document.documentElement)).includes(fold(text)) : found || Boolean(matched?.closest('head')),
+    };
+    if (eager && (state.found || !selector && !state.parsing && !loading && letters > 0 && state.timer === null)) state.html = html();
+    return state;
+  }
+
+  // Deferred and module scripts run after the document has become "interactive".
+  let parsed = document.readyState !== 'loading';
+  window.addEventListener('DOMContentLoaded', () => (parsed = true));
+  document.addEventListener('readystatechange', () => (parsed ||= document.readyState === 'complete'));
+
+  function work(since, grew) {
+    if (grew) fruitless.clear();
+    return { timer: nextWork(since), alive: pending.size + sockets > 0 };
+  }
+
+  // html copies the page into a document with no window, where nothing loads or runs.
+  function html() {
+    const inert = document.implementation.createHTMLDocument('');
+    const copy = (node, inBody) => {
+      if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : '';
+      if (/^(style|noscript|template)$/.test(node.localName)) return '';
+      const unwrap = frameDocument(node) ? 'div' : node.localName === 'slot' ? 'span' : '';
+      const twin = unwrap ? inert.createElement(unwrap) : inert.importNode(node, false);
+      if (node.localName === 'script') return node.type.includes('json') || node.type.includes('math') ? inert.importNode(node, true) : twin;
+      if (node.ownerDocument !== document) {
+        for (const link of ['href', 'src']) if (typeof node[link] === 'string' && node[link]) twin.setAttribute(link, node[link]);
+      }
+      if (node.type === 'checkbox' || node.type === 'radio') twin.toggleAttribute('checked', node.checked);
+      // Long hidden parts, such as closed tabs, are content. Short ones are leftovers, such as "Loading".
+      if (inBody && node.textContent.length < 80 && isHidden(node) && !node.closest('pre,math,details,select') && !node.querySelector('pre,code,math')) {
+        twin.setAttribute('hidden', '');
+      }
+      for (const child of shownChildren(node)) twin.append(copy(child, inBody || node.localName === 'body'));
+      return twin;
+    };
+    return '<!DOCTYPE html>' + (document.documentElement ? copy(document.documentElement, false).outerHTML : '');
+  }
+
+  Object.defineProperty(window, key, { value: { probe, work, html } });
+})();

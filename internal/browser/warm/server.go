@@ -1,0 +1,180 @@
+package warm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+const (
+	defaultIdle = 5 * time.Minute
+	watchEvery  = time.Second
+)
+
+// server is the warm process.
+type server struct {
+	build  browser.Greeting
+	binary func() bool // reports whether our program is still the one on disk
+	driver func() (*playwright.Playwright, error)
+
+	retire func() // take no more connections, and make way for a successor
+	abort  func() // cancel the jobs in hand
+
+	busy     atomic.Int32
+	lastUsed atomic.Int64 // Unix nanoseconds
+	jobs     sync.WaitGroup
+	engines  sync.Map // program -> func() (*engine, error)
+	clients  sync.Map // httpproxy.Config -> *fetch.Client
+	stoppers sync.Map // connections that our exit will close
+	sessions sessions
+}
+
+func serve(home browser.Home, setup browser.Setup) error {
+	closeInherited()
+	listener, retire, err := listen(home)
+	if err != nil {
+		return err
+	}
+	ctx, abort := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer abort()
+	context.AfterFunc(ctx, retire)
+	self, _ := os.Executable()
+	s := &server{build: browser.ThisBuild(), binary: unchanged(self), retire: retire, abort: abort}
+	s.driver = sync.OnceValues(func() (*playwright.Playwright, error) { return startDriver(setup, home.File("cjs")) })
+	s.touch()
+	go s.watch(unchanged(home.Socket()))
+	fmt.Println(browser.Listening)
+
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			break
+		}
+		s.busy.Add(1)
+		s.jobs.Go(func() {
+			defer s.busy.Add(-1)
+			s.handle(ctx, conn)
+		})
+	}
+	retire()
+	s.jobs.Wait()
+	s.shutDown()
+	return nil
+}
+
+// listen claims home. Its lock dies with the process, so whatever socket is there is stale.
+func listen(home browser.Home) (listener net.Listener, release func(), err error) {
+	unlock, err := safefile.Lock(context.Background(), home.File("lock"), pulseTimeout)
+	if err != nil {
+		return nil, nil, err
+	}
+	_ = os.WriteFile(home.File("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600)
+	_ = os.Remove(home.Socket())
+	if listener, err = net.Listen("unix", home.Socket()); err != nil {
+		if os.IsPermission(err) {
+			err = fmt.Errorf("%w: %w", err, fault.ErrNoNetwork)
+		}
+		return nil, nil, err
+	}
+	_ = os.Chmod(home.Socket(), 0o600)
+	return listener, sync.OnceFunc(func() {
+		_ = listener.Close()
+		_ = os.Remove(home.File("pid"))
+		unlock()
+	}), nil
+}
+
+// unchanged returns a check that path still names the file that it names now.
+func unchanged(path string) func() bool {
+	before, err := os.Stat(path)
+	return func() bool {
+		now, missing := os.Stat(path)
+		return err != nil || missing == nil && os.SameFile(before, now)
+	}
+}
+
+func (s *server) touch() { s.lastUsed.Store(time.Now().UnixNano()) }
+
+// watch retires a server that is idle, or that nobody can reach any more.
+func (s *server) watch(reachable func() bool) {
+	idle, err := time.ParseDuration(os.Getenv("DEVINIFY_BROWSER_IDLE"))
+	if err != nil {
+		idle = defaultIdle
+	}
+	for range time.Tick(watchEvery) {
+		if !reachable() || s.busy.Load() == 0 && time.Since(time.Unix(0, s.lastUsed.Load())) > idle {
+			s.retire()
+			return
+		}
+	}
+}
+
+func (s *server) handle(ctx context.Context, conn net.Conn) {
+	defer s.touch()
+	greeting := s.build
+	greeting.Replaced = !s.binary()
+	var request browser.Request
+	_ = conn.SetReadDeadline(time.Now().Add(launchTimeout))
+	_ = json.NewEncoder(conn).Encode(greeting)
+	if json.NewDecoder(conn).Decode(&request) != nil {
+		_ = conn.Close()
+		return
+	}
+	if request.Job == browser.JobStop {
+		s.stoppers.Store(conn, nil)
+		s.abort()
+		return
+	}
+	defer conn.Close()
+	if request.Job == browser.JobRetire {
+		s.retire()
+		return
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	_ = conn.SetReadDeadline(time.Time{})
+	go func() {
+		_, _ = io.Copy(io.Discard, conn)
+		cancel()
+	}()
+	reply, tidy := s.answer(ctx, request)
+	_ = conn.SetWriteDeadline(time.Now().Add(launchTimeout))
+	encoder := json.NewEncoder(conn)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(reply)
+	// Tidying waits until the client has read the reply, which would otherwise compete with it.
+	select {
+	case <-ctx.Done():
+	case <-time.After(pulseTimeout):
+	}
+	go tidy()
+}
+
+func (s *server) shutDown() {
+	ctx, cancel := context.WithTimeout(context.Background(), pulseTimeout)
+	defer cancel()
+	// The driver closes its browsers and removes their profiles when its input ends, also if we are killed.
+	_ = do(ctx, func() error {
+		driver, err := s.driver()
+		if err != nil {
+			return err
+		}
+		return driver.Stop()
+	})
+}

@@ -1,0 +1,241 @@
+package warm
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+//go:embed page.js
+var pageScript string
+
+// tab is a browser context of its own, and the page in it that we are looking at.
+type tab struct {
+	context playwright.BrowserContext
+	gate    *gate
+	traffic traffic
+	journal journal
+	window  // the current one
+
+	mu    sync.Mutex
+	rules rules
+}
+
+// window is a page, and our own DevTools line to it.
+type window struct {
+	page     playwright.Page
+	devtools playwright.CDPSession
+}
+
+// newTab makes a tab that is ready to read text, since that is the job to be quick at.
+func newTab(chromium playwright.Browser) (t *tab, err error) {
+	t = &tab{rules: rules{textOnly: true}}
+	if t.gate, err = newGate(); err != nil {
+		return nil, err
+	}
+	t.context, err = chromium.NewContext(playwright.BrowserNewContextOptions{
+		Proxy:           &playwright.Proxy{Server: "http://" + t.gate.listener.Addr().String()},
+		Viewport:        &playwright.Size{Width: browser.DefaultWidth, Height: browser.DefaultHeight},
+		AcceptDownloads: new(false),
+	})
+	if err != nil {
+		t.gate.close()
+		return nil, err
+	}
+	t.traffic.watch(t.context)
+	var page playwright.Page
+	if err = t.context.AddInitScript(playwright.Script{Content: &pageScript}); err == nil {
+		page, err = t.context.NewPage()
+	}
+	if err == nil {
+		t.window, err = t.attach(page)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	t.traffic.follow(page)
+	return t, nil
+}
+
+func (t *tab) attach(page playwright.Page) (window, error) {
+	devtools, err := t.context.NewCDPSession(page)
+	if err != nil {
+		return window{}, err
+	}
+	w := window{page, devtools}
+	var tree struct {
+		FrameTree struct{ Frame struct{ ID string } }
+	}
+	if err := w.send("Page.getFrameTree", nil, &tree); err != nil {
+		return window{}, err
+	}
+	top := tree.FrameTree.Frame.ID
+	onEvent(w, "Fetch.requestPaused", func(paused pausedRequest) { go t.decide(w, paused, paused.FrameID == top) })
+	return w, t.intercept(w)
+}
+
+func (t *tab) close() {
+	_ = t.context.Close()
+	t.gate.close()
+}
+
+// object is the parameters of a DevTools command.
+type object = map[string]any
+
+// send runs a DevTools command, and decodes its result unless into is nil.
+func (w window) send(method string, params object, into any) error {
+	if params == nil {
+		params = object{}
+	}
+	result, err := w.devtools.Send(method, params)
+	if err != nil || into == nil {
+		return err
+	}
+	return convert(result, into)
+}
+
+// onEvent handles a DevTools event. The handler holds up all of Playwright's messages, so it must not block.
+func onEvent[T any](w window, name string, handle func(T)) {
+	w.devtools.On(name, func(params object) {
+		var event T
+		if convert(params, &event) == nil {
+			handle(event)
+		}
+	})
+}
+
+func convert(from, into any) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+// showEverything turns a tab for text into one for looking at.
+func (t *tab) showEverything(ctx context.Context, view browser.View) error {
+	t.journal.watch(t)
+	t.mu.Lock()
+	t.rules.textOnly = false
+	t.mu.Unlock()
+	return do(ctx, func() error { return errors.Join(t.intercept(t.window), t.resize(view)) })
+}
+
+func (t *tab) resize(view browser.View) error {
+	size := *t.page.ViewportSize()
+	if view.Width > 0 {
+		size.Width = view.Width
+	}
+	if view.Height > 0 {
+		size.Height = view.Height
+	}
+	if size == *t.page.ViewportSize() {
+		return nil
+	}
+	return t.page.SetViewportSize(size.Width, size.Height)
+}
+
+// aim readies the tab for a request's address: its reach, headers and login.
+func (t *tab) aim(ctx context.Context, request browser.Request, network *fetch.Client) error {
+	visit := request.Visit
+	address, err := url.Parse(visit.URL)
+	if err != nil {
+		return err
+	}
+	reach := fetch.Anywhere
+	if visit.PublicOnly {
+		reach = visit.Except
+	} else if address.Scheme == "file" || visit.HTML != nil {
+		reach = reach.Through(netip.IPv6Loopback())
+	}
+	t.gate.open(network, address, reach)
+	t.mu.Lock()
+	t.rules.scoped, t.rules.html = fetch.Scoped{Origin: address, Header: visit.Header}, visit.HTML
+	t.rules.files = address.Scheme == "file"
+	t.mu.Unlock()
+	w := t.window
+	return do(ctx, func() error {
+		if len(visit.Header) > 0 {
+			if err := t.intercept(w); err != nil {
+				return err
+			}
+		}
+		// The browser would overwrite a Cookie header with its own.
+		if err := t.addCookies(request.Login, address, visit.Header); err != nil || request.Login == nil {
+			return err
+		}
+		return w.send("Emulation.setUserAgentOverride", object{"userAgent": request.Login.UserAgent}, nil)
+	})
+}
+
+func (t *tab) addCookies(login *browser.Login, address *url.URL, header http.Header) error {
+	var cookies []playwright.OptionalCookie
+	if login != nil {
+		for _, saved := range login.Cookies {
+			cookie := playwright.OptionalCookie{
+				Name: saved.Name, Value: saved.Value, Domain: &saved.Domain, Path: &saved.Path,
+				Expires: &saved.Expires, HttpOnly: &saved.HTTPOnly, Secure: &saved.Secure,
+			}
+			if saved.SameSite != "" {
+				cookie.SameSite = new(playwright.SameSiteAttribute(saved.SameSite))
+			}
+			cookies = append(cookies, cookie)
+		}
+	}
+	for _, given := range (&http.Request{Header: header}).Cookies() {
+		cookies = append(cookies, playwright.OptionalCookie{Name: given.Name, Value: given.Value, URL: new(address.Scheme + "://" + address.Host + "/")})
+	}
+	if len(cookies) == 0 {
+		return nil
+	}
+	return t.context.AddCookies(cookies)
+}
+
+// navigate starts a navigation and words its failure.
+func (t *tab) navigate(ctx context.Context, start func(playwright.Page) (playwright.Response, error)) error {
+	page := t.page
+	t.traffic.reset()
+	_, err := await(ctx, func() (playwright.Response, error) { return start(page) })
+	switch {
+	case err == nil, timedOut(err):
+		return err
+	case strings.Contains(err.Error(), "Download is starting"):
+		return errors.New("the address is a download and not a page")
+	case strings.Contains(err.Error(), "net::"):
+		return t.loadFailure(brief(err))
+	}
+	return err
+}
+
+// statusError is an HTTP error that came with no page to show.
+type statusError struct{ error }
+
+func (e statusError) Unwrap() error { return e.error }
+
+// loadFailure says why the top-level page could not be loaded, given the browser's own word for it.
+func (t *tab) loadFailure(reported string) error {
+	if status := t.traffic.status(); status >= http.StatusBadRequest {
+		return statusError{(&fetch.Response{Status: status}).Err()}
+	}
+	address, failure := t.traffic.destination()
+	if cause := t.gate.failure(address); cause != nil {
+		return fmt.Errorf("cannot load %s: %w", address, fault.Network(cause))
+	}
+	reported, _, _ = strings.Cut(cmp.Or(failure, reported), " at ")
+	return fmt.Errorf("cannot load %s: %s", address, reported)
+}
