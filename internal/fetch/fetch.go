@@ -130,11 +130,6 @@ func (r Request) redirected(by *Response, location string) (Request, error) {
 	return r, err
 }
 
-// IsWeb reports whether an address is one that can be fetched.
-func IsWeb(address *url.URL) bool {
-	return (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
-}
-
 // exchange sends one request and reads its answer.
 func (c *Client) exchange(ctx context.Context, request Request) (*Response, error) {
 	outgoing, started := request.outgoing(ctx), time.Now()

@@ -39,14 +39,3 @@ func Scope(address *url.URL, header http.Header) (*url.URL, Scoped) {
 	}
 	return &bare, Scoped{Origin: &bare, Header: header}
 }
-
-// Port is the port of an http or https address, whether or not it is written.
-func Port(address *url.URL) string {
-	if port := address.Port(); port != "" {
-		return port
-	}
-	if address.Scheme == "https" {
-		return "443"
-	}
-	return "80"
-}

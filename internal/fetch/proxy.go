@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"time"
 
+	"golang.org/x/net/idna"
 	"golang.org/x/net/proxy"
 )
 
@@ -35,6 +36,9 @@ func (d *Dialer) proxyFor(target *url.URL) (*url.URL, error) {
 func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (Reach, error) {
 	ctx, cancel := context.WithTimeout(ctx, proxyLookupTimeout)
 	defer cancel()
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		host = ascii // as net/http will tell it to the proxy
+	}
 	addrs, err := d.resolve(ctx, host)
 	if err != nil {
 		network := networkOfName(host)

@@ -8,6 +8,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"github.com/devinify/devinify/internal/fetch"
 )
 
 // list is what a sitemap, a sitemap index, or an RSS or Atom feed names.
@@ -80,7 +82,7 @@ func parseList(text string) (list, error) {
 		}
 		for _, entry := range append(part.Items, part.Entries...) {
 			address := linkOf(entry.Links, "alternate")
-			if address == "" && hasScheme(entry.GUID) {
+			if address == "" && fetch.HasScheme(entry.GUID) {
 				address = entry.GUID
 			}
 			found.pages = append(found.pages, listedPage{address, feedDate(cmp.Or(entry.Published, entry.PubDate, entry.Date))})

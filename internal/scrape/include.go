@@ -3,6 +3,8 @@ package scrape
 import (
 	"net/url"
 	"strings"
+
+	"github.com/devinify/devinify/internal/fetch"
 )
 
 // includes reports whether an address matches any of the --include patterns, or there are none.
@@ -22,7 +24,7 @@ func includes(patterns []string, address *url.URL) bool {
 		for _, spelling := range []string{pattern, strings.ReplaceAll(pattern, "/**/", "/")} {
 			for _, ending := range endings {
 				if matchesWildcards(spelling, ending) || matchesWildcards("/"+spelling, ending) ||
-					matchesWildcards(spelling, address.Scheme+"://"+address.Host+ending) && hasScheme(pattern) ||
+					matchesWildcards(spelling, address.Scheme+"://"+address.Host+ending) && fetch.HasScheme(pattern) ||
 					matchesWildcards(spelling, address.Host+ending) && strings.HasPrefix(pattern, address.Host) {
 					return true
 				}
