@@ -11,13 +11,15 @@ import (
 )
 
 const (
-	maxRetries    = 3 // after a failure that may pass
-	maxRepairs    = 2 // after a reply that does not fit the schema
-	firstBackoff  = 400 * time.Millisecond
-	longestPause  = 20 * time.Second
-	limitPatience = 2 * time.Minute // how long one request waits for a rate limit
-	worthANote    = 5 * time.Second
+	maxRetries   = 3 // after a failure that may pass
+	maxRepairs   = 2 // after a reply that does not fit the schema
+	firstBackoff = 400 * time.Millisecond
+	longestPause = 20 * time.Second
+	worthANote   = 5 * time.Second
 )
+
+// LimitPatience is how long a rate limit may refuse everything before we give up.
+const LimitPatience = 2 * time.Minute
 
 // Ask sends a request and returns the model's answer, which is text, tool calls
 // or both. Beside an error, the reply holds the usage and any text that arrived.
@@ -103,7 +105,7 @@ func (c *Client) attempt(ctx context.Context, request Request, form form) (Reply
 	var x exchange
 	reply, err := send(x.in(ctx), &x, request, form)
 	if err == nil || reply.Usage != (Usage{}) {
-		c.record(reply.Usage, false)
+		c.record(1, reply.Usage, false)
 	}
 	if err == nil {
 		leave(outcomeOf(x.header, reply.Usage, nil))
@@ -151,10 +153,14 @@ func (r *retrier) wait(ctx context.Context, err error) error {
 	}
 	switch {
 	case failure.Kind == RateLimited && r.gated:
-		return nil
+		// The gate slows everyone down, and decides when to give up.
+		if failure.retryAfter == 0 {
+			pause = min(time.Duration(r.pauses)*firstBackoff/4, longestPause)
+		}
+		pause = min(pause, LimitPatience)
 	case failure.Kind == RateLimited:
-		if r.limited += pause; r.limited > limitPatience {
-			return fmt.Errorf("%w\nThe rate limit outlasts the %s that a request waits: try again later", err, limitPatience)
+		if r.limited += pause; r.limited > LimitPatience {
+			return fmt.Errorf("%w\nThe rate limit outlasts the %s that a request waits: try again later", err, LimitPatience)
 		}
 	case failure.Kind == Overloaded && r.gated:
 		// It is how some servers limit a rate, but also how a broken one fails.
@@ -165,7 +171,7 @@ func (r *retrier) wait(ctx context.Context, err error) error {
 	default:
 		r.used++
 	}
-	if r.used > maxRetries || pause > limitPatience {
+	if r.used > maxRetries || pause > LimitPatience {
 		return err
 	}
 	r.pauses++

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -81,13 +82,16 @@ type doer struct {
 	client  http.Client
 	query   string
 	timeout time.Duration
+	latest  atomic.Pointer[answered]
 }
+
+// answered says when a call was sent, and when its answer began.
+type answered struct{ sent, at time.Time }
 
 func (d *doer) Do(request *http.Request) (*http.Response, error) {
 	x := request.Context().Value(exchangeKey{}).(*exchange)
-	ctx, cancel := context.WithCancelCause(request.Context())
-	watch := &watchdog{ctx: ctx, cancel: cancel, timeout: d.timeout, timer: time.AfterFunc(d.timeout, func() { cancel(errSilent) })}
-	request = request.WithContext(ctx)
+	watch := d.watch(request.Context())
+	request = request.WithContext(watch.ctx)
 	if d.query != "" {
 		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+d.query, "&")
 	}
@@ -101,6 +105,9 @@ func (d *doer) Do(request *http.Request) (*http.Response, error) {
 		err = watch.explain(err)
 		watch.stop()
 		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		d.latest.Store(&answered{watch.sent, time.Now()})
 	}
 	x.status, x.header = response.StatusCode, response.Header
 	watch.body, response.Body = response.Body, watch
@@ -125,7 +132,23 @@ type watchdog struct {
 	cancel  context.CancelCauseFunc
 	timer   *time.Timer
 	timeout time.Duration
+	sent    time.Time
 	body    io.ReadCloser
+}
+
+func (d *doer) watch(ctx context.Context) *watchdog {
+	w := &watchdog{timeout: d.timeout, sent: time.Now()}
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	w.timer = time.AfterFunc(math.MaxInt64, func() {
+		// A server that is still answering earlier calls has this one in its queue.
+		if latest := d.latest.Load(); latest != nil && latest.sent.Before(w.sent) && time.Since(latest.at) < d.timeout {
+			w.timer.Reset(d.timeout - time.Since(latest.at))
+			return
+		}
+		w.cancel(errSilent)
+	})
+	w.timer.Reset(d.timeout)
+	return w
 }
 
 func (w *watchdog) Read(p []byte) (int, error) {

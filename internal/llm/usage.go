@@ -63,7 +63,7 @@ func (c *Client) GatherUsage() (flush func()) {
 	}
 }
 
-func (c *Client) record(usage Usage, offline bool) {
+func (c *Client) record(requests int, usage Usage, offline bool) {
 	l := &c.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -71,7 +71,7 @@ func (c *Client) record(usage Usage, offline bool) {
 		c.writeUsage()
 	}
 	l.pending.Offline = offline
-	l.pending.Requests++
+	l.pending.Requests += requests
 	l.pending.Add(usage)
 	if l.holds == 0 || time.Since(l.written) > time.Second {
 		c.writeUsage()

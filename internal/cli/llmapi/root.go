@@ -2,12 +2,100 @@
 package llmapi
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/devinify/devinify/internal/batch/rows"
 	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/llm"
 )
 
 // NewRoot returns the llm_api command.
-func NewRoot(_ *console.Streams) *cobra.Command {
-	return &cobra.Command{Use: "llm_api"}
+func NewRoot(streams *console.Streams) *cobra.Command {
+	q := &question{streams: streams}
+	root := &cobra.Command{
+		Use:   "llm_api --prompt TEXT",
+		Short: "Ask a language model, once or for thousands of rows",
+		Long: `Sends a prompt to a language model and prints the answer.
+
+With no --provider it uses the one whose key is set, in the environment or in
+the project's .env. An answer that was cut off or refused is an error.`,
+		Example: `  llm_api --prompt 'What does this error mean?' --file build.log
+  llm_api --prompt 'Is the button cut off?' --image shot.png --provider anthropic
+  git diff | llm_api --prompt 'List the risks' --file - --schema risks.json
+  llm_api batch reviews.csv --prompt 'Classify: {{text}}' --output labels.csv`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unknown command %q. A prompt goes in quotes after --prompt", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return runAsk(cmd.Context(), q) },
+	}
+	q.declare(root)
+	root.Flags().BoolVar(&q.json, "json", false, "print one JSON line: output, provider, model, usage, error")
+	root.AddCommand(newBatch(streams), newUsage(streams))
+	return root
+}
+
+func runAsk(ctx context.Context, q *question) error {
+	request, files, err := q.load()
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(q.prompt) == "" {
+		return fault.Usage("give a prompt: llm_api --prompt TEXT\nSee `llm_api --help`")
+	}
+	client, err := q.open(ctx)
+	if err != nil {
+		return err
+	}
+	request.Messages = []llm.Message{llm.UserWithFiles(q.prompt, files...)}
+
+	out, lineOpen := q.streams.Out, false
+	show := func(text string) {
+		if q.streams.OutTerminal {
+			text = console.Printable(text)
+		}
+		fmt.Fprint(out, text)
+		lineOpen = !strings.HasSuffix(text, "\n")
+	}
+	// A program gets the whole answer or none of it.
+	if q.streams.OutTerminal && !q.json && request.Schema == nil {
+		request.OnText = show
+	}
+	reply, err := client.Ask(ctx, request)
+	switch {
+	case q.json:
+		printJSON(q.streams, client, reply, err)
+	case err == nil && reply.JSON != nil:
+		show(string(reply.JSON))
+	case err == nil && request.OnText == nil:
+		show(reply.Text)
+	}
+	if lineOpen {
+		fmt.Fprintln(out)
+	}
+	return err
+}
+
+func printJSON(streams *console.Streams, client *llm.Client, reply llm.Reply, failure error) {
+	line := struct {
+		Output   json.RawMessage `json:"output"`
+		Provider string          `json:"provider"`
+		Model    string          `json:"model"`
+		Usage    llm.Usage       `json:"usage"`
+		Error    string          `json:"error,omitempty"`
+	}{Output: reply.JSON, Provider: client.Provider, Model: client.Model, Usage: reply.Usage}
+	if failure != nil {
+		line.Error = failure.Error()
+	} else if reply.JSON == nil {
+		line.Output = rows.Quote(reply.Text)
+	}
+	_ = streams.JSONLine(line) // a failed write fails the command when it ends
 }

@@ -1,0 +1,188 @@
+// Package pace finds a provider's limit and keeps a stream of requests at it.
+//
+// A provider may limit how many requests start each second, or how many run at
+// once, and its refusals do not say which. So the Pacer has a control for each,
+// a rate and a window, and asks of every refusal: were more requests running
+// than the provider has ever served at once? If so the window is at fault, and
+// otherwise the rate. Both keep probing upward, since limits change.
+package pace
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/devinify/devinify/internal/llm"
+)
+
+// DefaultMost is the most requests at once, unless the user says otherwise.
+const DefaultMost = 1024
+
+const (
+	// Timers fire late. Sending may catch up by this much, or high rates could not be kept.
+	catchUp = 20 * time.Millisecond
+	// Retry-After counts in seconds, so a 1 means only "soon". The refused request obeys it; the rest go on.
+	coarseWait   = time.Second
+	longestPause = 10 * time.Second
+	worthANote   = 5 * time.Second
+)
+
+// Pacer is an llm.Gate that many requests share.
+type Pacer struct {
+	notify    func(string)
+	turnstile chan struct{} // held by the request that goes next, so that all go in turn
+	changed   chan struct{}
+
+	mu      sync.Mutex
+	rate    rate
+	window  window
+	noise   noise
+	running int
+	due     time.Time // of the next request, by the rate
+	paused  time.Time // until then
+
+	sent, refused int
+	reacted       int  // requests up to this one were sent before the last reaction
+	crowded       bool // that reaction was the window's
+	admitted      int  // by then
+	streak        int  // reactions with nothing admitted between them
+	lastServed    time.Time
+	gaveUp        error
+}
+
+// ticket is what was known when a request was sent.
+type ticket struct {
+	number int
+	at     time.Time
+	others int // running beside it
+}
+
+// New returns a pacer that runs at most this many requests at once. notify hears of long pauses.
+func New(most int, notify func(string)) *Pacer {
+	return &Pacer{
+		notify: notify, turnstile: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		rate: newRate(), window: newWindow(most), lastServed: time.Now(),
+	}
+}
+
+// Enter waits until a request may be sent. It fails once the provider has refused everything for too long.
+func (p *Pacer) Enter(ctx context.Context) (leave func(llm.Outcome), err error) {
+	select {
+	case p.turnstile <- struct{}{}:
+		defer func() { <-p.turnstile }()
+	case <-ctx.Done():
+	}
+	for ctx.Err() == nil {
+		t, wait, err := p.try()
+		if err != nil {
+			return nil, err
+		}
+		if t.number > 0 {
+			return func(outcome llm.Outcome) { p.leave(t, outcome) }, nil
+		}
+		var due <-chan time.Time
+		if wait > 0 {
+			due = time.After(wait)
+		}
+		select {
+		case <-due:
+		case <-p.changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// try returns a ticket, or how long to wait for one; 0 is until another request leaves.
+func (p *Pacer) try() (t ticket, wait time.Duration, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if p.gaveUp != nil {
+		return t, 0, p.gaveUp
+	}
+	if !p.window.admits(p.running) {
+		return t, 0, nil
+	}
+	if wait = max(p.due.Sub(now), p.paused.Sub(now)); wait > 0 {
+		return t, wait, nil
+	}
+	if now.Sub(p.due) > catchUp {
+		p.due = now
+	}
+	p.due = p.due.Add(p.rate.send())
+	p.sent++
+	p.running++
+	return ticket{p.sent, now, p.running - 1}, 0, nil
+}
+
+func (p *Pacer) leave(t ticket, outcome llm.Outcome) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	p.running--
+	p.rate.readHeaders(outcome)
+	switch {
+	case outcome.Refusal != nil:
+		p.refusal(t, outcome, now)
+	case outcome.Served:
+		p.lastServed = now
+		p.noise.observe(false)
+		p.window.served(t, now.Sub(t.at), t.number > p.reacted)
+	}
+	select {
+	case p.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
+	p.refused++
+	p.noise.observe(true)
+	if t.number > p.reacted {
+		p.react(t, now)
+	} else if p.crowded {
+		// It was on its way already, and was counted among those that the provider serves at once.
+		p.window.limitTo(p.window.limit - 1)
+	}
+
+	pause := outcome.RetryAfter
+	switch {
+	case pause == coarseWait && p.streak < 2:
+		pause = 0
+	case pause == 0 && p.streak > 0:
+		pause = min(p.rate.interval()<<min(p.streak, 20), longestPause)
+	}
+	if until := now.Add(pause); until.After(p.paused) {
+		if pause > llm.LimitPatience || p.running == 0 && now.Sub(p.lastServed) > llm.LimitPatience {
+			p.gaveUp = fmt.Errorf("%w\nThe provider takes nothing for more than %s", outcome.Refusal, llm.LimitPatience)
+		} else if until.Sub(p.paused) >= worthANote && pause >= worthANote && pause == outcome.RetryAfter {
+			p.notify(fmt.Sprintf("the provider asks for a pause of %s", pause.Round(time.Second)))
+		}
+		p.paused = until
+	}
+}
+
+// react answers the first refusal of a request that was sent under the present settings.
+func (p *Pacer) react(t ticket, now time.Time) {
+	admitted := t.number - p.refused
+	if p.streak++; admitted > p.admitted || p.reacted == 0 {
+		p.streak = 0
+	}
+	p.reacted, p.admitted = p.sent, admitted
+	others := max(t.others, p.running)
+	p.crowded = false
+	switch {
+	case p.noise.explains(&p.rate, p.sent, p.refused, now):
+		p.window.release()
+	case others > 0 && others >= p.window.peak:
+		p.crowded = true
+		p.window.limitTo(others)
+		p.rate.mark(admitted, t.at)
+	default:
+		p.window.release()
+		p.rate.cut(admitted, t.at, p.streak)
+		p.due = now.Add(p.rate.interval())
+	}
+}

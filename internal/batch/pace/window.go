@@ -1,0 +1,90 @@
+package pace
+
+import "time"
+
+const (
+	firstWindow, leastWindow = 64, 32
+	// Requests served before the window tries one more than the limit.
+	firstProbe, rarestProbe = 24, 200
+)
+
+// window is how many requests may run at once.
+type window struct {
+	most int // the user's cap
+
+	// A server that queues never refuses. It only answers more slowly, so size follows the latency.
+	size         float64
+	full         bool    // a request has had to wait for the window
+	latency      float64 // seconds, smoothed
+	unloaded     float64 // the same at its lowest
+	answers      int
+	slowAtBottom int
+
+	limit   int // set by a refusal; 0 if there is none
+	peak    int // the most that the provider has served at once
+	probeIn int // answers until the limit is raised
+	spacing int
+	step    int
+}
+
+func newWindow(most int) window {
+	return window{most: most, size: firstWindow, spacing: firstProbe / 2}
+}
+
+func (w *window) admits(running int) bool {
+	if running >= w.most || w.limit > 0 && running >= w.limit {
+		return false
+	}
+	w.full = w.full || running >= int(w.size)
+	return running < int(w.size)
+}
+
+func (w *window) limitTo(limit int) {
+	if w.step > 0 || w.limit == 0 {
+		w.spacing = min(max(2*w.spacing, firstProbe), rarestProbe)
+	}
+	w.limit = max(limit, 1)
+	w.peak, w.probeIn, w.step = w.limit, max(w.spacing, 2*w.limit), 0
+}
+
+// release lifts a limit that has proved not to be the cause of refusals.
+func (w *window) release() {
+	w.limit, w.spacing = 0, firstProbe/2
+	// The provider may serve fewer at once than it did. If not, the next answers restore the peak.
+	w.peak -= w.peak / 8
+}
+
+func (w *window) served(t ticket, took time.Duration, current bool) {
+	if current {
+		w.peak = max(w.peak, t.others+1)
+	}
+	if w.probeIn--; w.limit > 0 && w.probeIn <= 0 {
+		// Each probe that passes is followed by a bolder one.
+		w.step = max(1, 2*w.step)
+		w.limit = min(w.limit+w.step, w.most)
+		w.step, w.probeIn = min(w.step, w.limit), 2*w.limit
+	}
+	w.follow(took.Seconds())
+}
+
+func (w *window) follow(latency float64) {
+	const smoothing = 32
+	w.answers++
+	w.latency += (latency - w.latency) / float64(min(w.answers, smoothing))
+	// The first answers are the quick ones, and say little of the rest.
+	if w.answers <= firstWindow || w.latency < w.unloaded {
+		w.unloaded = w.latency
+	}
+	switch {
+	case w.latency < 2*w.unloaded && w.full:
+		w.size, w.full = min(w.size+3, float64(max(w.most, firstWindow))), false
+	case w.latency < 4*w.unloaded:
+	case w.size > leastWindow:
+		w.size -= 0.5
+	default:
+		// Slow even with few running: the rows have become harder, and that is no queue.
+		if w.slowAtBottom++; w.slowAtBottom > 2*leastWindow {
+			w.unloaded, w.slowAtBottom = w.latency, 0
+		}
+	}
+}

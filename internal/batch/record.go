@@ -1,0 +1,179 @@
+package batch
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/devinify/devinify/internal/batch/rows"
+	"github.com/devinify/devinify/internal/llm"
+)
+
+// record is a line of the output.
+type record struct {
+	Row    int             `json:"row"`
+	Input  json.RawMessage `json:"input"`
+	Output json.RawMessage `json:"output"`
+	Usage  llm.Usage       `json:"usage"`
+	Error  string          `json:"error,omitempty"`
+	Key    string          `json:"key"` // the job's id, a hyphen, and a digest of the row
+}
+
+func (r record) answered() bool { return r.Error == "" && len(r.Output) > 0 }
+
+// with returns the record with a reply, or its failure, filled in.
+func (r record) with(reply llm.Reply, failure error) record {
+	switch r.Usage = reply.Usage; {
+	case failure != nil:
+		r.Error = failure.Error()
+	case reply.JSON != nil:
+		r.Output = reply.JSON
+	default:
+		r.Output = rows.Quote(reply.Text)
+	}
+	return r
+}
+
+func (r record) line() ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(r)
+	return line.Bytes(), err
+}
+
+// jobID is a digest of all that shapes an answer, but the row.
+// Stored keys are compared with it, so what goes into it must never change.
+type jobID string
+
+func identify(client *llm.Client, job Job) jobID {
+	shown := ""
+	for _, file := range job.Files {
+		if shown += file.Text + "\x00"; file.Image != nil {
+			shown += digest(file.Image.Data)
+		}
+	}
+	var schema []byte
+	if job.Request.Schema != nil {
+		schema = job.Request.Schema.JSON()
+	}
+	temperature := ""
+	if job.Request.Temperature != nil {
+		temperature = fmt.Sprint(*job.Request.Temperature)
+	}
+	// The token limit is left out: it never changes an answer that was whole, and raising it is how cut rows are mended.
+	all := fmt.Appendf(nil, "%q", []string{client.Provider, client.Model, job.Request.System, job.Prompt, shown, string(schema), temperature})
+	return jobID(digest(all)[:12])
+}
+
+const digestBytes = 16
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:digestBytes])
+}
+
+// record is a row's record, with no result yet.
+func (id jobID) record(number int, row rows.Row) record {
+	input := row.JSON()
+	content := input
+	if row.Image != nil {
+		content = append(bytes.Clone(input), row.Image.Data...)
+	}
+	return record{Row: number, Input: input, Key: string(id) + "-" + digest(content)}
+}
+
+func (id jobID) made(r record) bool { return strings.HasPrefix(r.Key, string(id)+"-") }
+
+// span is where a line stands in a file. The zero span is nowhere.
+type span struct{ offset, length int64 }
+
+// journal is a file of records that only grows.
+type journal struct {
+	file interface {
+		io.ReaderAt
+		io.WriterAt
+	}
+	size int64
+}
+
+func (j *journal) append(r record) (span, error) {
+	line, err := r.line()
+	if err != nil {
+		return span{}, err
+	}
+	if _, err := j.file.WriteAt(line, j.size); err != nil {
+		return span{}, err
+	}
+	j.size += int64(len(line))
+	return span{j.size - int64(len(line)), int64(len(line))}, nil
+}
+
+func (j *journal) bytes(at span) ([]byte, error) {
+	line := make([]byte, at.length)
+	_, err := j.file.ReadAt(line, at.offset)
+	return line, err
+}
+
+func (j *journal) read(at span) (r record, err error) {
+	line, err := j.bytes(at)
+	if err == nil {
+		err = json.Unmarshal(line, &r)
+	}
+	return r, err
+}
+
+// foreignLine is the number of a line that we did not write.
+type foreignLine int
+
+func (n foreignLine) Error() string { return fmt.Sprintf("line %d is not one of its results", int(n)) }
+
+// scan visits the file's records and sets the size. It changes nothing: torn
+// reports half a line at the end, which a kill or a full disk leaves.
+func (j *journal) scan(visit func(record, span) error) (torn bool, err error) {
+	const longestLine = 16 * llm.MaxFileBytes
+	lines := bufio.NewScanner(io.NewSectionReader(j.file, 0, math.MaxInt64))
+	lines.Buffer(make([]byte, 64<<10), longestLine)
+	lines.Split(scanWholeLines)
+	j.size = 0
+	for number := 1; lines.Scan(); number++ {
+		// An editor may have added a byte order mark.
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		at := span{j.size + int64(len(lines.Bytes())-len(line)), int64(len(line))}
+		var r record
+		switch err := json.Unmarshal(line, &r); {
+		case len(bytes.TrimSpace(line)) == 0:
+		case errors.As(err, new(*json.SyntaxError)) && isTorn(line):
+			return true, nil
+		case err != nil || !wellFormedKey(r.Key):
+			return false, foreignLine(number)
+		default:
+			if err := visit(r, at); err != nil {
+				return false, err
+			}
+		}
+		j.size = at.offset + at.length
+	}
+	return false, lines.Err()
+}
+
+func scanWholeLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, _, err := bufio.ScanLines(data, atEOF)
+	if advance == 0 {
+		return 0, nil, err
+	}
+	return advance, data[:advance], err
+}
+
+func isTorn(line []byte) bool {
+	const start = `{"row":`
+	line = bytes.TrimRight(line, "\x00")
+	return !bytes.HasSuffix(line, []byte("\n")) && strings.HasPrefix(start, string(line[:min(len(line), len(start))]))
+}

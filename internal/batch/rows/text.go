@@ -1,0 +1,192 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/transform"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/llm"
+)
+
+const (
+	sampleBytes = 64 << 10
+	maxRowBytes = llm.MaxFileBytes
+)
+
+// readRows reads a file that holds rows.
+func (s *Source) readRows(name string, content io.Reader, emit func(Row) error) error {
+	buffered := bufio.NewReaderSize(config.DecodeText(content), sampleBytes)
+	sample, err := buffered.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	if bytes.HasPrefix(sample, []byte("PK\x03\x04")) || bytes.HasPrefix(sample, []byte("\xd0\xcf\x11\xe0")) {
+		return fmt.Errorf("%s is a workbook or an archive: save the rows as CSV UTF-8", name)
+	}
+	text := &tap{name: name, from: buffered, line: 1}
+	if bytes.IndexByte(sample, '\r') >= 0 && !bytes.Contains(sample, []byte("\r\n")) && bytes.Count(sample, []byte("\r")) > bytes.Count(sample, []byte("\n")) {
+		// Excel for Mac ends lines with a bare carriage return.
+		text.from = transform.NewReader(buffered, carriageReturns{})
+		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
+	}
+
+	format := cmp.Or(s.Format, formatByName(name))
+	if format == JSON || (format == "" || format == Files) && looksLikeJSON(sample) {
+		return readJSON(text, emit)
+	}
+	if format == Lines {
+		return readLines(text, emit)
+	}
+	layout := findLayout(sample, s.Wanted)
+	onlyText := !slices.ContainsFunc(s.Wanted, func(name string) bool { return loose(name) != TextField })
+	if format != CSV && (onlyText && !layout.named || layout.width < 2 && (onlyText || !layout.named)) {
+		return readLines(text, emit)
+	}
+	if layout.titles > 0 {
+		s.note("%s: the header is on line %d; what stands above it is left out", name, layout.line)
+	}
+	return readTable(text, layout, emit)
+}
+
+type carriageReturns struct{ transform.NopResetter }
+
+func (carriageReturns) Transform(dst, src []byte, _ bool) (written, read int, err error) {
+	n := copy(dst, bytes.ReplaceAll(src, []byte("\r"), []byte("\n")))
+	if n < len(src) {
+		err = transform.ErrShortDst
+	}
+	return n, n, err
+}
+
+// tap lets a parser's caller see the bytes of each row, and so its line, its size and its encoding.
+type tap struct {
+	name string
+	from io.Reader
+
+	held  bytes.Buffer // read by the parser, and not yet taken
+	taken int64
+	line  int // of the first byte held
+}
+
+func (t *tap) Read(p []byte) (int, error) {
+	if t.held.Len() > maxRowBytes+sampleBytes {
+		return 0, t.errorf(t.line, "the row is larger than the limit of %d MiB. Is a quote left open?", maxRowBytes>>20)
+	}
+	n, err := t.from.Read(p[:min(len(p), sampleBytes)])
+	t.held.Write(p[:n])
+	return n, err
+}
+
+// take returns the bytes up to the parser's offset, valid until the next read.
+func (t *tap) take(offset int64) ([]byte, error) {
+	raw := t.held.Next(int(offset - t.taken))
+	if !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0 {
+		bad := bytes.IndexFunc(raw, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+		return nil, t.errorf(t.line+bytes.Count(raw[:bad], []byte("\n")), `this is not UTF-8 text: save the file as UTF-8 (in Excel, "CSV UTF-8")`)
+	}
+	t.taken, t.line = offset, t.line+bytes.Count(raw, []byte("\n"))
+	return raw, nil
+}
+
+func (t *tap) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d: %s", t.name, line, fmt.Sprintf(format, args...))
+}
+
+func readLines(text *tap, emit func(Row) error) error {
+	for lines := bufio.NewReader(text); ; {
+		line, readErr := lines.ReadString('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		if _, err := text.take(text.taken + int64(len(line))); err != nil {
+			return err
+		}
+		if !blank(line) {
+			if err := emit(Row{Fields: []Field{textField(TextField, strings.TrimRight(line, "\r\n"))}}); err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil
+		}
+	}
+}
+
+// blank also holds for the mark with which DOS programs end a file.
+func blank(text string) bool { return strings.Trim(strings.TrimSpace(text), "\x1a\ufeff") == "" }
+
+// looksLikeJSON tells JSON from lines that only start with a bracket, as a log's do.
+func looksLikeJSON(sample []byte) bool {
+	sample = bytes.TrimSpace(sample)
+	if rest, ok := bytes.CutPrefix(sample, []byte("{")); ok {
+		return bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
+	}
+	rest, ok := bytes.CutPrefix(sample, []byte("["))
+	rest = bytes.TrimSpace(rest)
+	return ok && (bytes.HasPrefix(rest, []byte("{")) || bytes.HasPrefix(rest, []byte(`"`)) || json.Valid(sample))
+}
+
+// readJSON reads values one after another, and opens any array among them.
+func readJSON(text *tap, emit func(Row) error) error {
+	decoder := json.NewDecoder(text)
+	inArray := false
+	for {
+		var value json.RawMessage
+		var err error
+		switch more := decoder.More(); {
+		case !more || !inArray && nextByte(decoder) == '[':
+			if _, err = decoder.Token(); errors.Is(err, io.EOF) && !inArray {
+				return nil
+			}
+			inArray = more
+		default:
+			err = decoder.Decode(&value)
+		}
+		if err != nil {
+			return text.jsonError(err)
+		}
+		if _, err := text.take(decoder.InputOffset()); err != nil {
+			return err
+		}
+		if value == nil || string(value) == "null" {
+			continue
+		}
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, value) // the decoder has checked it
+		row := Row{Fields: Fields(compact.Bytes())}
+		if row.Fields == nil {
+			row.Fields = []Field{{TextField, compact.Bytes()}}
+		}
+		if err := emit(row); err != nil {
+			return err
+		}
+	}
+}
+
+func nextByte(decoder *json.Decoder) byte {
+	var next [1]byte
+	_, _ = decoder.Buffered().Read(next[:])
+	return next[0]
+}
+
+func (t *tap) jsonError(err error) error {
+	held := t.held.Bytes()
+	line := t.line + bytes.Count(held[:len(held)-len(bytes.TrimLeft(held, ", \t\r\n"))], []byte("\n"))
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return t.errorf(line, "the JSON ends too early")
+	case errors.As(err, new(*json.SyntaxError)):
+		return t.errorf(line, "the row that starts here is not valid JSON: %s", err)
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package batch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+// The files of a work folder.
+const (
+	lockFile    = "lock"
+	stateFile   = "state.json"
+	answersFile = "answers.jsonl" // a table's journal
+	spareFile   = "spare.jsonl"   // answers to rows that have left the input
+	uploadFile  = "upload.jsonl"
+)
+
+const stateVersion = 1
+
+// workFolder stands hidden beside an output and holds what the output cannot.
+// It goes away when it has nothing to hold.
+type workFolder struct {
+	dir    string
+	state  state
+	unlock func()
+}
+
+type state struct {
+	Version int         `json:"version"`
+	Tables  []string    `json:"tables,omitempty"` // digests of the last two tables written
+	Job     jobID       `json:"job,omitempty"`    // that sent the batches
+	Batches []submitted `json:"batches,omitempty"`
+}
+
+func openWorkFolder(ctx context.Context, output string) (*workFolder, error) {
+	w := &workFolder{dir: filepath.Join(filepath.Dir(output), "."+filepath.Base(output)+".devinify")}
+	if err := w.lock(ctx); err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(w.path(stateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return w, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &w.state)
+	}
+	if err == nil && w.state.Version > stateVersion {
+		err = errors.New("a newer devinify wrote it: upgrade")
+	}
+	if err != nil {
+		w.close()
+		return nil, fmt.Errorf("%s: %w", w.path(stateFile), err)
+	}
+	return w, nil
+}
+
+func (w *workFolder) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w *workFolder) lock(ctx context.Context) error {
+	if err := os.MkdirAll(w.dir, 0o777); err != nil {
+		return err
+	}
+	// A link here could come with a stranger's repository, and would lead our writes elsewhere.
+	err := filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			return fmt.Errorf("%s is a link: remove it", path)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// A run removes the lock file as it ends, so the one that we lock must still be in place afterwards.
+	for {
+		before, _ := os.Stat(w.path(lockFile))
+		if w.unlock, err = safefile.Lock(ctx, w.path(lockFile), 200*time.Millisecond); err != nil {
+			return err
+		}
+		if after, err := os.Stat(w.path(lockFile)); err == nil && before != nil && os.SameFile(before, after) {
+			return nil
+		}
+		w.unlock()
+	}
+}
+
+func (w *workFolder) open(name string) (*os.File, error) {
+	return os.OpenFile(w.path(name), os.O_RDWR|os.O_CREATE, 0o666)
+}
+
+func (w *workFolder) save() error {
+	if len(w.state.Tables) == 0 && len(w.state.Batches) == 0 {
+		return w.remove(stateFile)
+	}
+	w.state.Version = stateVersion
+	data, err := json.Marshal(w.state)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(w.path(stateFile), append(data, '\n'), 0o666)
+}
+
+func (w *workFolder) remove(name string) error {
+	if err := os.Remove(w.path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// reset forgets earlier answers, and with everything set, also the batches on their way.
+func (w *workFolder) reset(everything bool) error {
+	err := errors.Join(w.remove(answersFile), w.remove(spareFile))
+	if w.state.Tables = nil; everything {
+		for _, batch := range w.state.Batches {
+			err = errors.Join(err, w.remove(batch.keysFile()))
+		}
+		w.state.Batches = nil
+	}
+	return errors.Join(err, w.save())
+}
+
+func (w *workFolder) close() {
+	// Unix removes the file safely while it is held; Windows, only once nobody holds it.
+	held := w.remove(lockFile) != nil
+	if w.unlock(); held {
+		_ = w.remove(lockFile)
+	}
+	_ = os.Remove(w.dir)
+}
