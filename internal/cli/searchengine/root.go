@@ -2,12 +2,112 @@
 package searchengine
 
 import (
+	"context"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/search"
 )
 
+type options struct {
+	search.Options
+	json bool
+}
+
 // NewRoot returns the search_engine command.
-func NewRoot(_ *console.Streams) *cobra.Command {
-	return &cobra.Command{Use: "search_engine"}
+func NewRoot(streams *console.Streams) *cobra.Command {
+	var opts options
+	cmd := &cobra.Command{
+		Use:   "search_engine QUERY...",
+		Short: "Search the web, and read the best passages of what it finds",
+		Long: `Search the web. Each argument is one query, so put quotes around its words.
+
+With --read N, the top N pages are fetched at once, and the passages that best
+answer the query are printed under each address.
+
+DuckDuckGo needs no key. If it fails or blocks us, the backends that you have
+set up in .env are asked in turn: SEARXNG_URL, BRAVE_SEARCH_API_KEY, TAVILY_API_KEY.
+
+Exit codes: 0 results, or none exist; 1 failed; 2 wrong usage; 3 blocked.`,
+		Example: `  search_engine "go context cancel cause"
+  search_engine "postgres create index without locking writes" --read 3
+  search_engine "asyncio timeout" "TaskGroup" --site docs.python.org --max-results 5
+  search_engine "vite release notes" --time m --json`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, queries []string) error {
+			if err := settleLimits(cmd, &opts); err != nil {
+				return err
+			}
+			return run(cmd.Context(), streams, queries, opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVar(&opts.MaxResults, "max-results", search.DefaultMaxResults, "results for each query; with --read, only those read unless this is given")
+	flags.IntVar(&opts.Read, "read", 0, "read the top `N` results, and print their best passages")
+	flags.IntVar(&opts.MaxChars, "max-chars", search.DefaultMaxChars, "the most to print in all; without --read, no limit unless this is given")
+	flags.StringVar(&opts.Site, "site", "", "only results from this `HOST`")
+	flags.StringVar(&opts.Time, "time", "", "only results from the last day, week, month or year: `d|w|m|y`")
+	flags.StringVar(&opts.Region, "region", "", "a country and a language, such as us-en, de-de or cn-zh")
+	flags.StringVar(&opts.Backend, "backend", "", "ask only this one: "+strings.Join(search.Backends(), ", "))
+	flags.IntVar(&opts.MaxRetries, "max-retries", search.DefaultMaxRetries, "further attempts after a dropped connection or a server error")
+	flags.BoolVar(&opts.NoCache, "no-cache", false, "neither use nor keep cached answers")
+	flags.BoolVar(&opts.json, "json", false, "print one line of JSON for each result")
+	for flag, values := range map[string][]string{"backend": search.Backends(), "region": search.Regions(), "time": {"d", "w", "m", "y"}} {
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+	return cmd
+}
+
+// settleLimits leaves a limit that was not given to search, whose default depends on --read.
+func settleLimits(cmd *cobra.Command, opts *options) error {
+	for flag, value := range map[string]*int{"max-results": &opts.MaxResults, "max-chars": &opts.MaxChars} {
+		if !cmd.Flags().Changed(flag) {
+			*value = 0
+		} else if *value == 0 {
+			return fault.Usage("--%s must be above 0", flag)
+		}
+	}
+	return nil
+}
+
+func run(ctx context.Context, streams *console.Streams, queries []string, opts options) error {
+	project, err := config.Find(".")
+	if err != nil {
+		return err
+	}
+	engine := search.Engine{Project: project, Note: func(note string) { streams.Notef("%s", note) }}
+	report, err := engine.Search(ctx, queries, opts.Options)
+	if err != nil {
+		return err
+	}
+	if opts.json {
+		printJSON(streams, report)
+	} else {
+		fmt.Fprint(streams.Out, report.Text())
+	}
+	return report.Err()
+}
+
+func printJSON(streams *console.Streams, report *search.Report) {
+	for _, answer := range report.Answers {
+		for _, result := range answer.Results {
+			// The streams report a failed write when the command ends.
+			_ = streams.JSONLine(struct {
+				Query string `json:"query"`
+				search.Result
+			}{answer.Query, result})
+		}
+		if answer.Empty() {
+			streams.Notef("No results for: %s", answer.Query)
+		}
+	}
+	if report.Note != "" {
+		streams.Notef("%s", report.Note)
+	}
 }

@@ -1,0 +1,111 @@
+package searchengine_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/devinify/devinify/internal/search/searchtest"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+const apiKey = "key-0123456789"
+
+// configure points all three APIs at one handler, and sets the user's keys.
+func configure(t *testing.T, user *testkit.User, handler http.HandlerFunc) {
+	address := serve(t, handler)
+	user.Env = append(user.Env, "SEARXNG_URL="+address+"/sx/", "DEVINIFY_BRAVE_URL="+address, "DEVINIFY_TAVILY_URL="+address)
+	testkit.Write(t, user.Path(".env"), "BRAVE_SEARCH_API_KEY="+apiKey+"\nTAVILY_API_KEY="+apiKey+"\n")
+}
+
+func TestWhatEachBackendIsAsked(t *testing.T) {
+	const searxng, brave = "GET /sx/search?format=json&language=ja-JP&pageno=%d&q=a%%26b+site%%3Ago.dev&time_range=month",
+		"GET /res/v1/web/search?count=2&country=JP&freshness=pm&offset=%d&q=a%%26b+site%%3Ago.dev&text_decorations=false " + apiKey
+	for backend, c := range map[string]struct {
+		reply    string
+		requests []string
+	}{
+		"searxng": {`{"results":[{"url":"https://go.dev/%d","title":"T","content":"x & y"}],"unresponsive_engines":[["a","timeout"]]}`,
+			[]string{fmt.Sprintf(searxng, 1), fmt.Sprintf(searxng, 2)}},
+		"brave": {`{"query":{"more_results_available":true},"web":{"results":[{"url":"https://go.dev/%d","title":"T","description":"x &amp; y"}]}}`,
+			[]string{fmt.Sprintf(brave, 0), fmt.Sprintf(brave, 1)}},
+		"tavily": {`{"results":[{"url":"https://go.dev/%d","title":"T","content":"x & y"}]}`,
+			[]string{"POST /search Bearer " + apiKey + `{"query":"a\u0026b","max_results":2,"time_range":"month","include_domains":["go.dev"]}`}},
+	} {
+		t.Run(backend, func(t *testing.T) {
+			user, _ := userOf(t, searchtest.Config{})
+			var mu sync.Mutex
+			var requests []string
+			configure(t, user, func(w http.ResponseWriter, r *http.Request) {
+				mu.Lock()
+				defer mu.Unlock()
+				body, _ := io.ReadAll(r.Body)
+				requests = append(requests, strings.TrimSpace(fmt.Sprint(r.Method, " ", r.URL, " ", r.Header.Get("X-Subscription-Token"), r.Header.Get("Authorization"), string(body))))
+				fmt.Fprintf(w, c.reply, len(requests))
+			})
+			got := user.Run("search_engine", "a&b", "--backend", backend, "--max-results", "2", "--region", "jp-jp", "--time", "m", "--site", "go.dev")
+			expect(t, got, 0, "URL: https://go.dev/1\nTitle: T\nSnippet: x & y\n")
+			mu.Lock()
+			defer mu.Unlock()
+			if !slices.Equal(requests, c.requests) {
+				t.Errorf("got %q", requests)
+			}
+		})
+	}
+}
+
+func TestBackendOutcomes(t *testing.T) {
+	for _, c := range []struct {
+		backend string
+		status  int
+		reply   string
+		code    int
+		says    string
+	}{
+		{"searxng", 200, `{"results":[]}`, 0, "No results"},
+		{"searxng", 200, `{"results":[],"unresponsive_engines":[["google","CAPTCHA"]]}`, 1, "google CAPTCHA"},
+		{"searxng", 200, `<html>`, 1, "layout is unknown"},
+		{"searxng", 403, ``, 3, "search.formats"},
+		{"brave", 200, `{"query":{}}`, 0, "No results"},
+		{"brave", 200, `{}`, 1, "layout is unknown"},
+		{"brave", 422, `{"error":{"detail":"bad token ` + apiKey + `"}}`, 1, "bad token [BRAVE_SEARCH_API_KEY]"},
+		{"brave", 429, ``, 3, "HTTP 429"},
+		{"tavily", 200, `{}`, 1, "layout is unknown"},
+		{"tavily", 401, ``, 1, "Check TAVILY_API_KEY"},
+		{"tavily", 432, `{"detail":{"error":"plan used up"}}`, 3, "plan used up"},
+	} {
+		t.Run(c.backend, func(t *testing.T) {
+			user, _ := userOf(t, searchtest.Config{})
+			configure(t, user, func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(c.status)
+				fmt.Fprint(w, c.reply)
+			})
+			expect(t, user.Run("search_engine", "q", "--backend", c.backend, "--max-retries", "0"), c.code, c.says)
+		})
+	}
+}
+
+func TestFallback(t *testing.T) {
+	user, _ := userOf(t, searchtest.Config{Challenge: challenge})
+	configure(t, user, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/search" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, `{"results":[{"url":"https://tavily.example/"}]}`)
+	})
+	expect(t, user.Run("search_engine", "fine"), 0, "Page 1")
+	expect(t, user.Run("search_engine", "blocked"), 0, "https://tavily.example/", "Tavily answered instead")
+	expect(t, user.Run("search_engine", "blocked", "--backend", "duckduckgo"), 3, "Wait")
+
+	testkit.Write(t, user.Path(".env"), "")
+	got := user.Run("search_engine", "blocked")
+	expect(t, got, 3, "Wait", "SearXNG: HTTP 404")
+	if strings.Contains(got.Stderr, "Tavily") {
+		t.Errorf("a backend with no key was tried: %s", got.Stderr)
+	}
+}

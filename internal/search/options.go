@@ -1,0 +1,114 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/fault"
+)
+
+// Defaults, and the limits on one call.
+const (
+	DefaultMaxResults = 10
+	DefaultMaxRetries = 3
+	DefaultMaxChars   = 8000
+
+	queriesLimit = 20
+	resultsLimit = 100
+	retriesLimit = 10
+	readLimit    = 20
+	leastChars   = 300
+)
+
+// Options shape a search. The zero value asks for ten results, with no retries.
+type Options struct {
+	MaxResults int    // for each query; by default 10, or Read if that is set
+	MaxRetries int    // further attempts after a dropped connection or a server error
+	Region     string // DuckDuckGo's code, such as us-en
+	Time       string // d, w, m or y
+	Site       string // a host, with or without a path
+	Read       int    // how many of each query's top results to read
+	MaxChars   int    // the most that Report.Text may hold; by default 8000 with Read, else no limit
+	Backend    string // by default DuckDuckGo, then whichever others are configured
+	NoCache    bool   // neither use nor keep cached answers
+}
+
+// Regions are DuckDuckGo's codes: a country, then a language.
+func Regions() []string {
+	return strings.Fields(`wt-wt ar-es at-de au-en be-fr be-nl bg-bg br-pt ca-en ca-fr ch-de ch-fr cl-es cn-zh co-es ct-ca
+		cz-cs de-de dk-da ee-et es-ca es-es fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-en in-en is-is it-it jp-jp
+		kr-kr lt-lt lv-lv mx-es my-en nl-nl no-no nz-en pe-es ph-en pk-en pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk sl-sl
+		th-en tr-tr tw-tzh ua-uk uk-en us-en us-es vn-en xa-ar za-en`)
+}
+
+const noRegion = "wt-wt"
+
+// checked returns the options in their plain form, with defaults filled in.
+func (o Options) checked() (Options, error) {
+	for _, number := range []struct {
+		flag        string
+		value, most int
+	}{{"--max-results", o.MaxResults, resultsLimit}, {"--max-retries", o.MaxRetries, retriesLimit}, {"--read", o.Read, readLimit}} {
+		if number.value < 0 || number.value > number.most {
+			return o, fault.Usage("%s is %d; it cannot be negative or above %d", number.flag, number.value, number.most)
+		}
+	}
+	if o.MaxChars != 0 && o.MaxChars < leastChars {
+		return o, fault.Usage("--max-chars is %d; it must be at least %d", o.MaxChars, leastChars)
+	}
+	o.MaxResults = cmp.Or(o.MaxResults, o.Read, DefaultMaxResults)
+	if o.Read > 0 {
+		o.MaxChars = cmp.Or(o.MaxChars, DefaultMaxChars)
+	}
+	if o.Backend = strings.ToLower(o.Backend); o.Backend != "" && !slices.Contains(Backends(), o.Backend) {
+		return o, fault.Usage("unknown backend %q; choose from %s", o.Backend, strings.Join(Backends(), ", "))
+	}
+	if o.Time = strings.ToLower(o.Time); o.Time != "" {
+		if name := periodName(o.Time[:1]); name == "" || len(o.Time) > 1 && o.Time != name {
+			return o, fault.Usage("--time is %q; it must be d, w, m or y", o.Time)
+		}
+		o.Time = o.Time[:1]
+	}
+	if o.Region = cmp.Or(strings.ToLower(o.Region), noRegion); !slices.Contains(Regions(), o.Region) {
+		return o, fault.Usage("unknown region %q. A region is a country, then a language:\n%s", o.Region, strings.Join(Regions(), " "))
+	}
+	site := strings.TrimSpace(o.Site)
+	for _, prefix := range []string{"site:", "https://", "http://"} {
+		site = strings.TrimPrefix(site, prefix)
+	}
+	if strings.ContainsFunc(site, unicode.IsSpace) || strings.ContainsAny(site, `",`) {
+		return o, fault.Usage("--site is %q; it must be one host, such as docs.python.org", o.Site)
+	}
+	o.Site = strings.TrimRight(site, "/")
+	return o, nil
+}
+
+func periodName(letter string) string {
+	return map[string]string{"d": "day", "w": "week", "m": "month", "y": "year"}[letter]
+}
+
+// request is one query with all that changes its answer.
+type request struct {
+	Query, Region, Time, Site string
+}
+
+// withSite is the query for a backend that understands the site: operator.
+func (r request) withSite() string {
+	if r.Site == "" {
+		return r.Query
+	}
+	return r.Query + " site:" + r.Site
+}
+
+// locale returns the region in ISO codes, or nothing for no region.
+func (r request) locale() (language, country string) {
+	if r.Region == noRegion {
+		return "", ""
+	}
+	country, language, _ = strings.Cut(r.Region, "-")
+	language = cmp.Or(map[string]string{"jp": "ja", "kr": "ko", "tzh": "zh"}[language], language)
+	country = cmp.Or(map[string]string{"uk": "gb", "ct": "es", "xa": "sa", "sl": "si"}[country], country)
+	return language, strings.ToUpper(country)
+}

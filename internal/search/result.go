@@ -1,0 +1,90 @@
+package search
+
+import (
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+// Result is one page that a backend found.
+type Result struct {
+	URL     string `json:"url"`
+	Title   string `json:"title"`
+	Snippet string `json:"snippet"`
+	// Markdown holds the page's best passages. It is nil unless the page was to be read.
+	Markdown *string `json:"markdown,omitempty"`
+	// Error says why the page could not be read.
+	Error string `json:"error,omitempty"`
+
+	page   string // all of its Markdown, until passages are chosen
+	remark string // why a page that was read shows no passage
+}
+
+// Longer fields are cut; a longer address is no real result.
+const (
+	maxFieldChars = 600
+	maxURLBytes   = 4096
+)
+
+// collector gathers clean, different results over the pages of an answer.
+type collector struct {
+	wanted  int
+	results []Result
+	seen    map[string]bool
+}
+
+func (c *collector) full() bool { return len(c.results) >= c.wanted }
+
+// add takes a page of results and reports whether any was new.
+func (c *collector) add(page []Result) bool {
+	if c.seen == nil {
+		c.seen = map[string]bool{}
+	}
+	before := len(c.results)
+	for _, result := range page {
+		link := strings.ReplaceAll(oneLine(result.URL), " ", "%20")
+		address, err := url.Parse(link)
+		if err != nil || !fetch.IsWeb(address) || len(link) > maxURLBytes || c.seen[identity(address)] {
+			continue
+		}
+		c.seen[identity(address)] = true
+		c.results = append(c.results, Result{URL: link, Title: field(result.Title), Snippet: field(result.Snippet)})
+	}
+	return len(c.results) > before
+}
+
+// identity is the same for addresses that lead to the same page.
+func identity(address *url.URL) string {
+	key := strings.TrimPrefix(strings.ToLower(address.Host), "www.") + strings.TrimSuffix(address.Path, "/")
+	for parameter := range strings.SplitSeq(address.RawQuery, "&") {
+		if parameter != "" && !strings.HasPrefix(parameter, "utm_") {
+			key += "?" + parameter
+		}
+	}
+	if isRoute(address.Fragment) {
+		key += "#" + address.Fragment
+	}
+	return key
+}
+
+// isRoute reports whether a fragment names a page of its own, as in some single-page sites.
+func isRoute(fragment string) bool {
+	return strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!")
+}
+
+func field(text string) string { return shorten(oneLine(text), maxFieldChars) }
+
+func shorten(text string, limit int) string {
+	if characters := []rune(text); len(characters) > limit {
+		return string(characters[:limit-1]) + "…"
+	}
+	return text
+}
+
+// oneLine leaves single spaces in place of white space and control characters.
+func oneLine(text string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.Join(words, " ")
+}
