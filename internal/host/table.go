@@ -12,6 +12,8 @@ var table = []Host{
 			File: ".cursor/hooks.json", Layout: Flat, Dialect: Cursor, MaxContext: 8000,
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
+				{Event: Compact, Name: "preCompact"},
+				{Event: Prompt, Name: "postToolUse"},
 				{Event: Stop, Name: "stop"},
 				{Event: Shell, Name: "beforeShellExecution"},
 			},
@@ -86,6 +88,8 @@ var table = []Host{
 			File: ".github/hooks/devinify.json", Layout: FlatByShell, Dialect: Copilot, MaxContext: 8000,
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
+				{Event: Compact, Name: "preCompact"},
+				{Event: Prompt, Name: "postToolUse"},
 				{Event: Stop, Name: "agentStop"},
 				{Event: Shell, Name: "preToolUse"},
 			},

@@ -14,6 +14,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -91,27 +92,28 @@ func Init(ctx context.Context, project *config.Project, opts Options) (*Report, 
 	if err != nil {
 		return nil, unchanged(err)
 	}
-	switch {
-	case opts.DryRun:
-	case len(r.changes) == 0:
-		err = tools.Apply()
-	default:
-		err = r.applyInit(ctx, opts, tools)
-	}
-	if err == nil && !opts.DryRun {
-		err = r.tendContainerBinary()
+	if !opts.DryRun {
+		if err := tools.Apply(); err != nil {
+			return nil, unchanged(err)
+		}
+		if err := r.applyInit(ctx, opts); err != nil {
+			return nil, err
+		}
+		if err := r.tendContainerBinary(); err != nil {
+			return nil, err
+		}
 		r.pruneAfterDeletes(readReceipt(r.draft.root))
 		r.noteUnloadedRules()
-	}
-	if err != nil {
-		return nil, err
 	}
 	report := r.report(opts.DryRun)
 	report.addTools(tools)
 	return report, nil
 }
 
-func (r *run) applyInit(ctx context.Context, opts Options, tools *binaries.Installation) error {
+func (r *run) applyInit(ctx context.Context, opts Options) error {
+	if len(r.changes) == 0 {
+		return nil
+	}
 	root := r.draft.root
 	record := readReceipt(root)
 	if record == nil && r.wanted.first {
@@ -121,7 +123,7 @@ func (r *run) applyInit(ctx context.Context, opts Options, tools *binaries.Insta
 		}
 	}
 	stateFolder := existingFolder(filepath.Join(root, configFile))
-	staged, err := r.apply(ctx, func() (*run, error) { return planInit(ctx, r.project, opts) }, tools.Apply)
+	staged, err := r.apply(ctx, func() (*run, error) { return planInit(ctx, r.project, opts) })
 	if err != nil {
 		return err
 	}
@@ -139,7 +141,7 @@ func (r *run) applyInit(ctx context.Context, opts Options, tools *binaries.Insta
 // apply makes the changes under the project's lock. The lock is a file, which a
 // run that fails must not leave behind: so a run is worked out once without it,
 // and again, by replan, when no other process can change the files.
-func (r *run) apply(ctx context.Context, replan func() (*run, error), beforeCommit func() error) (s *staging, err error) {
+func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *staging, err error) {
 	history := filepath.Join(r.draft.root, memory.HistoryDir)
 	if folder := existingFolder(history); !exists(history) {
 		defer func() {
@@ -161,10 +163,8 @@ func (r *run) apply(ctx context.Context, replan func() (*run, error), beforeComm
 	*r = *fresh
 	s, err = stage(r.changes)
 	defer s.discard()
-	for _, step := range []func() error{beforeCommit, ctx.Err, r.saveTexts} {
-		if err == nil {
-			err = step()
-		}
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = r.saveTexts()
 	}
 	if err != nil {
 		return s, unchanged(err)

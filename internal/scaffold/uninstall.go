@@ -26,7 +26,7 @@ func Uninstall(ctx context.Context, project *config.Project, dryRun bool) (*Repo
 	if dryRun || len(r.changes) == 0 {
 		return r.report(dryRun), nil
 	}
-	if _, err := r.apply(ctx, replan, func() error { return nil }); err != nil {
+	if _, err := r.apply(ctx, replan); err != nil {
 		return nil, err
 	}
 	err = errors.Join(r.tendContainerBinary(), r.clearHistory(record))

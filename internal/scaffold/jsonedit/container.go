@@ -9,43 +9,34 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// container is an object or an array, seen alike. An array's items have no name.
+// container is an object or an array, seen alike.
 type container struct {
 	object *hujson.Object
 	array  *hujson.Array
-	items  []hujson.ObjectMember
 	tail   *hujson.Extra // between the last item and the closing bracket
 }
 
-func open(value *hujson.Value) (*container, bool) {
+func open(value *hujson.Value) (container, bool) {
 	if value == nil {
-		return nil, false
+		return container{}, false
 	}
 	switch v := value.Value.(type) {
 	case *hujson.Object:
-		return &container{object: v, items: v.Members, tail: &v.AfterExtra}, true
+		return container{object: v, tail: &v.AfterExtra}, true
 	case *hujson.Array:
-		c := &container{array: v, tail: &v.AfterExtra}
-		for _, element := range v.Elements {
-			c.items = append(c.items, hujson.ObjectMember{Value: element})
-		}
-		return c, true
+		return container{array: v, tail: &v.AfterExtra}, true
 	}
-	return nil, false
+	return container{}, false
 }
 
-func (c *container) store() {
+func (c container) len() int {
 	if c.object != nil {
-		c.object.Members = c.items
-		return
+		return len(c.object.Members)
 	}
-	c.array.Elements = nil
-	for _, item := range c.items {
-		c.array.Elements = append(c.array.Elements, item.Value)
-	}
+	return len(c.array.Elements)
 }
 
-func (c *container) value(i int) *hujson.Value {
+func (c container) value(i int) *hujson.Value {
 	if c.object != nil {
 		return &c.object.Members[i].Value
 	}
@@ -53,15 +44,15 @@ func (c *container) value(i int) *hujson.Value {
 }
 
 // index finds a step of a path. Of two equal keys the last counts, as it does for the hosts.
-func (c *container) index(step string) int {
+func (c container) index(step string) int {
 	if c.object == nil {
-		if i, err := strconv.Atoi(step); err == nil && i < len(c.items) {
+		if i, err := strconv.Atoi(step); err == nil && i < c.len() {
 			return i
 		}
 		return -1
 	}
-	for i, item := range slices.Backward(c.items) {
-		if name, ok := item.Name.Value.(hujson.Literal); ok && name.String() == step {
+	for i, member := range slices.Backward(c.object.Members) {
+		if name, ok := member.Name.Value.(hujson.Literal); ok && name.String() == step {
 			return i
 		}
 	}
@@ -69,61 +60,67 @@ func (c *container) index(step string) int {
 }
 
 // before is the space and comments ahead of item i, or ahead of the closing bracket.
-func (c *container) before(i int) *hujson.Extra {
+func (c container) before(i int) *hujson.Extra {
 	switch {
-	case i == len(c.items):
+	case i == c.len():
 		return c.tail
 	case c.object != nil:
-		return &c.items[i].Name.BeforeExtra
+		return &c.object.Members[i].Name.BeforeExtra
 	}
-	return &c.items[i].Value.BeforeExtra
+	return &c.array.Elements[i].BeforeExtra
 }
 
-func (c *container) indent() (string, bool) { return indentOf(*c.before(len(c.items) - 1)) }
+func (c container) indent() (string, bool) { return indentOf(*c.before(c.len() - 1)) }
 
-func (c *container) add(key string, value hujson.Value, lead, closing, newline string) {
-	last := len(c.items) - 1
-	// The library writes a trailing comma if this is not nil.
-	if last >= 0 && c.items[last].Value.AfterExtra != nil {
+// trailingComma follows the library, which writes one if the last value's AfterExtra is not nil.
+func (c container) trailingComma() bool { return c.len() > 0 && c.value(c.len()-1).AfterExtra != nil }
+
+// add puts value last, after lead. closing goes ahead of the bracket of a container that was empty.
+func (c container) add(key string, value hujson.Value, lead, closing, newline string) {
+	if c.trailingComma() {
 		value.AfterExtra = hujson.Extra{}
-	}
-	if c.object != nil && lead != "" {
-		value.BeforeExtra = hujson.Extra(" ")
 	}
 	// Comments ahead of the closing bracket are about the items that were there.
 	remarks := trimEnd(*c.tail)
 	tail := string(*c.tail)[len(remarks):]
-	if last < 0 && !strings.Contains(tail, "\n") {
+	if c.len() == 0 && !strings.Contains(tail, "\n") {
 		tail = closing
 	}
-	c.items = append(c.items, hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(key)}, Value: value})
-	*c.before(last + 1), *c.tail = join(remarks, lead, newline), hujson.Extra(tail)
-	c.store()
+	if c.object == nil {
+		c.array.Elements = append(c.array.Elements, value)
+	} else {
+		if lead != "" {
+			value.BeforeExtra = hujson.Extra(" ")
+		}
+		c.object.Members = append(c.object.Members, hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(key)}, Value: value})
+	}
+	*c.before(c.len() - 1), *c.tail = join(remarks, lead, newline), hujson.Extra(tail)
 }
 
-func (c *container) remove(i int, newline string) {
-	remarks := trimEnd(*c.before(i))
+// remove takes item i out, and hands its comments to what follows.
+func (c container) remove(i int, newline string) {
+	remarks, trailingComma := trimEnd(*c.before(i)), c.trailingComma()
 	*c.before(i) = nil
-	gone := c.items[i]
-	for _, comment := range append(comments(&gone.Name), comments(&gone.Value)...) {
+	inner := comments(c.value(i))
+	if c.object == nil {
+		c.array.Elements = slices.Delete(c.array.Elements, i, i+1)
+	} else {
+		inner = append(comments(&c.object.Members[i].Name), inner...)
+		c.object.Members = slices.Delete(c.object.Members, i, i+1)
+	}
+	for _, comment := range inner {
 		remarks = string(join(remarks, comment, newline))
 	}
-	c.items = slices.Delete(c.items, i, i+1)
-	if i > 0 && i == len(c.items) {
-		previous := &c.items[i-1].Value
-		if gone.Value.AfterExtra == nil {
-			*c.tail = join(remarks, string(*c.tail), newline)
-			remarks, *c.tail = "", slices.Concat(previous.AfterExtra, *c.tail)
-			previous.AfterExtra = nil
-		} else if previous.AfterExtra == nil {
-			previous.AfterExtra = hujson.Extra{}
-		}
-	}
 	*c.before(i) = join(remarks, string(*c.before(i)), newline)
-	if len(c.items) == 0 && trimEnd(*c.tail) == "" {
+	switch {
+	case c.len() == 0 && trimEnd(*c.tail) == "":
 		*c.tail = nil
+	case c.len() == 0 || i < c.len():
+	case trailingComma:
+		c.value(i - 1).AfterExtra = append(hujson.Extra{}, c.value(i-1).AfterExtra...)
+	default:
+		*c.tail, c.value(i-1).AfterExtra = slices.Concat(c.value(i-1).AfterExtra, *c.tail), nil
 	}
-	c.store()
 }
 
 // comments lists the comments in and around a value, each with the space ahead of it.
@@ -157,9 +154,9 @@ func trimEnd(extra hujson.Extra) string { return strings.TrimRight(string(extra)
 // indentOf gives the indentation that extra ends in, and whether it starts a new line at all.
 func indentOf(extra hujson.Extra) (string, bool) {
 	i := bytes.LastIndexByte(extra, '\n')
-	line := string(extra[i+1:])
 	if i < 0 {
 		return "", false
 	}
+	line := string(extra[i+1:])
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))], true
 }

@@ -70,7 +70,7 @@ func (d *Document) Has(path ...string) bool { return d.find(path) != nil }
 // Len counts the members or elements at path.
 func (d *Document) Len(path ...string) int {
 	if list, ok := open(d.find(path)); ok {
-		return len(list.items)
+		return list.len()
 	}
 	return 0
 }
@@ -123,7 +123,7 @@ func (d *Document) Remove(path ...string) {
 	parent := path[:len(path)-1]
 	list, _ := open(d.find(parent))
 	list.remove(list.index(path[len(path)-1]), d.newline)
-	if len(list.items) == 0 {
+	if list.len() == 0 {
 		d.Remove(parent...)
 	}
 }
@@ -148,7 +148,7 @@ func (d *Document) insert(path []string, key string, value any) error {
 	list, _ := open(d.find(path))
 	outer, spread := d.layout(path)
 	indent := outer + d.indent
-	if len(list.items) > 0 {
+	if list.len() > 0 {
 		indent, spread = list.indent()
 	}
 	var text bytes.Buffer
