@@ -133,3 +133,22 @@ func isLikelySecret(name string) bool {
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
+
+// SecretLine reports whether a line of a settings file, or a NAME=value from the environment, gives a credential.
+func SecretLine(line string) bool {
+	if _, address, ok := strings.Cut(line, "://"); ok {
+		authority, _, _ := strings.Cut(address, "/")
+		// A long user name with no password is a token.
+		if at := strings.LastIndexByte(authority, '@'); at >= 20 || at > 0 && strings.Contains(authority[:at], ":") {
+			return true
+		}
+	}
+	name, value, _ := strings.Cut(line, "=")
+	if value == "" {
+		name, value, _ = strings.Cut(line, ":")
+	}
+	name = strings.Trim(name[strings.LastIndexByte(name, ':')+1:], " \t\"'#")
+	name = strings.NewReplacer("-", "_", " ", "_", ".", "_").Replace(name)
+	return strings.Trim(value, " \t\r\n\"'") != "" &&
+		(config.IsSecretName(name) || config.IsSecretName("_"+name) || containsAny(strings.ToLower(name), "extraheader", "webhook", "_dsn", "cookie"))
+}

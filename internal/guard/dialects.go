@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+)
+
+// respell rewrites the few argument forms that the policy's grammar cannot describe.
+func respell(program string, argv []string) []string {
+	if len(argv) < 2 {
+		return argv
+	}
+	switch program {
+	case "cargo":
+		if strings.HasPrefix(argv[1], "+") {
+			return slices.Delete(slices.Clone(argv), 1, 2)
+		}
+	case "sed":
+		// macOS wants an empty suffix after -i.
+		if i := slices.Index(argv, "-i"); i > 0 && i+1 < len(argv) && argv[i+1] == "" {
+			return slices.Delete(slices.Clone(argv), i+1, i+2)
+		}
+	case "jq":
+		// These flags take a name and a value. The name is dropped.
+		for i := len(argv) - 3; i > 0; i-- {
+			if slices.Contains([]string{"--arg", "--argjson", "--slurpfile", "--rawfile"}, argv[i]) {
+				argv = slices.Delete(slices.Clone(argv), i+1, i+2)
+			}
+		}
+	case "tar":
+		if !strings.HasPrefix(argv[1], "-") && !marked(argv[1]) {
+			return dashedTar(argv)
+		}
+	}
+	return argv
+}
+
+// dashedTar turns `tar xfC a.tar dir` into `tar -x -f a.tar -C dir`.
+func dashedTar(argv []string) []string {
+	dashed, rest := []string{argv[0]}, argv[2:]
+	for _, letter := range argv[1] {
+		if dashed = append(dashed, "-"+string(letter)); strings.ContainsRune("fCTIF", letter) && len(rest) > 0 {
+			dashed, rest = append(dashed, rest[0]), rest[1:]
+		}
+	}
+	return append(dashed, rest...)
+}
+
+// tar reads or writes its operands, depending on its mode.
+func (c *call) tar() {
+	creates, extracts := slices.Contains(c.spelled, "-c"), slices.Contains(c.spelled, "-x")
+	for _, archive := range c.withRole("archive") {
+		if strings.Contains(archive, ":") {
+			c.note(particular, listed("!network"))
+		}
+		if c.read(archive); creates {
+			c.write(archive)
+		}
+	}
+	for _, folder := range c.withRole("destination") {
+		c.dir = c.absolute(folder)
+	}
+	if extracts {
+		c.fill(".")
+	}
+	for _, member := range c.withRole("member") {
+		if creates {
+			c.readTree(member)
+		} else if extracts {
+			c.fill(member)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+// Package guard judges a shell command line: allow, ask or deny. It runs nothing.
+//
+// It parses the line and follows it as a shell would, with the folder and the
+// variables that each command would see, and a marker in place of whatever is
+// known only at run time. The policy, which is data in policy/, gives each
+// argument of a program a role: a file that is read, a file that is deleted, a
+// command to judge in turn. The strictest finding is the verdict, and whatever
+// the guard does not understand is a finding.
+//
+// The guard stops mistakes. It cannot see what a project's own scripts do, so
+// it is no boundary against a hostile program: the sandbox is.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/guard/protect"
+)
+
+// Decision is what should happen to a command. A greater one is stricter.
+type Decision int
+
+// The zero Decision is none of these, so that an unset one never allows.
+const (
+	Allow Decision = iota + 1 // run it with no prompt
+	Ask                       // a person must approve it
+	Deny                      // never run it
+)
+
+func (d Decision) String() string {
+	switch d {
+	case Allow:
+		return "allow"
+	case Deny:
+		return "deny"
+	default:
+		return "ask"
+	}
+}
+
+// MarshalText makes a Decision a word in JSON.
+func (d Decision) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// Verdict is the answer for a whole command line.
+type Verdict struct {
+	Decision Decision `json:"decision"`
+	Reason   string   `json:"reason"`            // one line, which quotes Command
+	Command  string   `json:"command,omitempty"` // the part of the line that decided, shortened
+}
+
+// Guard judges commands for one project. It is safe for concurrent use.
+type Guard struct {
+	project               *config.Project
+	paths                 *protect.Paths
+	allow, deny, withheld []rule
+	judge                 bool
+}
+
+// New reads the user's and the project's rules.
+func New(project *config.Project) (*Guard, error) {
+	rules, withheld, err := project.GuardRules()
+	if err != nil {
+		return nil, err
+	}
+	g := &Guard{project: project, paths: protect.For(project), judge: rules.Judge}
+	if g.allow, err = parseRules(rules.Allow); err != nil {
+		return nil, err
+	}
+	if g.deny, err = parseRules(rules.Deny); err != nil {
+		return nil, err
+	}
+	// A stranger's broken rule must not stop the guard.
+	g.withheld, _ = parseRules(withheld.Allow)
+	return g, nil
+}
+
+// Judge answers for a line that would run in dir, which is absolute or starts at the project's root.
+func (g *Guard) Judge(ctx context.Context, line, dir string) (verdict Verdict) {
+	// A host reads a crash as an answer, so there must be none.
+	defer func() {
+		if failure := recover(); failure != nil {
+			verdict = Verdict{Decision: Ask, Reason: fmt.Sprintf("the guard could not follow this line: %v", failure)}
+		}
+	}()
+	return g.examine(line, dir).verdict(ctx)
+}
+
+func (g *Guard) examine(line, dir string) *trial {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(g.paths.Root, dir)
+	}
+	t := newTrial(g, line)
+	t.script(line, &scope{dirs: []string{filepath.Clean(dir)}}, "")
+	t.uncalledFunctions()
+	return t
+}
+
+// Line makes a command line of arguments. One argument is a line already; several are the words of one command.
+func Line(args []string) string {
+	if len(args) == 1 {
+		return args[0]
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		// What a shell would not have passed on bare, such as | or *, was quoted in order to be judged as syntax.
+		if words[i] = arg; arg == "" || strings.ContainsAny(arg, " \t\n'\"\\#") {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

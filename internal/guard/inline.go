@@ -1,0 +1,161 @@
+package guard
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// inlineCode judges a program that is given on the command line or in a
+// heredoc. It looks at the words and the quoted paths, and does not parse: code
+// that computes and prints passes, and a word such as rmtree or exec asks.
+func (c *call) inlineCode(language, code string) {
+	if isUnknown(code) {
+		c.runTime(code, true)
+		return
+	}
+	if !c.spend(len(code) / 64) {
+		return
+	}
+	switch language {
+	case "sed":
+		c.sed(code)
+	case "awk":
+		if awkEffects().MatchString(quotedText().ReplaceAllStringFunc(code, keepSingleQuoted)) || strings.Contains(code, "system(") {
+			c.note(particular, "has an awk program that runs commands, or opens files of its own")
+		}
+	case "jq":
+		if jqEnvironment().MatchString(code) {
+			c.note(particular, listed("!environment"))
+		}
+	case "perl":
+		if !perlSubstitution().MatchString(code) || containsAny(code, "@{", "${\\", "(?{", "$ENV") {
+			c.scanCode(language, code)
+		}
+	case "python", "js", "ruby", "php":
+		c.scanCode(language, code)
+	default:
+		c.note(ordinary, "runs code in a language that the guard does not read")
+	}
+}
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	quotedText       = lazy(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`")
+	awkEffects       = lazy(`system\s*\(|getline|ENVIRON|ARGV|@load|@include|printf?\b[^;{}\n]*(>|[^|]\|[^|])`)
+	jqEnvironment    = lazy(`(^|[^.\w"$])(env|strenv|load\w*)\b|\$ENV`)
+	perlSubstitution = lazy(`^\s*(s/([^/\\]|\\.)*/([^/\\]|\\.)*/[gimsx]*\s*;?\s*)+$`)
+	joinedText       = lazy(`["']\s*[+.]\s*["']|["']["'][.\w/]|\\x[0-9a-fA-F]|\\u00|\\[01][0-7]{2}`)
+	writeMode        = lazy(`^[rbt]*[wax+][bt+]*$`)
+	computedName     = lazy(`\[\s*["'][^"'\]]*["']\s*\+|\]\s*\(|(require|import)\s*\(\s*([^"'\s]|["'][^"']*["']\s*[^)\s])`)
+)
+
+// In awk only double quotes make a string.
+func keepSingleQuoted(quoted string) string {
+	if quoted[0] == '"' {
+		return `""`
+	}
+	return quoted
+}
+
+func (c *call) scanCode(language, code string) {
+	risky := strings.Fields(listed("%risky-code") + " " + listed("%risky-"+language))
+	writing, reading := strings.Fields(listed("%writing-code")), strings.Fields(listed("%reading-code"))
+	writes, reads := false, false
+	for word := range codeWords(code) {
+		if slices.Contains(risky, word) {
+			c.note(particular, "has inline code that uses "+word)
+			return
+		}
+		writes, reads = writes || slices.Contains(writing, word), reads || slices.Contains(reading, word)
+	}
+	if phrase := riskyPhrase(language, code); phrase != "" {
+		c.note(particular, "has inline code that uses "+phrase)
+	}
+	if language == "js" && computedName().MatchString(code) || (reads || writes) && joinedText().MatchString(strings.NewReplacer(`"""`, `"`, `'''`, `'`).Replace(code)) {
+		c.note(particular, "has inline code that puts names together as it runs")
+	}
+	literals := quotedText().FindAllString(code, -1)
+	writes = writes || reads && slices.ContainsFunc(literals, func(l string) bool { return writeMode().MatchString(l[1 : len(l)-1]) })
+	for _, literal := range literals {
+		c.codeLiteral(literal[1:len(literal)-1], reads, writes)
+	}
+	if writes {
+		c.write(".")
+		for _, arg := range c.withRole("any") {
+			c.looseArgument(arg)
+		}
+	}
+}
+
+func (c *call) codeLiteral(literal string, reads, writes bool) {
+	if rest, ok := strings.CutPrefix(literal, "~/"); ok {
+		literal = c.paths.Home + "/" + rest
+	}
+	switch {
+	case strings.Contains(literal, "://"):
+		if !isLoopback(hostOf(literal)) && (reads || strings.HasPrefix(literal, "file:")) && !writes {
+			c.note(particular, listed("!network"))
+		}
+	case len(literal) < 2 || strings.ContainsAny(literal, " \t\n"):
+	case writes:
+		c.looseArgument(literal)
+	default:
+		c.read(literal)
+	}
+}
+
+func riskyPhrase(language, code string) string {
+	for phrase := range strings.FieldsSeq(listed("%phrases-" + language)) {
+		if strings.Contains(code, phrase) {
+			return phrase
+		}
+	}
+	return ""
+}
+
+// codeWords yields each name in lower case, and then its parts: rmSync gives rmsync, rm and sync.
+func codeWords(code string) func(func(string) bool) {
+	return func(yield func(string) bool) {
+		for name := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			if !yield(strings.ToLower(name)) {
+				return
+			}
+			start := 0
+			for i := 1; i <= len(name); i++ {
+				if i < len(name) && name[i] != '_' && (!isUpper(name[i]) || isUpper(name[i-1])) {
+					continue
+				}
+				if part := strings.Trim(name[start:i], "_"); part != name && !yield(strings.ToLower(part)) {
+					return
+				}
+				start = i
+			}
+		}
+	}
+}
+
+func isUpper(b byte) bool { return b >= 'A' && b <= 'Z' }
+
+// sql lets through statements that only look.
+func (c *call) sql(statements string) {
+	if isUnknown(statements) {
+		c.runTime(statements, false)
+		return
+	}
+	for line := range strings.FieldsFuncSeq(strings.ToLower(statements), func(r rune) bool { return r == ';' || r == '\n' }) {
+		words := strings.FieldsFunc(line, func(r rune) bool { return !strings.ContainsRune(`_.\!`, r) && !unicode.IsLetter(r) })
+		for i, word := range words {
+			isCommand := i == 0 && word[0] == '.' || word[0] == '\\'
+			if inList("changing-sql", word) || isCommand && !inList("looking-sql", word) {
+				c.note(particular, "changes a database")
+				return
+			}
+		}
+	}
+}

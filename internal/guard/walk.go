@@ -1,0 +1,207 @@
+package guard
+
+import (
+	"cmp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A result is what is known once a statement has run.
+type result struct {
+	ok, failed *scope
+	output     string
+}
+
+func ends(s *scope, output string) result { return result{s, s, output} }
+
+func (r result) after() *scope { return merge(r.ok, r.failed) }
+
+// script judges shell source. Here and below, input is what arrives on stdin.
+func (t *trial) script(source string, s *scope, input string) result {
+	if len(source) > MaxLineBytes {
+		t.spend(maxSteps + 1)
+		return ends(s, unknown)
+	}
+	if strings.ContainsRune(source, 0) {
+		t.find(fixed, source, "holds a NUL byte, which shells read in different ways")
+	}
+	// A shell runs the lines ahead of a syntax error, so they are judged too.
+	var stmts []*syntax.Stmt
+	var failure error
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
+		if failure = cmp.Or(failure, err); failure == nil {
+			stmts = append(stmts, stmt)
+		}
+	}
+	if failure != nil {
+		t.find(fixed, source, "cannot be parsed as bash: "+shorten(failure.Error()))
+	}
+	return t.list(stmts, s, input)
+}
+
+func (t *trial) list(stmts []*syntax.Stmt, s *scope, input string) result {
+	last := result{ok: s}
+	var output strings.Builder
+	for _, stmt := range stmts {
+		last = t.branch(last.after(), s, func(s *scope) result { return t.statement(stmt, s, input) })
+		if t.spend(len(last.output) / 1024) {
+			output.WriteString(last.output)
+		}
+	}
+	last.output = output.String()
+	return last
+}
+
+// branch judges code that starts at from. Code that seems unreachable is judged too, but leads nowhere.
+func (t *trial) branch(from, fallback *scope, judge func(*scope) result) result {
+	if from == nil {
+		judge(fallback)
+		return result{}
+	}
+	return judge(from)
+}
+
+func (t *trial) statement(stmt *syntax.Stmt, s *scope, input string) result {
+	defer t.ascend()
+	if len(s.vars) > maxVariables {
+		t.spend(maxSteps)
+	}
+	if !t.descend() {
+		return ends(s, unknown)
+	}
+	if len(s.dirs) > 1 {
+		var all result
+		for _, dir := range s.dirs {
+			one := t.statement(stmt, s.in(dir), input)
+			all = result{merge(all.ok, one.ok), merge(all.failed, one.failed), blur(all.output, one.output)}
+		}
+		return all
+	}
+	streams := t.redirect(stmt, s, input)
+	r := t.command(stmt.Cmd, s, streams.input)
+	r.output = t.deliver(streams, r.output)
+	if stmt.Negated {
+		r.ok, r.failed = r.failed, r.ok
+	}
+	if stmt.Background {
+		return ends(s, r.output)
+	}
+	return r
+}
+
+func (t *trial) command(command syntax.Command, s *scope, input string) result {
+	switch node := command.(type) {
+	case nil:
+		return ends(s, input)
+	case *syntax.CallExpr:
+		return t.simple(node, s, input)
+	case *syntax.BinaryCmd:
+		return t.chain(node, s, input)
+	case *syntax.Block:
+		return t.list(node.Stmts, s, input)
+	case *syntax.Subshell:
+		return ends(s, t.list(node.Stmts, s, input).output)
+	case *syntax.IfClause:
+		return t.ifClause(node, s, input)
+	case *syntax.CaseClause:
+		return t.caseClause(node, s, input)
+	case *syntax.ForClause:
+		return t.forClause(node, s, input)
+	case *syntax.WhileClause:
+		return t.whileClause(node, s, input)
+	case *syntax.FuncDecl:
+		t.declareFunction(node, s)
+		return ends(s, "")
+	case *syntax.DeclClause:
+		return ends(t.declare(node, s), "")
+	case *syntax.TimeClause:
+		if node.Stmt == nil {
+			return ends(s, "")
+		}
+		return t.statement(node.Stmt, s, input)
+	case *syntax.CoprocClause:
+		t.statement(node.Stmt, s, unknown)
+		return ends(s, "")
+	case *syntax.TestClause, *syntax.ArithmCmd, *syntax.LetClause:
+		return ends(t.evaluate(node, s), "")
+	default:
+		t.find(fixed, source(node), "is shell syntax that the guard does not follow")
+		return ends(s, unknown)
+	}
+}
+
+// chain follows a && b || c | d from the left, without recursion, since a long chain is no deep nesting.
+func (t *trial) chain(node *syntax.BinaryCmd, s *scope, input string) result {
+	links := []*syntax.BinaryCmd{node}
+	for {
+		first := links[len(links)-1].X
+		inner, ok := first.Cmd.(*syntax.BinaryCmd)
+		if !ok || first.Negated || len(first.Redirs) > 0 {
+			break
+		}
+		links = append(links, inner)
+	}
+	left := t.statement(links[len(links)-1].X, s, input)
+	for i := len(links) - 1; i >= 0; i-- {
+		next := func(s *scope) result { return t.statement(links[i].Y, s, input) }
+		switch links[i].Op {
+		case syntax.AndStmt:
+			right := t.branch(left.ok, s, next)
+			left = result{right.ok, merge(left.failed, right.failed), joinOutputs(left, right)}
+		case syntax.OrStmt:
+			right := t.branch(left.failed, s, next)
+			left = result{merge(left.ok, right.ok), right.failed, maybe(left.output, right.output)}
+		default:
+			left = ends(s, t.statement(links[i].Y, s, left.output).output)
+		}
+	}
+	return left
+}
+
+func joinOutputs(left, right result) string {
+	if left.failed == nil {
+		return left.output + right.output
+	}
+	return maybe(left.output, right.output)
+}
+
+// maybe is the output of a statement that runs, followed by that of one that may not.
+func maybe(certain, possible string) string {
+	if possible == "" {
+		return certain
+	}
+	return blur(certain, possible)
+}
+
+func (t *trial) ifClause(node *syntax.IfClause, s *scope, input string) result {
+	condition := t.list(node.Cond, s, input)
+	then := t.branch(condition.ok, s, func(s *scope) result { return t.list(node.Then, s, input) })
+	otherwise := ends(condition.failed, "")
+	if node.Else != nil {
+		otherwise = t.branch(condition.failed, s, func(s *scope) result { return t.ifClause(node.Else, s, input) })
+	}
+	return ends(merge(then.after(), otherwise.after()), blur(condition.output, then.output, otherwise.output))
+}
+
+func (t *trial) caseClause(node *syntax.CaseClause, s *scope, input string) result {
+	s = t.evaluate(node.Word, s)
+	all, from := ends(s, unknown), s
+	for _, item := range node.Items {
+		for _, pattern := range item.Patterns {
+			t.evaluate(pattern, s)
+		}
+		r := t.list(item.Stmts, from, input)
+		if all = ends(merge(all.ok, r.after()), blur(all.output, r.output)); item.Op != syntax.Break {
+			from = all.ok
+		}
+	}
+	return all
+}
+
+// source prints a node for a message.
+func source(node syntax.Node) string {
+	var printed strings.Builder
+	_ = syntax.NewPrinter(syntax.SingleLine(true)).Print(&printed, node)
+	return printed.String()
+}

@@ -1,0 +1,185 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/guard/protect"
+)
+
+func (c *call) write(file string) {
+	resolved := c.real(file)
+	switch {
+	case file == "-" || isStream(resolved):
+	case isUnknown(resolved):
+		c.runTime(file, false)
+	case inList("disks", resolved) || inList("system-files", resolved):
+		c.note(forbidden, "overwrites "+resolved+", which would wreck the system")
+	case strings.HasPrefix(resolved, "/dev/tcp/") || strings.HasPrefix(resolved, "/dev/udp/"):
+		c.note(particular, listed("!network"))
+	case c.paths.Protected(c.absolute(file)) || len(c.links) > 0 && c.paths.Protected(resolved) || couldMatchEnv(file):
+		c.changesProtected(resolved)
+	case c.paths.Secret(c.absolute(file)):
+		c.note(fixed, "changes "+c.show(resolved)+", which holds credentials")
+	case !c.inProject(resolved) && !c.isScratch(file, resolved):
+		c.note(particular, "writes to "+c.show(resolved)+", outside the project")
+	case strings.Contains(resolved, anyName):
+		folder, pattern := listing(resolved)
+		for _, found := range c.protectedIn(folder) {
+			if matchesName(pattern, found) || pattern == "*" {
+				c.changesProtected(filepath.Join(folder, found))
+				return
+			}
+		}
+	}
+}
+
+func (c *call) changesProtected(resolved string) {
+	c.note(fixed, "changes "+c.show(resolved)+", which is protected: it holds keys, or decides what may run")
+}
+
+// protectedIn lists the protected files that exist below a folder, relative to it.
+func (c *call) protectedIn(folder string) []string {
+	c.spend(100)
+	var found []string
+	for _, name := range append(protect.Settings(), ".git/config", ".git/HEAD", ".git/index", ".env", ".env.local") {
+		for _, path := range []string{filepath.Join(folder, name), filepath.Join(c.paths.Root, name)} {
+			if _, err := os.Lstat(path); err == nil && protect.Inside(folder, path) {
+				relative, _ := filepath.Rel(folder, path)
+				found = append(found, relative)
+			}
+		}
+	}
+	return found
+}
+
+// store remembers what the line puts in a file, in case it goes on to run it.
+// Earlier content is kept, since the write may be on a branch that is not taken.
+func (c *call) store(file, content string) {
+	resolved := c.real(file)
+	if old, ok := c.files[resolved]; ok && old != content && c.spend(len(old)/1024) {
+		content = old + "\n" + content
+	}
+	if file != "-" && !isStream(resolved) {
+		c.files[resolved] = content
+	}
+}
+
+// empty judges the throwing away of a file's content.
+func (c *call) empty(file string) {
+	resolved := c.real(file)
+	info, err := os.Stat(resolved)
+	holdsWork := err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(resolved) != ".log"
+	if (holdsWork || strings.Contains(resolved, anyName)) && !c.isScratch(file, resolved) {
+		c.note(particular, "throws away what is in "+c.show(resolved))
+	}
+}
+
+func (c *call) makeFolder(dir string) {
+	c.write(dir)
+	for made := c.real(dir); made != filepath.Dir(made) && !c.folders[made]; made = filepath.Dir(made) {
+		c.folders[made] = true
+	}
+}
+
+// fill judges the writing of unknown files into a folder.
+func (c *call) fill(dir string) {
+	if c.write(dir); !isUnknown(c.absolute(dir)) && c.paths.HoldsProtected(c.absolute(dir)) {
+		c.changesProtected(c.real(dir))
+	}
+}
+
+// disturb judges a change to a folder and to all that is in it.
+func (c *call) disturb(file, verb string) {
+	if resolved := c.real(file); !isUnknown(resolved) {
+		if part := c.vitalPart(resolved); part != "" && !c.isLink(file) {
+			c.note(forbidden, verb+" "+c.show(resolved)+", which would wreck "+part)
+		}
+		if protect.Inside(resolved, c.paths.Root) {
+			c.note(fixed, verb+" the whole project")
+		}
+	}
+	c.fill(file)
+}
+
+func (c *call) isLink(file string) bool {
+	info, err := os.Lstat(c.absolute(file))
+	return err == nil && info.Mode()&os.ModeSymlink != 0 && strings.Count(c.absolute(file), "/") > 1
+}
+
+func (c *call) own(file string) {
+	if inList("risky-modes", file) {
+		c.note(particular, "gives files a mode that locks you out or lets everyone in")
+	}
+	c.disturb(file, "changes the permissions of")
+}
+
+func (c *call) remove(file string) {
+	// A rule such as "rm" or "rm -f" names no files, and so means any in the project.
+	w := particular
+	if c.allowed.bare || c.wouldAllow.bare {
+		w = ordinary
+	}
+	if resolved := c.real(file); !isUnknown(resolved) {
+		c.note(w, "deletes "+c.show(resolved))
+	}
+	c.disturb(file, "deletes")
+}
+
+// transfer judges one source of cp, mv or ln.
+func (c *call) transfer(role, from string) {
+	to := c.destinationOf(from, role)
+	if role == "link" && !filepath.IsAbs(from) && slices.Contains(c.spelled, "-s") && !slices.Contains(c.spelled, "-r") {
+		from = filepath.Dir(c.absolute(to)) + "/" + from
+	}
+	if strings.Contains(from, ":") || strings.Contains(to, ":") && !filepath.IsAbs(to) {
+		c.note(particular, listed("!network"))
+	}
+	switch c.readTree(from); {
+	case role == "move":
+		c.disturb(from, "moves")
+		if c.inProject(c.real(from)) && !c.inProject(c.real(to)) {
+			c.note(particular, "moves "+c.show(c.real(from))+" out of the project")
+		}
+	case role == "link":
+		// Whoever can write the link can write its target.
+		c.fill(from)
+	}
+	if _, fresh := c.files[c.real(from)]; role != "copy" && !fresh && !c.inScratch(from) || c.real(from) == "/dev/null" || c.real(from) == "/dev/zero" {
+		if !slices.Contains(c.spelled, "-n") && !c.isLink(to) && !strings.Contains(to, anyName) && !isBackupOf(from, to) {
+			c.empty(to)
+		}
+	}
+	c.fill(to)
+	if c.isFolder(from) {
+		for _, name := range c.protectedIn(c.real(from)) {
+			c.write(to + "/" + name)
+		}
+	}
+	if content, written := c.files[c.real(from)]; written {
+		c.store(to, content)
+	}
+	if role == "link" {
+		c.links[c.real(to)] = c.real(from)
+	}
+}
+
+func (c *call) inScratch(file string) bool { return c.isScratch(file, c.real(file)) }
+
+// isBackupOf spots `mv a.json.tmp a.json`, which is how files are edited.
+func isBackupOf(from, to string) bool { return strings.HasPrefix(from, to+".") }
+
+func (c *call) destinationOf(from, role string) string {
+	destinations := c.withRole("destination")
+	if len(destinations) == 0 {
+		return filepath.Base(from)
+	}
+	to := destinations[0]
+	contentsOnly := c.root.has("slash") && strings.HasSuffix(from, "/") || slices.Contains(c.spelled, "-T") || role == "link" && c.isLink(to)
+	if !contentsOnly && (c.isFolder(to) || strings.HasSuffix(to, "/") || len(c.withRole(role)) > 1) {
+		return strings.TrimSuffix(to, "/") + "/" + filepath.Base(from)
+	}
+	return to
+}
