@@ -3,6 +3,7 @@ package scrape
 import (
 	"cmp"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/devinify/devinify/internal/fetch"
@@ -15,9 +16,7 @@ func (c *crawl) follow(from target, found *finding) {
 		c.followList(from, found, onward)
 		return
 	}
-	// Without --include there are no indexes to tell from pages. With --depth, only
-	// plain breadth-first order finds each page at its least depth.
-	ranked := len(c.Include) > 0 && c.Depth == nil
+	folder, _ := path.Split(from.start.url.Path)
 	isIndex, listsWanted := from.role == roleStart || !from.wanted, false
 	var nextPages []*url.URL
 	for _, link := range found.links {
@@ -26,7 +25,10 @@ func (c *crawl) follow(from target, found *finding) {
 			continue
 		}
 		switch wanted := includes(c.Include, address); {
-		case !ranked, wanted && isIndex:
+		case c.Depth != nil:
+			// Only plain breadth-first order finds each page at its least depth.
+			c.queue(address, rankListed, onward)
+		case len(c.Include) == 0 && strings.HasPrefix(address.Path, folder), len(c.Include) > 0 && wanted && isIndex:
 			listsWanted = true
 			c.queue(address, rankListed, onward)
 		case wanted:

@@ -44,8 +44,8 @@ const (
 type rank uint8
 
 const (
-	rankListed  rank = iota // wanted pages on an index, and the index's next page
-	rankRelated             // wanted pages that other wanted pages mention
+	rankListed  rank = iota // wanted pages on an index, and its next page; or, without --include, those in the start's folder
+	rankRelated             // other wanted pages
 	rankSitemap
 	rankOther
 	ranks
