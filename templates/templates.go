@@ -3,7 +3,7 @@
 // The wording of the instructions exists once, in instructions.md.
 // .cursorrules and .windsurfrules add only what differs, and ${name} stands
 // for a setting or for another file of this folder. A model reads the result
-// on every turn, so it stays within MaxChars.
+// on every turn, so a test keeps it within 4,000 characters.
 package templates
 
 import (
@@ -11,9 +11,6 @@ import (
 	"os"
 	"strings"
 )
-
-// MaxChars bounds the instructions, because models ignore long rules.
-const MaxChars = 4000
 
 //go:embed .cursorrules .windsurfrules *.md env.example devcontainer
 var files embed.FS

@@ -145,7 +145,7 @@ func (d *draft) addWhole(name, text string) error {
 
 // removeWhole deletes a file that is still as addWhole made it.
 func (d *draft) removeWhole(name, text string) {
-	if f, ok := d.existing(name); ok && !f.restored && words(f.text) == words(text) {
+	if f, ok := d.existing(name); ok && words(f.text) == words(text) {
 		f.shrink("")
 	}
 }

@@ -86,10 +86,11 @@ func (d *draft) relative(path string) string {
 	return filepath.ToSlash(name)
 }
 
-// existing is open for a file that init does not need. If it is missing or cannot be read, nothing of ours is in it.
+// existing is open for a file that init does not need. If it is missing,
+// cannot be read or is back as it was before init, nothing of ours is in it.
 func (d *draft) existing(name string) (*file, bool) {
 	f, err := d.open(name)
-	return f, err == nil && f.exists
+	return f, err == nil && f.exists && !f.restored
 }
 
 func (d *draft) notef(format string, args ...any) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -92,7 +93,7 @@ func (e *receiptEntry) original(now content) (content, bool) {
 }
 
 // record adds a run of init to the receipt.
-func (r *receipt) record(d *draft, s *staging) {
+func (r *receipt) record(d *draft, s *staging, first bool) {
 	for _, f := range d.files {
 		name := d.relative(f.path)
 		entry, known := r.Files[name]
@@ -100,6 +101,13 @@ func (r *receipt) record(d *draft, s *staging) {
 		switch {
 		case known:
 			original, intact = entry.original(f.before)
+		case !first && strings.Contains(f.before.text, "devinify"):
+			// A teammate's init got here before ours, so what it replaced is unknown.
+			if !f.gave && !f.took {
+				continue
+			}
+			entry, intact = &receiptEntry{}, false
+			r.Files[name] = entry
 		case f.before.exists || f.exists:
 			entry = &receiptEntry{}
 			if folder, changed := s.folders[f]; changed && safefile.Within(d.root, folder) {

@@ -116,7 +116,7 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 	}
 	root := r.draft.root
 	record := readReceipt(root)
-	if record == nil && r.wanted.first {
+	if record == nil && r.wanted.first() {
 		record = &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
 		if exists(filepath.Join(root, memory.HistoryDir)) {
 			record.Snapshots = -1
@@ -134,7 +134,7 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 	}
 	// The lock made the folder before staging could see that it was missing.
 	staged.folders[r.draft.names[configFile]] = stateFolder
-	record.record(r.draft, staged)
+	record.record(r.draft, staged, r.wanted.first())
 	return record.write(root)
 }
 

@@ -25,7 +25,8 @@ func (d *draft) install(w wanted) error {
 		func() error { return d.placeSection(lessons, w.lessonsFrom, w.LessonsFile) },
 		func() error { return d.placeSection(plan, w.planFrom, w.PlanFile) },
 		func() error { return d.ignorePlan(ignored) },
-		func() error { return d.register(w) },
+		func() error { return d.writeHooks(w) },
+		func() error { return d.writeServers(w) },
 		func() error { return d.addWhole(envExample, templates.File("env.example")) },
 		container,
 		func() error { return d.rememberChoices(w.ProjectConfig) },
@@ -43,7 +44,10 @@ func (d *draft) uninstall(stored config.ProjectConfig) error {
 	for _, step := range []func() error{
 		func() error { return d.writeRules(wanted{}) },
 		func() error { return d.ignorePlan("") },
-		func() error { return d.register(wanted{}) },
+		func() error { return d.writeHooks(wanted{}) },
+		func() error {
+			return d.writeServers(wanted{stored: config.ProjectConfig{Hosts: host.Names(), MCP: true}})
+		},
 		d.removeDevcontainer,
 		func() error { return d.rememberChoices(config.ProjectConfig{}) },
 	} {
@@ -55,37 +59,58 @@ func (d *draft) uninstall(stored config.ProjectConfig) error {
 		return nil
 	}
 	d.removeWhole(envExample, templates.File("env.example"))
-	for kind, name := range map[*sectionKind]string{&lessons: stored.LessonsFile, &plan: stored.PlanFile} {
-		if f, ok := d.existing(name); ok && !f.restored && f.parse().Flaw == nil {
-			kind.dropEmpty(f)
+	if f, ok := d.existing(stored.LessonsFile); ok && f.parse().Flaw == nil {
+		lessons.dropEmpty(f)
+	}
+	if f, ok := d.existing(stored.PlanFile); ok && f.parse().Flaw == nil {
+		plan.dropEmpty(f)
+	}
+	return nil
+}
+
+// writeHooks brings every host's hook file in line, those of hosts that are not chosen included.
+func (d *draft) writeHooks(w wanted) error {
+	for _, h := range host.All() {
+		chosen := slices.Contains(w.Hosts, h.Name)
+		if h.Hooks.File == "" {
+			if chosen && w.GuardHook {
+				d.notef("%s has no hook for shell commands, so the guard does not cover it.", h.Title)
+			}
+			continue
+		}
+		err := d.registerHooks(h, func(event host.Event) bool {
+			if event == host.Shell {
+				return chosen && w.GuardHook
+			}
+			return chosen && !w.NoHooks
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// register brings every host's hook and MCP files in line, those of hosts that are not chosen included.
-func (d *draft) register(w wanted) error {
+// writeServers takes a server out only where init was asked for one, since people also register it by hand.
+func (d *draft) writeServers(w wanted) error {
 	for _, h := range host.All() {
-		chosen := slices.Contains(w.Hosts, h.Name)
-		if h.Hooks.File != "" {
-			err := d.registerHooks(h, func(event host.Event) bool {
-				return chosen && (event == host.Shell && w.GuardHook || event != host.Shell && !w.NoHooks)
-			})
-			if err != nil {
-				return err
+		needed := usesMCPFile(w.ProjectConfig, h.MCP.File)
+		switch {
+		case h.MCP.File == "":
+			if w.MCP && slices.Contains(w.Hosts, h.Name) {
+				d.notef("%s takes MCP servers only from your own settings: add the command `devinify mcp` there.", h.Title)
 			}
-		} else if chosen && w.GuardHook {
-			d.notef("%s has no hook for shell commands, so the guard does not cover it.", h.Title)
-		}
-		if h.MCP.File != "" {
-			// Hosts can share a file.
-			needed := w.MCP && slices.ContainsFunc(w.hosts, func(other host.Host) bool { return other.MCP.File == h.MCP.File })
+		case needed || usesMCPFile(w.stored, h.MCP.File):
 			if err := d.registerServer(h.MCPFile(d.root), h.MCP.Shape, needed); err != nil {
 				return err
 			}
-		} else if chosen && w.MCP {
-			d.notef("%s takes MCP servers only from your own settings: add the command `devinify mcp` there.", h.Title)
 		}
 	}
 	return nil
+}
+
+// usesMCPFile goes by file, because hosts can share one.
+func usesMCPFile(choices config.ProjectConfig, name string) bool {
+	hosts, _ := host.Select(choices.Hosts)
+	return choices.MCP && slices.ContainsFunc(hosts, func(h host.Host) bool { return h.MCP.File == name })
 }

@@ -52,7 +52,7 @@ func planUninstall(project *config.Project, record *receipt) (*run, error) {
 		return nil, err
 	}
 	for _, f := range d.memoryFiles(stored) {
-		if doc := f.parse(); !f.restored && (len(doc.ReadLessons()) > 0 || doc.HasPlan()) {
+		if doc := f.parse(); len(doc.ReadLessons()) > 0 || doc.HasPlan() {
 			d.notef("Kept what you wrote in %s.", f.name)
 		}
 	}

@@ -33,10 +33,13 @@ type wanted struct {
 	config.ProjectConfig
 	hosts   []host.Host
 	version string
-	first   bool // devinify is new to the project
+	stored  config.ProjectConfig // the choices of the last init
 
 	lessonsFrom, planFrom string // where the sections are now
 }
+
+// first reports whether devinify is new to the project.
+func (w wanted) first() bool { return len(w.stored.Hosts) == 0 }
 
 // decide lays the choices over the remembered ones, and fills in the defaults.
 func decide(ctx context.Context, project *config.Project, choices Choices, version string) (wanted, error) {
@@ -44,7 +47,7 @@ func decide(ctx context.Context, project *config.Project, choices Choices, versi
 	if err != nil {
 		return wanted{}, err
 	}
-	w := wanted{ProjectConfig: stored, version: version, first: len(stored.Hosts) == 0}
+	w := wanted{ProjectConfig: stored, version: version, stored: stored}
 	for flag, chosen := range map[*bool]*bool{
 		&w.LocalPlan: choices.LocalPlan, &w.NoHooks: choices.NoHooks, &w.MCP: choices.MCP,
 		&w.GuardHook: choices.Guard, &w.Devcontainer: choices.Devcontainer, &w.Planner: choices.Planner,
@@ -56,7 +59,7 @@ func decide(ctx context.Context, project *config.Project, choices Choices, versi
 	}
 
 	files, _ := memory.ReadFiles(project, stored)
-	w.lessonsFrom, w.LessonsFile = w.lessonsHome(stored, files)
+	w.lessonsFrom, w.LessonsFile = w.lessonsHome(files)
 	w.planFrom = memory.PlanFile(config.ProjectConfig{Hosts: w.Hosts, PlanFile: stored.PlanFile}, files)
 	if w.LessonsFile, err = sectionFile(project, "--lessons-file", cmp.Or(choices.LessonsFile, w.LessonsFile)); err != nil {
 		return w, err
@@ -91,11 +94,11 @@ func (w *wanted) chooseHosts(project *config.Project, names []string) (err error
 }
 
 // lessonsHome says where the lessons are, and where they belong if the user names no file.
-func (w *wanted) lessonsHome(stored config.ProjectConfig, files []*memory.File) (from, to string) {
+func (w *wanted) lessonsHome(files []*memory.File) (from, to string) {
 	usual := w.hosts[0].Rules
-	if from = stored.LessonsFile; from != "" {
+	if from = w.stored.LessonsFile; from != "" {
 		// When a host is dropped its rules file goes, and the lessons move on.
-		before, _ := host.Select(stored.Hosts)
+		before, _ := host.Select(w.stored.Hosts)
 		owns := func(h host.Host) bool { return h.Rules == from && from != host.Agents }
 		if slices.ContainsFunc(before, owns) && !slices.ContainsFunc(w.hosts, owns) {
 			return from, usual

@@ -22,6 +22,7 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 		newLesson(streams),
 		newInit(streams),
 		newUninstall(streams),
+		newDoctor(streams),
 		newGuard(streams),
 		newTrust(streams),
 		newMCP(streams),
