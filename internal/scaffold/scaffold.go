@@ -116,7 +116,7 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 	}
 	root := r.draft.root
 	record := readReceipt(root)
-	if record == nil && r.wanted.first() {
+	if r.wanted.first() {
 		record = &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
 		if exists(filepath.Join(root, memory.HistoryDir)) {
 			record.Snapshots = -1

@@ -46,7 +46,7 @@ func (d *draft) uninstall(stored config.ProjectConfig) error {
 		func() error { return d.ignorePlan("") },
 		func() error { return d.writeHooks(wanted{}) },
 		func() error {
-			return d.writeServers(wanted{stored: config.ProjectConfig{Hosts: host.Names(), MCP: true}})
+			return d.writeServers(wanted{stored: stored})
 		},
 		d.removeDevcontainer,
 		func() error { return d.rememberChoices(config.ProjectConfig{}) },
