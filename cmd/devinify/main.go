@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/devinify/devinify/internal/browser/warm"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/cli/devinify"
 	"github.com/devinify/devinify/internal/cli/llmapi"
@@ -15,6 +16,7 @@ import (
 )
 
 func main() {
+	warm.ServeIfAsked()
 	switch strings.TrimSuffix(strings.ToLower(filepath.Base(os.Args[0])), ".exe") {
 	case "web_scraper":
 		console.Main(webscraper.NewRoot)

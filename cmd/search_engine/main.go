@@ -2,8 +2,12 @@
 package main
 
 import (
+	"github.com/devinify/devinify/internal/browser/warm"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/cli/searchengine"
 )
 
-func main() { console.Main(searchengine.NewRoot) }
+func main() {
+	warm.ServeIfAsked()
+	console.Main(searchengine.NewRoot)
+}

@@ -2,8 +2,12 @@
 package main
 
 import (
+	"github.com/devinify/devinify/internal/browser/warm"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/cli/webscraper"
 )
 
-func main() { console.Main(webscraper.NewRoot) }
+func main() {
+	warm.ServeIfAsked()
+	console.Main(webscraper.NewRoot)
+}

@@ -13,6 +13,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -55,12 +56,17 @@ type Visit struct {
 
 // Page is what a page held once it was ready.
 type Page struct {
-	URL    string // after redirects
-	Status int
-	HTML   string // UTF-8, with open shadow roots and same-origin frames in place
-	Empty  bool   // it never showed more than menus and a loading sign
-	Note   string // why it may be incomplete
+	URL         string // after redirects
+	Status      int
+	HTML        string      // UTF-8, with open shadow roots and same-origin frames in place
+	ContentType string      // if it is not text/html, HTML holds the plain text that the browser shows
+	Reach       fetch.Reach // how far its links may lead
+	Empty       bool        // it never showed more than menus and a loading sign
+	Note        string      // why it may be incomplete
 }
+
+// ErrDownload means that an address holds a file that the browser would save and not show.
+var ErrDownload = errors.New("the address is a download and not a page")
 
 // View is the window that a page is shown in, and the part to photograph.
 type View struct {
@@ -108,7 +114,7 @@ func (c Client) aim(request *Request) error {
 		return fault.Usage("the time-out cannot be negative")
 	}
 	visit.Timeout = cmp.Or(visit.Timeout, fetch.DefaultTimeout)
-	address, err := ParseAddress(visit.URL, c.AllowFiles && !visit.PublicOnly)
+	address, err := ParseAddress(visit.URL, c.AllowFiles)
 	if err != nil {
 		return err
 	}

@@ -72,8 +72,9 @@ func (c Client) download(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
 	var complaint strings.Builder
-	cmd := proc.Command(ctx, self, InstallArgument, dir, setup.Node, setup.Browser)
-	cmd.Stdout = &complaint
+	setup.Driver = dir
+	cmd := proc.Command(ctx, self, InstallArgument)
+	cmd.Stdout, cmd.Env = &complaint, append(os.Environ(), Orders{Setup: setup}.variable())
 	if err := proc.Run(cmd); ctx.Err() != nil {
 		return fmt.Errorf("it did not finish in %s", installPatience)
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"runtime/debug"
@@ -24,6 +25,21 @@ const (
 	ServeArgument   = "__browser-serve"
 	InstallArgument = "__browser-install"
 )
+
+// HelperVariable holds a helper's Orders, as JSON. They are no arguments, so
+// that a command line which a guard has allowed cannot name a program to run.
+const HelperVariable = "DEVINIFY_BROWSER_HELPER"
+
+// Orders are what a helper needs to know. To the installer, Setup.Driver is the folder to fill.
+type Orders struct {
+	Home  Home
+	Setup Setup
+}
+
+func (o Orders) variable() string {
+	encoded, _ := json.Marshal(o)
+	return HelperVariable + "=" + string(encoded)
+}
 
 // Greeting tells a client which build it has reached.
 type Greeting struct {
@@ -97,6 +113,9 @@ func (r Reply) err() error {
 		return fault.Usage("%s", r.Error)
 	case fault.CodeRefused:
 		return fault.Refused("%s", r.Error)
+	}
+	if r.Error == ErrDownload.Error() {
+		return ErrDownload
 	}
 	return errors.New(r.Error)
 }

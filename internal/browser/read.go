@@ -10,6 +10,9 @@ import (
 
 // markdown words a lasting page for Read. An app has no "main content" to pick out, so all of it is kept.
 func markdown(page Page) (string, error) {
+	if page.ContentType != "text/html" {
+		return cmp.Or(page.HTML, "(The page is "+page.ContentType+", and has no text to read.)"), nil
+	}
 	address, _ := url.Parse(page.URL)
 	read, err := extract.HTML([]byte(page.HTML), extract.Options{Base: address, Full: true})
 	if err != nil {

@@ -82,13 +82,14 @@ func spawn(home Home, setup Setup) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(self, ServeArgument, string(home), setup.Driver, setup.Node)
+	cmd := exec.Command(self, ServeArgument)
 	// It must keep no project folder busy, and has no use for keys.
 	cmd.Dir, cmd.Stderr = filepath.Dir(string(home)), log
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return config.IsSecretName(name)
 	})
+	cmd.Env = append(cmd.Env, Orders{home, setup}.variable())
 	proc.Detach(cmd)
 	said, err := cmd.StdoutPipe()
 	if err != nil {

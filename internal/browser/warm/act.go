@@ -62,8 +62,13 @@ func (j *job) perform(ctx context.Context, s *session) (string, error) {
 	case browser.Snapshot:
 		return s.snapshot(ctx)
 	case browser.Read:
-		j.reply.Page.URL = s.page.URL()
-		return "", s.call(ctx, &j.reply.Page.HTML, "html")
+		want := expectation{html: true}
+		page, err := s.probe(ctx, want, true)
+		if err == nil {
+			page, err = s.withHTML(ctx, page, want)
+		}
+		j.reply.Page = browser.Page{URL: page.URL, HTML: page.HTML, ContentType: page.ContentType}
+		return "", err
 	case browser.Console:
 		// A round trip brings in what the page has logged so far.
 		_, err := s.probe(ctx, expectation{}, false)

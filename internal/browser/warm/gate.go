@@ -71,6 +71,12 @@ func (g *gate) show(address *url.URL) {
 	}
 }
 
+func (g *gate) currentReach() fetch.Reach {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.reach
+}
+
 func (g *gate) narrow(left fetch.Reach) {
 	g.reach &= left
 	for tunnel, reach := range g.tunnels {

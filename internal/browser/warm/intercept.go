@@ -14,10 +14,11 @@ import (
 
 // rules say what to do with a tab's requests.
 type rules struct {
-	textOnly bool // load no images, fonts or media
-	files    bool // the user named a file, so files may be shown
-	scoped   fetch.Scoped
-	html     []byte // the next top-level page, in place of a request for it
+	textOnly  bool // load no images, fonts or media
+	files     bool // the user named a file, so it may load others
+	fileLinks bool // and lead to others, whose text would then be read
+	scoped    fetch.Scoped
+	html      []byte // the next top-level page, in place of a request for it
 }
 
 type pausedRequest struct {
@@ -63,7 +64,7 @@ func (t *tab) decide(w window, paused pausedRequest, inTopFrame bool) {
 		method, params["responseCode"] = "Fetch.fulfillRequest", http.StatusOK
 		params["responseHeaders"] = []object{{"name": "Content-Type", "value": "text/html; charset=utf-8"}}
 		params["body"] = base64.StdEncoding.EncodeToString(rules.html)
-	case rules.textOnly && isDecoration(paused.ResourceType), address.Scheme == "file" && !rules.files:
+	case rules.textOnly && isDecoration(paused.ResourceType), address.Scheme == "file" && !rules.fileLinks && (!rules.files || paused.ResourceType == "Document"):
 		method, params["errorReason"] = "Fetch.failRequest", "BlockedByClient"
 	default:
 		if topPage {

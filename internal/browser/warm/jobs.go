@@ -106,7 +106,10 @@ func (j *job) visitOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.reply.Page = browser.Page{URL: ready.URL, Status: t.traffic.status(), HTML: ready.HTML, Empty: ready.stage() == empty, Note: ready.note}
+	j.reply.Page = browser.Page{
+		URL: ready.URL, Status: t.traffic.status(), HTML: ready.HTML, ContentType: ready.ContentType,
+		Reach: t.gate.currentReach(), Empty: ready.stage() == empty, Note: ready.note,
+	}
 	if j.Job == browser.JobRender {
 		return nil
 	}

@@ -154,7 +154,7 @@
     await queueDrained();
     let matched;
     try {
-      matched = selector && document.querySelector(selector);
+      if (selector) matched = document.querySelector(selector);
     } catch {
       return { badCSS: true };
     }
@@ -164,7 +164,7 @@
     const work = [window, ...frames].map((frame) => frame[key]?.work(since, grew)).filter(Boolean);
     const timers = work.map((each) => each.timer).filter((timer) => timer !== null);
     const state = {
-      url: location.href, title: document.title, born: performance.timeOrigin,
+      url: location.href, title: document.title, contentType: plainText() ? document.contentType : 'text/html', born: performance.timeOrigin,
       letters, pictorial, loading, grew,
       parsing: !parsed,
       timer: timers.length ? Math.min(...timers) : null,
@@ -185,8 +185,12 @@
     return { timer: nextWork(since), alive: pending.size + sockets > 0 };
   }
 
+  // The browser wraps text and JSON in a page of its own, and shows XML, PDFs and images in viewers.
+  const plainText = () => !document.contentType.includes('html');
+
   // html copies the page into a document with no window, where nothing loads or runs.
   function html() {
+    if (plainText()) return document.querySelector('body > pre')?.textContent ?? '';
     const inert = document.implementation.createHTMLDocument('');
     const copy = (node, inBody) => {
       if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : '';

@@ -60,18 +60,18 @@ func (e expectation) explicit() bool { return e.selector != "" || e.text != "" }
 
 // reading is what page.js reports of a page.
 type reading struct {
-	URL, Title string
-	Born       float64 // when its document began, in Unix milliseconds
-	Parsing    bool
-	Letters    int      // outside menus and loading signs
-	Pictorial  bool     // it shows an image, a canvas or a control
-	Loading    bool     // it shows a loading sign
-	Grew       bool     // it has more text than ever before
-	Timer      *float64 // milliseconds until the next timer that may bring content
-	Alive      bool     // it has a timer or a socket of any kind
-	Found      bool     // the expectation's selector or text is there
-	BadCSS     bool
-	HTML       string
+	URL, Title, ContentType string
+	Born                    float64 // when its document began, in Unix milliseconds
+	Parsing                 bool
+	Letters                 int      // outside menus and loading signs
+	Pictorial               bool     // it shows an image, a canvas or a control
+	Loading                 bool     // it shows a loading sign
+	Grew                    bool     // it has more text than ever before
+	Timer                   *float64 // milliseconds until the next timer that may bring content
+	Alive                   bool     // it has a timer or a socket of any kind
+	Found                   bool     // the expectation's selector or text is there
+	BadCSS                  bool
+	HTML                    string
 
 	note string // why waiting ended before the work did
 }

@@ -160,13 +160,15 @@ func (t *tab) aim(ctx context.Context, request browser.Request, network *fetch.C
 	reach := fetch.Anywhere
 	if visit.PublicOnly {
 		reach = visit.Except
-	} else if address.Scheme == "file" || visit.HTML != nil {
-		reach = reach.Through(netip.IPv6Loopback())
+	}
+	if address.Scheme == "file" || visit.HTML != nil {
+		reach &= reachOfSaved(address)
 	}
 	t.gate.open(network, address, reach)
 	t.mu.Lock()
 	t.rules.scoped, t.rules.html = fetch.Scoped{Origin: address, Header: visit.Header}, visit.HTML
 	t.rules.files = address.Scheme == "file"
+	t.rules.fileLinks = t.rules.files && visit.HTML == nil
 	t.mu.Unlock()
 	w := t.window
 	return do(ctx, func() error {
@@ -181,6 +183,14 @@ func (t *tab) aim(ctx context.Context, request browser.Request, network *fetch.C
 		}
 		return w.send("Emulation.setUserAgentOverride", object{"userAgent": request.Login.UserAgent}, nil)
 	})
+}
+
+// reachOfSaved is the reach of a page that no server sent. One that belongs to this machine may call its dev servers.
+func reachOfSaved(address *url.URL) fetch.Reach {
+	if ip, _ := netip.ParseAddr(address.Hostname()); address.Scheme == "file" || address.Hostname() == "localhost" || ip.IsLoopback() {
+		return fetch.Loopback
+	}
+	return fetch.Public
 }
 
 func (t *tab) addCookies(login *browser.Login, address *url.URL, header http.Header) error {
@@ -215,7 +225,7 @@ func (t *tab) navigate(ctx context.Context, start func(playwright.Page) (playwri
 	case err == nil, timedOut(err):
 		return err
 	case strings.Contains(err.Error(), "Download is starting"):
-		return errors.New("the address is a download and not a page")
+		return browser.ErrDownload
 	case strings.Contains(err.Error(), "net::"):
 		return t.loadFailure(brief(err))
 	}

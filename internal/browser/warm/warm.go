@@ -9,6 +9,7 @@
 package warm
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 
@@ -19,15 +20,17 @@ import (
 // uses package browser. If that package started this process as its helper,
 // it does the helper's work and exits.
 func ServeIfAsked() {
-	if len(os.Args) != 5 {
+	var orders browser.Orders
+	given := os.Getenv(browser.HelperVariable)
+	if given == "" || len(os.Args) != 2 || json.Unmarshal([]byte(given), &orders) != nil {
 		return
 	}
 	var err error
-	switch args := os.Args[2:]; os.Args[1] {
+	switch os.Args[1] {
 	case browser.ServeArgument:
-		err = serve(browser.Home(args[0]), browser.Setup{Driver: args[1], Node: args[2]})
+		err = serve(orders.Home, orders.Setup)
 	case browser.InstallArgument:
-		err = install(browser.Setup{Driver: args[0], Node: args[1], Browser: args[2]})
+		err = install(orders.Setup)
 	default:
 		return
 	}

@@ -10,5 +10,6 @@ import (
 // NewRoot returns the web_scraper command.
 func NewRoot(streams *console.Streams) *cobra.Command {
 	root := newRead(streams)
+	root.AddCommand(newScreenshot(streams), newBrowse(streams), newLogin(streams), newInstall(streams), newStop(streams))
 	return root
 }

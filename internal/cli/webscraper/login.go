@@ -1,0 +1,98 @@
+package webscraper
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/browser/warm"
+	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/fault"
+)
+
+func newLogin(streams *console.Streams) *cobra.Command {
+	var forget, list bool
+	cmd := &cobra.Command{
+		Use:   "login URL",
+		Short: "Let a person sign in to a site or pass its check, and keep its cookies",
+		Long: `login opens a browser window. Sign in or pass the check there, then close the
+window. That site's cookies are kept in a file that only you can read, and are
+sent only to that site, by web_scraper, screenshot and browse.`,
+		Example: `  web_scraper login https://wiki.example.com
+  web_scraper login --list
+  web_scraper login --forget example.com`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if list == (len(args) == 1) {
+				return fault.Usage("login takes either a URL or --list")
+			}
+			if list {
+				return listLogins(streams)
+			}
+			address, err := browser.ParseSite(args[0])
+			if err != nil {
+				return err
+			}
+			if forget {
+				return forgetLogin(streams, address)
+			}
+			return runLogin(cmd.Context(), streams, address)
+		},
+	}
+	cmd.Flags().BoolVar(&forget, "forget", false, "delete the site's saved cookies")
+	cmd.Flags().BoolVar(&list, "list", false, "print the sites that have saved cookies")
+	cmd.MarkFlagsMutuallyExclusive("forget", "list")
+	return cmd
+}
+
+func runLogin(ctx context.Context, streams *console.Streams, address *url.URL) error {
+	client, err := newBrowser(streams)
+	if err != nil {
+		return err
+	}
+	setup, err := client.Window(ctx)
+	if err != nil {
+		return err
+	}
+	done := make(chan struct{})
+	prompt := func() {
+		if !streams.InTerminal {
+			streams.Notef("Sign in in the browser's window, then close it.")
+			return
+		}
+		go func() {
+			_, _ = streams.ReadLine("Sign in in the browser's window, then close it or press Enter here.\n")
+			close(done)
+		}()
+	}
+	login, err := warm.SignIn(ctx, setup, address, prompt, done)
+	if err == nil {
+		err = login.Save(address)
+	}
+	if err == nil {
+		fmt.Fprintf(streams.Out, "Saved the cookies of %s. To delete them: web_scraper login --forget %[1]s\n", login.Site)
+	}
+	return err
+}
+
+func forgetLogin(streams *console.Streams, address *url.URL) error {
+	err := browser.Forget(address)
+	if err == nil {
+		fmt.Fprintf(streams.Out, "Forgot the cookies of %s.\n", browser.SiteOf(address))
+	}
+	return err
+}
+
+func listLogins(streams *console.Streams) error {
+	sites, err := browser.Logins()
+	if err == nil && len(sites) == 0 {
+		streams.Notef("No login is saved.")
+	}
+	for _, site := range sites {
+		fmt.Fprintln(streams.Out, site)
+	}
+	return err
+}

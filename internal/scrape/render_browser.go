@@ -1,0 +1,56 @@
+package scrape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+
+	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/fetch"
+)
+
+// nowhere is where HTML is shown that has no address which the browser may use.
+const nowhere = "http://page.invalid/"
+
+// inBrowser makes a document of what the browser shows at v's address, or of html if that is given.
+// The document is nil if no page was shown.
+func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*document, error) {
+	client := browser.Client{
+		Project: s.Project, Note: s.note,
+		// A stranger's link is no reason to start a download.
+		MayInstall: v.Options.Reach == fetch.Anywhere,
+	}
+	if client.Project == nil {
+		var err error
+		if client.Project, err = config.Find("."); err != nil {
+			return nil, err
+		}
+	}
+	target := browser.Visit{URL: nowhere, HTML: html, WaitFor: v.WaitFor, Timeout: v.Timeout, PublicOnly: v.reach != fetch.Anywhere, Except: v.reach}
+	if v.url != nil && (fetch.IsWeb(v.url) || client.AllowFiles) {
+		target.URL, target.Header = v.url.String(), v.scoped.For(v.url)
+	}
+	page, err := client.Render(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	final, err := url.Parse(page.URL)
+	if err != nil || page.URL == nowhere {
+		final = v.url
+	}
+	doc := &document{url: final, reach: page.Reach, rendered: true}
+	if html == nil {
+		doc.status = page.Status
+		err = (&fetch.Response{Status: cmp.Or(page.Status, 200)}).Err()
+	}
+	err = cmp.Or(err, v.parse(ctx, doc, content{body: []byte(page.HTML), contentType: cmp.Or(page.ContentType, "text/html") + "; charset=utf-8"}))
+	if err == nil && page.Empty && doc.html != nil && !v.Links && !v.needsHTML() {
+		err = errors.New("the page stayed empty after its scripts ran. `web_scraper screenshot` shows it with its console errors, and --wait-for waits longer")
+	}
+	if err == nil && page.Note != "" {
+		s.note(page.URL + ": " + page.Note + ". --wait-for waits longer")
+	}
+	return doc, err
+}
