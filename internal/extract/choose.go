@@ -7,16 +7,16 @@ import (
 )
 
 // mainContent cuts a cleaned page down to what a reader came for.
-func mainContent(root *html.Node) *html.Node {
+func mainContent(root *html.Node, head *head) *html.Node {
 	page := measure(root)
-	if thread := page.thread(); thread != nil {
+	if thread := page.thread(head.title()); thread != nil {
 		return thread
 	}
 	if document := page.document(); document != nil {
 		trimDocument(document)
 		return element(atom.Div, document.Node)
 	}
-	page.keepLikelyContent()
+	newOutlook(page, head).keepLikelyContent()
 	return root
 }
 

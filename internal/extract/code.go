@@ -115,7 +115,7 @@ func appendCode(code []byte, n *html.Node) []byte {
 			}
 			start := len(code)
 			code = appendCode(code, c)
-			if endsOwnLine(c) {
+			if endsOwnLine(c) && !hasClass(c, "gatsby-highlight-code-line") {
 				continue
 			}
 			if endLine(); len(code) == start && (isCodeLine(c) || c.FirstChild == nil) {

@@ -125,14 +125,14 @@ func HTML(source []byte, opts Options) (*Page, error) {
 	case opts.Classes:
 		page.Markdown = classTree(root, urls)
 	default:
-		root, page.FragmentFound = wantedPart(root, opts)
+		root, page.FragmentFound = wantedPart(root, head, opts)
 		page.Markdown, page.Sections, err = render(root, urls)
 	}
 	return page, err
 }
 
 // wantedPart cleans root and cuts it down to what opts ask for.
-func wantedPart(root *html.Node, opts Options) (part *html.Node, isFragment bool) {
+func wantedPart(root *html.Node, head *head, opts Options) (part *html.Node, isFragment bool) {
 	if opts.Selector != "" {
 		root = standAlone(children(root))
 	}
@@ -148,7 +148,7 @@ func wantedPart(root *html.Node, opts Options) (part *html.Node, isFragment bool
 	if asItIs {
 		return root, false
 	}
-	return mainContent(root), false
+	return mainContent(root, head), false
 }
 
 // parse reads the page as a browser without scripts would, so that <noscript> holds elements.

@@ -38,14 +38,14 @@ var engines = []engine{
 }
 
 // thread rebuilds a forum's page as its title and every post, or returns nil if no engine is known.
-func (l *layout) thread() *html.Node {
+func (l *layout) thread(title string) *html.Node {
 	for _, engine := range engines {
 		if !l.names[engine.sign] {
 			continue
 		}
 		if posts := engine.posts(l.root.Node); len(posts) > 0 {
-			if title := l.headline(); title != nil {
-				posts = append([]*html.Node{title.Node}, posts...)
+			if headline := l.headline(title); headline != nil {
+				posts = append([]*html.Node{headline.Node}, posts...)
 			}
 			return element(atom.Div, posts...)
 		}

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,6 +78,18 @@ func (h *head) title() string {
 		}
 	}
 	return declared
+}
+
+// declares reports whether the page's JSON-LD names a schema.org type.
+func (h *head) declares(schemaType string) bool {
+	return slices.ContainsFunc(h.linkData, func(data string) bool { return strings.Contains(data, `"`+schemaType+`"`) })
+}
+
+func (h *head) isProduct() bool {
+	if h.declares("ItemList") || h.declares("CollectionPage") || h.meta["og:type"] == "article" {
+		return false
+	}
+	return h.meta["og:type"] == "product" || h.declares("Product") && h.declares("Offer") && h.declares("sku")
 }
 
 // maxRefreshDelay, in seconds, parts a redirect from a page that is meant to be read first.

@@ -18,8 +18,8 @@ type box struct {
 	total amount
 	ends  byte // the last character of its own text
 
-	code, headings int     // how many it holds, itself included
-	worth          float64 // how much of its text is likely to be content
+	code, headings int // how many it holds, itself included
+	kept           int // how much of its text is to be kept
 }
 
 // amount is a length of text, and how much of it is of each kind.

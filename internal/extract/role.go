@@ -9,7 +9,7 @@ import (
 )
 
 // role is what an element's tag, ARIA role, classes and id say that it is for. An element may have several.
-type role uint32
+type role uint64
 
 const (
 	navigation role = 1 << iota // <nav> and its ARIA kin
@@ -34,6 +34,7 @@ const (
 	control // buttons and fields
 	form
 	hidden
+	veiled   // has a class that often hides, though perhaps only on some screens
 	unspoken // text that is only for screen readers, or kept from them
 	carousel
 	card
@@ -91,6 +92,8 @@ func roleOfName(name string) (r role) {
 	switch name {
 	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-srOnly", "show-for-sr":
 		return unspoken
+	case "hide", "hidden", "d-none", "is-hidden", "invisible", "w-condition-invisible":
+		return veiled
 	}
 	// These describe a state, a layout or a subject, and not the element.
 	if strings.ContainsAny(name, ":[") || hasAnyPrefix(name, "has-", "no-", "with-", "is-", "tag-", "category-", "text-", "elementor-widget", "justify-", "not-") {

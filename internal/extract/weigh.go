@@ -1,145 +1,77 @@
 package extract
 
-import (
-	"math"
+import "math"
 
-	"golang.org/x/net/html/atom"
-)
+// neighbourhood is what smooths a line's odds: a constant, the odds themselves, the
+// mean chance in the three boxes around it, and the chances of the lines before and after.
+type neighbourhood [7]float64
 
-// line is a block's own text, with what is known about where it stands.
-type line struct {
-	*box
-	page     *outlook
-	within   role // the roles of the boxes around it, but not of those that wrap most of the page
-	under    role // the roles of all the boxes around it
-	text     string
-	repeated bool
+// weigh gives each line its chance of being content.
+func (page *outlook) weigh() {
+	for i, around := range page.neighbourhoods() {
+		odds := 0.0
+		for j, value := range around {
+			odds += neighbourWeights[j] * value
+		}
+		page.lines[i].chance = chanceOf(odds)
+	}
 }
 
-// outlook is what is known about the page as a whole.
-type outlook struct {
-	*layout
-	headline *box
-	core     *box    // the box whose paragraphs hold the most prose
-	share    float64 // the core's part of all the prose outside furniture
-	hasMain  bool
-	hasBody  bool
-	prose    int
+func (page *outlook) neighbourhoods() []neighbourhood {
+	lines := page.lines
+	odds := make([]float64, len(lines))
+	chances := make([]float64, len(lines)+2)  // with a zero at each end
+	worth := make([]float64, len(page.boxes)) // how much of each box's text is likely content
+	for i := range lines {
+		odds[i] = lines[i].odds()
+		chances[i+1] = chanceOf(odds[i])
+		worth[lines[i].index] = chances[i+1] * float64(lines[i].own.text)
+	}
+	for i := len(page.boxes) - 1; i > 0; i-- {
+		worth[page.boxes[i].parent.index] += worth[i]
+	}
+	mean := func(b *box) float64 { return worth[b.index] / float64(b.total.text) }
+	all := make([]neighbourhood, len(lines))
+	for i := range lines {
+		ln := &lines[i]
+		all[i] = neighbourhood{1, odds[i], mean(ln.group), mean(ln.near), mean(ln.far), chances[i], chances[i+2]}
+	}
+	return all
 }
 
-const furniture = navigation | menu | footer | aside | sidebar | overlay | comments | related | signup | hidden
-
-func (l *layout) headline() *box {
-	var first *box
-	for i := range l.boxes {
-		b := &l.boxes[i]
-		if b.DataAtom != atom.H1 || b.total.text == 0 {
-			continue
-		}
-		inMenu := false
-		for a := b; a != nil; a = a.parent {
-			inMenu = inMenu || a.has(navigation|overlay|footer|hidden) && a.total.text*2 < l.root.total.text
-		}
-		if !inMenu && !b.total.isMostlyLinks() {
-			return b
-		}
-		if first == nil && !inMenu {
-			first = b
+// odds adds up the weights of the signals that hold for a line.
+func (ln *line) odds() (sum float64) {
+	for i := range signals {
+		if signals[i].holds(ln) {
+			sum += signals[i].weights[ln.page.kind]
 		}
 	}
-	return first
+	for i := range surroundings {
+		if ln.within&surroundings[i].role != 0 {
+			sum += surroundings[i].weights[ln.page.kind]
+		}
+	}
+	return sum
 }
 
-func (l *layout) lines() []line {
-	page := &outlook{layout: l, headline: l.headline()}
-	var lines []line
-	seen := map[string]bool{}
-	gathered := make([]float64, len(l.boxes))
-	var visit func(b *box, within, under role)
-	visit = func(b *box, within, under role) {
-		under |= b.role
-		wraps := b.total.prose*10 > l.root.total.prose*6 || b.holds(page.headline) && b.total.prose*4 > l.root.total.prose
-		if b.has(comments) && !b.holds(page.headline) && page.prose > 500 {
-			wraps = false
-		}
-		if !wraps {
-			within |= b.role
-		}
-		if b.has(mainPart) && b.total.text > 200 {
-			page.hasMain = true
-		}
-		if b.has(body) && b.total.prose*4 > l.root.total.prose {
-			page.hasBody = true
-		}
-		if b.own.text > 0 {
-			ln := line{box: b, page: page, within: within, under: under}
-			ln.text = ownText(b)
-			ln.repeated = seen[ln.text]
-			if within&furniture == 0 {
-				seen[ln.text] = true
-				if !ln.repeated {
-					page.prose += b.own.prose
-					for a, part := b, 1.0; a != nil && part > 0.2; a = a.parent {
-						gathered[a.index] += part * float64(b.own.prose)
-						if a != b && a.parent != nil && a.parent.total.text > a.total.text {
-							part *= 0.6
-						}
-					}
-				}
+func chanceOf(odds float64) float64 { return 1 / (1 + math.Exp(-odds)) }
+
+// bar is the chance above which keeping a line does more good than harm: half
+// the F1 that the page can expect. It is near one half on a page whose content is
+// plain to see, and sinks on a doubtful one, so that doubt keeps more.
+func (page *outlook) bar() float64 {
+	bar := 0.0
+	for range 4 {
+		var content, kept, keptContent float64
+		for i := range page.lines {
+			size, chance := float64(page.lines[i].own.text), page.lines[i].chance
+			content += chance * size
+			if chance > bar {
+				kept += size
+				keptContent += chance * size
 			}
-			lines = append(lines, ln)
 		}
-		for c := b.first; c != nil; c = c.next {
-			visit(c, within, under)
-		}
+		bar = keptContent / (content + kept + 1)
 	}
-	visit(l.root, 0, 0)
-	page.core = l.root
-	for i := range l.boxes {
-		if gathered[i] >= gathered[page.core.index] {
-			page.core = &l.boxes[i]
-		}
-	}
-	inCore := 0
-	for _, ln := range lines {
-		if page.core.holds(ln.box) && ln.within&furniture == 0 && !ln.repeated {
-			inCore += ln.own.prose
-		}
-	}
-	page.share = float64(inCore) / float64(page.prose+1)
-	return lines
-}
-
-func ownText(b *box) string {
-	if b.own.text == b.total.text {
-		return textOf(b.Node)
-	}
-	s := ""
-	for c := b.FirstChild; c != nil; c = c.NextSibling {
-		if findFrom(c, isBlock) == nil {
-			s += textOf(c) + " "
-		}
-	}
-	return s
-}
-
-func (ln *line) chance() float64 {
-	odds := 1.0
-	if ln.within&(furniture|masthead|sharing|trail|byline) != 0 {
-		odds -= 3
-	}
-	if !ln.page.core.holds(ln.box) {
-		odds -= 2 * ln.page.share
-	}
-	return 1 / (1 + math.Exp(-odds))
-}
-
-func (l *layout) keepLikelyContent() {
-	for _, ln := range l.lines() {
-		worth := ln.chance() * float64(ln.own.text)
-		for b := ln.box; b != nil; b = b.parent {
-			b.worth += worth
-		}
-	}
-	l.root.sweep(func(b *box) bool { return isBlock(b.Node) && b.worth < 0.35*float64(b.total.text) && b.worth < 100 })
+	return bar
 }

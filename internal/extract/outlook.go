@@ -1,0 +1,152 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// kind is the sort of page, which decides how much each signal counts.
+type kind int
+
+const (
+	mixed   kind = iota // sections of several sorts, as on a home page or a thread
+	story               // one long text
+	listing             // a run of teasers or links
+	product             // one thing for sale
+	kinds
+)
+
+// outlook is what is known about a page as a whole, against which each line is judged.
+type outlook struct {
+	*layout
+	kind  kind
+	lines []line
+
+	headline *box
+	core     *box    // the box whose paragraphs hold the most prose
+	list     *box    // the longest run of teasers
+	prose    int     // outside furniture, not counting repeats
+	share    float64 // the core's part of that prose
+	declared role    // which of mainPart and body the page uses for much of its text
+}
+
+func newOutlook(l *layout, h *head) *outlook {
+	page := &outlook{layout: l, headline: l.headline(h.title())}
+	reader := newLineReader(page, h)
+	reader.visit(l.root, setting{})
+	page.findCore()
+
+	var inCore, teased int
+	for i := range page.lines {
+		if ln := &page.lines[i]; ln.counts() && page.core.holds(ln.box) {
+			inCore += ln.own.prose
+		} else if ln.counts() && ln.inTeaser {
+			teased += ln.own.text
+		}
+	}
+	page.share = float64(inCore) / float64(page.prose+1)
+	switch {
+	case reader.sells || h.isProduct():
+		page.kind = product
+	case teased > inCore || page.prose < 800:
+		page.kind = listing
+	case page.share > 0.6 && inCore > 1500:
+		page.kind = story
+	}
+	return page
+}
+
+// findCore credits each paragraph's prose to the boxes around it, less at each step outward.
+func (page *outlook) findCore() {
+	credit := make([]float64, len(page.boxes))
+	for i := range page.lines {
+		ln := &page.lines[i]
+		if !ln.counts() || ln.own.prose == 0 {
+			continue
+		}
+		for b, part := ln.box, 1.0; b != nil && part > 0.2; b = b.parent {
+			credit[b.index] += part * float64(ln.own.prose)
+			if b != ln.box && b.parent != nil && b.parent.total.text > b.total.text {
+				part *= 0.6
+			}
+		}
+	}
+	page.core = page.root
+	for i := range page.boxes {
+		if credit[i] > 0 && credit[i] >= credit[page.core.index] {
+			page.core = &page.boxes[i]
+		}
+	}
+}
+
+// headline is the heading that names the page, or nil.
+func (l *layout) headline(title string) (best *box) {
+	title = strings.ToLower(title)
+	bestRank := 0
+	for i := 0; i < len(l.boxes); i++ {
+		b := &l.boxes[i]
+		if b.has(navigation|overlay|footer|hidden) && b.total.text*2 < l.root.total.text {
+			i = b.end - 1
+			continue
+		}
+		if b.DataAtom != atom.H1 && b.DataAtom != atom.H2 || b.total.text == 0 {
+			continue
+		}
+		rank := 0
+		if b.DataAtom == atom.H1 {
+			rank += 2
+		}
+		if text := strings.ToLower(textOf(b.Node)); len(text)*3 > len(title) && strings.Contains(title, text) {
+			rank += 3
+		}
+		if rank > 0 && !b.total.isMostlyLinks() {
+			rank++
+		}
+		if rank > bestRank {
+			best, bestRank = b, rank
+		}
+	}
+	return best
+}
+
+// isThread reports whether the page is a discussion, whose comments are therefore its content.
+func (l *layout) isThread(h *head) bool {
+	if h.declares("DiscussionForumPosting") || h.declares("QAPage") || l.names["timeline-comment"] {
+		return true
+	}
+	mentions := 0
+	for name := range l.names {
+		if containsAny(name, "orum", "hread", "opic", "iscussion") && !containsAny(name, "omment", "disqus", "opics") {
+			mentions++
+		}
+	}
+	return mentions >= 4
+}
+
+// isSeries reports whether b is mostly a run of like items, and whether those are teasers: short, with a link.
+func (b *box) isSeries() (series, teasers bool) {
+	var items, alike, linked int
+	var previous *box
+	for c := b.first; c != nil; c = c.next {
+		if c.total.text == 0 {
+			continue
+		}
+		items++
+		hasParts := c.end-c.index > 3 && c.own.text*2 < c.total.text
+		if hasParts && previous != nil && c.DataAtom != atom.Tr && c.Data == previous.Data && c.firstClass() == previous.firstClass() {
+			alike++
+			if c.total.linked > 0 && c.total.text < 600 {
+				linked++
+			}
+		}
+		previous = c
+	}
+	series = alike >= 2 && alike*2 >= items
+	return series, series && linked*4 >= alike*3
+}
+
+func (b *box) firstClass() string {
+	class, _, _ := strings.Cut(attr(b.Node, "class"), " ")
+	return class
+}

@@ -1,0 +1,57 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// placeStreamed does what React's inline scripts would: the server sends slow
+// parts last, hidden under the id S:n, for the placeholder B:n or P:n.
+func placeStreamed(doc *html.Node) {
+	placeholders := map[string]*html.Node{}
+	var parts []*html.Node
+	walk(doc, func(n *html.Node) bool {
+		if n.DataAtom == atom.Template {
+			placeholders[attr(n, "id")] = n
+		} else if (n.DataAtom == atom.Div || n.Parent.DataAtom == atom.Table || n.Parent.DataAtom == atom.Tbody) &&
+			strings.Contains(attr(n, "id"), "S:") {
+			parts = append(parts, n)
+		}
+		return n.DataAtom != atom.Svg && n.DataAtom != atom.Pre && n.DataAtom != atom.P
+	})
+	for _, part := range parts {
+		id := attr(part, "id")
+		place := placeholders[strings.Replace(id, "S:", "P:", 1)]
+		boundary := placeholders[strings.Replace(id, "S:", "B:", 1)]
+		if boundary != nil {
+			place = boundary
+		}
+		if place == nil || place.Parent == nil || closest(place, func(n *html.Node) bool { return n == part }) != nil ||
+			depth(place) > maxDepth {
+			continue
+		}
+		if boundary != nil {
+			dropFallback(boundary)
+		}
+		remove(part)
+		place.Parent.InsertBefore(part, place)
+		unwrap(part)
+	}
+}
+
+// dropFallback removes the spinner that lies between a placeholder and its closing comment.
+func dropFallback(placeholder *html.Node) {
+	open := 1
+	for n := placeholder.NextSibling; n != nil; n = placeholder.NextSibling {
+		if n.Type == html.CommentNode && strings.HasPrefix(n.Data, "$") {
+			open++
+		} else if n.Type == html.CommentNode && n.Data == "/$" {
+			if open--; open == 0 {
+				return
+			}
+		}
+		remove(n)
+	}
+}
