@@ -14,8 +14,8 @@ type block struct {
 	code       bool
 }
 
-// A longer run of lines, or a longer line, is parted so that a budget can take some of it.
-const maxBlockBytes = 900
+// A longer line is parted between sentences, so that a budget can take some of it.
+const maxLineBytes = 1200
 
 // blocks yields the blocks of a text, which together cover it. It knows only as
 // much Markdown as cutting needs, so it also serves for plain text.
@@ -58,7 +58,7 @@ func Headings(markdown string) []Heading {
 
 func blockAt(text string, start int) block {
 	at := skipBlankLines(text, start)
-	first := lineAt(text, at, maxBlockBytes)
+	first := lineAt(text, at, maxLineBytes)
 	if at == 0 || text[at-1] == '\n' {
 		if fence := openingFence(first); fence != "" {
 			return block{start: start, end: fenceEnd(text, at+len(first), fence), code: true}
@@ -69,11 +69,11 @@ func blockAt(text string, start int) block {
 	}
 	end := at + len(first)
 	for end < len(text) && text[end-1] == '\n' {
-		line := lineAt(text, end, maxBlockBytes)
+		line := lineAt(text, end, maxLineBytes)
 		if level := underlineLevel(line); level > 0 && end == at+len(first) {
 			return block{start: start, end: end + len(line), level: level}
 		}
-		if isBlank(line) || openingFence(line) != "" || headingLevel(line) > 0 || end+len(line)-at > maxBlockBytes {
+		if isBlank(line) || openingFence(line) != "" || headingLevel(line) > 0 || end+len(line)-at > passageBytes {
 			break
 		}
 		end += len(line)

@@ -22,6 +22,8 @@ type Query struct {
 type term struct {
 	stem               string
 	compound, unspaced bool
+	synonym            bool
+	of                 int // the term that a synonym stands for
 }
 
 // Terms share the eight bits of a byte of misfits, and the scan looks at their first four bytes.
@@ -32,8 +34,10 @@ const (
 
 // NewQuery prepares words for matching: case, English endings and filler words
 // do not count, and an identifier matches both whole and word by word.
-func NewQuery(words string) *Query {
-	q := &Query{terms: termsOf(words, maxTerms)}
+func NewQuery(words string) *Query { return prepare(termsOf(words, maxTerms)) }
+
+func prepare(terms []term) *Query {
+	q := &Query{terms: terms}
 	for b := range q.misfits {
 		q.misfits[b] = ^uint32(0)
 	}
@@ -48,7 +52,7 @@ func termsOf(text string, limit int) []term {
 	var terms, fillers []term
 	for word := range tokens(text) {
 		first, _ := classAt(word.text, 0)
-		t := term{string(normalize(nil, word.text)), word.compound, first == unspaced}
+		t := term{stem: string(normalize(nil, word.text)), compound: word.compound, unspaced: first == unspaced}
 		list := &terms
 		if isFiller(word.text) {
 			list = &fillers

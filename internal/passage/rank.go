@@ -72,7 +72,7 @@ func (q *Query) Tally(hits []Hit, length int) Tally {
 		if t.counts[hit.term] < math.MaxUint8 {
 			t.counts[hit.term]++
 		}
-		if q.terms[hit.term].compound {
+		if q.terms[hit.term].compound || q.terms[hit.term].synonym {
 			continue
 		}
 		if step := hit.term - previous.term; previous.term >= 0 && hit.Start-previous.End <= pairGap &&
@@ -93,12 +93,15 @@ func (t *Tally) Title(hits []Hit) {
 
 // Corpus learns how rare each word of a query is among the passages being ranked.
 type Corpus struct {
+	terms            []term
 	holding          []int
 	passages, length int
 }
 
 // NewCorpus returns a corpus with no passages.
-func (q *Query) NewCorpus() *Corpus { return &Corpus{holding: make([]int, len(q.terms))} }
+func (q *Query) NewCorpus() *Corpus {
+	return &Corpus{terms: q.terms, holding: make([]int, len(q.terms))}
+}
 
 // Add counts one passage.
 func (c *Corpus) Add(t Tally) {
@@ -116,15 +119,19 @@ func (c *Corpus) AddUnmatched(passages, length int) {
 
 // Scorer scores the passages of one corpus.
 type Scorer struct {
+	terms      []term
 	rarity     []float64
 	meanLength float64
 }
 
 // Scorer returns the scorer for the passages added so far.
 func (c *Corpus) Scorer() Scorer {
-	s := Scorer{make([]float64, len(c.holding)), float64(max(c.length, 1)) / float64(max(c.passages, 1))}
+	s := Scorer{c.terms, make([]float64, len(c.holding)), float64(max(c.length, 1)) / float64(max(c.passages, 1))}
 	for i, holding := range c.holding {
 		s.rarity[i] = math.Log(1 + (float64(c.passages-holding)+0.5)/(float64(holding)+0.5))
+		if t := c.terms[i]; t.synonym {
+			s.rarity[i] = synonymShare * min(s.rarity[i], s.rarity[t.of])
+		}
 	}
 	return s
 }
@@ -132,7 +139,8 @@ func (c *Corpus) Scorer() Scorer {
 const (
 	saturation   = 1.0 // BM25's k1: how soon repeats of a word stop counting
 	lengthWeight = 0.5 // BM25's b: how much a long passage is discounted
-	titleBonus   = 0.8
+	titleBonus   = 1.1
+	synonymShare = 0.6
 	pairBonus    = 0.3
 )
 
@@ -140,6 +148,7 @@ const (
 func (s Scorer) Score(t Tally) float64 {
 	damping := saturation * (1 - lengthWeight + lengthWeight*float64(t.length)/s.meanLength)
 	score := 0.0
+	var earned [maxTerms]float32
 	for rest := t.present | t.titled; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest)
 		weight := titleBonus*float64(t.titled>>i&1) + pairBonus*float64(t.paired>>i&1)
@@ -147,7 +156,14 @@ func (s Scorer) Score(t Tally) float64 {
 			count := float64(t.counts[i])
 			weight += count * (saturation + 1) / (count + damping)
 		}
-		score += weight * s.rarity[i]
+		// A word and its synonyms earn only what the best of them does.
+		worth := float32(weight * s.rarity[i])
+		if s.terms[i].synonym {
+			i = s.terms[i].of
+		}
+		if worth > earned[i] {
+			score, earned[i] = score+float64(worth-earned[i]), worth
+		}
 	}
 	return score
 }

@@ -20,8 +20,6 @@ const (
 	// Select takes at most maxSections, each scoring at least sectionShare of the best.
 	maxSections  = 6
 	sectionShare = 0.65
-	// Of a section longer than this, it takes only the matching passages and their neighbours.
-	maxSectionChars = 4000
 	// Fill leaves the budget unspent rather than take passages below this share of the best.
 	fillShare = 0.25
 )
@@ -31,11 +29,11 @@ const (
 func Select(markdown, query string, budget int) Excerpt {
 	c := newChoice([]string{markdown}, query, budget, true)
 	taken := 0
-	for _, match := range c.ranked {
-		if taken == maxSections || match.Score < sectionShare*c.ranked[0].Score {
+	for _, found := range c.ranked {
+		if taken == maxSections || found.score < sectionShare*c.ranked[0].score {
 			break
 		}
-		found, before := c.candidates[match.Index], c.left
+		before := c.left
 		if !c.take(found.page, found.context) {
 			found.page.cut = true
 			c.takeMost(found)
@@ -51,11 +49,11 @@ func Select(markdown, query string, budget int) Excerpt {
 // it on the passages that best answer the query. Links give way to their text.
 func Fill(docs []string, query string, budget int) []Excerpt {
 	c := newChoice(docs, query, budget, false)
-	for _, match := range c.ranked {
-		if match.Score < fillShare*c.ranked[0].Score {
+	for _, found := range c.ranked {
+		if found.score < fillShare*c.ranked[0].score {
 			break
 		}
-		c.takeMost(c.candidates[match.Index])
+		c.takeMost(found)
 	}
 	excerpts := make([]Excerpt, len(docs))
 	for i, p := range c.pages {
@@ -72,17 +70,11 @@ type page struct {
 	matched, cut bool
 }
 
-type candidate struct {
-	page             *page
-	passage, context span
-}
-
 // choice spends a budget on ranked passages.
 type choice struct {
-	pages      []*page
-	candidates []candidate
-	ranked     []Match
-	left       int
+	pages  []*page
+	ranked []candidate
+	left   int
 }
 
 func newChoice(docs []string, query string, budget int, keepLinks bool) *choice {
@@ -90,55 +82,13 @@ func newChoice(docs []string, query string, budget int, keepLinks bool) *choice 
 	if budget <= 0 {
 		c.left = math.MaxInt / 2
 	}
-	q := NewQuery(query)
-	corpus := q.NewCorpus()
-	var tallies []Tally
+	q := newQuestion(query)
 	for _, doc := range docs {
 		pieces := split(doc, q, keepLinks)
-		p := &page{pieces: pieces, chosen: make([]bool, len(pieces))}
-		c.pages = append(c.pages, p)
-		spans := passages(pieces)
-		for i, context := range contexts(pieces, spans) {
-			t := q.tally(pieces[spans[i].first:spans[i].end])
-			if section := pieces[spans[i].first].section; section >= 0 {
-				t.Title(pieces[section].hits)
-			}
-			corpus.Add(t)
-			tallies = append(tallies, t)
-			c.candidates = append(c.candidates, candidate{p, spans[i], context})
-		}
+		c.pages = append(c.pages, &page{pieces: pieces, chosen: make([]bool, len(pieces))})
 	}
-	scorer := corpus.Scorer()
-	for i, t := range tallies {
-		if score := scorer.Score(t); score > 0 {
-			c.ranked = append(c.ranked, Match{i, score})
-			c.candidates[i].page.matched = true
-		}
-	}
-	sortMatches(c.ranked)
+	c.ranked = rankPassages(q, c.pages)
 	return c
-}
-
-// contexts returns, for each passage, what a reader would want around it: its
-// section's own text, or in a long section the passages on either side.
-func contexts(pieces []piece, passages []span) []span {
-	around := make([]span, len(passages))
-	for first, end := 0, 0; first < len(passages); first = end {
-		for end < len(passages) && pieces[passages[end].first].section == pieces[passages[first].first].section {
-			end++
-		}
-		whole, size := span{passages[first].first, passages[end-1].end}, 0
-		for _, p := range pieces[whole.first:whole.end] {
-			size += p.size
-		}
-		for i := first; i < end; i++ {
-			around[i] = whole
-			if size > maxSectionChars {
-				around[i] = span{passages[max(i-1, first)].first, passages[min(i+1, end-1)].end}
-			}
-		}
-	}
-	return around
 }
 
 // takeMost takes a passage or, if it does not fit, those of its blocks that match and do.

@@ -72,7 +72,7 @@ func tableHeadLength(table string) int {
 }
 
 // A passage is what gets ranked: pieces of one section, up to about this many bytes.
-const passageBytes = 700
+const passageBytes = 500
 
 // passages groups pieces. Code stays with the words that lead up to it, and a heading with what follows.
 func passages(pieces []piece) []span {

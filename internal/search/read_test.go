@@ -26,8 +26,15 @@ func TestOnlyALoopbackBackendLeadsToLoopback(t *testing.T) {
 	}
 }
 
-func TestOperatorsAreNotLookedForInPages(t *testing.T) {
-	if got := soughtWords(`intitle:rm -rf site:a.example --force OR std::move`); got != "rm --force std::move" {
-		t.Errorf("got %q", got)
+func TestSoughtWords(t *testing.T) {
+	addresses := []string{"https://nodejs.org/api/fs.html", "https://stackoverflow.com/q/1", "https://stackoverflow.com/node/2"}
+	for query, want := range map[string]string{
+		`intitle:rm -rf site:a.example --force OR std::move`: "rm --force std::move",
+		"Node stack overflow":                                "stack overflow",
+		"node":                                               "node",
+	} {
+		if got := soughtWords(query, addresses); got != want {
+			t.Errorf("%s became %q", query, got)
+		}
 	}
 }

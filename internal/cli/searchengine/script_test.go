@@ -57,7 +57,7 @@ func servePage(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html")
 	switch {
 	case r.URL.Path == "/manual":
-		fmt.Fprint(w, `<main><h1>Manual</h1><h2 id="install">Install</h2><p>Unpack the archive.</p>
+		fmt.Fprint(w, `<main><h1>Manual</h1><h2 id="install">Install</h2><p>Unpack the archive, then move the program to a folder that your shell looks in.</p>
 			<h2>Network</h2><p>Name the <a href="/glossary">proxy</a> like this:</p><pre>a = 1`+"\n\n"+`b = 2</pre></main>`)
 	case r.URL.Path == "/cats":
 		fmt.Fprint(w, `<main><h1>Cats</h1><p>They sleep all day.</p></main>`)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/devinify/devinify/internal/browser/browsertest"
 	"github.com/devinify/devinify/internal/search/searchtest"
 	"github.com/devinify/devinify/internal/testkit"
 )
@@ -136,4 +137,16 @@ func TestAResultCannotLeadToAFile(t *testing.T) {
 	if got := user.Run("search_engine", "giraffe", "--read", "2"); got.Code != 1 || strings.Contains(got.Stdout, "diary") {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestTheBrowserIsAskedAfterBothPages(t *testing.T) {
+	server := searchtest.Start(searchtest.Config{Challenge: func(r searchtest.Request) bool { return !r.Browser || r.Form.Get("q") == "blocked" }})
+	defer server.Close()
+	user := browsertest.User(t, testkit.NewUser(t, nil))
+	user.Env = append(user.Env, server.Env())
+	expect(t, user.Run("search_engine", "a&b 泛型", "--max-results", "12"), 0, "Title: Page 12\nSnippet: All about a&b 泛型.")
+	if r := server.Requests(); len(r) != 4 || r[0].Layout != "html" || r[1].Layout != "lite" || r[1].Browser || !r[2].Browser {
+		t.Errorf("got %+v", r)
+	}
+	expect(t, user.Run("search_engine", "blocked"), 3, "Wait 120 seconds")
 }

@@ -1,0 +1,51 @@
+package search
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// soughtWords is what to look for inside a query's pages. It leaves out what
+// only told the backend where to look: operators, and the name of the site that
+// most pages are from, such as "python" on docs.python.org.
+func soughtWords(query string, addresses []string) string {
+	var words []string
+	for word := range strings.FieldsSeq(query) {
+		operator, value, _ := strings.Cut(word, ":")
+		switch {
+		case operator == "site", operator == "filetype", operator == "inurl", word == "OR", word == "AND":
+		case len(word) > 2 && word[0] == '-' && word[1] != '-':
+		case operator == "intitle":
+			words = append(words, value)
+		default:
+			words = append(words, word)
+		}
+	}
+	all := strings.Join(words, " ")
+	words = slices.DeleteFunc(words, func(word string) bool {
+		named := 0
+		for _, address := range addresses {
+			if namesSite(strings.ToLower(word), address) {
+				named++
+			}
+		}
+		return 2*named > len(addresses)
+	})
+	return cmp.Or(strings.Join(words, " "), all, query)
+}
+
+// namesSite reports whether a word is a part of an address's host, or its first
+// folder. Two more letters may follow, as in nodejs and postgresql.
+func namesSite(word, address string) bool {
+	parsed, err := url.Parse(strings.ToLower(address))
+	if err != nil || len(word) < 4 {
+		return false
+	}
+	names := strings.Split(parsed.Hostname(), ".")
+	if folder, _, ok := strings.Cut(strings.Trim(parsed.Path, "/"), "/"); ok {
+		names = append(names, folder)
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, word) && len(name) <= len(word)+2 })
+}
