@@ -190,7 +190,8 @@ func (d *Document) continues(first, i int) bool {
 	if trimSpace(prefix) != "" {
 		return deeper && hasCheckLabel(content)
 	}
-	return deeper || d.lines[i].inItem && d.lines[first].kind == itemLine
+	bullet, _ := d.splitBullet(first)
+	return deeper || d.lines[i].inItem && trimSpace(bullet) != ""
 }
 
 func hasCheckLabel(text string) bool {

@@ -8,12 +8,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/safefile"
 )
 
@@ -177,66 +174,4 @@ func (s *Store) view(ctx context.Context) (*state, error) {
 func (s *Store) Record(ctx context.Context) error {
 	_, err := s.view(ctx)
 	return err
-}
-
-// MaxTextBytes limits one lesson, goal, step or note.
-const MaxTextBytes = 64 << 10
-
-// accept tidies text that is to be stored, and refuses what must not be. what names it in errors.
-func (s *Store) accept(what, text string) (string, error) {
-	if len(text) > MaxTextBytes {
-		return "", fault.Usage("the %s is longer than the 64 KiB limit: put the detail in a file, and name that file", what)
-	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || r == '\uFEFF' {
-			return -1
-		}
-		return r
-	}, text)
-	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.So) }) {
-		return "", fault.Usage("the %s has no words", what)
-	}
-	for _, secret := range s.project.Secrets() {
-		if strings.Contains(text, secret.Value) {
-			return "", fmt.Errorf("the %s holds the value of %s, a secret that would be committed and sent to models: write the variable's name instead", what, secret.Name)
-		}
-	}
-	return trimSpace(text), nil
-}
-
-// asItem makes accepted text fit to follow a bullet. It drops a bullet that the
-// text came with, and closes a fence that would take in what follows.
-func asItem(text string) string {
-	lines := strings.Split(text, "\n")
-	if strings.HasPrefix(text, "- ") && !strings.Contains(text, "\n- ") {
-		for i, line := range lines {
-			lines[i] = dedent(line, 2)
-		}
-		lines[0] = trimSpace(lines[0][2:])
-	}
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " \t")
-	}
-	text = trimSpace(strings.Join(lines, "\n"))
-	if closer := parseText(bulleted("- ", text)).openFence; closer != "" {
-		text += "\n" + closer
-	}
-	return text
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// gist is the start of a text, on one line.
-func gist(text string) string {
-	const width = 160
-	if letters := []rune(unwrap(text)); len(letters) > width {
-		return string(letters[:width]) + "…"
-	}
-	return unwrap(text)
 }

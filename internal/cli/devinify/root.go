@@ -20,6 +20,8 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 	root.AddCommand(
 		newBrief(streams),
 		newLesson(streams),
+		newPlan(streams),
+		newHook(streams),
 		newInit(streams),
 		newUninstall(streams),
 		newDoctor(streams),

@@ -1,0 +1,111 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+const (
+	sessionsDir  = "sessions"
+	maxSessions  = 200
+	lockPatience = 2 * time.Second
+	// The hooks of one event run side by side, or one straight after the other.
+	sameEvent = 5 * time.Second
+)
+
+// session is what the hooks remember of one conversation. Losing it costs at
+// most one brief or one reminder, so it is written without a sync.
+type session struct {
+	Plan       string    `json:"plan"` // a digest of the plan as the conversation found it
+	Reminded   bool      `json:"reminded,omitempty"`
+	Compacted  bool      `json:"compacted,omitempty"`  // and no brief has been given since
+	Transcript int64     `json:"transcript,omitempty"` // its size at the last brief
+	Brief      string    `json:"brief,omitempty"`      // what the last brief was for
+	Briefed    time.Time `json:"briefed,omitzero"`
+}
+
+// repeats reports whether this brief was given a moment ago, and notes it if not.
+func (s *session) repeats(brief string) bool {
+	if s.Brief == brief && time.Since(s.Briefed).Abs() < sameEvent {
+		return true
+	}
+	s.Brief, s.Briefed = brief, time.Now()
+	return false
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+func (c *call) sessionPath() string {
+	return filepath.Join(c.project.Root, memory.HistoryDir, sessionsDir, digest(cmp.Or(c.session(), c.host.Name))+".json")
+}
+
+// readSession takes a missing or damaged file as a conversation that it knows nothing of.
+func (c *call) readSession() session {
+	var s session
+	if info, err := os.Lstat(c.sessionPath()); err == nil && info.Mode().IsRegular() {
+		content, _ := os.ReadFile(c.sessionPath())
+		_ = json.Unmarshal(content, &s)
+	}
+	return s
+}
+
+func (c *call) updateSession(ctx context.Context, update func(*session)) error {
+	dir, err := memory.LocalDir(c.project, sessionsDir)
+	if err != nil {
+		return err
+	}
+	unlock, err := safefile.Lock(ctx, filepath.Join(dir, "lock"), lockPatience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	s := c.readSession()
+	if s == (session{}) {
+		pruneSessions(dir)
+	}
+	update(&s)
+	content, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	// A rename keeps readers from seeing half of it, and follows no link.
+	temp := filepath.Join(dir, "next")
+	_ = os.Remove(temp)
+	if err := os.WriteFile(temp, content, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(temp, c.sessionPath())
+}
+
+// pruneSessions drops the older half once there are too many, so that most calls need not look at any.
+func pruneSessions(dir string) {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) <= maxSessions {
+		return
+	}
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(info.Name(), ".json") {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, file := range files[:len(files)/2] {
+		_ = os.Remove(filepath.Join(dir, file.Name()))
+	}
+}
