@@ -75,7 +75,8 @@ func (c *call) secretsIn(file string) []string {
 		return nil
 	}
 	includes, excludes := c.withRole("include"), c.withRole("exclude")
-	return slices.DeleteFunc(c.paths.SecretsBelow(folder), func(found string) bool {
+	secrets, _ := c.paths.Scan(folder)
+	return slices.DeleteFunc(secrets, func(found string) bool {
 		matches := func(pattern string) bool { return matchesName(pattern, found) }
 		return !matches(pattern) || slices.ContainsFunc(excludes, matches) || len(includes) > 0 && !slices.ContainsFunc(includes, matches)
 	})

@@ -75,7 +75,9 @@ func (p *Paths) HoldsProtected(path string) bool {
 	})
 }
 
-// listLinked finds where the project's protected files really are, when they are links.
+// LinkTargets lists where the project's protected files really are, when they are links.
+func (p *Paths) LinkTargets() []string { return p.listLinked() }
+
 func (p *Paths) listLinked() []string {
 	var targets []string
 	for _, name := range append(Settings(), ".git/hooks", ".git/config", ".env", ".env.local") {

@@ -8,23 +8,27 @@ import (
 // Deep enough for packages/scope/name/.env, and shallow enough to run before every command.
 const scanDepth = 3
 
-// SecretsBelow finds the secret files in dir and up to three folders below it,
-// leaving out dependencies and build output.
-func (p *Paths) SecretsBelow(dir string) []string { return p.scan(dir, scanDepth, nil) }
-
-func (p *Paths) scan(dir string, depth int, found []string) []string {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case !entry.IsDir():
-			if MayBeSecret(name) && p.Secret(filepath.Join(dir, name)) {
-				found = append(found, filepath.Join(dir, name))
+// Scan finds the secret files and the sockets in dir and up to three folders
+// below it, leaving out dependencies and build output.
+func (p *Paths) Scan(dir string) (secrets, sockets []string) {
+	var visit func(dir string, depth int)
+	visit = func(dir string, depth int) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case entry.IsDir():
+				if depth < scanDepth && !isBulk(name) {
+					visit(filepath.Join(dir, name), depth+1)
+				}
+			case entry.Type() == os.ModeSocket:
+				sockets = append(sockets, filepath.Join(dir, name))
+			case mayBeSecret(name) && p.Secret(filepath.Join(dir, name)):
+				secrets = append(secrets, filepath.Join(dir, name))
 			}
-		case depth > 0 && !isBulk(name):
-			found = p.scan(filepath.Join(dir, name), depth-1, found)
 		}
 	}
-	return found
+	visit(dir, 0)
+	return secrets, sockets
 }
 
 func isBulk(folder string) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/config"
 )
 
@@ -61,11 +62,7 @@ func (p *Paths) listCredentials() []string {
 	if p.Home != "" {
 		stores = append(stores, CredentialsIn(p.Home)...)
 	}
-	// The browser's saved logins, and its profile and socket.
-	if p.userDir != "" {
-		stores = append(stores, filepath.Join(p.userDir, "logins"))
-	}
-	if dir, err := config.CachePath("browser"); err == nil {
+	for _, dir := range browser.PrivateDirs() {
 		stores = append(stores, Real(dir))
 	}
 	for name := range strings.FieldsSeq(credentialVariables) {
@@ -92,11 +89,14 @@ func (p *Paths) secretByName(path string) bool {
 	return err == nil && !info.IsDir() || err != nil && certain
 }
 
-// MayBeSecret is a quick test of a file's own name, for those who look through many.
-func MayBeSecret(name string) bool {
+// mayBeSecret is a quick test of a file's own name, for those who look through many.
+func mayBeSecret(name string) bool {
 	name = strings.ToLower(name)
 	return isEnvName(name) || isCredentialName(name) || isLikelySecret(name)
 }
+
+// IsEnvFile reports whether path is named as .env and its variants are.
+func IsEnvFile(path string) bool { return isEnvName(filepath.Base(path)) }
 
 func isEnvName(name string) bool {
 	name = strings.ToLower(name)

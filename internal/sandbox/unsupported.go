@@ -1,0 +1,24 @@
+//go:build !linux && !darwin
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"runtime"
+)
+
+const repairAdvice = "Install WSL 2 and bubblewrap, or use a dev container: `devinify init --devcontainer`"
+
+var errUnsupported = errors.New("there is no sandbox for " + runtime.GOOS + ", so nothing was run. " + repairAdvice)
+
+func findProgram() (string, error) { return "", errUnsupported }
+
+func bootID() string { return "" }
+
+func (*Sandbox) confine(context.Context, Spec) (*exec.Cmd, func(), error) {
+	return nil, nil, errUnsupported
+}
+
+func runInForeground(*exec.Cmd) error { return errUnsupported }
