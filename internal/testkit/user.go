@@ -27,6 +27,7 @@ func NewUser(t testing.TB, files map[string]string) *User {
 
 func environment(t testing.TB, home string) []string {
 	t.Helper()
+	const nowhere = "http://127.0.0.1:1"
 	env := []string{
 		"PATH=" + BinDir(t) + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home, "USERPROFILE=" + home,
@@ -34,6 +35,8 @@ func environment(t testing.TB, home string) []string {
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		// A test that lacks the browser must fail, not download one.
+		"PLAYWRIGHT_GO_NPM_REGISTRY=" + nowhere, "PLAYWRIGHT_DOWNLOAD_HOST=" + nowhere, "NODE_MIRROR=" + nowhere,
 		"GORACE=atexit_sleep_ms=0 exitcode=66",
 	}
 	if root := os.Getenv("SYSTEMROOT"); root != "" {
