@@ -46,3 +46,27 @@ func FuzzSettingAKeyKeepsTOMLValid(f *testing.F) {
 		}
 	})
 }
+
+func FuzzMovingKeepsEveryLesson(f *testing.F) {
+	f.Add("# Lessons\n- a\n\n# Lessons\n- b", "Mine\n")
+	f.Add("## Cursor learned\r\n- a\r\n\r\n# Lessons\r\n", "# Lessons\n- b\n")
+	f.Add("# Scratchpad\n## Lessons\n- a\n## Steps\n", "```\n")
+	f.Fuzz(func(t *testing.T, from, to string) {
+		d, source, home := &draft{}, &file{content: content{from, true}}, &file{content: content{to, true}}
+		before := append(source.parse().ReadLessons(), home.parse().ReadLessons()...)
+		if home.parse().Flaw != nil || d.moveSection(lessons, source, home) != nil {
+			t.Skip()
+		}
+		kept := home.text
+		for _, saved := range d.saved {
+			kept += "\n" + saved.text
+		}
+		for _, lesson := range before {
+			for word := range strings.FieldsSeq(lesson.Text) {
+				if !strings.Contains(kept, word) && !strings.Contains(source.text, word) {
+					t.Errorf("%q is in neither %q nor %q", lesson.Text, source.text, kept)
+				}
+			}
+		}
+	})
+}

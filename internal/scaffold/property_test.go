@@ -2,12 +2,14 @@ package scaffold_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 	"github.com/devinify/devinify/internal/testkit"
 )
@@ -67,6 +69,7 @@ func randomFlags(random *rand.Rand) []string {
 	for _, flag := range []string{
 		"--mcp", "--guard", "--planner", "--no-hooks", "--local-plan",
 		"--hosts=" + pick(random, host.Names()) + "," + pick(random, host.Names()),
+		"--plan-file=" + pick(random, []string{"plan.md", "docs/plan.md"}),
 		"--lessons-file=" + pick(random, []string{"AGENTS.md", "notes.md", "docs/lessons.md"}),
 	} {
 		if random.IntN(3) == 0 {
@@ -78,7 +81,7 @@ func randomFlags(random *rand.Rand) []string {
 
 func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 	tools := copyTools(t, binaries.Names...)
-	for seed := range uint64(40) {
+	for seed := range uint64(50) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			files := randomFiles(random)
@@ -88,11 +91,14 @@ func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 
 			first := p.ok(randomFlags(random)...)
 			for name, text := range files {
-				if !strings.Contains(first.Stderr, "Moved") && strings.TrimSpace(text) != "" && !subsequence(text, p.read(name)) {
+				if !strings.Contains(first.Stderr, "Moving") && strings.TrimSpace(text) != "" && !subsequence(text, p.read(name)) {
 					t.Fatalf("%s lost bytes:\n%q\n%q", name, text, p.read(name))
 				}
 			}
 			after := snapshot(p.Dir)
+			if had, has := remembered(before), remembered(after); !maps.Equal(had, has) {
+				t.Fatalf("the lessons were %v, and are %v", had, has)
+			}
 			p.ok("init")
 			p.requireTree("after a second init", after)
 
@@ -101,6 +107,19 @@ func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 			p.requireTree("after uninstall", before)
 		})
 	}
+}
+
+// remembered collects the lessons of all files in a snapshot.
+func remembered(tree map[string]string) map[string]bool {
+	found := map[string]bool{}
+	for _, described := range tree {
+		_, text, _ := strings.Cut(described, "\n")
+		doc := memory.Parse([]byte(text))
+		for _, lesson := range doc.ReadLessons() {
+			found[lesson.Text] = true
+		}
+	}
+	return found
 }
 
 // subsequence reports whether whole is part with bytes added.

@@ -101,7 +101,7 @@ func (r *receipt) record(d *draft, s *staging, first bool) {
 		switch {
 		case known:
 			original, intact = entry.original(f.before)
-		case !first && strings.Contains(f.before.text, "devinify"):
+		case !first && heldOurs(f):
 			// A teammate's init got here before ours, so what it replaced is unknown.
 			if !f.gave && !f.took {
 				continue
@@ -126,6 +126,13 @@ func (r *receipt) record(d *draft, s *staging, first bool) {
 			entry.Undo = append(entry.Undo, undo{edit.Start, edit.End, []byte(edit.New)})
 		}
 	}
+}
+
+func heldOurs(f *file) bool {
+	if markdownName(f.name) {
+		return !memory.Parse([]byte(f.before.text)).Block.Empty()
+	}
+	return strings.Contains(f.before.text, "devinify")
 }
 
 // restore gives back the files that are as init left them, and reports whether

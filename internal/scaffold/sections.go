@@ -39,18 +39,24 @@ func (k sectionKind) ensure(f *file) {
 
 // dropEmpty takes out the sections that are still as ensure made them.
 func (k sectionKind) dropEmpty(f *file) {
-	doc := f.parse()
-	for _, section := range slices.Backward(k.in(doc)) {
-		if words(doc.Slice(section.Span)) == words(templates.File(k.template)) {
-			f.shrink(cutSection(f.text, section))
-		}
-	}
+	k.cut(f, func(text string) bool { return words(text) == words(templates.File(k.template)) })
 }
 
-func cutSection(text string, section memory.Section) string {
-	// The blank lines that end a section belong to cutPart.
-	content := strings.TrimRight(text[section.Start:section.End], " \t\r\n")
-	return cutPart(text, section.Start, min(endOfLine(text, section.Start+len(content)), section.End))
+// cut takes the chosen sections out of a file, and returns their texts with LF line ends.
+func (k sectionKind) cut(f *file, chosen func(text string) bool) []string {
+	doc := f.parse()
+	var texts []string
+	for _, section := range slices.Backward(k.in(doc)) {
+		text := strings.TrimRight(doc.Slice(section.Span), " \t\r\n")
+		if !chosen(text) {
+			continue
+		}
+		texts = append(texts, strings.ReplaceAll(text, "\r\n", "\n")+"\n")
+		// The cut below this one may have taken this section's last line end, so that is looked for anew.
+		f.shrink(cutPart(f.text, section.Start, min(endOfLine(f.text, section.Start+len(text)), section.End)))
+	}
+	slices.Reverse(texts)
+	return texts
 }
 
 // placeSection makes the file named to the section's home, and moves there what the file named from holds.
@@ -75,21 +81,17 @@ func (d *draft) moveSection(k sectionKind, source, home *file) error {
 	if _, err := source.sound(); err != nil {
 		return err
 	}
-	k.dropEmpty(source)
 	doc := source.parse()
-	var parts []string
-	for _, section := range slices.Backward(k.in(doc)) {
-		part := strings.ReplaceAll(strings.TrimRight(doc.Slice(section.Span), " \t\r\n"), "\r\n", "\n") + "\n"
-		parts = slices.Insert(parts, 0, part)
-		source.shrink(cutSection(source.text, section))
-	}
-	if len(parts) == 0 {
+	if len(k.in(doc)) == 0 {
 		return nil
 	}
-	text := strings.Join(parts, "\n")
+	d.notef("Moving %s from %s to %s.", k.what, source.name, home.name)
+	k.dropEmpty(source)
+	text := strings.Join(k.cut(source, func(string) bool { return true }), "\n")
+	if text == "" {
+		return nil
+	}
 	source.gave, home.took = true, true
-	d.notef("Moved %s from %s to %s.", k.what, source.name, home.name)
-
 	k.dropEmpty(home)
 	if target := home.parse(); k.what == lessons.what && len(target.Lessons) > 0 {
 		merged, err := target.AddLessons(doc.ReadLessons())
