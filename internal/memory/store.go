@@ -39,12 +39,13 @@ func (s *Store) load() (*state, error) {
 	files, unread := ReadFiles(s.project, cfg)
 	st := &state{project: s.project, cfg: cfg, files: files, lessonsFile: LessonsFile(cfg, files), planFile: PlanFile(cfg, files)}
 	// A CLAUDE.md that links to the user's dotfiles is no cause for a warning; the lessons file doing so is.
-	if len(unread) > 0 {
-		unread = slices.DeleteFunc(unread, func(err error) bool { return errors.As(err, new(offLimits)) })
-		for _, name := range slices.Compact([]string{st.lessonsFile, st.planFile}) {
-			if _, err := locate(s.project, name); err != nil {
-				unread = append(unread, err)
-			}
+	unread = slices.DeleteFunc(unread, func(err error) bool { return errors.As(err, new(offLimits)) })
+	for _, name := range slices.Compact([]string{st.lessonsFile, st.planFile}) {
+		if st.find(name) != nil {
+			continue
+		}
+		if _, err := locate(s.project, name); err != nil {
+			unread = append(unread, err)
 		}
 	}
 	for _, err := range unread {
