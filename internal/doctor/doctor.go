@@ -56,7 +56,7 @@ type checkup struct {
 func Examine(ctx context.Context, project *config.Project, options Options) (Report, error) {
 	checks := []func(*checkup, context.Context){
 		(*checkup).setUp, (*checkup).hosts, (*checkup).servers,
-		(*checkup).tools, (*checkup).browser, (*checkup).keys,
+		(*checkup).tools, (*checkup).browser, (*checkup).sandbox, (*checkup).keys,
 	}
 	if options.Online {
 		checks = append(checks, (*checkup).search, (*checkup).provider)

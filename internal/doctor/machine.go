@@ -11,6 +11,7 @@ import (
 
 	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/sandbox"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 )
 
@@ -56,6 +57,13 @@ func (c *checkup) browser(context.Context) {
 	setup, err := browser.Find(c.project)
 	if !c.failed(Problem, err) && !c.failed(Warning, setup.Missing()) {
 		c.okf("%s, driven through %s", setup.Browser, setup.Node)
+	}
+}
+
+func (c *checkup) sandbox(ctx context.Context) {
+	c.topic = "Sandbox"
+	if _, err := sandbox.Open(ctx, c.project); !c.failed(Warning, err) {
+		c.okf("`devinify sandbox` can confine a command")
 	}
 }
 

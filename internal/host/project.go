@@ -78,7 +78,8 @@ func Imported(text string) []string {
 	return paths
 }
 
+// exists does not count the sticky folders with which a running sandbox holds the places of absent files.
 func exists(root, name string) bool {
-	_, err := os.Lstat(filepath.Join(root, filepath.FromSlash(name)))
-	return err == nil
+	info, err := os.Lstat(filepath.Join(root, filepath.FromSlash(name)))
+	return err == nil && info.Mode()&fs.ModeSticky == 0
 }

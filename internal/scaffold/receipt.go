@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ const (
 type receipt struct {
 	Version int                      `json:"version"`
 	Files   map[string]*receiptEntry `json:"files"`
+	Folders []string                 `json:"folders"` // those that init made
 
 	// Snapshots counts the versions in history after init, or is -1 if history is older than init.
 	Snapshots int `json:"snapshots"`
@@ -35,9 +37,8 @@ type receipt struct {
 type receiptEntry struct {
 	Sum     string `json:"sum"` // of the file as init left it; empty once the user has changed it
 	Existed bool   `json:"existed"`
-	Undo    []undo `json:"undo,omitempty"`   // edits, not a copy: a host's settings can hold keys
-	Folder  string `json:"folder,omitempty"` // the nearest one above the file that init did not make
-	Moved   bool   `json:"moved,omitempty"`  // a section moved in or out: such files are undone all or none
+	Undo    []undo `json:"undo,omitempty"`  // edits, not a copy: a host's settings can hold keys
+	Moved   bool   `json:"moved,omitempty"` // a section moved in or out: such files are undone all or none
 }
 
 type undo struct {
@@ -94,6 +95,14 @@ func (e *receiptEntry) original(now content) (content, bool) {
 
 // record adds a run of init to the receipt.
 func (r *receipt) record(d *draft, s *staging, first bool) {
+	for f, found := range s.folders {
+		for dir := filepath.Dir(f.path); dir != found && dir != d.root; dir = filepath.Dir(dir) {
+			r.Folders = append(r.Folders, d.relative(dir))
+		}
+	}
+	slices.Sort(r.Folders)
+	r.Folders = slices.Compact(r.Folders)
+
 	for _, f := range d.files {
 		name := d.relative(f.path)
 		entry, known := r.Files[name]
@@ -110,14 +119,11 @@ func (r *receipt) record(d *draft, s *staging, first bool) {
 			r.Files[name] = entry
 		case f.before.exists || f.exists:
 			entry = &receiptEntry{}
-			if folder, changed := s.folders[f]; changed && safefile.Within(d.root, folder) {
-				entry.Folder = d.relative(folder)
-			}
 			r.Files[name] = entry
 		default:
 			continue
 		}
-		*entry = receiptEntry{Existed: original.exists, Folder: entry.Folder, Moved: entry.Moved || f.gave || f.took}
+		*entry = receiptEntry{Existed: original.exists, Moved: entry.Moved || f.gave || f.took}
 		if !intact {
 			continue
 		}
@@ -160,10 +166,14 @@ func (r *receipt) restore(d *draft) (all bool) {
 
 // keptFolder is the folder above a deleted file at which pruning stops.
 func (r *receipt) keptFolder(root, name string) string {
-	if r != nil && r.Files[name] != nil && filepath.IsLocal(r.Files[name].Folder) {
-		return filepath.Join(root, r.Files[name].Folder)
+	if r == nil || r.Files[name] == nil {
+		return root
 	}
-	return root
+	dir := path.Dir(name)
+	for dir != "." && slices.Contains(r.Folders, dir) {
+		dir = path.Dir(dir)
+	}
+	return filepath.Join(root, dir)
 }
 
 func countSnapshots(root string) int {

@@ -1,0 +1,124 @@
+package templates_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/browser/browsertest"
+	"github.com/devinify/devinify/internal/llm/llmtest"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/search/searchtest"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+// Models ignore long rules.
+const maxChars = 4000
+
+func instructions(t *testing.T, user *testkit.User, name string) string {
+	t.Helper()
+	doc := memory.Parse([]byte(testkit.Read(t, user.Path(name))))
+	return doc.Slice(doc.Block)
+}
+
+func TestTheLongestInstructionsFit(t *testing.T) {
+	user := testkit.NewUser(t, nil)
+	user.OK("devinify", "init", "--bin-dir", t.TempDir(), "--planner", "--hosts", "cursor,windsurf,codex",
+		"--lessons-file", ".github/copilot-instructions.md", "--plan-file", "docs/planning/scratchpad.md")
+	for _, name := range []string{".cursorrules", ".windsurfrules", "AGENTS.md"} {
+		text := instructions(t, user, name)
+		if length := utf8.RuneCountInString(text); length > maxChars || !strings.Contains(text, "plan review") || strings.Contains(text, "${") {
+			t.Errorf("%s, %d characters:\n%s", name, length, text)
+		}
+	}
+}
+
+func site(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/html")
+	fmt.Fprintf(w, `<!doctype html><title>Tasks</title><main><h1>Tasks</h1><p>A task runs a coroutine. This page is %s.</p>
+<h2 id="cancel">Cancel a task</h2><p>To cancel a task in asyncio, call its cancel method.</p>
+<p>Read on: <a href="one.html">one</a>, <a href="two.html">two</a>, <a href="three.html">three</a>.</p><button>Save</button></main>`, r.URL.Path)
+}
+
+func answer(request llmtest.Request) llmtest.Reply {
+	switch last := request.Messages[len(request.Messages)-1]; {
+	case len(last.Images) > 0:
+		return llmtest.Text("Nothing is cut off.")
+	case strings.HasPrefix(last.Text, "Summarise") && strings.Contains(last.Text, "A task runs a coroutine"):
+		return llmtest.Text("A summary.")
+	case request.Format != "":
+		return llmtest.Text(`{"steps": [{"step": "Write the tests", "success": "They pass", "check": ""}]}`)
+	}
+	return llmtest.Text("Next: Write the tests.")
+}
+
+// What shows that an example did its job, by the start of its line.
+var evidence = map[string]string{
+	"devinify plan new":           "scratchpad.md",
+	"devinify plan add":           "1",
+	"devinify plan note":          "scratchpad.md",
+	"devinify plan done":          "1",
+	"devinify plan draft":         "Write the tests",
+	"devinify plan review":        "Write the tests",
+	"devinify lesson add":         ".cursorrules",
+	"search_engine":               "call its cancel method",
+	"web_scraper SITE/3/library":  "call its cancel method",
+	"web_scraper SITE/3/tutorial": "",
+	"web_scraper screenshot":      "page.png",
+	"llm_api --image":             "Nothing is cut off",
+	"web_scraper browse open":     "Tasks",
+	"web_scraper browse snapshot": `button "Save"`,
+	"web_scraper browse close":    "",
+}
+
+// TestEveryExampleRuns pastes each example into a shell, changing only the sites' addresses.
+func TestEveryExampleRuns(t *testing.T) {
+	testkit.Need(t, "bash")
+	server := searchtest.Start(searchtest.Config{Pages: http.HandlerFunc(site)})
+	defer server.Close()
+	provider := llmtest.Start(t)
+	provider.Respond(answer)
+	user := browsertest.User(t, testkit.NewUser(t, nil))
+	user.Env = append(append(user.Env, provider.Env()...), server.Env())
+	user.OK("devinify", "init", "--bin-dir", t.TempDir(), "--planner")
+	rules := instructions(t, user, ".cursorrules")
+
+	examples := 0
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(rules, -1) {
+		for line := range strings.Lines(regexp.MustCompile(`https?://[^/\s]+`).ReplaceAllString(block[1], "SITE")) {
+			if verdict := user.OK("devinify", "guard", strings.ReplaceAll(line, "SITE", "https://docs.example")); !strings.HasPrefix(verdict, "allow") {
+				t.Errorf("the guard stops %s%s", line, verdict)
+			}
+			output := user.OK("bash", "-o", "pipefail", "-c", strings.ReplaceAll(line, "SITE", server.URL))
+			for start, want := range evidence {
+				if strings.HasPrefix(line, start) && !strings.Contains(output, want) {
+					t.Errorf("%sprinted no %q:\n%s", line, want, output)
+				}
+			}
+			examples++
+		}
+	}
+	if examples != len(evidence) {
+		t.Errorf("ran %d examples, and know %d", examples, len(evidence))
+	}
+	if rows := testkit.Read(t, user.Path("summaries.jsonl")); strings.Count(rows, `"output":"A summary."`) != 3 {
+		t.Errorf("the batch wrote:\n%s", rows)
+	}
+	if brief := user.OK("devinify", "brief"); !strings.Contains(brief, "Install with pnpm") || !strings.Contains(brief, "Add CSV export") {
+		t.Errorf("the brief is:\n%s", brief)
+	}
+
+	// The prose names only what exists.
+	var help strings.Builder
+	for _, command := range []string{"devinify plan add", "devinify plan draft", "devinify lesson add", "search_engine", "web_scraper", "llm_api", "llm_api batch"} {
+		help.WriteString(user.OK("bash", "-c", command+" --help"))
+	}
+	for _, flag := range regexp.MustCompile("`(--[a-z-]+)").FindAllStringSubmatch(rules, -1) {
+		if !strings.Contains(help.String(), flag[1]+" ") {
+			t.Errorf("no command has %s", flag[1])
+		}
+	}
+}
