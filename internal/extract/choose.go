@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -18,9 +17,4 @@ func mainContent(root *html.Node, head *head) *html.Node {
 	}
 	newOutlook(page, head).keepLikelyContent()
 	return root
-}
-
-// query finds the outermost matches of a selector from one of this package's tables.
-func query(root *html.Node, selector string) []*html.Node {
-	return outermost(root, cascadia.MustCompile(selector))
 }

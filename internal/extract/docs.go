@@ -39,7 +39,7 @@ func (l *layout) document() *box {
 		if !l.names[generator.sign] {
 			continue
 		}
-		if found := query(l.root.Node, generator.text); len(found) == 1 && hasText(found[0]) {
+		if found := outermost(l.root.Node, matcher(generator.text)); len(found) == 1 && hasText(found[0]) {
 			return l.boxOf(found[0])
 		}
 	}

@@ -1,14 +1,5 @@
 package extract
 
-import (
-	"cmp"
-	"strings"
-
-	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
-)
-
 // engine says where a forum engine puts each post and, inside a post, its parts.
 // It is tried only on a page that has its sign as a class or an id.
 type engine struct{ name, sign, post, author, date, text string }
@@ -34,60 +25,14 @@ var engines = []engine{
 	{"Discuz", "t_f", "table.plhin", ".authi .xw1", "[id^=authorposton]", ".t_f"},
 	{"Khoros", "lia-message-body-content", ".lia-quilt-forum-message", ".lia-user-name-link", ".local-date", ".lia-message-body-content"},
 	{"Stack Exchange", "js-post-body", ".question, .answer", ".post-signature:last-child .user-details a", "", ".js-post-body"},
+	{"Gitea, Forgejo", "comment-list", ".timeline-item.comment", ".author", "relative-time, time", ".render-content"},
 	{"Arc", "commtext", ".fatitem, .comtr", ".hnuser", ".age", ".commtext, .toptext, .titleline"},
 }
 
-// thread rebuilds a forum's page as its title and every post, or returns nil if no engine is known.
-func (l *layout) thread(title string) *html.Node {
-	for _, engine := range engines {
-		if !l.names[engine.sign] {
-			continue
-		}
-		if posts := engine.posts(l.root.Node); len(posts) > 0 {
-			if headline := l.headline(title); headline != nil {
-				posts = append([]*html.Node{headline.Node}, posts...)
-			}
-			return element(atom.Div, posts...)
-		}
-	}
-	return nil
-}
-
-func (e engine) posts(root *html.Node) (posts []*html.Node) {
-	isText := cascadia.MustCompile(e.text)
-	author, date := textAt(e.author), textAt(e.date)
-	for _, post := range query(root, e.post) {
-		text := find(post, isText)
-		if text == nil {
-			continue
-		}
-		remove(text) // so that a name or date quoted in it is not taken for the post's
-		measure(text).root.sweep(func(b *box) bool {
-			return isClutter(b) || hasClass(b.Node, "signature", "postsignature", "bbCodeBlock-expandLink")
-		})
-		byline := element(atom.P, element(atom.Strong, textNode(author(post))), textNode(" "+date(post)))
-		if len(posts) > 0 {
-			posts = append(posts, element(atom.Hr))
-		}
-		rename(text, atom.Div)
-		posts = append(posts, byline, text)
-	}
-	return posts
-}
-
-// textAt makes a function that reads the first short text that selector matches.
-func textAt(selector string) func(*html.Node) string {
-	matches := cascadia.MustCompile(cmp.Or(selector, ":not(*)"))
-	return func(post *html.Node) string {
-		for _, n := range outermost(post, matches) {
-			text := textOf(n)
-			if _, after, ok := strings.Cut(text, "» "); ok {
-				text = after
-			}
-			if text != "" && len(text) < 60 {
-				return text
-			}
-		}
-		return ""
-	}
-}
+// Things in and under a post, in any engine.
+const (
+	postExtras = ".signature, .postsignature, .postedit, .bbCodeBlock-expandLink, .bbCodeBlock-shrinkLink, .quoteExpand, " +
+		".ipsEdited, [data-excludequote], .lightbox-wrapper .meta, .quote-controls, .js-post-notice"
+	linkPreviews = "aside.onebox, .bbCodeBlock--unfurl"
+	remarks = ".comment:has(.comment-score span) .comment-copy" // on Stack Exchange, those with votes often correct an answer
+)

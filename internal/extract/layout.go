@@ -19,7 +19,8 @@ type box struct {
 	ends  byte // the last character of its own text
 
 	code, headings int // how many it holds, itself included
-	kept           int // how much of its text is to be kept
+	kept           int // how much of all its text is to be kept
+	keptOwn        bool
 }
 
 // amount is a length of text, and how much of it is of each kind.
@@ -89,6 +90,9 @@ func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
 		b.code++
 	} else if isHeading(n) {
 		b.headings++
+	}
+	if b.total.prose > 600 && b.total.prose*10 > b.total.text*7 { // whatever its name, it reads as a text
+		b.role &^= menu | trail | filters | control | masthead
 	}
 	b.end = len(l.boxes)
 	return b

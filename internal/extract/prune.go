@@ -3,16 +3,13 @@ package extract
 import "golang.org/x/net/html/atom"
 
 // Losing content is worse than keeping noise, so the bar is lowered; and more so where there is code.
-var (
+const (
 	leniency     = 0.9
 	codeLeniency = 0.5
 )
 
-// slightPage is a length of text that is cheaper to read whole than to risk cutting.
-var slightPage = 1000
-
-// neverContent are the roles that no weight of other signals outweighs.
-var neverContent = navigation | overlay
+// slightText is a length that is cheaper to read whole than to risk cutting.
+const slightText = 1000
 
 // trimmings are the roles that a plain part of a text does not have.
 const trimmings = furniture | sharing | promotion | trail | filters | form | control
@@ -20,68 +17,96 @@ const trimmings = furniture | sharing | promotion | trail | filters | form | con
 // keepLikelyContent removes what is unlikely to be content, short of leaving holes in what is.
 func (page *outlook) keepLikelyContent() {
 	page.weigh()
+	page.decide()
+	for i := len(page.boxes) - 1; i > 0; i-- {
+		page.boxes[i].parent.kept += page.boxes[i].kept
+	}
+	if page.root.kept > 0 {
+		page.root.prune()
+	}
+}
+
+// decide marks the lines to keep: those over the bar, and those that it would be wrong to gamble with.
+func (page *outlook) decide() {
 	bar := page.bar() * leniency
 	if page.core.code > 0 {
 		bar = page.bar() * codeLeniency
 	}
-	plain := 0
-	for i := range page.lines {
-		if ln := &page.lines[i]; ln.within&furniture == 0 {
-			plain += ln.own.text
-		}
-	}
-	keptNext := false
+	isSlight := page.root.total.text < 3*slightText && page.plainText() < slightText
 	for i := len(page.lines) - 1; i >= 0; i-- {
 		ln := &page.lines[i]
-		isPlain := ln.within&trimmings == 0 && !ln.isOutside(mainPart)
-		keep := ln.chance > bar && ln.within&neverContent == 0
+		keep := ln.chance > bar && ln.within&(navigation|overlay) == 0
 		switch {
-		case ln.box == page.headline, plain == 0:
+		case ln.box == page.headline:
 			keep = true
 		case ln.DataAtom == atom.Pre:
 			keep = keep || ln.within&(comments|footer|overlay) == 0
-		case plain < slightPage:
-			keep = isPlain || keep && ln.within&furniture == 0
-		case isHeading(ln.Node) && keptNext && ln.group.holds(page.lines[i+1].box):
-			keep = keep || isPlain
+		case isSlight && ln.isPlain():
+			keep = true
+		case isSlight && ln.within&furniture != 0:
+			keep = false
+		case ln.isPlain() && !keep:
+			keep = ln.isCoreParagraph() || isHeading(ln.Node) && i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
 		}
-		if keptNext = keep; keep {
-			ln.kept = ln.own.text
+		if keep {
+			ln.kept, ln.keptOwn = ln.own.text, true
 		}
 	}
-	for i := len(page.boxes) - 1; i > 0; i-- {
-		page.boxes[i].parent.kept += page.boxes[i].kept
-	}
-	page.prune(page.root)
 }
 
+func (page *outlook) plainText() (size int) {
+	for i := range page.lines {
+		if ln := &page.lines[i]; ln.isPlain() {
+			size += ln.own.text
+		}
+	}
+	return size
+}
+
+func (ln *line) isPlain() bool { return ln.within&trimmings == 0 && !ln.isOutside(mainPart) }
+
+func (ln *line) isCoreParagraph() bool {
+	return ln.page.kind == story && ln.inCore() && ln.DataAtom == atom.P && ln.own.prose > 2*minProse &&
+		ln.within&(caption|byline) == 0 && !ln.repeated
+}
+
+func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.holds(next.box) }
+
 // prune removes the blocks in b of which nothing is kept, unless they belong with what is.
-func (page *outlook) prune(b *box) {
+func (b *box) prune() {
 	var lastProse, previous *box
 	for c := b.first; c != nil; c = c.next {
 		if c.isKeptProse() {
 			lastProse = c
 		}
 	}
-	inText := false
+	inText := false // between two kept paragraphs
 	for c := b.first; c != nil; previous, c = c, c.next {
 		inText = inText && c.index < lastProse.index || c.isKeptProse()
 		introduced := previous != nil && previous.kept > 0 && (previous.ends == ':' || isHeading(previous.Node))
 		switch {
 		case isClutter(c) && c.kept < 200:
 			remove(c.Node)
-		case c.isTextBlock() && !c.has(trimmings) && (inText || introduced || c.isMostlyKept()):
+		case !c.has(trimmings) && (inText || introduced || c.isMostlyKept()) && c.isTextBlock():
 			c.sweep(isClutter)
 		case c.kept > 0:
-			page.prune(c)
+			c.prune()
 		case c.total.text == 0: // a picture or a rule goes with the text around it
 			if c.has(trimmings|masthead|byline) || isBlock(c.Node) && b.kept*2 < b.total.text {
 				remove(c.Node)
 			}
-		case isBlock(c.Node) || c.own.text > 0 || b.own.text == 0:
+		case isBlock(c.Node) || c.own.text > 0 || !b.inKeptLine():
 			remove(c.Node)
 		}
 	}
+}
+
+// inKeptLine reports whether the line that b's loose text belongs to is kept.
+func (b *box) inKeptLine() bool {
+	for b.parent != nil && b.own.text == 0 && !isBlock(b.Node) {
+		b = b.parent
+	}
+	return b.keptOwn
 }
 
 func (b *box) isKeptProse() bool {
@@ -95,6 +120,9 @@ func (b *box) isTextBlock() bool {
 		return true
 	case atom.Table:
 		return !isLayoutTable(b.Node)
+	case atom.Div: // tables are often wrapped, so that they scroll
+		only := b.first
+		return only != nil && only.total.text == b.total.text && is(atom.Div, atom.Table)(only.Node) && only.isTextBlock()
 	}
 	return isHeading(b.Node)
 }
