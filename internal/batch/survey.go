@@ -52,7 +52,8 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 		everyRow += llm.EstimateTokens(string(r.Request.Schema.JSON()))
 	}
 	var firstFault error
-	onlyImages := true
+	onlyImages, empty := true, 0
+	bare := strings.Join(r.template.texts, "")
 	err := r.each(ctx, r.Limit, func(number int, row rows.Row) error {
 		s.Rows = number
 		missing = slices.DeleteFunc(missing, func(name string) bool { _, has := row.Get(name); return has })
@@ -73,6 +74,8 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 		}
 		if row.Image != nil {
 			s.Images++
+		} else if prompt == bare {
+			empty++
 		}
 		onlyImages = onlyImages && row.Image != nil
 		s.InputTokens += everyRow + llm.EstimateTokens(prompt)
@@ -87,7 +90,11 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 		return s, fault.Usage("the prompt names {{%s}}, which no row has. The fields are: %s", missing[0], fields)
 	case len(r.template.fields) == 0 && !onlyImages:
 		return s, fault.Usage("the prompt has no {{field}}, so every row would ask the same. The fields are: %s", fields)
-	case s.Unsendable > 0:
+	}
+	if empty > 0 {
+		r.Notify(fmt.Sprintf("in %s, every field that the prompt names is empty", count(empty, "row")))
+	}
+	if s.Unsendable > 0 {
 		r.Notify(fmt.Sprintf("%s cannot be sent; the first is %s", count(s.Unsendable, "row"), firstFault))
 	}
 	return s, nil

@@ -170,7 +170,7 @@ func formatByName(name string) string {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".json", ".jsonl", ".ndjson":
 		return JSON
-	case ".csv", ".tsv", ".tab", ".psv":
+	case ".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xls", ".ods": // a workbook is refused with advice
 		return CSV
 	case ".txt", ".text", ".log", ".lst", ".list", ".dat", "":
 		return ""

@@ -33,6 +33,14 @@ func (l layout) beats(other layout) bool {
 	return l.width > other.width
 }
 
+// convinces reports whether text that nothing declares to be a table is one.
+func (l layout) convinces(wanted []string) bool {
+	if slices.ContainsFunc(wanted, func(name string) bool { return loose(name) != TextField }) {
+		return l.named || l.width > 1
+	}
+	return l.named && l.width > 1 && (l.regular || l.titles == 0)
+}
+
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
 	reader := csv.NewReader(r)
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, delimiter != '\t' && delimiter != noDelimiter
@@ -94,7 +102,7 @@ func mostlyAsWide(records [][]string, width int) bool {
 			alike++
 		}
 	}
-	return 2*alike >= len(records)
+	return alike > 0 && 2*alike >= len(records)
 }
 
 func readTable(text *tap, layout layout, emit func(Row) error) error {
@@ -109,6 +117,7 @@ func readTable(text *tap, layout layout, emit func(Row) error) error {
 		case err != nil:
 			return err
 		case filled(record) == 0:
+		case layout.titles > 0 && filled(record) == 1 && record[0] == "```": // a table pasted from a chat
 		case header == nil:
 			header, names = record, columnNames(record)
 		case len(header) > 1 && slices.Equal(record, header): // files joined end to end
@@ -165,6 +174,12 @@ func readRecord(text *tap, reader *csv.Reader) (record []string, line int, err e
 		return nil, 0, err
 	}
 	if broken == nil {
+		for i, cell := range record {
+			// Spaces around a cell are padding, unless quotes hold them.
+			if trimmed := strings.Trim(cell, " "); trimmed != cell && !strings.ContainsAny(cell, "\"\n") && !bytes.Contains(raw, []byte(`"`+cell+`"`)) {
+				record[i] = trimmed
+			}
+		}
 		line, _ = reader.FieldPos(0)
 		return record, line, nil
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -48,8 +47,10 @@ func (s *Source) readRows(name string, content io.Reader, emit func(Row) error) 
 		return readLines(text, emit)
 	}
 	layout := findLayout(sample, s.Wanted)
-	onlyText := !slices.ContainsFunc(s.Wanted, func(name string) bool { return loose(name) != TextField })
-	if format != CSV && (onlyText && !layout.named || layout.width < 2 && (onlyText || !layout.named)) {
+	if format != CSV && !layout.convinces(s.Wanted) {
+		if layout.titles == 0 && (layout.named || layout.regular && layout.width > 2) {
+			s.note("%s is read as plain lines; if its first line is a header, pass --format csv", name)
+		}
 		return readLines(text, emit)
 	}
 	if layout.titles > 0 {
@@ -92,7 +93,7 @@ func (t *tap) take(offset int64) ([]byte, error) {
 	raw := t.held.Next(int(offset - t.taken))
 	if !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0 {
 		bad := bytes.IndexFunc(raw, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-		return nil, t.errorf(t.line+bytes.Count(raw[:bad], []byte("\n")), `this is not UTF-8 text: save the file as UTF-8 (in Excel, "CSV UTF-8")`)
+		return nil, t.errorf(t.line+bytes.Count(raw[:bad], []byte("\n")), `a byte here is not UTF-8 text: save the file as UTF-8 (in Excel, "CSV UTF-8")`)
 	}
 	t.taken, t.line = offset, t.line+bytes.Count(raw, []byte("\n"))
 	return raw, nil
@@ -112,7 +113,7 @@ func readLines(text *tap, emit func(Row) error) error {
 			return err
 		}
 		if !blank(line) {
-			if err := emit(Row{Fields: []Field{textField(TextField, strings.TrimRight(line, "\r\n"))}}); err != nil {
+			if err := emit(Row{Fields: []Field{textField(TextField, strings.TrimRight(line, " \r\n"))}}); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,64 @@
+package llm
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/llm/llmtest"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+// Nothing is sent: with a model known, Open uses no network.
+func TestWhichKeyGoesWhere(t *testing.T) {
+	for _, c := range []struct {
+		name, env, file string
+		options         Options
+		want            string // key, address and model; or a part of the error
+	}{
+		{"the one key", "GOOGLE_API_KEY=g", "", Options{}, "g https://generativelanguage.googleapis.com/v1beta/openai gemini-3.8-flash"},
+		{"the environment outranks a file", "DEEPSEEK_API_KEY=d", "OPENAI_API_KEY=o\nMODEL_NAME=gpt", Options{Strong: true}, "d https://api.deepseek.com/v1 deepseek-v4-pro"},
+		{"a placeholder is no key", "", "OPENAI_API_KEY=your_key_here\nANTHROPIC_API_KEY=a", Options{}, "a https://api.anthropic.com/v1 claude-haiku-5-5"},
+		{"a preference", "OPENAI_API_KEY=o DEEPSEEK_API_KEY=d DEVINIFY_PROVIDER=deepseek OPENAI_BASE_URL=http://proxy.test", "", Options{}, "d https://api.deepseek.com/v1 deepseek-flash"},
+		{"a strange address", "OPENAI_API_KEY=o LOCAL_LLM_API_KEY=l", "", Options{BaseURL: "http://gpu.test", Model: "m"}, " http://gpu.test/v1 m"},
+		{"a look-alike", "OPENAI_API_KEY=o", "", Options{BaseURL: "https://api.openai.com.test/v1", Model: "m"}, " https://api.openai.com.test/v1 m"},
+		{"without TLS", "OPENAI_API_KEY=o", "", Options{BaseURL: "http://api.openai.com/v1", Model: "m"}, " http://api.openai.com/v1 m"},
+		{"a provider's own address", "OPENAI_API_KEY=o SILICONFLOW_API_KEY=s", "", Options{BaseURL: "https://api.siliconflow.com/v1/", Model: "m"}, "s https://api.siliconflow.com/v1 m"},
+		{"a named provider", "OPENAI_API_KEY=o", "", Options{Provider: "openai", BaseURL: "http://gpu.test/v1/chat/completions"}, "o http://gpu.test/v1 gpt-6-luna"},
+		{"a server that needs no key", "OPENAI_API_BASE_URL=http://gpu.test/v1 MODEL_NAME=m", "", Options{}, " http://gpu.test/v1 m"},
+		{"azure's portal address", "AZURE_OPENAI_API_KEY=z AZURE_OPENAI_ENDPOINT=https://r.test/openai/deployments/d/chat/completions?api-version=1", "", Options{Model: "d"}, "z https://r.test/openai/v1 d"},
+		{"azure alone", "AZURE_OPENAI_API_KEY=z MODEL_NAME=gpt", "", Options{}, "AZURE_OPENAI_MODEL_DEPLOYMENT"},
+		{"half an address", "", "", Options{BaseURL: "localhost:8000"}, "--base-url must be a whole address"},
+		{"a badly pasted key", "", `OPENAI_API_KEY="“sk-1”"`, Options{}, "paste it again"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			llmtest.Isolate(t)
+			for setting := range strings.FieldsSeq(c.env) {
+				name, value, _ := strings.Cut(setting, "=")
+				t.Setenv(name, value)
+			}
+			client, err := Open(t.Context(), config.At(testkit.Tree(t, map[string]string{".env": c.file})), c.options)
+			if err != nil {
+				if !strings.Contains(err.Error(), c.want) {
+					t.Error(err)
+				}
+			} else if got := fmt.Sprint(client.key.Value, " ", client.base, " ", client.Model); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestLocalTriesEachUsualPort(t *testing.T) {
+	llmtest.Isolate(t)
+	stopped, running := llmtest.New(), llmtest.Start(t)
+	stopped.Close()
+	row := providerNamed(local)
+	defer func(bases []string) { row.bases = bases }(row.bases)
+	row.bases = []string{stopped.URL, running.URL}
+	client, err := Open(t.Context(), config.At(t.TempDir()), Options{Provider: local})
+	if err != nil || client.base.String() != running.URL || client.Model != llmtest.Model {
+		t.Errorf("%v: %+v", err, client)
+	}
+}
