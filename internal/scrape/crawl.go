@@ -39,7 +39,8 @@ func (o CrawlOptions) Check(starts []string) error {
 			return err
 		}
 	}
-	return nil
+	_, err := compileIncludes(o.Include)
+	return err
 }
 
 func startAddress(start string) (*url.URL, error) {
@@ -71,11 +72,12 @@ func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, b
 			frontier: frontier{known: map[string]*target{}},
 			loader:   newLoader(cmp.Or(options.MaxConcurrent, DefaultMaxConcurrent)),
 		}
+		c.includes, _ = compileIncludes(bounds.Include)
 		for _, start := range starts {
 			address, _ := startAddress(start)
 			v := newVisit(address, options)
 			v.crawling, v.patience = true, crawlPatience
-			c.frontier.add(keyOf(v.url), &target{address: v.url.String(), start: &v, reach: v.reach, role: roleStart, wanted: includes(c.Include, v.url)})
+			c.frontier.add(keyOf(v.url), &target{address: v.url.String(), start: &v, reach: v.reach, role: roleStart, wanted: c.includes.matches(v.url)})
 		}
 		if c.run(ctx, yield) {
 			if err := c.conclude(); err != nil {
@@ -89,6 +91,7 @@ func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, b
 type crawl struct {
 	CrawlOptions
 	scraper  *Scraper
+	includes includes
 	manners  manners
 	sites    map[string]*visit // each with the start that named it
 	frontier frontier
@@ -131,7 +134,7 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 		if asked, _ := url.Parse(t.address); keyOf(asked) != keyOf(found.url) && !c.frontier.visit(keyOf(found.url)) {
 			return nil
 		}
-		t.wanted = t.wanted || t.role == roleStart && includes(c.Include, found.url)
+		t.wanted = t.wanted || t.role == roleStart && c.includes.matches(found.url)
 		c.follow(t, found)
 	}
 	page := found.page

@@ -39,11 +39,7 @@ func (c *crawl) examine(ctx context.Context, t target) *finding {
 		found.moved, found.reach = to, reach
 		return errMoved
 	}
-	var doc *document
-	err := c.manners.awaitTurn(ctx, v)
-	if err == nil {
-		doc, err = c.scraper.load(ctx, v)
-	}
+	doc, err := c.manners.load(ctx, v)
 	if found.moved != nil {
 		return found
 	}

@@ -18,6 +18,7 @@ type document struct {
 	status   int
 	reach    fetch.Reach // how far its links may lead
 	rendered bool
+	notes    []string // for the Page
 
 	content  content
 	format   format
@@ -60,12 +61,6 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 		doc.text = string(c.decoded())
 	}
 	return err
-}
-
-// parseHTML makes a document of what the browser shows.
-func (v visit) parseHTML(html string, finalURL *url.URL, status int, reach fetch.Reach) (*document, error) {
-	doc := &document{url: finalURL, status: status, reach: reach, rendered: true}
-	return doc, v.parse(context.Background(), doc, content{body: []byte(html), contentType: "text/html; charset=utf-8"})
 }
 
 // emptyError says why a document that loaded well has nothing to show.

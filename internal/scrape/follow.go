@@ -24,7 +24,7 @@ func (c *crawl) follow(from target, found *finding) {
 		if address == nil {
 			continue
 		}
-		switch wanted := includes(c.Include, address); {
+		switch wanted := c.includes.matches(address); {
 		case c.Depth != nil:
 			// Only plain breadth-first order finds each page at its least depth.
 			c.queue(address, rankListed, onward)
@@ -64,7 +64,7 @@ func (c *crawl) followList(from target, found *finding, onward target) {
 	}
 	for _, listed := range found.list.pages {
 		onward.published = listed.published
-		if address := c.resolve(found.url, listed.address, onward); address == nil || includes(c.Include, address) {
+		if address := c.resolve(found.url, listed.address, onward); address == nil || c.includes.matches(address) {
 			c.queue(address, rankListed, onward)
 		} else {
 			c.queue(address, rankOther, onward)
@@ -97,6 +97,6 @@ func (c *crawl) queue(address *url.URL, rank rank, t target) {
 		return
 	}
 	t.address, t.rank, t.start = withoutFragment(address), rank, cmp.Or(c.sites[siteOf(address)], t.start)
-	t.wanted = t.role == roleLink && includes(c.Include, address)
+	t.wanted = t.role == roleLink && c.includes.matches(address)
 	c.frontier.add(keyOf(address), &t)
 }

@@ -2,34 +2,59 @@ package scrape
 
 import (
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
 )
 
-// includes reports whether an address matches any of the --include patterns, or there are none.
-//
-// In a pattern, * and ** stand for anything, slashes included, since an address
-// has no folders to speak of. A pattern is held against the path, with and
-// without the query; or against the whole address, if it begins like one.
-func includes(patterns []string, address *url.URL) bool {
-	path := "/" + strings.TrimPrefix(address.Path, "/")
-	endings := []string{path, strings.TrimSuffix(path, "/")}
-	if address.RawQuery != "" {
-		endings = append(endings, path+"?"+unescaped(address.RawQuery))
-	}
-	for _, pattern := range patterns {
-		pattern = unescaped(pattern)
-		// As in a shell, /**/ may stand for no folder at all.
-		for _, spelling := range []string{pattern, strings.ReplaceAll(pattern, "/**/", "/")} {
-			for _, ending := range endings {
-				if matchesWildcards(spelling, ending) || matchesWildcards("/"+spelling, ending) ||
-					matchesWildcards(spelling, address.Scheme+"://"+address.Host+ending) && fetch.HasScheme(pattern) ||
-					matchesWildcards(spelling, address.Host+ending) && strings.HasPrefix(pattern, address.Host) {
-					return true
-				}
-			}
+// includes are the patterns of --include. With none, every address matches.
+type includes []include
+
+type include struct {
+	glob   string
+	regexp *regexp.Regexp
+}
+
+// compileIncludes reads shell globs in which * also crosses slashes, since an
+// address has no folders to speak of. A final slash stands for all that is below.
+func compileIncludes(globs []string) (includes, error) {
+	var all includes
+	for _, glob := range globs {
+		source, comma := regexp.QuoteMeta(unescaped(glob)), ","
+		if strings.Contains(glob, "{") {
+			comma = "|"
 		}
+		if strings.HasSuffix(glob, "/") {
+			source += ".*"
+		} else if strings.HasSuffix(glob, "/*") {
+			// The index of /blog/ is not one of /blog/*.
+			source += "."
+		}
+		source = strings.NewReplacer(`/\*\*/`, "/(.*/)?", `\*`, ".*", `\?`, ".", `\[!`, "[^", `\[`, "[", `\]`, "]",
+			`\{`, "(", ",", comma, `\}`, ")").Replace(source)
+		compiled, err := regexp.Compile("^/?(" + source + ")$")
+		if err != nil || glob == "" {
+			return nil, fault.Usage("--include %q is not a glob, such as '/docs/*' or '/{blog,news}/20[0-9][0-9]/*'", glob)
+		}
+		all = append(all, include{glob, compiled})
 	}
-	return len(patterns) == 0
+	return all, nil
+}
+
+// matches holds each pattern against the path, with and without its query; or
+// against the whole address, if the pattern begins like one.
+func (all includes) matches(address *url.URL) bool {
+	return len(all) == 0 || slices.ContainsFunc(all, func(one include) bool {
+		text := "/" + strings.TrimPrefix(address.Path, "/")
+		if fetch.HasScheme(one.glob) {
+			text = address.Scheme + "://" + address.Host + text
+		} else if strings.HasPrefix(one.glob, address.Host) {
+			text = address.Host + text
+		}
+		return one.regexp.MatchString(text) || one.regexp.MatchString(strings.TrimSuffix(text, "/")) ||
+			address.RawQuery != "" && strings.Contains(one.glob, "=") && one.regexp.MatchString(text+"?"+unescaped(address.RawQuery))
+	})
 }

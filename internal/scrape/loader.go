@@ -57,7 +57,7 @@ func (t target) key() string {
 // redirected returns the target that t moved to, and whether that is part of the crawl.
 func (c *crawl) redirected(t target, found *finding) (target, bool) {
 	t.linkedAs, t.address = cmp.Or(t.linkedAs, t.address), withoutFragment(found.moved)
-	t.reach, t.hops, t.wanted = found.reach, t.hops+1, t.wanted || includes(c.Include, found.moved)
+	t.reach, t.hops, t.wanted = found.reach, t.hops+1, t.wanted || c.includes.matches(found.moved)
 	return t, c.mayEnter(found.moved)
 }
 

@@ -43,8 +43,8 @@ func (c content) isLLMsText() bool {
 // frontMatter returns the block of settings that a text begins with, if it does.
 func frontMatter(text string) string {
 	if strings.HasPrefix(text, "---\n") || strings.HasPrefix(text, "---\r\n") {
-		if matter, _, ok := strings.Cut(text, "\n---"); ok {
-			return text[:len(matter)+len("\n---")]
+		if _, rest, ok := strings.Cut(text, "\n---"); ok {
+			return strings.TrimSuffix(text, strings.TrimLeft(rest, "\r\n"))
 		}
 	}
 	return ""

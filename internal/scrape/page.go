@@ -73,6 +73,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(printable(
 // printable drops the control characters with which a page could drive a
 // terminal. A carriage return stays only as part of a line end.
 func printable(text string) string {
+	text = strings.ToValidUTF8(text, "\ufffd")
 	var kept []byte
 	from := 0
 	for i := 0; i < len(text); i++ {

@@ -10,19 +10,16 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/fault"
-	"github.com/devinify/devinify/internal/fetch"
 )
 
 var errForbidden = errors.New("the site's robots.txt forbids crawling this page. Without --crawl, single pages can still be read")
 
 // server is what a crawl knows of one origin.
 type server struct {
-	load   sync.Once
+	once   sync.Once
 	robots robots
 	err    error
-
-	mu       sync.Mutex
-	nextTurn time.Time
+	turn   chan struct{} // full from the start of one page until the delay after it has passed
 }
 
 // manners keeps a crawl to each server's robots.txt.
@@ -33,9 +30,9 @@ type manners struct {
 
 func (m *manners) serverOf(ctx context.Context, v visit) *server {
 	address := &url.URL{Scheme: v.url.Scheme, Host: v.url.Host, Path: "/robots.txt"}
-	known, _ := m.servers.LoadOrStore(address.String(), &server{})
+	known, _ := m.servers.LoadOrStore(address.String(), &server{turn: make(chan struct{}, 1)})
 	s := known.(*server)
-	s.load.Do(func() {
+	s.once.Do(func() {
 		v.url, v.redirect = address, nil
 		response, err := m.scraper.get(ctx, v)
 		switch {
@@ -62,18 +59,16 @@ func (m *manners) permit(ctx context.Context, v visit) error {
 	return s.err
 }
 
-// awaitTurn is permit, followed by the pause that the server asks for between pages.
-func (m *manners) awaitTurn(ctx context.Context, v visit) error {
+// load loads v if robots.txt permits it, and no sooner after the last page than robots.txt asks.
+func (m *manners) load(ctx context.Context, v visit) (*document, error) {
 	if err := m.permit(ctx, v); err != nil {
-		return err
+		return nil, err
 	}
-	s := m.serverOf(ctx, v)
-	if s.robots.delay == 0 {
-		return nil
+	if s := m.serverOf(ctx, v); s.robots.delay > 0 {
+		if !send(ctx, s.turn, struct{}{}) {
+			return nil, ctx.Err()
+		}
+		defer func() { time.AfterFunc(s.robots.delay, func() { <-s.turn }) }()
 	}
-	s.mu.Lock()
-	wait := max(time.Until(s.nextTurn), 0)
-	s.nextTurn = time.Now().Add(wait + s.robots.delay)
-	s.mu.Unlock()
-	return fetch.Sleep(ctx, wait)
+	return m.scraper.load(ctx, v)
 }

@@ -31,6 +31,7 @@ type Scraper struct {
 	// OpenFile opens a file that a source names, or refuses to. If it is nil, no
 	// file is read. With os.Open, any is. A missing file must be an fs.ErrNotExist.
 	OpenFile func(path string) (*os.File, error)
+	AnyFile  bool      // OpenFile refuses nothing, so the browser may load the scripts beside a file
 	Stdin    io.Reader // if nil, StdinSource is refused
 
 	Note func(string) // if set, told of slow steps and of what a crawl passed over

@@ -16,7 +16,7 @@ func view(source string, doc *document, err error, options Options) *Page {
 	if doc == nil {
 		return page
 	}
-	page.Status, page.Rendered = doc.status, doc.rendered
+	page.Status, page.Rendered, page.Notes = doc.status, doc.rendered, doc.notes
 	if doc.url != nil {
 		page.FinalURL = doc.url.Redacted()
 	}

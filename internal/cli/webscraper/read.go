@@ -129,7 +129,7 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sou
 	}
 	out := &printer{readOptions: opts, streams: streams, progress: streams.Progress("pages"), several: opts.crawl || len(sources) > 1}
 	defer out.progress.Clear()
-	scraper := &scrape.Scraper{Project: project, OpenFile: os.Open, Stdin: streams.In, Note: out.note}
+	scraper := &scrape.Scraper{Project: project, OpenFile: os.Open, AnyFile: true, Stdin: streams.In, Note: out.note}
 	if opts.debug {
 		scraper.HTTP.Logf = streams.Notef
 	}

@@ -72,6 +72,8 @@ func (n *Network) connect(ctx context.Context, to netip.AddrPort) (net.Conn, err
 	select {
 	case n.conns <- server:
 		return client, nil
+	case <-n.closed:
+		return nil, net.ErrClosed
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -1,7 +1,6 @@
 package pdftext
 
 import (
-	"context"
 	"math"
 	"strings"
 
@@ -45,9 +44,7 @@ func (s *state) newLine(x, y float64) {
 // writer collects the text of one page.
 type writer struct {
 	strings.Builder
-	ctx   context.Context
 	fonts fontCache
-	room  int
 	end   matrix // where the last string ended
 }
 
@@ -59,9 +56,6 @@ func (w *writer) draw(stream, resources pdf.Value, s state, depth int) {
 	var saved []state
 	named := map[string]*font{}
 	pdf.Interpret(stream, func(stack *pdf.Stack, operator string) {
-		if err := w.ctx.Err(); err != nil {
-			panic(err)
-		}
 		var args [6]pdf.Value
 		for stack.Len() > 0 {
 			at := min(stack.Len(), len(args)) - 1
@@ -145,9 +139,6 @@ func matrixOf(number func(int) float64) (m matrix) {
 func (w *writer) show(s *state, codes string) {
 	if codes == "" || s.font == nil {
 		return
-	}
-	if w.Len() > w.room {
-		panic("it holds more than 64 MiB of text")
 	}
 	separator := separator(w.end, s.text.then(s.ctm), s.size)
 	advance := 0.0
