@@ -36,9 +36,16 @@ func runMCP(ctx context.Context, streams *console.Streams, cursorAgent bool) err
 	if err != nil {
 		return err
 	}
-	server := mcp.Server{Name: "devinify", Version: console.Version, Redact: project.Redact}
+	box, err := tool.Open(project)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	server := mcp.Server{Name: "devinify", Version: console.Version, Redact: box.Redact}
 	if cursorAgent {
 		server.Instructions, server.Tools = tool.CursorInstructions, tool.Cursor(cursoragent.New(project, streams.Notef))
+	} else {
+		server.Instructions, server.Tools = tool.Instructions, box.Shared()
 	}
 	if streams.InTerminal {
 		streams.Notef("Waiting for an MCP host on stdin. Ctrl-C stops.")

@@ -29,6 +29,7 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 		newSandbox(streams),
 		newTrust(streams),
 		newMCP(streams),
+		newAgent(streams),
 	)
 	return root
 }

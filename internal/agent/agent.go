@@ -1,0 +1,165 @@
+// Package agent is a small coding agent: the project's rules, plan, lessons and
+// tools around any model, with no IDE.
+//
+// Whatever goes wrong in a tool goes back to the model as a result. Each step
+// is saved before the next, so a killed run can be resumed. Files are reached
+// only through package tool, and commands only through the guard and sandbox.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/planner"
+	"github.com/devinify/devinify/internal/tool"
+)
+
+// DefaultMaxIterations is how many turns the model gets for one task.
+const DefaultMaxIterations = 30
+
+// Options are the flags of `devinify agent`.
+type Options struct {
+	Model         llm.Options
+	MaxIterations int
+	Resume        bool
+	Yes           bool
+	NoSandbox     bool
+	KeepRunning   bool
+}
+
+// UI is how the agent reaches the person.
+type UI struct {
+	Note    func(string)               // what the agent is doing
+	Output  io.Writer                  // commands' output, as it comes
+	Stream  func(string)               // the model's words as they come; if nil, those before the answer go to Note
+	Confirm func(question string) bool // nil if there is no one to ask
+}
+
+// Agent is one conversation. Close it to end the commands that it left running.
+type Agent struct {
+	project       *config.Project
+	ui            UI
+	model         *llm.Client
+	maxIterations int
+	historyTokens int // past this, the history is summarised
+
+	box        *tool.Box
+	shell      *shell
+	tools      []tool.Tool
+	transcript *transcript
+	task       string
+}
+
+// Open prepares a conversation in a project.
+func Open(ctx context.Context, project *config.Project, options Options, ui UI) (*Agent, error) {
+	a := &Agent{project: project, ui: ui, maxIterations: options.MaxIterations, historyTokens: defaultHistoryTokens}
+	model := options.Model
+	model.Strong, model.Notify = true, ui.Note
+	var err error
+	if a.model, err = llm.Open(ctx, project, model); err != nil {
+		return nil, err
+	}
+	if a.box, err = tool.Open(project); err != nil {
+		return nil, err
+	}
+	if a.shell, err = openShell(ctx, project, a.box, options, ui); err == nil {
+		a.transcript, err = openTranscript(ctx, project, options.Resume)
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.box.Close())
+	}
+	a.box.Model = options.Model
+	a.box.Checks = planner.Checks{Command: a.shell.check, Approve: a.shell.approveCheck}
+	a.tools = slices.Concat(a.box.Files(), a.shell.tools(), a.box.Shared())
+	return a, nil
+}
+
+// Close ends the conversation. With KeepRunning, it returns a line about each command that goes on.
+func (a *Agent) Close() (running []string) {
+	running = a.shell.close()
+	a.transcript.close()
+	_ = a.box.Close()
+	return running
+}
+
+// Unfinished reports whether the conversation stopped before the model's last word.
+func (a *Agent) Unfinished() bool {
+	history := a.transcript.messages
+	return len(history) > 0 && (history[len(history)-1].Role != llm.RoleAssistant || len(a.transcript.unanswered()) > 0)
+}
+
+// Run works on a task until the model stops calling tools, and returns its last
+// words. With no task, it goes on where the conversation stopped.
+func (a *Agent) Run(ctx context.Context, task string) (string, error) {
+	if err := a.closeInterrupted(); err != nil {
+		return "", err
+	}
+	if a.task = task; task != "" {
+		if err := a.transcript.add(llm.User(task)); err != nil {
+			return "", err
+		}
+	}
+	if !a.Unfinished() {
+		return "", errors.New("the last task is finished. To go on in that conversation, give --resume a new TASK")
+	}
+	request := llm.Request{Steady: true, OnText: a.ui.Stream}
+	var err error
+	if request.Tools, err = declare(a.tools); err != nil {
+		return "", err
+	}
+
+	for range a.maxIterations {
+		reply, err := a.ask(ctx, &request)
+		if err != nil {
+			return "", err
+		}
+		if err := a.transcript.add(reply); err != nil {
+			return "", err
+		}
+		if a.ui.Stream != nil && reply.Text != "" {
+			a.ui.Stream("\n")
+		}
+		if len(reply.ToolCalls) == 0 {
+			return reply.Text, nil
+		}
+		if a.ui.Stream == nil && reply.Text != "" {
+			a.ui.Note(reply.Text)
+		}
+		if err := a.runCalls(ctx, reply.ToolCalls); err != nil {
+			return "", err
+		}
+	}
+	return "", fmt.Errorf("the task is unfinished after %d iterations. Go on with `devinify agent --resume`, or raise --max-iterations", a.maxIterations)
+}
+
+// ask gets the model's next turn, first making room if the history is too long.
+func (a *Agent) ask(ctx context.Context, request *llm.Request) (llm.Message, error) {
+	const mostShrinks = 3
+	for shrinks := 0; ; shrinks++ {
+		if history := a.transcript.messages; len(history) > 1 && tokens(history...) > a.historyTokens {
+			if err := a.summarise(ctx); err != nil {
+				return llm.Message{}, err
+			}
+			request.System = ""
+		}
+		// The prompt stays the same between summaries, so that providers can cache it.
+		if request.System == "" {
+			var err error
+			if request.System, err = a.systemPrompt(ctx); err != nil {
+				return llm.Message{}, err
+			}
+		}
+		request.Messages = a.transcript.messages
+		reply, err := a.model.Ask(ctx, *request)
+		if llm.KindOf(err) != llm.TooLong || shrinks == mostShrinks || len(request.Messages) == 1 {
+			return reply.Message, err
+		}
+		// This model's context is smaller than we assumed.
+		a.historyTokens = tokens(request.Messages...) * 2 / 3
+	}
+}

@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
+	"github.com/devinify/devinify/internal/sandbox"
+	"github.com/devinify/devinify/internal/tool"
+)
+
+const (
+	defaultWaitSeconds = 30
+	maxWaitSeconds     = 1800
+	mostRunningJobs    = 16
+)
+
+func (s *shell) tools() []tool.Tool {
+	return []tool.Tool{
+		tool.Define(tool.Tool{Name: "execute_command", Destructive: true, OpenWorld: true,
+			Description: "Run a shell command. One that starts a server, or outlasts wait_seconds, goes on in the background as a job."}, s.execute),
+		tool.Define(tool.Tool{Name: "read_job", Description: "Get a background job's new output, after waiting up to wait_seconds for it to end."}, s.readJob),
+		tool.Define(tool.Tool{Name: "stop_job", Destructive: true, Description: "Stop a background job."}, s.stopJob),
+	}
+}
+
+type executeInput struct {
+	Command string `json:"command"`
+	Dir     string `json:"working_directory,omitempty" jsonschema:"the project's root by default"`
+	Wait    int    `json:"wait_seconds,omitempty" jsonschema:"30 by default; raise it for a long build or install"`
+}
+
+func (s *shell) execute(ctx context.Context, in executeInput) (tool.Result, error) {
+	if strings.TrimSpace(in.Command) == "" {
+		return tool.Result{}, errors.New("the command is empty")
+	}
+	if len(s.running()) >= mostRunningJobs {
+		return tool.Result{}, fmt.Errorf("%d jobs are running, which is the limit: stop one first", mostRunningJobs)
+	}
+	dir, err := safefile.ResolveInside(s.root, in.Dir)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return tool.Result{}, fmt.Errorf("working_directory %q is not a folder", in.Dir)
+	}
+	if err := s.permit(in.Command, s.guard.Judge(ctx, in.Command, dir)); err != nil {
+		return tool.Result{}, err
+	}
+	started, err := s.start(ctx, in.Command, dir)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	started.watch(ctx, seconds(cmp.Or(in.Wait, defaultWaitSeconds)), in.Wait == 0, s.ui.Output)
+	if ctx.Err() != nil {
+		started.stop()
+	}
+	return started.report()
+}
+
+func (s *shell) start(ctx context.Context, line, dir string) (*job, error) {
+	// With the trap, `server &` is a job like any other and does not die with its shell.
+	spec := sandbox.Spec{Argv: proc.Shell("trap wait EXIT; " + line), Dir: dir, Outlive: s.options.KeepRunning}
+	// A job ends by stop, not with the call that began it.
+	cmd, release, err := s.command(context.WithoutCancel(ctx), spec)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{number: len(s.jobs) + 1, line: line, cmd: cmd, release: release, ended: make(chan struct{})}
+	// Output goes straight to a file, so that the job needs nothing of ours to go on.
+	if j.log, j.logName, err = s.box.CreateOutput(".log"); err == nil {
+		cmd.Stdout, cmd.Stderr = j.log, j.log
+		if spec.Outlive {
+			err = cmd.Start()
+		} else {
+			err = proc.Start(cmd)
+		}
+	}
+	if err != nil {
+		release()
+		_ = j.log.Close()
+		return nil, err
+	}
+	j.begin()
+	s.jobs = append(s.jobs, j)
+	return j, nil
+}
+
+type stopJobInput struct {
+	Job int `json:"job"`
+}
+
+type readJobInput struct {
+	Job  int `json:"job"`
+	Wait int `json:"wait_seconds,omitempty"`
+}
+
+func (s *shell) readJob(ctx context.Context, in readJobInput) (tool.Result, error) {
+	j, err := s.job(in.Job)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	j.watch(ctx, seconds(in.Wait), false, s.ui.Output)
+	return j.report()
+}
+
+func (s *shell) stopJob(ctx context.Context, in stopJobInput) (tool.Result, error) {
+	j, err := s.job(in.Job)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	j.stop()
+	return s.readJob(ctx, readJobInput{Job: in.Job})
+}
+
+func (s *shell) job(number int) (*job, error) {
+	if number < 1 || number > len(s.jobs) {
+		return nil, fmt.Errorf("there is no job %d", number)
+	}
+	return s.jobs[number-1], nil
+}
+
+func (s *shell) running() (jobs []*job) {
+	for _, j := range s.jobs {
+		if !j.hasEnded() {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
+}
+
+// close ends every job or, with KeepRunning, says where each one is and how to end it.
+func (s *shell) close() (kept []string) {
+	stopWith := "kill -9 -%d"
+	if runtime.GOOS == "windows" {
+		stopWith = "taskkill /T /F /PID %d"
+	}
+	for _, j := range s.running() {
+		if !s.options.KeepRunning {
+			j.stop()
+			continue
+		}
+		j.show(s.ui.Output)
+		j.release()
+		kept = append(kept, fmt.Sprintf("Still running: %s\n  address: %s\n  output:  %s\n  stop it: "+stopWith,
+			j.line, cmp.Or(j.address, "it printed none"), j.logName, j.cmd.Process.Pid))
+	}
+	for _, j := range s.jobs {
+		_ = j.log.Close()
+	}
+	return kept
+}
+
+func seconds(count int) time.Duration { return time.Duration(min(count, maxWaitSeconds)) * time.Second }

@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"sync"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/guard"
+	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/sandbox"
+	"github.com/devinify/devinify/internal/tool"
+)
+
+// A shell decides whether a model's command may run, and where.
+type shell struct {
+	root    string
+	box     *tool.Box
+	options Options
+	ui      UI
+	guard   *guard.Guard
+
+	sandbox func() (*sandbox.Sandbox, error)
+	jobs    []*job // by number, from 1
+
+	approvedCheck bool // a person has just agreed to the plan check that runs next
+}
+
+func openShell(ctx context.Context, project *config.Project, box *tool.Box, options Options, ui UI) (*shell, error) {
+	judge, err := guard.New(project)
+	s := &shell{root: project.Root, box: box, options: options, ui: ui, guard: judge}
+	s.sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
+		if options.NoSandbox {
+			return nil, errors.New("--no-sandbox was given")
+		}
+		return sandbox.Open(context.WithoutCancel(ctx), project)
+	})
+	return s, err
+}
+
+// permit returns why a command may not run, or nil.
+func (s *shell) permit(line string, verdict guard.Verdict) error {
+	_, unconfined := s.sandbox()
+	reason := verdict.Reason
+	switch verdict.Decision {
+	case guard.Allow:
+		if unconfined == nil || s.options.NoSandbox {
+			return nil
+		}
+		reason = "there is no working sandbox, so every command needs approval: " + unconfined.Error()
+	case guard.Ask:
+		if s.options.Yes && unconfined == nil {
+			return nil
+		}
+	default:
+		return fmt.Errorf("the guard denied the command, and that is final: %s", reason)
+	}
+	if s.ui.Confirm == nil {
+		return fmt.Errorf("the command was refused, because it needs the user's approval and there is no terminal to ask on: %s", reason)
+	}
+	where := "in the sandbox"
+	if unconfined != nil {
+		where = "with NO sandbox"
+	}
+	if !s.ui.Confirm(fmt.Sprintf("\n$ %s\nThe guard asks: %s\nRun it %s?", line, reason, where)) {
+		return errors.New("the user refused the command")
+	}
+	return nil
+}
+
+// command prepares a permitted command, in the sandbox if there is one.
+func (s *shell) command(ctx context.Context, spec sandbox.Spec) (cmd *exec.Cmd, release func(), err error) {
+	if box, err := s.sandbox(); err == nil {
+		spec.Network = true
+		return box.Command(ctx, spec)
+	}
+	cmd = proc.Command(ctx, spec.Argv[0], spec.Argv[1:]...)
+	cmd.Dir = spec.Dir
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), protect.SecretLine)
+	return cmd, func() {}, nil
+}
+
+// approveCheck answers the guard's "ask" about a plan's check.
+func (s *shell) approveCheck(line, reason string) bool {
+	s.approvedCheck = s.permit(line, guard.Verdict{Decision: guard.Ask, Reason: reason}) == nil
+	return s.approvedCheck
+}
+
+// check prepares a plan's check, which the guard has passed, under the same rules as any command.
+func (s *shell) check(ctx context.Context, argv []string, dir string) (*exec.Cmd, func(), error) {
+	approved := s.approvedCheck
+	s.approvedCheck = false
+	if !approved {
+		if err := s.permit(argv[len(argv)-1], guard.Verdict{Decision: guard.Allow}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return s.command(ctx, sandbox.Spec{Argv: argv, Dir: dir})
+}

@@ -1,0 +1,99 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/planner"
+)
+
+func (b *Box) brief(ctx context.Context, _ struct{}) (Result, error) {
+	return Text(b.store.Brief(ctx, memory.BriefOptions{Budget: Budget}))
+}
+
+type lessonsInput struct {
+	Action string `json:"action" enum:"add list search remove archive restore"`
+	Text   string `json:"text,omitempty" jsonschema:"the lesson to add, or words to search for"`
+	ID     string `json:"id,omitempty"`
+	User   bool   `json:"user,omitempty" jsonschema:"the user stated this rule, or asked to remove it"`
+}
+
+func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
+	store := memory.Open(b.settings())
+	listed := func(listing memory.Listing, err error) (Result, error) {
+		if err != nil {
+			return Result{}, err
+		}
+		return b.fit(joinParagraphs(append(listing.Warnings, cmp.Or(listing.String(), "No lessons were found."))), nil)
+	}
+	switch in.Action {
+	case "add":
+		return Text(store.AddLesson(ctx, in.Text, in.User))
+	case "search":
+		return listed(store.SearchLessons(ctx, in.Text))
+	case "remove":
+		return Text(store.RemoveLesson(ctx, in.ID, in.User))
+	case "archive":
+		return Text(store.ArchiveLesson(ctx, in.ID, in.User))
+	case "restore":
+		if in.ID != "" {
+			return Text(store.RestoreLesson(ctx, in.ID))
+		}
+		return b.fit(store.RestoreLessons(ctx))
+	}
+	return listed(store.Lessons(ctx, false))
+}
+
+type planInput struct {
+	Action string   `json:"action" enum:"show new add done note draft review"`
+	Text   string   `json:"text,omitempty" jsonschema:"the goal, step or note"`
+	Steps  []string `json:"steps,omitempty" jsonschema:"for new"`
+	Check  string   `json:"check,omitempty" jsonschema:"for add: a command that must pass"`
+	Step   int      `json:"step,omitempty" jsonschema:"for done: its number"`
+	Files  []string `json:"files,omitempty" jsonschema:"for draft and review"`
+}
+
+func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
+	project := b.settings()
+	store := memory.Open(project)
+	switch in.Action {
+	case "new":
+		steps := make([]memory.Step, len(in.Steps))
+		for i, text := range in.Steps {
+			steps[i].Text = text
+		}
+		return Text(store.NewPlan(ctx, in.Text, steps...))
+	case "add":
+		return Text(store.AddStep(ctx, in.Text, in.Check))
+	case "note":
+		return Text(store.AddNote(ctx, in.Text))
+	case "done":
+		if in.Step == 0 {
+			return Result{}, errors.New("done needs step, the number that show gives")
+		}
+		return Text(planner.Done(ctx, project, in.Step, b.Checks))
+	case "draft", "review":
+		files, err := b.attachments(in.Files)
+		if err != nil {
+			return Result{}, err
+		}
+		options := b.Model
+		options.Strong = true
+		client, err := llm.Open(ctx, project, options)
+		if err != nil {
+			return Result{}, err
+		}
+		if in.Action == "draft" {
+			return b.fit(planner.Draft(ctx, project, client, in.Text, files...))
+		}
+		return b.fit(planner.Review(ctx, project, client, files...))
+	}
+	plan, err := store.Plan(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	return b.fit(joinParagraphs(append(plan.Warnings, plan.String())), nil)
+}

@@ -1,0 +1,161 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/scrape"
+	"github.com/devinify/devinify/internal/search"
+)
+
+type searchInput struct {
+	Query      string `json:"query"`
+	Read       int    `json:"read,omitempty" jsonschema:"add the best passages of this many top results"`
+	MaxResults int    `json:"max_results,omitempty"`
+	Site       string `json:"site,omitempty"`
+	Time       string `json:"time,omitempty" enum:"d w m y" jsonschema:"from the last day, week, month or year"`
+	Region     string `json:"region,omitempty" jsonschema:"such as us-en"`
+	MaxChars   int    `json:"max_chars,omitempty"`
+}
+
+func (b *Box) search(ctx context.Context, in searchInput) (Result, error) {
+	report, err := b.engine.Search(ctx, []string{in.Query}, search.Options{
+		Read: in.Read, MaxResults: in.MaxResults, Site: in.Site, Time: in.Time, Region: in.Region,
+		MaxChars: cmp.Or(in.MaxChars, Budget), MaxRetries: search.DefaultMaxRetries,
+	})
+	if err != nil {
+		return Result{}, asArguments(err)
+	}
+	text := report.Text()
+	if report.Note != "" {
+		text = strings.Replace(text, report.Note, argumentNames(report.Note), 1)
+	}
+	return Text(text, report.Err())
+}
+
+type readPageInput struct {
+	URLs     stringOrList `json:"urls"`
+	Query    string       `json:"query,omitempty" jsonschema:"keep only the sections that answer this"`
+	Outline  bool         `json:"outline,omitempty" jsonschema:"list the sections"`
+	Links    bool         `json:"links,omitempty" jsonschema:"list the links"`
+	Selector string       `json:"selector,omitempty" jsonschema:"CSS: only this part"`
+	Full     bool         `json:"full,omitempty" jsonschema:"menus too"`
+	Render   string       `json:"render,omitempty" enum:"auto always never"`
+	WaitFor  string       `json:"wait_for,omitempty" jsonschema:"CSS"`
+	MaxChars int          `json:"max_chars,omitempty" jsonschema:"for each page; 8000 in all by default"`
+	Offset   int          `json:"offset,omitempty"`
+}
+
+const mostPagesAtOnce = 10
+
+func (b *Box) readPage(ctx context.Context, in readPageInput) (Result, error) {
+	if len(in.URLs) == 0 || len(in.URLs) > mostPagesAtOnce {
+		return Result{}, fmt.Errorf("give from 1 to %d urls; crawl takes more", mostPagesAtOnce)
+	}
+	const headingAndNotes = 400
+	options := scrape.Options{
+		Reach: fetch.Anywhere, Query: in.Query, Outline: in.Outline, Links: in.Links, Selector: in.Selector, Full: in.Full,
+		Render:  map[string]scrape.Render{"always": scrape.RenderAlways, "never": scrape.RenderNever}[in.Render],
+		WaitFor: in.WaitFor, MaxChars: cmp.Or(in.MaxChars, Budget/len(in.URLs)-headingAndNotes), Offset: in.Offset,
+	}
+	if err := options.Check(); err != nil {
+		return Result{}, asArguments(err)
+	}
+	var texts []string
+	failed := 0
+	for page := range b.scraper.ReadAll(ctx, in.URLs, options) {
+		if page.Err = asArguments(page.Err); page.Err != nil {
+			if failed++; len(in.URLs) == 1 {
+				return Result{}, page.Err
+			}
+		}
+		for i, note := range page.Notes {
+			page.Notes[i] = argumentNames(note)
+		}
+		text := page.Text()
+		if len(in.URLs) > 1 {
+			text = page.Banner() + text
+		}
+		texts = append(texts, text)
+		progress(ctx)(len(texts), len(in.URLs))
+	}
+	return Text(strings.Join(texts, "\n"), cmp.Or(ctx.Err(), someFailed(failed, len(texts))))
+}
+
+type crawlInput struct {
+	URL     string   `json:"url"`
+	Limit   int      `json:"limit,omitempty" jsonschema:"pages; 50 by default"`
+	Include []string `json:"include,omitempty" jsonschema:"path globs, such as /blog/**"`
+	Depth   *int     `json:"depth,omitempty"`
+}
+
+// crawledPage is a line of the file that crawl saves, in the fields of web_scraper --json.
+type crawledPage struct {
+	URL       string `json:"url"`
+	Title     string `json:"title"`
+	Published string `json:"published"`
+	Markdown  string `json:"markdown"`
+}
+
+func (b *Box) crawl(ctx context.Context, in crawlInput) (Result, error) {
+	starts := []string{in.URL}
+	bounds := scrape.CrawlOptions{Limit: cmp.Or(in.Limit, 50), Include: in.Include, Depth: in.Depth}
+	bounds.Progress = func(_, yielded int) { progress(ctx)(yielded, bounds.Limit) }
+	if err := bounds.Check(starts); err != nil {
+		return Result{}, asArguments(err)
+	}
+	file, name, err := b.CreateOutput(".jsonl")
+	if err != nil {
+		return Result{}, err
+	}
+	defer file.Close()
+
+	var listing strings.Builder
+	saved, failed := 0, 0
+	for page := range b.scraper.Crawl(ctx, starts, scrape.Options{Reach: fetch.Anywhere}, bounds) {
+		if page.Err != nil {
+			failed++
+			fmt.Fprintf(&listing, "%s\tError: %s\n", page.URL, argumentNames(page.Err.Error()))
+			continue
+		}
+		if err := json.NewEncoder(file).Encode(crawledPage{page.URL, page.Title, page.Published, page.Markdown}); err != nil {
+			return Result{}, err
+		}
+		saved++
+		fmt.Fprintf(&listing, "%s\t%s\t%s\n", page.URL, page.Published, page.Title)
+	}
+	if saved+failed == 0 {
+		return Result{}, cmp.Or(ctx.Err(), errors.New("no page was found: check include, and the site's robots.txt"))
+	}
+	heading := fmt.Sprintf("Saved %d pages in %s, with the fields url, title, published and markdown.\n", saved, name)
+	return b.fit(heading+listing.String(), cmp.Or(ctx.Err(), file.Close(), someFailed(failed, saved+failed)))
+}
+
+func someFailed(failed, all int) error {
+	if failed == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of %d pages failed", failed, all)
+}
+
+// argumentNames respells the flags that a message names as the tools' arguments.
+func argumentNames(message string) string {
+	return strings.NewReplacer(
+		"--max-chars", "max_chars", "--max-results", "max_results", "--wait-for", "wait_for", "--offset", "offset",
+		"--query", "query", "--outline", "outline", "--links", "links", "--selector", "selector", "--full", "full",
+		"--render", "render", "--read", "read", "--limit", "limit", "--include", "include", "--depth", "depth",
+		"--site", "site", "--region", "region", "--output", "output", "--schema", "schema",
+	).Replace(message)
+}
+
+func asArguments(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(argumentNames(err.Error()))
+}
