@@ -1,11 +1,11 @@
 package guard
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // inlineCode judges a program that is given on the command line or in a
@@ -23,7 +23,7 @@ func (c *call) inlineCode(language, code string) {
 	case "sed":
 		c.sed(code)
 	case "awk":
-		if awkEffects().MatchString(quotedText().ReplaceAllStringFunc(code, keepSingleQuoted)) || strings.Contains(code, "system(") {
+		if awkEffects().MatchString(quotedText().ReplaceAllStringFunc(code, withoutAwkString)) {
 			c.note(particular, "has an awk program that runs commands, or opens files of its own")
 		}
 	case "jq":
@@ -46,18 +46,19 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	quotedText       = lazy(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`")
-	awkEffects       = lazy(`system\s*\(|getline|ENVIRON|ARGV|@load|@include|printf?\b[^;{}\n]*(>|[^|]\|[^|])`)
-	jqEnvironment    = lazy(`(^|[^.\w"$])(env|strenv|load\w*)\b|\$ENV`)
-	perlSubstitution = lazy(`^\s*(s/([^/\\]|\\.)*/([^/\\]|\\.)*/[gimsx]*\s*;?\s*)+$`)
-	joinedText       = lazy(`["']\s*[+.]\s*["']|["']["'][.\w/]|\\x[0-9a-fA-F]|\\u00|\\[01][0-7]{2}`)
-	writeMode        = lazy(`^[rbt]*[wax+][bt+]*$`)
-	computedName     = lazy(`\[\s*["'][^"'\]]*["']\s*\+|\]\s*\(|(require|import)\s*\(\s*([^"'\s]|["'][^"']*["']\s*[^)\s])`)
+	quotedText        = lazy(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`")
+	awkEffects        = lazy(`system\s*\(|getline|ENVIRON|ARGV|@load|@include|printf?\b[^;{}\n]*(>|[^|]\|[^|])`)
+	jqEnvironment     = lazy(`(^|[^.\w"$])(env|strenv|load\w*)\b|\$ENV`)
+	perlSubstitution  = lazy(`^\s*(s/([^/\\]|\\.)*/([^/\\]|\\.)*/[gimsx]*\s*;?\s*)+$`)
+	joinedText        = lazy(`["']\s*[+.]\s*["']|["']["'][.\w/]|\\x[0-9a-fA-F]|\\u00|\\[01][0-7]{2}`)
+	changingStatement = lazy(`(?i:\b(delete\s+from|(drop|truncate|alter)\s+(table|database|schema)|update\s+\w+\s+set)\b)|["'](DELETE|POST|PUT|TRUNCATE)\b`)
+	writeMode         = lazy(`^[rbt]*[wax+][bt+]*$`)
+	computedName      = lazy(`\[\s*["'][^"'\]]*["']\s*\+|\]\s*\(|(require|import)\s*\(\s*([^"'\s]|["'][^"']*["']\s*[^)\s])`)
 )
 
-// In awk only double quotes make a string.
-func keepSingleQuoted(quoted string) string {
-	if quoted[0] == '"' {
+// In awk only double quotes make a string, and one inside /a pattern/ only seems to start one.
+func withoutAwkString(quoted string) string {
+	if quoted[0] == '"' && !containsAny(quoted, "print", "getline", "system", "ENVIRON") {
 		return `""`
 	}
 	return quoted
@@ -66,9 +67,14 @@ func keepSingleQuoted(quoted string) string {
 func (c *call) scanCode(language, code string) {
 	risky := strings.Fields(listed("%risky-code") + " " + listed("%risky-"+language))
 	writing, reading := strings.Fields(listed("%writing-code")), strings.Fields(listed("%reading-code"))
+	calls := strings.Fields(listed("%risky-calls"))
+	for harmless := range strings.FieldsSeq(listed("%harmless-code")) {
+		code = strings.ReplaceAll(code, harmless, " ")
+	}
 	writes, reads := false, false
-	for word := range codeWords(code) {
-		if slices.Contains(risky, word) {
+	for word, called := range codeWords(code) {
+		// Perl and Ruby call with no brackets.
+		if called = called || language == "perl" || language == "ruby"; slices.Contains(risky, word) || called && slices.Contains(calls, word) {
 			c.note(particular, "has inline code that uses "+word)
 			return
 		}
@@ -116,46 +122,42 @@ func riskyPhrase(language, code string) string {
 			return phrase
 		}
 	}
-	return ""
+	return changingStatement().FindString(code)
 }
 
-// codeWords yields each name in lower case, and then its parts: rmSync gives rmsync, rm and sync.
-func codeWords(code string) func(func(string) bool) {
-	return func(yield func(string) bool) {
-		for name := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if !yield(strings.ToLower(name)) {
-				return
-			}
-			start := 0
-			for i := 1; i <= len(name); i++ {
-				if i < len(name) && name[i] != '_' && (!isUpper(name[i]) || isUpper(name[i-1])) {
-					continue
+// codeWords yields each name in lower case and then its parts, as rmsync, rm and
+// sync for rmSync, and whether the name is called, imported or follows a dot.
+func codeWords(code string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		for line := range strings.Lines(code) {
+			imports := containsAny(line, "import ", "require(")
+			for at := 0; at < len(line); at++ {
+				start := at
+				for at < len(line) && (isWordByte(line[at]) || line[at] == '_') {
+					at++
 				}
-				if part := strings.Trim(name[start:i], "_"); part != name && !yield(strings.ToLower(part)) {
-					return
+				called := imports || start > 0 && line[start-1] == '.' || strings.HasPrefix(strings.TrimLeft(line[at:min(at+20, len(line))], " "), "(")
+				for _, word := range nameParts(line[start:at]) {
+					if !yield(strings.ToLower(word), called) {
+						return
+					}
 				}
-				start = i
 			}
 		}
 	}
+}
+
+func nameParts(name string) (parts []string) {
+	start := 0
+	for i := 1; i <= len(name); i++ {
+		if i == len(name) || name[i] == '_' || isUpper(name[i]) && !isUpper(name[i-1]) {
+			parts, start = append(parts, strings.Trim(name[start:i], "_")), i
+		}
+	}
+	if name != "" {
+		parts = append(parts, name)
+	}
+	return parts
 }
 
 func isUpper(b byte) bool { return b >= 'A' && b <= 'Z' }
-
-// sql lets through statements that only look.
-func (c *call) sql(statements string) {
-	if isUnknown(statements) {
-		c.runTime(statements, false)
-		return
-	}
-	for line := range strings.FieldsFuncSeq(strings.ToLower(statements), func(r rune) bool { return r == ';' || r == '\n' }) {
-		words := strings.FieldsFunc(line, func(r rune) bool { return !strings.ContainsRune(`_.\!`, r) && !unicode.IsLetter(r) })
-		for i, word := range words {
-			isCommand := i == 0 && word[0] == '.' || word[0] == '\\'
-			if inList("changing-sql", word) || isCommand && !inList("looking-sql", word) {
-				c.note(particular, "changes a database")
-				return
-			}
-		}
-	}
-}

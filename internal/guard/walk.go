@@ -23,8 +23,10 @@ func (t *trial) script(source string, s *scope, input string) result {
 		t.spend(maxSteps + 1)
 		return ends(s, unknown)
 	}
-	if strings.ContainsRune(source, 0) {
-		t.find(fixed, source, "holds a NUL byte, which shells read in different ways")
+	// The parser takes a carriage return for a space, and bash for a letter. At the end of every line they come to the same.
+	returns := strings.Count(source, "\r")
+	if containsAny(source, "\x00", "\\\r") || returns > 0 && (returns != strings.Count(source, "\r\n") || returns != strings.Count(source, "\n")) {
+		t.find(fixed, source, "holds a NUL byte or a stray carriage return, which shells read in different ways")
 	}
 	// A shell runs the lines ahead of a syntax error, so they are judged too.
 	var stmts []*syntax.Stmt

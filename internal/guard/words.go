@@ -134,7 +134,8 @@ func (x *expander) prepare(node syntax.Node) (lost string) {
 				x.scope = x.assign(x.scope, target.Lit(), text(someWord), false)
 			}
 		case *syntax.ExtGlob:
-			x.hiddenCommand(node.Pattern.Value, "$(", "`")
+			// In zsh, *(e:CODE:) runs CODE.
+			x.hiddenCommand(node.Pattern.Value, "$(", "`", ":", "'", `"`, "+", "{")
 		case *syntax.SglQuoted:
 			// Bash runs this wherever it takes the text for an array's element.
 			x.hiddenCommand(node.Value, "[$(", "[`")

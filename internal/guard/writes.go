@@ -22,9 +22,9 @@ func (c *call) write(file string) {
 	case c.paths.Protected(c.absolute(file)) || len(c.links) > 0 && c.paths.Protected(resolved) || couldMatchEnv(file):
 		c.changesProtected(resolved)
 	case c.paths.Secret(c.absolute(file)):
-		c.note(fixed, "changes "+c.show(resolved)+", which holds credentials")
+		c.note(fixed, "may change "+c.show(resolved)+", which holds credentials")
 	case !c.inProject(resolved) && !c.isScratch(file, resolved):
-		c.note(particular, "writes to "+c.show(resolved)+", outside the project")
+		c.note(particular, "may write to "+c.show(resolved)+", outside the project")
 	case strings.Contains(resolved, anyName):
 		folder, pattern := listing(resolved)
 		for _, found := range c.protectedIn(folder) {
@@ -37,7 +37,7 @@ func (c *call) write(file string) {
 }
 
 func (c *call) changesProtected(resolved string) {
-	c.note(fixed, "changes "+c.show(resolved)+", which is protected: it holds keys, or decides what may run")
+	c.note(fixed, "may change "+c.show(resolved)+", which is protected: it holds keys, or decides what may run")
 }
 
 // protectedIn lists the protected files that exist below a folder, relative to it.

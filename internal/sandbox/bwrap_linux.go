@@ -71,6 +71,7 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 		return nil, nil, err
 	}
 	l := s.layOut(spec.Network, "/tmp")
+	l.ignorePlaceholders()
 	abstractSockets := l.blockSockets()
 	alive, err := places.hold(l)
 	if err != nil {
@@ -109,7 +110,7 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 
 func (b *invocation) mount(l *layout) {
 	var sealed []string // empty folders that turn read-only once all is in place
-	for _, r := range l.rules {
+	for _, r := range l.ordered() {
 		switch inMemory := l.inMemory(r.path); {
 		case r.access == writable:
 			b.add("--bind", r.path, r.path)

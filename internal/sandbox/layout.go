@@ -31,12 +31,12 @@ type rule struct {
 // A layout is the file system and the environment that one command gets. Both kinds of sandbox are built from it.
 type layout struct {
 	*Sandbox
-	network bool
-	rules   []rule
-	env     map[string]string // set on top of what is inherited
-	gitDir  string
-	links   map[string]string // protected paths that are links, with their targets
-	strays  []string          // files that must not appear, and whose places cannot be held
+	network           bool
+	rules             []rule
+	env               map[string]string // set on top of what is inherited
+	gitDir, commonDir string            // they differ in a linked worktree
+	links             map[string]string // protected paths that are links, with their targets
+	strays            []string          // files that must not appear, and whose places cannot be held
 }
 
 func (s *Sandbox) layOut(network bool, temp string) *layout {
@@ -48,9 +48,13 @@ func (s *Sandbox) layOut(network bool, temp string) *layout {
 	l.showToolchains()
 	l.provideCaches(temp)
 	l.blockSecrets()
-	// Folders come ahead of what is in them.
-	slices.SortStableFunc(l.rules, func(a, b rule) int { return strings.Compare(a.path, b.path) })
 	return l
+}
+
+// ordered returns the rules with each folder ahead of what is in it.
+func (l *layout) ordered() []rule {
+	slices.SortFunc(l.rules, func(a, b rule) int { return strings.Compare(a.path, b.path) })
+	return l.rules
 }
 
 func (l *layout) set(path string, a access) { l.add(rule{path: path, access: a}) }

@@ -54,7 +54,7 @@ func (p *places) hold(l *layout) (alive *os.File, err error) {
 		return nil, err
 	}
 	missing := map[string]bool{}
-	for _, r := range l.rules {
+	for _, r := range l.ordered() {
 		if r.access != reserved && (r.access != writable || r.path == l.paths.Root) {
 			continue
 		}

@@ -32,7 +32,7 @@ func seatbeltArguments(l *layout, temp string) []string {
 	var profile strings.Builder
 	profile.WriteString(seatbeltBase)
 	args := []string{"-D", "TEMP=" + temp}
-	for i, r := range l.rules {
+	for i, r := range l.ordered() {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, r.path))
 		below, itself := fmt.Sprintf(`(subpath (param "P%d"))`, i), fmt.Sprintf(`(literal (param "P%d"))`, i)
 		reads, writes := "deny", "deny"

@@ -1,0 +1,325 @@
+package sandbox_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/testkit"
+)
+
+// Everything here happens in throw-away folders, and to servers that the test itself starts.
+
+func newUser(t *testing.T, files map[string]string) *testkit.User {
+	t.Helper()
+	testkit.Need(t, "bwrap")
+	u := testkit.NewUser(t, files)
+	u.OK("git", "init", "-q")
+	return u
+}
+
+func confined(u *testkit.User, script string, flags ...string) testkit.Result {
+	return u.Run("devinify", slices.Concat([]string{"sandbox"}, flags, []string{"--", "sh", "-c", script})...)
+}
+
+func mustRun(t *testing.T, u *testkit.User, script string, flags ...string) string {
+	t.Helper()
+	result := confined(u, script, flags...)
+	if result.Code != 0 {
+		t.Fatalf("%s: exit %d\n%s%s", script, result.Code, result.Stdout, result.Stderr)
+	}
+	return result.Stdout
+}
+
+// mustFail runs each script in a subshell of one sandbox.
+func mustFail(t *testing.T, u *testkit.User, scripts ...string) {
+	t.Helper()
+	var all strings.Builder
+	for i, script := range scripts {
+		fmt.Fprintf(&all, "(%s) >/dev/null && echo 'script %d went through'\n", script, i)
+	}
+	if output := mustRun(t, u, all.String()+"true"); output != "" {
+		t.Errorf("%sof %q", output, scripts)
+	}
+}
+
+// snapshot lists a folder's files with their modes and contents.
+func snapshot(t *testing.T, dir string) string {
+	t.Helper()
+	var list strings.Builder
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			content, _ := os.ReadFile(path)
+			fmt.Fprintf(&list, "%s %s %q\n", path, entry.Type(), content)
+		}
+		return nil
+	})
+	return list.String()
+}
+
+func TestStreamsAndExitCode(t *testing.T) {
+	u := newUser(t, map[string]string{"my 项目/a.txt": ""})
+	u.Dir = u.Path("my 项目")
+	for _, flag := range []string{"--network=false", "--network"} {
+		got := u.Pipe("in", "devinify", "sandbox", flag, "sh", "-c", "cat; ls; echo err >&2; exit 7")
+		if want := (testkit.Result{Stdout: "ina.txt\n", Stderr: "err\n", Code: 7}); got != want {
+			t.Errorf("%s: got %+v", flag, got)
+		}
+	}
+	if got := u.Run("devinify", "sandbox", "npm test"); got.Code != 127 || !strings.Contains(got.Stderr, "sh -c") {
+		t.Errorf("a missing program: %+v", got)
+	}
+}
+
+func TestWritesStayInside(t *testing.T) {
+	u := newUser(t, nil)
+	testkit.Write(t, filepath.Join(u.Home, ".config/devinify/config.toml"), "")
+	outside := testkit.Tree(t, map[string]string{"file": "kept"})
+	testkit.Must(t, os.Symlink(outside, u.Path("link")))
+	before := snapshot(t, outside) + snapshot(t, filepath.Join(u.Home, ".config"))
+	mustFail(t, u, "echo > ~/.bashrc", "echo > link/file", "echo > "+outside+"/file",
+		"echo > ~/.config/devinify/config.toml", "mkdir ~/.config/devinify/trusted", "echo > ~/.cache/devinify/sandbox/../../../x")
+	mustRun(t, u, `echo a > made && echo b > "$TMPDIR/t" && echo c > "$XDG_CACHE_HOME/c"`)
+	if got := mustRun(t, u, `cat made "$XDG_CACHE_HOME/c"; test ! -e /tmp/t`); got != "a\nc\n" {
+		t.Errorf("the project and the cache should last: %q", got)
+	}
+	if after := snapshot(t, outside) + snapshot(t, filepath.Join(u.Home, ".config")); after != before {
+		t.Errorf("files outside changed:\n%s", after)
+	}
+}
+
+func TestProtectedFiles(t *testing.T) {
+	var names []string
+	for _, name := range append(protect.Settings(), ".git/hooks/", ".git/config", ".env", ".env.local") {
+		if strings.HasSuffix(name, "/") {
+			name += "file"
+		}
+		names = append(names, name)
+	}
+	for _, present := range []bool{true, false} {
+		t.Run(fmt.Sprint("present=", present), func(t *testing.T) {
+			u := newUser(t, nil)
+			var attempts []string
+			for _, name := range names {
+				optional := strings.HasPrefix(name, ".husky") || strings.HasPrefix(name, ".githooks") || strings.HasPrefix(name, ".devcontainer")
+				if present && name != ".git/config" {
+					testkit.Write(t, u.Path(name), "# kept\n")
+				} else if optional {
+					continue
+				}
+				top, _, _ := strings.Cut(name, "/")
+				attempts = append(attempts, fmt.Sprintf("mkdir -p %s && echo x > %s", filepath.Dir(name), name), "mv "+top+" moved")
+			}
+			before := snapshot(t, u.Dir)
+			mustFail(t, u, append(attempts, "git config core.pager x", "ln .git/config copy", "rm -r .git/hooks")...)
+			if after := snapshot(t, u.Dir); after != before {
+				t.Errorf("the project changed from\n%s\nto\n%s", before, after)
+			}
+		})
+	}
+}
+
+func TestOrdinaryFilesBesideProtectedOnes(t *testing.T) {
+	u := newUser(t, map[string]string{".cursor/rules/a.mdc": ""})
+	mustRun(t, u, "echo a > .cursor/rules/a.mdc && mkdir .github/workflows && echo b > .devinify/notes && echo c > .env.example")
+	if info, err := os.Stat(u.Path(".github")); err != nil || info.Mode()&os.ModeSticky != 0 {
+		t.Errorf(".github should remain, as an ordinary folder: %v", err)
+	}
+}
+
+func TestLinksAndRedirectsAreUndone(t *testing.T) {
+	u := newUser(t, map[string]string{"shared/mcp.json": "{}"})
+	testkit.Must(t, os.Symlink("shared/mcp.json", u.Path(".mcp.json")))
+	mustFail(t, u, "echo x > .mcp.json", "echo x > shared/mcp.json", "mv shared other")
+	mustRun(t, u, "rm .mcp.json && echo swapped > .mcp.json && echo .. > .git/commondir")
+	if got := testkit.Read(t, u.Path(".mcp.json")); got != "{}" {
+		t.Errorf(".mcp.json = %q", got)
+	}
+	if _, err := os.Stat(u.Path(".git/commondir")); err == nil {
+		t.Error("commondir was left to redirect git")
+	}
+}
+
+func TestSecretsAreOutOfReach(t *testing.T) {
+	const key = "made-up-credential"
+	u := newUser(t, map[string]string{
+		".env":          "PORT=3000\nAPI_KEY=" + key + "\nODD=" + key + "\nDB=postgres://u:" + key + "@localhost/db\nPEM=\"a\n" + key + "=\"\n",
+		"apps/web/.env": "TOKEN=" + key, "deploy/id_rsa": key, ".env.example": "API_KEY=\n",
+	})
+	for _, name := range []string{".ssh/id_ed25519", ".aws/credentials", ".config/devinify/logins/site.json", ".cache/devinify/browser/x", "other/.env"} {
+		testkit.Write(t, filepath.Join(u.Home, name), key)
+	}
+	testkit.Write(t, filepath.Join(u.Home, ".npmrc"), "fund=false\n//registry.example/:_authToken="+key+"\n")
+	u.OK("git", "remote", "add", "origin", "https://me:"+key+"@git.example/x")
+	u.Env = append(u.Env, "GITHUB_TOKEN="+key, "DATABASE_URL=postgres://u:"+key+"@db.example/x", "SSH_AUTH_SOCK=/"+key, "ORDINARY=kept")
+	for _, flag := range []string{"--network=false", "--network"} {
+		got := confined(u, "env; cat /proc/[0-9]*/environ .env .env.example; grep -rs '' . ~", flag).Stdout
+		if i := strings.Index(got, key); i >= 0 {
+			t.Errorf("%s: a credential can be read: %s", flag, got[max(i-80, 0):i])
+		}
+		for _, want := range []string{"ORDINARY=kept", "PORT=3000", "API_KEY=\n", "fund=false"} {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s: %q is missing", flag, want)
+			}
+		}
+	}
+}
+
+func TestToolchainsInTheHomeFolder(t *testing.T) {
+	u := newUser(t, nil)
+	testkit.Write(t, filepath.Join(u.Home, "tools/v1/lib/greeting"), "hello")
+	testkit.Write(t, filepath.Join(u.Home, "tools/v1/bin/greet"), "#!/bin/sh\ncat \"${0%/*}/../lib/greeting\"")
+	testkit.Must(t, os.Chmod(filepath.Join(u.Home, "tools/v1/bin/greet"), 0o755))
+	u.Env = append(u.Env, "PATH="+filepath.Join(u.Home, "tools/v1/bin")+":"+os.Getenv("PATH"))
+	if got := mustRun(t, u, "greet"); got != "hello" {
+		t.Errorf("got %q", got)
+	}
+	mustFail(t, u, "echo > ~/tools/v1/bin/greet")
+}
+
+func TestNetworkAndSockets(t *testing.T) {
+	testkit.Need(t, "curl")
+	u := newUser(t, nil)
+	answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") })
+	server := httptest.NewServer(answer)
+	defer server.Close()
+	if got := confined(u, "curl -s "+server.URL); got.Code == 0 {
+		t.Error("loopback was reached with no --network")
+	}
+	if got := mustRun(t, u, "curl -s "+server.URL, "--network"); got != "reached" {
+		t.Errorf("got %q", got)
+	}
+	abstract := fmt.Sprint("devinify-test-", os.Getpid())
+	for address, option := range map[string]string{
+		u.Path("s"): "--unix-socket s", filepath.Join(u.Home, "s"): "--unix-socket ~/s", "@" + abstract: "--abstract-unix-socket " + abstract,
+	} {
+		listener, err := net.Listen("unix", address)
+		testkit.Must(t, err)
+		defer listener.Close()
+		go func() { _ = http.Serve(listener, answer) }()
+		script := "curl -s " + option + " http://localhost/"
+		if u.OK("sh", "-c", script) != "reached" || confined(u, script).Stdout != "" || confined(u, script, "--network").Stdout != "" {
+			t.Errorf("%s should be reachable outside only", address)
+		}
+	}
+}
+
+func TestGitWorks(t *testing.T) {
+	u := newUser(t, map[string]string{"a": "a", ".env": "MODEL=tracked", "service/.devinify/config.toml": ""})
+	testkit.Write(t, filepath.Join(u.Home, ".gitconfig"), "[commit]\ngpgsign = true\n")
+	u.OK("git", "add", "-A")
+	mustRun(t, u, "git commit -qm one && echo b > b && git stash -u && test ! -e b && git stash pop && git add -A && git commit -qm two")
+	if got := u.OK("git", "show", "--stat", "--format=", "--name-only"); got != "b\n" {
+		t.Errorf("the commit holds %q", got)
+	}
+
+	main, worktree := u.Dir, filepath.Join(testkit.Tree(t, nil), "worktree")
+	u.OK("git", "worktree", "add", "-q", worktree)
+	for _, u.Dir = range []string{worktree, filepath.Join(main, "service")} {
+		mustRun(t, u, "echo c > c && git add c && git commit -qm three")
+		mustFail(t, u, "echo > "+main+"/.git/hooks/pre-commit", "git config a.b c", "echo > "+main+"/.git/worktrees/worktree/commondir")
+		confined(u, "echo changed > "+main+"/a")
+	}
+	u.Dir = worktree
+	mustFail(t, u, "echo 'gitdir: elsewhere' > .git", "rm .git")
+	if got := testkit.Read(t, filepath.Join(main, "a")); got != "a" {
+		t.Errorf("a file outside the project became %q", got)
+	}
+}
+
+func TestAGitFileOpensNoOtherRepository(t *testing.T) {
+	u := newUser(t, nil)
+	other := u.Dir
+	u.Dir = testkit.Tree(t, map[string]string{".git": "gitdir: " + other + "/.git\n"})
+	mustFail(t, u, "echo > "+other+"/.git/HEAD")
+}
+
+// started runs a script that prints a line and then keeps a grandchild alive. Its output ends when all are dead.
+func started(t *testing.T, u *testkit.User, script string) (*exec.Cmd, *bufio.Reader) {
+	t.Helper()
+	cmd := u.Command("devinify", "sandbox", "sh", "-c", script)
+	read, write, err := os.Pipe()
+	testkit.Must(t, err)
+	cmd.Stdout = write
+	testkit.Must(t, cmd.Start())
+	testkit.Must(t, write.Close())
+	output := bufio.NewReader(read)
+	if line, _ := output.ReadString('\n'); line != "ready\n" {
+		t.Fatalf("got %q", line)
+	}
+	return cmd, output
+}
+
+func TestNothingIsLeftBehind(t *testing.T) {
+	u := newUser(t, nil)
+	before := snapshot(t, u.Dir)
+	for signal, farewell := range map[syscall.Signal]string{syscall.SIGINT: "bye\n", syscall.SIGKILL: ""} {
+		cmd, output := started(t, u, "trap 'echo bye; exit 130' INT; setsid sleep 3600 & echo ready; wait")
+		testkit.Must(t, cmd.Process.Signal(signal))
+		if rest, _ := io.ReadAll(output); string(rest) != farewell {
+			t.Errorf("%s: output %q", signal, rest)
+		}
+		_ = cmd.Wait()
+		testkit.Eventually(t, "the project to be as it was", func() bool { return snapshot(t, u.Dir) == before })
+	}
+}
+
+func TestOneSandboxEndingLeavesAnotherProtected(t *testing.T) {
+	u := newUser(t, nil)
+	cmd, output := started(t, u, "echo ready; until test -e go; do sleep 0.02; done; rm go; echo x 2>&- > .mcp.json && echo written")
+	mustRun(t, u, "true")
+	testkit.Write(t, u.Path("go"), "")
+	if rest, _ := io.ReadAll(output); len(rest) > 0 {
+		t.Errorf("output %q", rest)
+	}
+	_ = cmd.Wait()
+	testkit.Eventually(t, "only .git to be left", func() bool { return u.OK("ls", "-A") == ".git\n" })
+}
+
+func TestNeverRunsUnconfined(t *testing.T) {
+	for program, message := range map[string]string{
+		"":                                 "apt-get install bubblewrap",
+		"echo 'no namespaces' >&2; exit 1": "no namespaces",
+		unconfiningProgram + `; exec "$@"`: "a write that had to fail went through",
+	} {
+		u := testkit.NewUser(t, nil)
+		bin := testkit.Tree(t, nil)
+		if program != "" {
+			testkit.Must(t, os.WriteFile(filepath.Join(bin, "bwrap"), []byte("#!/bin/sh\n"+program), 0o755))
+		}
+		u.Env = append(u.Env, "PATH="+bin)
+		got := u.Run("devinify", "sandbox", "/bin/sh", "-c", "echo > ran")
+		if _, err := os.Stat(u.Path("ran")); got.Code != 1 || !strings.Contains(got.Stderr, message) || err == nil {
+			t.Errorf("with bwrap as %q: %+v", program, got)
+		}
+	}
+}
+
+// A stand-in for a broken bubblewrap, which goes to the folder and confines nothing.
+const unconfiningProgram = `while [ "$1" != -- ]; do [ "$1" = --chdir ] && cd "$2"; shift; done; shift`
+
+func TestOddHomes(t *testing.T) {
+	u := newUser(t, nil)
+	project := u.Dir
+	u.Dir = u.Home
+	if got := confined(u, "true"); got.Code != 1 || !strings.Contains(got.Stderr, "project's own folder") {
+		t.Errorf("in the home folder: %+v", got)
+	}
+	u.Dir = project
+	for _, home := range []string{"", "/proc/none"} {
+		u.Env = append(u.Env, "HOME="+home)
+		mustRun(t, u, `mkdir -p "$XDG_CACHE_HOME"`)
+	}
+}
