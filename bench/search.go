@@ -28,10 +28,8 @@ func searchCommand(b *bench, server *searchtest.Server, want string, args ...str
 	return command{
 		argv: append([]string{"search_engine"}, args...), env: []string{server.Env(), "XDG_CACHE_HOME=" + cache}, want: want,
 		before: func() {
-			for _, pattern := range []string{"*.json", "answers/*"} {
-				for _, file := range must(filepath.Glob(filepath.Join(cache, "devinify", "search", pattern))) {
-					check(os.Remove(file))
-				}
+			for _, file := range must(filepath.Glob(filepath.Join(cache, "devinify", "search", "*", "*.json"))) {
+				check(os.Remove(file))
 			}
 		},
 	}

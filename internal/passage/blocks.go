@@ -58,7 +58,7 @@ func Headings(markdown string) []Heading {
 
 func blockAt(text string, start int) block {
 	at := skipBlankLines(text, start)
-	first := lineAt(text, at, maxLineBytes)
+	first := lineAt(text, at)
 	if at == 0 || text[at-1] == '\n' {
 		if fence := openingFence(first); fence != "" {
 			return block{start: start, end: fenceEnd(text, at+len(first), fence), code: true}
@@ -66,10 +66,13 @@ func blockAt(text string, start int) block {
 		if level := headingLevel(first); level > 0 {
 			return block{start: start, end: at + len(first), level: level}
 		}
+		if end := indentedEnd(text, at); end > at {
+			return block{start: start, end: end}
+		}
 	}
 	end := at + len(first)
 	for end < len(text) && text[end-1] == '\n' {
-		line := lineAt(text, end, maxLineBytes)
+		line := lineAt(text, end)
 		if level := underlineLevel(line); level > 0 && end == at+len(first) {
 			return block{start: start, end: end + len(line), level: level}
 		}
@@ -81,9 +84,9 @@ func blockAt(text string, start int) block {
 	return block{start: start, end: end}
 }
 
-// lineAt returns the line at i with its line end, or the first sentences of a line longer than limit.
-func lineAt(text string, i, limit int) string {
-	rest := text[i:]
+// lineAt returns the line at i with its line end, or the first sentences of a long one.
+func lineAt(text string, i int) string {
+	rest, limit := text[i:], maxLineBytes
 	if end := strings.IndexByte(rest[:min(len(rest), limit)], '\n'); end >= 0 {
 		return rest[:end+1]
 	}
@@ -99,11 +102,30 @@ func lineAt(text string, i, limit int) string {
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 
 func skipBlankLines(text string, i int) int {
-	rest := strings.TrimLeft(text[i:], " \t\r\n")
-	if rest == "" {
-		return len(text)
+	for i < len(text) {
+		line := lineAt(text, i)
+		if !isBlank(line) {
+			break
+		}
+		i += len(line)
 	}
-	return i + strings.LastIndexByte(text[i:len(text)-len(rest)], '\n') + 1
+	return i
+}
+
+// Indented lines may also be a nested list or a function's body, so only about this much of them is kept together.
+const maxIndentedBytes = 2000
+
+// indentedEnd returns the end of the indented code that starts at i, or i if there is none.
+func indentedEnd(text string, i int) int {
+	end := i
+	for end < len(text) && end-i <= maxIndentedBytes {
+		line := lineAt(text, end)
+		if !isBlank(line) && !strings.HasPrefix(line, "    ") && line[0] != '\t' || openingFence(line) != "" {
+			break
+		}
+		end += len(line)
+	}
+	return end
 }
 
 // openingFence returns the fence that a line opens, also inside a list or a quotation.

@@ -1,6 +1,9 @@
 package passage
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // withoutLinks replaces each link in a block of prose by its text, and each image by its description.
 func withoutLinks(text string) string {
@@ -40,6 +43,11 @@ func withoutLinks(text string) string {
 	return string(kept)
 }
 
+func looksLikeAddress(text string) bool {
+	starts := []string{"https://", "http://", "file://", "mailto:", "#", "/", "./", "../"}
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
+}
+
 func codeSpanLength(text string) int {
 	ticks := len(text) - len(strings.TrimLeft(text, "`"))
 	if inner := strings.Index(text[ticks:], text[:ticks]); inner >= 0 {
@@ -48,9 +56,10 @@ func codeSpanLength(text string) int {
 	return ticks
 }
 
-// targetLength returns the length of the "(address)" that text starts with, or 0.
+// targetLength returns the length of the "(address)" that text starts with, or 0. It must look
+// like an address, or the call in handlers[name](request) would pass for a link.
 func targetLength(text string) int {
-	if !strings.HasPrefix(text, "(") {
+	if !strings.HasPrefix(text, "(") || !looksLikeAddress(strings.TrimPrefix(text[1:], "<")) {
 		return 0
 	}
 	depth := 0

@@ -111,13 +111,42 @@ func TestRowsOfALongTableKeepItsHead(t *testing.T) {
 
 func TestWithoutLinks(t *testing.T) {
 	for text, want := range map[string]string{
-		"see [`a[0]`](http://x/(y) \"t\") and ![cat](c.png)": "see `a[0]` and cat",
-		"[![badge](b.svg)](http://x)":                        "badge",
-		"`f[i](x)` and a\\[i](x) and [open](":                "`f[i](x)` and a\\[i](x) and [open](",
+		"see [`a[0]`](http://x/(y) \"t\") and ![cat](/c.png)": "see `a[0]` and cat",
+		"handlers[name](request)":                             "handlers[name](request)",
+		"[![badge](./b.svg)](http://x)":                       "badge",
+		"`f[i](x)` and a\\[i](x) and [open](":                 "`f[i](x)` and a\\[i](x) and [open](",
 	} {
 		if got := withoutLinks(text); got != want {
 			t.Errorf("%q: got %q", text, got)
 		}
+	}
+}
+
+func TestIndentedCodeStaysWhole(t *testing.T) {
+	code := strings.Repeat("    step()\n\n", 60) + "    giraffe()"
+	if got := Fill([]string{"Like so:\n\n" + code + "\n"}, "giraffe", 2000)[0].Text; !strings.Contains(got, code) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFillSharesItsBudget(t *testing.T) {
+	long := strings.Repeat("## Giraffe\n\nA giraffe is tall.\n\n", 200)
+	got := Fill([]string{long, long, "# Cats\n\nThey sleep."}, "giraffe", 500)
+	if got[0].Text == "" || !got[0].Cut || got[1].Text == "" || got[2] != (Excerpt{}) {
+		t.Errorf("got %#v", got)
+	}
+	if got := Fill([]string{manual}, "长颈鹿", 40)[0]; got.Matched || !strings.HasPrefix(got.Text, "# Manual\n\nWelcome.") {
+		t.Errorf("with no match anywhere: %#v", got)
+	}
+}
+
+func TestASynonymRanksButDoesNotMatchAlone(t *testing.T) {
+	const page = "## A\n\nA file is opened.\n\n## B\n\nA file is deleted.\n"
+	if got := Select(page, "remove file", 40).Text; !strings.Contains(got, "deleted") {
+		t.Errorf("got %q", got)
+	}
+	if got := Select(page, "remove", 0); got.Matched {
+		t.Errorf("got %#v", got)
 	}
 }
 

@@ -20,8 +20,9 @@ const (
 	// Select takes at most maxSections, each scoring at least sectionShare of the best.
 	maxSections  = 6
 	sectionShare = 0.65
-	// Fill leaves the budget unspent rather than take passages below this share of the best.
-	fillShare = 0.25
+	// Fill leaves the budget unspent rather than take more passages below fillShare of the best.
+	fillShare     = 0.25
+	goodPageShare = 0.7
 )
 
 // Select returns the few sections of Markdown, or parts of plain text, that best
@@ -47,13 +48,15 @@ func Select(markdown, query string, budget int) Excerpt {
 
 // Fill shares one budget among several documents, given best first, and spends
 // it on the passages that best answer the query. Links give way to their text.
+// If none of them matches, as when they are in another language, each gives its opening.
 func Fill(docs []string, query string, budget int) []Excerpt {
 	c := newChoice(docs, query, budget, false)
-	for _, found := range c.ranked {
-		if found.score < fillShare*c.ranked[0].score {
-			break
-		}
-		c.takeMost(found)
+	// Each good page gives one passage before any gives two, and weak pages get what is left.
+	c.takeDownTo(goodPageShare, true)
+	c.takeDownTo(fillShare, false)
+	c.takeDownTo(0, true)
+	if len(c.ranked) == 0 {
+		c.takeOpenings()
 	}
 	excerpts := make([]Excerpt, len(docs))
 	for i, p := range c.pages {
@@ -66,7 +69,7 @@ func Fill(docs []string, query string, budget int) []Excerpt {
 type page struct {
 	pieces       []piece
 	chosen       []bool
-	any          bool
+	begun        bool // something is chosen
 	matched, cut bool
 }
 
@@ -91,6 +94,29 @@ func newChoice(docs []string, query string, budget int, keepLinks bool) *choice 
 	return c
 }
 
+// takeDownTo takes the passages that score at least share of the best: all of them, or one for each page that has none.
+func (c *choice) takeDownTo(share float64, onePerPage bool) {
+	for _, found := range c.ranked {
+		if found.score < share*c.ranked[0].score {
+			return
+		}
+		if !onePerPage || !found.page.begun {
+			c.takeMost(found)
+		}
+	}
+}
+
+func (c *choice) takeOpenings() {
+	for i, p := range c.pages {
+		forOthers := c.left - c.left/(len(c.pages)-i)
+		c.left -= forOthers
+		for next := 0; next < len(p.pieces) && c.take(p, span{next, next + 1}); {
+			next++
+		}
+		c.left += forOthers
+	}
+}
+
 // takeMost takes a passage or, if it does not fit, those of its blocks that match and do.
 func (c *choice) takeMost(found candidate) {
 	if c.take(found.page, found.passage) {
@@ -111,7 +137,7 @@ var gapChars = utf8.RuneCountInString(Gap) + 4
 func (c *choice) take(p *page, run span) bool {
 	var added []int
 	cost := 0
-	if !p.any {
+	if !p.begun {
 		cost = gapChars // a page starts as one gap
 	}
 	for i := run.first; i < run.end; i++ {
@@ -128,7 +154,7 @@ func (c *choice) take(p *page, run span) bool {
 		return false
 	}
 	c.left -= cost
-	p.any = true
+	p.begun = true
 	return true
 }
 
@@ -146,9 +172,9 @@ func (p *page) excerpt() Excerpt {
 		switch {
 		case p.chosen[i]:
 			text.WriteString(piece.text)
-		case p.any && i == 0:
+		case p.begun && i == 0:
 			text.WriteString(Gap + "\n\n")
-		case p.any && p.chosen[i-1]:
+		case p.begun && p.chosen[i-1]:
 			before := p.pieces[i-1].text
 			ends := len(before) - len(strings.TrimRight(before, "\n"))
 			text.WriteString("\n\n"[min(ends, 2):] + Gap + "\n\n")

@@ -8,8 +8,7 @@ import (
 
 const (
 	remarkNoMatch = "[Nothing on this page matches the query.]"
-	remarkOutdone = "[Left out: other passages match better.]"
-	remarkNoRoom  = "[Left out: what matches does not fit.]"
+	remarkNoRoom  = "[No room is left for what matches here.]"
 
 	notePassages = "Best passages only. For more, raise --max-chars, or read a page: web_scraper URL --query WORDS"
 	noteCut      = "Cut to fit: raise --max-chars for the rest."
@@ -25,7 +24,7 @@ func (r *Report) fit(limit int) {
 			reading++
 			r.Note = notePassages
 			for _, page := range pages {
-				page.remark = remarkNoMatch // the longest, so that room is kept for any
+				page.remark = remarkNoMatch + "\n" // keeps room for any remark
 			}
 		}
 	}
@@ -40,7 +39,10 @@ func (r *Report) fit(limit int) {
 	if r.size() > listLimit {
 		r.Note, r.hideSnippets = noteCut, reading > 0
 	}
-	for r.size() > listLimit && r.dropResult(r.size() > limit) {
+	for size := r.size(); size > listLimit; size = r.size() {
+		if !r.dropResult(size > limit) {
+			break
+		}
 	}
 	for _, answer := range r.Answers {
 		if len(answer.readPages()) > 0 {
@@ -83,10 +85,13 @@ func (a Answer) choosePassages(budget int) {
 	}
 	for i, excerpt := range passage.Fill(texts, soughtWords(a.Query, addresses), max(budget, 1)) {
 		*pages[i].Markdown, pages[i].page = excerpt.Text, ""
-		if excerpt.Cut {
+		switch {
+		case !excerpt.Matched:
+			pages[i].remark = remarkNoMatch
+		case excerpt.Text == "":
 			pages[i].remark = remarkNoRoom
-		} else if excerpt.Matched {
-			pages[i].remark = remarkOutdone
+		default:
+			pages[i].remark = ""
 		}
 	}
 }

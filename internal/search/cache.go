@@ -29,7 +29,7 @@ type cacheEntry string
 type cachedAnswer struct {
 	Version int      `json:"version"`
 	Results []Result `json:"results"`
-	All     bool     `json:"all"` // the backend has no more
+	Asked   int      `json:"asked"` // how many were wanted; the backend may have had fewer, or sent more
 }
 
 func cacheEntryFor(s *service, r request) cacheEntry {
@@ -51,14 +51,14 @@ func (c cacheEntry) load(wanted int) []Result {
 	}
 	var cached cachedAnswer
 	data, err := os.ReadFile(string(c))
-	if err != nil || json.Unmarshal(data, &cached) != nil || cached.Version != cacheVersion || len(cached.Results) < wanted && !cached.All {
+	if err != nil || json.Unmarshal(data, &cached) != nil || cached.Version != cacheVersion || wanted > max(cached.Asked, len(cached.Results)) {
 		return nil
 	}
 	return cached.Results[:min(wanted, len(cached.Results))]
 }
 
-func (c cacheEntry) store(results []Result, all bool) {
-	data, err := json.Marshal(cachedAnswer{cacheVersion, results, all})
+func (c cacheEntry) store(results []Result, asked int) {
+	data, err := json.Marshal(cachedAnswer{cacheVersion, results, asked})
 	if c == "" || err != nil || len(data) > cacheEntryBytes {
 		return
 	}

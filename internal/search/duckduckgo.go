@@ -43,7 +43,7 @@ func (d duckDuckGo) check(r request) error {
 
 func (d duckDuckGo) search(ctx context.Context, r request, found *collector) error {
 	pace := d.engine.pacerFor(d.service)
-	first := pace.openRoute()
+	first, challenged := pace.openRoute(ctx), false
 	for tried := range routes {
 		way := (first + tried) % routes
 		if way == inBrowser && !d.haveBrowser() {
@@ -55,7 +55,8 @@ func (d duckDuckGo) search(ctx context.Context, r request, found *collector) err
 			pace.preferRoute(ctx, way)
 			return nil
 		case errors.Is(err, errChallenged):
-		case err == nil, way == htmlPage && tried == 0, ctx.Err() != nil, fault.Code(err) == fault.CodeRefused, errors.Is(err, fault.ErrNoNetwork):
+			challenged = true
+		case err == nil, !challenged && way != inBrowser, ctx.Err() != nil, fault.Code(err) == fault.CodeRefused, errors.Is(err, fault.ErrNoNetwork):
 			return err
 		default:
 			// A detour that breaks leaves the block as the thing to report.

@@ -19,6 +19,7 @@ const (
 	resultsLimit = 100
 	retriesLimit = 10
 	readLimit    = 20
+	pagesLimit   = 40
 	leastChars   = 300
 )
 

@@ -1,9 +1,12 @@
 package search
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -65,15 +68,20 @@ func blocked(left time.Duration) error {
 // pacer keeps one address's traffic in a locked file, or in memory where no file can be written.
 type pacer struct {
 	engine *Engine
-	path   string
 
 	mu      sync.Mutex
+	places  []string // where the file may be, best first; one that fails is dropped
 	traffic traffic
 }
 
 func (e *Engine) pacerFor(s *service) *pacer {
-	path, _ := config.CachePath("search", "pace-"+digest(s.base.String())+".json")
-	known, _ := e.pacers.LoadOrStore(s.base.String(), &pacer{engine: e, path: path})
+	name := digest(s.base.String()) + ".json"
+	// A host's sandbox often allows writing only to the project and the temporary folder.
+	p := &pacer{engine: e, places: []string{filepath.Join(os.TempDir(), fmt.Sprint("devinify-search-", os.Getuid()), name)}}
+	if path, err := config.CachePath("search", "pace", name); err == nil {
+		p.places = slices.Insert(p.places, 0, path)
+	}
+	known, _ := e.pacers.LoadOrStore(name, p)
 	return known.(*pacer)
 }
 
@@ -81,30 +89,38 @@ func (e *Engine) pacerFor(s *service) *pacer {
 func (p *pacer) update(ctx context.Context, change func(*traffic)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.path == "" {
-		change(&p.traffic)
-		return
+	for len(p.places) > 0 && ctx.Err() == nil {
+		if p.updateFile(ctx, p.places[0], change) == nil {
+			return
+		}
+		p.places = p.places[1:]
 	}
-	const patience = 5 * time.Second
-	unlock, err := safefile.Lock(ctx, p.path+".lock", patience)
-	if err != nil {
-		change(&p.traffic)
-		return
-	}
-	defer unlock()
-	p.load()
 	change(&p.traffic)
-	// No atomic write: it would sync, and a torn file only forgets a few seconds.
-	if data, _ := json.Marshal(p.traffic); os.WriteFile(p.path, data, 0o600) != nil {
-		p.path = ""
-	}
 }
 
-func (p *pacer) load() {
-	var stored traffic
-	if data, err := os.ReadFile(p.path); err == nil && json.Unmarshal(data, &stored) == nil {
-		p.traffic = stored
+func (p *pacer) updateFile(ctx context.Context, path string, change func(*traffic)) error {
+	if err := safefile.PrivateDir(filepath.Dir(path)); err != nil {
+		return err
 	}
+	// One caller's cancellation must not pass for a folder that does not work.
+	const patience = 5 * time.Second
+	unlock, err := safefile.Lock(context.WithoutCancel(ctx), path+".lock", patience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var stored traffic
+	old, _ := os.ReadFile(path)
+	if json.Unmarshal(old, &stored) != nil {
+		stored = traffic{}
+	}
+	change(&stored)
+	data, _ := json.Marshal(stored)
+	if bytes.Equal(data, old) {
+		return nil
+	}
+	// No atomic write: it would sync, and a torn file only forgets a few seconds.
+	return os.WriteFile(path, data, 0o600)
 }
 
 // wait returns when a request may be sent. A waiting process reserves nothing,
@@ -141,13 +157,12 @@ func (p *pacer) preferRoute(ctx context.Context, way route) {
 	p.update(ctx, func(t *traffic) { t.Detour, t.DetourAt = way, time.Now() })
 }
 
-// openRoute is the route to try first. It is only a hint, so it takes no lock on the file.
-func (p *pacer) openRoute() route {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.load()
-	if t := p.traffic; t.Detour > htmlPage && t.Detour < routes && remaining(detourTime, t.DetourAt, time.Now()) > 0 {
-		return t.Detour
-	}
-	return htmlPage
+// openRoute is the route to try first.
+func (p *pacer) openRoute(ctx context.Context) (way route) {
+	p.update(ctx, func(t *traffic) {
+		if way = t.Detour; way < htmlPage || way >= routes || remaining(detourTime, t.DetourAt, time.Now()) == 0 {
+			way = htmlPage
+		}
+	})
+	return way
 }

@@ -50,7 +50,7 @@ func TestCacheIsBoundedAndExpires(t *testing.T) {
 	var last cacheEntry
 	for i := range 2 * cacheEntries {
 		last = cacheEntry(filepath.Join(dir, fmt.Sprint(i)))
-		last.store([]Result{{URL: "https://a.example/"}}, true)
+		last.store([]Result{{URL: "https://a.example/"}}, 10)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > cacheEntries || len(last.load(10)) != 1 {
 		t.Errorf("%d entries are left, and the last holds %v", len(entries), last.load(10))

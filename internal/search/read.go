@@ -30,7 +30,7 @@ func (e *Engine) read(ctx context.Context, answer *Answer, count int) {
 	}
 	arrivals := make(chan arrival, len(results))
 	// With no way to open files, a scraper refuses them.
-	scraper := &scrape.Scraper{Project: e.Project}
+	e.prepare.Do(func() { e.scraper.Project = e.Project })
 	for i, result := range results {
 		results[i].Markdown, results[i].Error = new(string), errSlowPage.Error()
 		// The query chooses the passages, so a fragment must not narrow the page first.
@@ -39,7 +39,7 @@ func (e *Engine) read(ctx context.Context, answer *Answer, count int) {
 			address = page
 		}
 		options := scrape.Options{Reach: answer.reach}
-		go func() { arrivals <- arrival{i, scraper.Read(ctx, address, options)} }()
+		go func() { arrivals <- arrival{i, e.scraper.Read(ctx, address, options)} }()
 	}
 
 	var grace <-chan time.Time

@@ -57,10 +57,10 @@ func (r Result) body() string {
 		return ""
 	case r.Error != "":
 		return "[Not read: " + r.Error + "]"
-	case *r.Markdown == "":
-		return r.remark
+	case r.remark == "" || *r.Markdown == "":
+		return r.remark + *r.Markdown
 	}
-	return *r.Markdown
+	return r.remark + "\n" + *r.Markdown
 }
 
 // Err is nil if every query was answered and, where pages were to be read, at least one of its pages was.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -19,7 +20,7 @@ type Result struct {
 	Error string `json:"error,omitempty"`
 
 	page   string // all of its Markdown, until passages are chosen
-	remark string // why a page that was read shows no passage
+	remark string // why a page that was read shows no passage that matches
 }
 
 // Longer fields are cut; a longer address is no real result.
@@ -57,12 +58,8 @@ func (c *collector) add(page []Result) bool {
 
 // identity is the same for addresses that lead to the same page.
 func identity(address *url.URL) string {
-	key := strings.TrimPrefix(strings.ToLower(address.Host), "www.") + strings.TrimSuffix(address.Path, "/")
-	for parameter := range strings.SplitSeq(address.RawQuery, "&") {
-		if parameter != "" && !strings.HasPrefix(parameter, "utm_") {
-			key += "?" + parameter
-		}
-	}
+	parameters := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(p string) bool { return strings.HasPrefix(p, "utm_") })
+	key := strings.TrimPrefix(strings.ToLower(address.Host), "www.") + strings.TrimSuffix(address.Path, "/") + "?" + strings.Join(parameters, "&")
 	if isRoute(address.Fragment) {
 		key += "#" + address.Fragment
 	}

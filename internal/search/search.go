@@ -20,6 +20,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/scrape"
 )
 
 // Engine searches with a project's settings. It is safe for concurrent use,
@@ -28,8 +29,10 @@ type Engine struct {
 	Project *config.Project
 	Note    func(string) // if set, told of waits and fallbacks as they happen
 
-	http   fetch.Client
-	pacers sync.Map // backend address -> *pacer
+	http    fetch.Client
+	scraper scrape.Scraper
+	prepare sync.Once
+	pacers  sync.Map // backend address -> *pacer
 }
 
 // Answer is the outcome of one query. With both Results and Err, it is incomplete.
@@ -52,6 +55,9 @@ func (e *Engine) Search(ctx context.Context, queries []string, options Options) 
 	}
 	if len(queries) == 0 || len(queries) > queriesLimit {
 		return nil, fault.Usage("got %d queries; give 1 to %d. Each argument is one query, so put quotes around its words", len(queries), queriesLimit)
+	}
+	if pages := len(queries) * options.Read; pages > pagesLimit {
+		return nil, fault.Usage("that would read %d pages, and one call reads at most %d", pages, pagesLimit)
 	}
 	first, err := e.chosenBackend(options)
 	if err != nil {
@@ -133,7 +139,7 @@ func (e *Engine) ask(ctx context.Context, b backend, r request, options Options)
 	}
 	// An empty answer is not kept either: it may be a backend's bad minute.
 	if answer.Err == nil && len(answer.Results) > 0 && !options.NoCache {
-		entry.store(found.results, !found.full())
+		entry.store(found.results, found.wanted)
 	}
 	return answer
 }
