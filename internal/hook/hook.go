@@ -85,18 +85,18 @@ func (c *call) start(ctx context.Context) (reply, error) {
 	if !inUse {
 		return reply{}, nil
 	}
-	repeat := false
+	repeat, loadedAt, plan := false, 0, digest(view.Plan().Text)
 	err = c.updateSession(ctx, func(s *session) {
 		if s.Plan == "" || c.session() == "" && c.Source != "compact" {
-			*s = session{Plan: digest(view.Plan().Text)}
+			*s = session{Plan: plan, Lessons: view.Version()}
 		}
-		repeat = c.session() != "" && s.repeats(fmt.Sprint(c.occasion(), view.Digest()))
-		s.Compacted, s.Transcript = false, c.transcriptSize()
+		repeat = c.session() != "" && s.repeats(fmt.Sprintln(c.occasion(), plan, view.Version()))
+		loadedAt, s.Compacted, s.Transcript = s.Lessons, false, c.transcriptSize()
 	})
 	if repeat {
 		return reply{}, err
 	}
-	return c.addContext(host.Start, c.brief(ctx, view)), err
+	return c.addContext(host.Start, c.brief(ctx, view, loadedAt)), err
 }
 
 // Gemini CLI announces an automatic compaction before every request, whether or not one follows.
@@ -120,7 +120,8 @@ func (c *call) compact(ctx context.Context) (reply, error) {
 }
 
 func (c *call) prompt(ctx context.Context) (reply, error) {
-	if !c.readSession().Compacted {
+	noted := c.readSession()
+	if !noted.Compacted {
 		return reply{}, nil
 	}
 	view, inUse, err := c.read(ctx)
@@ -134,16 +135,17 @@ func (c *call) prompt(ctx context.Context) (reply, error) {
 	if !due {
 		return reply{}, err
 	}
-	return c.addContext(host.Prompt, c.brief(ctx, view)), err
+	return c.addContext(host.Prompt, c.brief(ctx, view, noted.Lessons)), err
 }
 
-func (c *call) brief(ctx context.Context, view memory.View) string {
+// brief includes the lessons that came after loadedAt, since a host may read its rules only once in a conversation.
+func (c *call) brief(ctx context.Context, view memory.View, loadedAt int) string {
 	const (
 		title         = "This is your devinify brief, so you need not run `devinify brief` now.\n\n"
 		defaultBudget = 8000
 	)
 	budget := cmp.Or(c.host.Hooks.MaxContext, defaultBudget) - len(title)
-	return title + view.Brief(ctx, memory.BriefOptions{Budget: budget, Loaded: loadedBytes(c.host, c.project.Root)})
+	return title + view.Brief(ctx, memory.BriefOptions{Budget: budget, Loaded: loadedBytes(c.host, c.project.Root), LoadedAt: loadedAt})
 }
 
 // loadedBytes says how much of each rules file reaches the host's prompt before its limit cuts in.

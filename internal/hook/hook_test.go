@@ -162,6 +162,13 @@ func TestTheBriefComesAgainAfterCompaction(t *testing.T) {
 	expect("stop", "claude", `,"stop_hook_active":true`, false)
 	expect("stop", "claude", "", true)
 
+	// The host read its rules when the conversation began, so it lacks what was learned since.
+	expect("start", "codex", "", true)
+	testkit.Write(t, user.Path("AGENTS.md"), "# Lessons\n- In the shared file\n- Learned meanwhile\n")
+	if brief := call(t, user, "start", "codex", `{"session_id":"codex","source":"compact"}`); !strings.Contains(brief, "meanwhile") || strings.Contains(brief, "shared") {
+		t.Error(brief)
+	}
+
 	expect("prompt", "windsurf", "", false)
 	expect("compact", "windsurf", "", false)
 	expect("prompt", "windsurf", "", true)

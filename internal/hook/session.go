@@ -28,7 +28,8 @@ const (
 // session is what the hooks remember of one conversation. Losing it costs at
 // most one brief or one reminder, so it is written without a sync.
 type session struct {
-	Plan       string    `json:"plan"` // a digest of the plan as the conversation found it
+	Plan       string    `json:"plan"`    // a digest of the plan as the conversation found it
+	Lessons    int       `json:"lessons"` // their version then, which is what the host has loaded
 	Reminded   bool      `json:"reminded,omitempty"`
 	Compacted  bool      `json:"compacted,omitempty"`  // and no brief has been given since
 	Transcript int64     `json:"transcript,omitempty"` // its size at the last brief

@@ -3,7 +3,7 @@ package memory
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,6 +18,9 @@ type BriefOptions struct {
 	// Loaded names the files that the reader has in its prompt already, each
 	// with how many bytes of it arrive there. Their lessons are left out.
 	Loaded map[string]int
+
+	// LoadedAt is the View.Version at which the reader loaded them, or 0 for now.
+	LoadedAt int
 }
 
 // MinBudget has room for a warning, and for saying how to get what was cut.
@@ -52,10 +55,8 @@ func (v View) InUse() bool {
 // Plan returns the plan.
 func (v View) Plan() Plan { return v.st.plan() }
 
-// Digest changes when the lessons or the plan do.
-func (v View) Digest() uint32 {
-	return crc32.ChecksumIEEE([]byte(v.st.lessonsVersion() + v.st.planVersion()))
-}
+// Version is a number that grows when the lessons change, or 0 where history cannot be kept.
+func (v View) Version() int { return v.st.version }
 
 // Brief is Store.Brief.
 func (v View) Brief(ctx context.Context, options BriefOptions) string {
@@ -76,7 +77,7 @@ func (v View) Brief(ctx context.Context, options BriefOptions) string {
 	}
 	room -= len(warnings) + len("\n\n")
 
-	lessons, loaded := st.unloaded(options.Loaded)
+	lessons, loaded := st.unloaded(options)
 	all := lessonsPart(lessons, loaded, 0)
 	planPart := plan.within(room - min(len(all), room/2))
 	if room -= len(planPart); len(all) > room {
@@ -87,16 +88,20 @@ func (v View) Brief(ctx context.Context, options BriefOptions) string {
 }
 
 // unloaded returns the lessons that the reader lacks, and how many others there are.
-func (st *state) unloaded(loaded map[string]int) (lessons []Lesson, others int) {
+func (st *state) unloaded(options BriefOptions) (lessons []Lesson, others int) {
 	arrived := map[string]bool{}
-	for name, size := range loaded {
+	for name, size := range options.Loaded {
 		if file := st.find(name); file != nil {
-			for _, lesson := range file.ReadLessons() {
+			for _, lesson := range file.entries {
 				if file.lines[lesson.end-1].end <= size {
 					arrived[lesson.key] = true
 				}
 			}
 		}
+	}
+	if len(arrived) > 0 && options.LoadedAt != 0 && options.LoadedAt != st.version {
+		then := keysOf(lessonsIn(openSeries(st.project, lessonsSeries).read(options.LoadedAt)))
+		maps.DeleteFunc(arrived, func(key string, _ bool) bool { return !then[key] })
 	}
 	return slices.DeleteFunc(distinct(st.copies()), func(l Lesson) bool { return arrived[l.key] }), len(arrived)
 }

@@ -35,6 +35,7 @@ type Document struct {
 	Flaw error
 
 	lines     []line
+	entries   []Lesson
 	openFence string
 	utf16     *unicode.Endianness
 }
@@ -69,6 +70,7 @@ func parseText(text string) *Document {
 	}
 	d.findBlock()
 	d.findSections()
+	d.findLessons()
 	return d
 }
 

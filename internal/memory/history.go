@@ -98,22 +98,22 @@ func (s *series) read(number int) string {
 	return string(content)
 }
 
-func (s *series) latest() string {
+// last is the newest version's number, or 0.
+func (s *series) last() int {
 	if len(s.numbers) == 0 {
-		return ""
+		return 0
 	}
-	return s.read(s.numbers[len(s.numbers)-1])
+	return s.numbers[len(s.numbers)-1]
 }
+
+func (s *series) latest() string { return s.read(s.last()) }
 
 // add stores a version and returns its name from the project's root.
 func (s *series) add(content string) (string, error) {
 	if _, err := LocalDir(s.project, s.name); err != nil {
 		return "", err
 	}
-	number := 1
-	if len(s.numbers) > 0 {
-		number = s.numbers[len(s.numbers)-1] + 1
-	}
+	number := s.last() + 1
 	if err := safefile.Write(s.path(number), []byte(content), 0o666); err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -83,12 +84,21 @@ func withoutStop(key string) string {
 }
 
 // ReadLessons returns the lessons of all Lessons sections, in order.
-func (d *Document) ReadLessons() []Lesson {
-	var lessons []Lesson
+func (d *Document) ReadLessons() []Lesson { return slices.Clone(d.entries) }
+
+func (d *Document) findLessons() {
 	for _, section := range d.Lessons {
-		lessons = d.appendLessons(lessons, d.lineAt(section.Start), d.lineAt(section.End))
+		first, end := d.lineAt(section.Start), d.lineAt(section.End)
+		d.entries = d.appendLessons(slices.Grow(d.entries, end-first), first, end)
 	}
-	return lessons
+}
+
+// entriesIn returns the lessons that start on the lines from first up to end.
+func (d *Document) entriesIn(first, end int) []Lesson {
+	from := func(line int) int {
+		return sort.Search(len(d.entries), func(i int) bool { return d.entries[i].first >= line })
+	}
+	return d.entries[from(first):from(end)]
 }
 
 func (d *Document) appendLessons(lessons []Lesson, first, end int) []Lesson {

@@ -13,7 +13,7 @@ var errMisread = errors.New("the change would alter how the lines around it read
 // AddLessons returns the document with those lessons that it does not have yet,
 // each last under its heading. It adds the headings that are missing.
 func (d *Document) AddLessons(lessons []Lesson) (*Document, error) {
-	known := keysOf(d.ReadLessons())
+	known := keysOf(d.entries)
 	var fresh []Lesson
 	for _, lesson := range lessons {
 		if key := unwrap(lesson.Text); !known[key] {
@@ -54,7 +54,7 @@ func (d *Document) insertLessons(lessons []Lesson) (*Document, error) {
 
 // differsBy checks that an edit of before has changed the number of lessons by so many, and nothing else.
 func (d *Document) differsBy(before *Document, lessons int) error {
-	if len(d.ReadLessons()) != len(before.ReadLessons())+lessons || !d.sameFrame(before) || len(d.Plan) != len(before.Plan) {
+	if len(d.entries) != len(before.entries)+lessons || !d.sameFrame(before) || len(d.Plan) != len(before.Plan) {
 		return errMisread
 	}
 	return nil
@@ -89,7 +89,7 @@ func (d *Document) group(user bool) (first, end int, found bool) {
 	// A plain list under "# Lessons" goes on as it is.
 	if at := d.findHeading(lessonsRole); at >= 0 && !user {
 		first, end = d.below(at)
-		return first, end, len(d.appendLessons(nil, first, end)) > 0
+		return first, end, len(d.entriesIn(first, end)) > 0
 	}
 	return 0, 0, false
 }
@@ -128,7 +128,7 @@ func (d *Document) withGroup(user bool) *Document {
 
 // appendItems adds list items to the lines from first up to end, in the style of the list that is there.
 func (d *Document) appendItems(first, end int, texts []string) *Document {
-	entries := d.appendLessons(nil, first, end)
+	entries := d.entriesIn(first, end)
 	last := len(entries) - 1
 	if last < 0 || d.lines[entries[last].first].kind != itemLine {
 		return d.insertApart(d.trimEnd(first, end), joinItems("- ", "\n", texts))
@@ -165,7 +165,7 @@ func nextBullet(prefix string) string {
 // removeLessons cuts out each lesson that matches, with a blank line if two would meet.
 func (d *Document) removeLessons(matches func(Lesson) bool) (*Document, error) {
 	edited, removed := d, 0
-	for _, lesson := range slices.Backward(d.ReadLessons()) {
+	for _, lesson := range slices.Backward(d.entries) {
 		if !matches(lesson) {
 			continue
 		}

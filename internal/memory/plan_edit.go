@@ -47,7 +47,7 @@ func (st *state) editPlan(steps int, edit func(*File) *Document) error {
 	return st.rewrite(st.planFile, func(d *Document) (*Document, error) {
 		edited := File{Document: edit(&File{Document: d, Name: st.planFile}), Name: st.planFile}
 		sections := edited.planSections()
-		if len(sections) == 0 || len(edited.steps(sections)) != steps || !edited.sameFrame(d) || len(edited.ReadLessons()) != len(d.ReadLessons()) {
+		if len(sections) == 0 || len(edited.steps(sections)) != steps || !edited.sameFrame(d) || len(edited.entries) != len(d.entries) {
 			return nil, errMisread
 		}
 		return edited.Document, nil

@@ -28,6 +28,7 @@ type state struct {
 	cfg                   config.ProjectConfig
 	files                 []*File
 	lessonsFile, planFile string
+	version               int      // of the lessons in history, once view has recorded them
 	warnings              []string // what may make the lessons or the plan incomplete
 }
 
@@ -157,18 +158,25 @@ const readerPatience = 2 * time.Second
 // history too, as it must in a read-only sandbox.
 func (s *Store) view(ctx context.Context) (*state, error) {
 	st, err := s.load()
-	if err != nil || openVersions(s.project).current(st) {
-		return st, err
+	if err != nil {
+		return nil, err
+	}
+	if versions := openVersions(s.project); versions.current(st) {
+		st.version = versions.lessons.last()
+		return st, nil
 	}
 	unlock, err := lock(ctx, s.project, readerPatience)
 	if err != nil {
 		return st, ctx.Err()
 	}
 	defer unlock()
-	if st, err = s.load(); err == nil {
-		_ = openVersions(s.project).observe(ctx, st)
+	if st, err = s.load(); err != nil {
+		return nil, err
 	}
-	return st, err
+	if versions := openVersions(s.project); versions.observe(ctx, st) == nil {
+		st.version = versions.lessons.last()
+	}
+	return st, nil
 }
 
 // Record puts the sections, as they are now, into history.
