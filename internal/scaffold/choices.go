@@ -54,7 +54,7 @@ func settingsOf(c config.ProjectConfig) []setting {
 // rememberChoices edits config.toml as text, so that the user's comments and tables stay.
 func (d *draft) rememberChoices(choices config.ProjectConfig) error {
 	f, err := d.open(configFile)
-	if err != nil {
+	if err != nil || f.restored {
 		return err
 	}
 	body := strings.TrimPrefix(f.text, byteOrderMark)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/devinify/devinify/internal/host"
@@ -61,6 +62,9 @@ func randomFiles(random *rand.Rand) map[string]string {
 	if random.IntN(2) == 0 {
 		files[".codex/config.toml"] = saved(random, "# mine\nmodel = \"m\"\n")
 	}
+	if random.IntN(4) == 0 {
+		files[".devinify/config.toml"] = saved(random, pick(random, []string{"hosts = ['codex'] # ours\n", "[guard]\ndeny = ['x']\n"}))
+	}
 	return files
 }
 
@@ -91,7 +95,7 @@ func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 
 			first := p.ok(randomFlags(random)...)
 			for name, text := range files {
-				if !strings.Contains(first.Stderr, "Moving") && strings.TrimSpace(text) != "" && !subsequence(text, p.read(name)) {
+				if !strings.Contains(first.Stderr, "Moving") && strings.TrimSpace(text) != "" && name != ".devinify/config.toml" && !subsequence(text, p.read(name)) {
 					t.Fatalf("%s lost bytes:\n%q\n%q", name, text, p.read(name))
 				}
 			}
@@ -162,4 +166,21 @@ func TestUTF16IsRefusedWithItsCause(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 	p.requireTree("after the refusal", before)
+}
+
+func TestInitsAtOnceActAsOne(t *testing.T) {
+	p := newProject(t, copyTools(t, binaries.Names...), map[string]string{"AGENTS.md": "Mine.\n"})
+	before := snapshot(p.Dir)
+	var running sync.WaitGroup
+	for range 6 {
+		running.Go(func() {
+			if result := p.devinify("init"); result.Code != 0 {
+				t.Errorf("got %+v", result)
+			}
+		})
+	}
+	running.Wait()
+	p.ok("uninstall")
+	_ = os.Remove(p.Path(".devinify")) // empty: the run that won may have found it made by another
+	p.requireTree("after uninstall", before)
 }

@@ -54,6 +54,14 @@ func (c content) sum() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(c.text)))
 }
 
+func newReceipt(hadHistory bool) *receipt {
+	r := &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
+	if hadHistory {
+		r.Snapshots = -1
+	}
+	return r
+}
+
 // readReceipt returns nil if there is none that this version can use.
 func readReceipt(root string) *receipt {
 	var r receipt
@@ -135,11 +143,10 @@ func (r *receipt) record(d *draft, s *staging, first bool) {
 }
 
 func heldOurs(f *file) bool {
-	if markdownName(f.name) {
-		return !memory.Parse([]byte(f.before.text)).Block.Empty()
-	}
-	return strings.Contains(f.before.text, "devinify")
+	return heldBlock(f) || !markdownName(f.name) && strings.Contains(f.before.text, "devinify")
 }
+
+func heldBlock(f *file) bool { return !memory.Parse([]byte(f.before.text)).Block.Empty() }
 
 // restore gives back the files that are as init left them, and reports whether
 // all were. Only files that are open in the draft are looked at, so a receipt

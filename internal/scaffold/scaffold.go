@@ -115,26 +115,23 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 		return nil
 	}
 	root := r.draft.root
-	record := readReceipt(root)
-	if r.wanted.first() {
-		record = &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
-		if exists(filepath.Join(root, memory.HistoryDir)) {
-			record.Snapshots = -1
-		}
-	}
-	stateFolder := existingFolder(filepath.Join(root, configFile))
+	hadHistory, stateFolder := countSnapshots(root) > 0, existingFolder(filepath.Join(root, configFile))
 	staged, err := r.apply(ctx, func() (*run, error) { return planInit(ctx, r.project, opts) })
-	if err != nil {
+	if err != nil || len(r.changes) == 0 {
 		return err
 	}
 	// The project is set up whether or not history can be written; the next command that needs it says so.
 	_ = memory.Open(r.project).Record(ctx)
-	if record == nil {
+
+	record, first := readReceipt(root), !slices.ContainsFunc(r.draft.files, heldBlock)
+	if first {
+		record = newReceipt(hadHistory)
+	} else if record == nil {
 		return nil
 	}
 	// The lock made the folder before staging could see that it was missing.
 	staged.folders[r.draft.names[configFile]] = stateFolder
-	record.record(r.draft, staged, r.wanted.first())
+	record.record(r.draft, staged, first)
 	return record.write(root)
 }
 

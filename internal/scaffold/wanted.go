@@ -38,9 +38,6 @@ type wanted struct {
 	lessonsFrom, planFrom string // where the sections are now
 }
 
-// first reports whether devinify is new to the project.
-func (w wanted) first() bool { return len(w.stored.Hosts) == 0 }
-
 // decide lays the choices over the remembered ones, and fills in the defaults.
 func decide(ctx context.Context, project *config.Project, choices Choices, version string) (wanted, error) {
 	stored, err := project.Config()
