@@ -1,12 +1,10 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/devinify/devinify/internal/fault"
@@ -15,43 +13,45 @@ import (
 
 var errNoFiles = errors.New("files cannot be opened from here, only http and https addresses. Serve the file, and open it on localhost")
 
-// ParseAddress reads a page's address as people type it: a URL, a host with no scheme, or a file.
-func ParseAddress(typed string, allowFiles bool) (*url.URL, error) {
-	typed = strings.TrimSpace(typed)
-	if _, err := os.Stat(typed); err == nil && allowFiles {
-		return FileAddress(typed)
-	}
-	if strings.HasPrefix(strings.ToLower(typed), "file:") {
-		if !allowFiles {
+// locate reads a page's address as people type it: a URL, a host with no scheme, or a file.
+func (c Client) locate(typed string) (*url.URL, error) {
+	if typed = strings.TrimSpace(typed); !fetch.HasScheme(typed) {
+		path, fragment, _ := strings.Cut(typed, "#")
+		switch scheme := fetch.ImpliedScheme(typed); {
+		case c.AllowFiles && exists(typed):
+			return fetch.FileAddress(typed), nil
+		case c.AllowFiles && exists(path):
+			address := fetch.FileAddress(path)
+			address.Fragment = fragment
+			return address, nil
+		case scheme != "":
+			typed = scheme + "://" + typed
+		case c.AllowFiles:
+			return nil, fmt.Errorf("there is no file %q. For a web page, begin the address with https://", typed)
+		default:
 			return nil, errNoFiles
 		}
-		return url.Parse(typed)
 	}
-	full := typed
-	if !strings.Contains(typed, "://") {
-		if ext := filepath.Ext(typed); strings.HasPrefix(typed, ".") || filepath.IsAbs(typed) || ext == ".html" && !strings.Contains(typed, "/") {
-			if !allowFiles {
-				return nil, errNoFiles
-			}
-			return nil, fmt.Errorf("there is no file %s", typed)
-		}
-		full = "https://" + typed
+	address, err := fetch.ParseAddress(typed)
+	if err != nil || address.Scheme != "file" {
+		return address, err
 	}
-	address, err := url.Parse(full)
+	if !c.AllowFiles {
+		return nil, errNoFiles
+	}
+	file := fetch.FileAddress(fetch.PathOf(address))
+	file.RawQuery, file.Fragment = address.RawQuery, address.Fragment
+	return file, nil
+}
+
+// ParseSite reads the address of a site, with or without its scheme.
+func ParseSite(typed string) (*url.URL, error) {
+	if typed = strings.TrimSpace(typed); !fetch.HasScheme(typed) {
+		typed = cmp.Or(fetch.ImpliedScheme(typed), "https") + "://" + typed
+	}
+	address, err := fetch.ParseAddress(typed)
 	if err != nil || !fetch.IsWeb(address) {
-		return nil, fault.Usage("%q is not an http or https address", typed)
-	}
-	if _, err := netip.ParseAddr(address.Hostname()); full != typed && (err == nil || strings.HasSuffix(address.Hostname(), "localhost")) {
-		address.Scheme = "http"
+		return nil, fault.Usage("a site's address begins with http:// or https://, and names a host")
 	}
 	return address, nil
 }
-
-// FileAddress is the file: address of a path.
-func FileAddress(path string) (*url.URL, error) {
-	path, err := filepath.Abs(path)
-	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
-}
-
-// ParseSite reads the address of a site, which is never a file.
-func ParseSite(typed string) (*url.URL, error) { return ParseAddress(typed, false) }

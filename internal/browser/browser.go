@@ -114,7 +114,7 @@ func (c Client) aim(request *Request) error {
 		return fault.Usage("the time-out cannot be negative")
 	}
 	visit.Timeout = cmp.Or(visit.Timeout, fetch.DefaultTimeout)
-	address, err := ParseAddress(visit.URL, c.AllowFiles)
+	address, err := c.locate(visit.URL)
 	if err != nil {
 		return err
 	}

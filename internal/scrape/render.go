@@ -41,7 +41,7 @@ func (s *Scraper) load(ctx context.Context, v visit) (*document, error) {
 	}
 	doc, err := s.signedIn(ctx, v)
 	if doc == nil || v.Render == RenderNever {
-		return s.asSent(v, doc, err)
+		return v.asSent(doc, err)
 	}
 	switch {
 	case doc.status == http.StatusForbidden || doc.wall() == extract.Challenge:
@@ -61,7 +61,7 @@ func (s *Scraper) load(ctx context.Context, v visit) (*document, error) {
 // loadLocal finishes loading a file or standard input, which doc holds as it was read.
 func (s *Scraper) loadLocal(ctx context.Context, v visit, doc *document) (*document, error) {
 	if v.Render == RenderNever || !v.shouldRender(doc) {
-		return s.asSent(v, doc, nil)
+		return v.asSent(doc, nil)
 	}
 	v.url = doc.url
 	shown, err := s.inBrowser(ctx, v, doc.content.decoded())
@@ -81,9 +81,9 @@ func (v visit) whyRendered(err error) error {
 }
 
 // asSent finishes a document that the browser will not see.
-func (s *Scraper) asSent(v visit, doc *document, err error) (*document, error) {
+func (v visit) asSent(doc *document, err error) (*document, error) {
 	if doc, err = v.unlessWalled(doc, err); err == nil && doc.html != nil && doc.html.NeedsBrowser && doc.html.Markdown != "" {
-		s.note("Scripts fill this page in, and they were not run. Leave out --render never to get the rest")
+		doc.notes = append(doc.notes, "Scripts fill this page in, and they were not run. Leave out --render never to get the rest")
 	}
 	return doc, err
 }

@@ -18,7 +18,7 @@ const nowhere = "http://page.invalid/"
 // The document is nil if no page was shown.
 func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*document, error) {
 	client := browser.Client{
-		Project: s.Project, Note: s.note,
+		Project: s.Project, AllowFiles: s.AnyFile, Note: s.note,
 		// A stranger's link is no reason to start a download.
 		MayInstall: v.Options.Reach == fetch.Anywhere,
 	}
@@ -50,7 +50,7 @@ func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*documen
 		err = errors.New("the page stayed empty after its scripts ran. `web_scraper screenshot` shows it with its console errors, and --wait-for waits longer")
 	}
 	if err == nil && page.Note != "" {
-		s.note(page.URL + ": " + page.Note + ". --wait-for waits longer")
+		doc.notes = append(doc.notes, page.Note+". --wait-for waits longer")
 	}
 	return doc, err
 }

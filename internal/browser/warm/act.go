@@ -90,7 +90,7 @@ func (j *job) perform(ctx context.Context, s *session) (string, error) {
 func (j *job) open(ctx context.Context, s *session) (string, error) {
 	s.local = s.local || strings.HasPrefix(j.Visit.URL, "file:")
 	s.journal.drain()
-	if err := do(ctx, func() error { return s.resize(j.Action.View) }); err != nil {
+	if err := cmp.Or(s.closeOtherWindows(ctx), do(ctx, func() error { return s.resize(j.Action.View) })); err != nil {
 		return "", err
 	}
 	page, err := j.load(ctx, s.tab, false)

@@ -83,10 +83,24 @@ func launchFailure(log string) string {
 
 // engine is a running browser, and the tab that it has ready.
 type engine struct {
+	devtools
 	chromium playwright.Browser
+	tabs     sync.Map // DevTools' id of a context, or of its first window -> *tab
 
 	mu    sync.Mutex
 	spare func() (*tab, error) // nil when none is ready or on its way
+}
+
+func startEngine(driver *playwright.Playwright, program string) (*engine, error) {
+	chromium, err := launch(driver, program, true)
+	if err != nil {
+		return nil, err
+	}
+	e := &engine{chromium: chromium}
+	if e.session, err = chromium.NewBrowserCDPSession(); err != nil {
+		return nil, err
+	}
+	return e, e.interceptPages()
 }
 
 // take returns a tab that nobody has used.
@@ -122,18 +136,14 @@ func (e *engine) prepare() {
 }
 
 func (e *engine) nextTab() func() (*tab, error) {
-	return sync.OnceValues(func() (*tab, error) { return newTab(e.chromium) })
+	return sync.OnceValues(func() (*tab, error) { return newTab(e) })
 }
 
 // dead reports whether the browser or its driver has gone.
 func (e *engine) dead() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), pulseTimeout)
 	defer cancel()
-	line, err := await(ctx, e.chromium.NewBrowserCDPSession)
-	if err == nil {
-		go func() { _ = line.Detach() }()
-	}
-	return err != nil
+	return do(ctx, func() error { return e.send("Browser.getVersion", nil, nil) }) != nil
 }
 
 // await makes a Playwright call end with ctx, as many have no time-out and none can be cancelled.

@@ -10,26 +10,18 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/devinify/devinify/internal/fetch"
 )
 
-// gate is the loopback proxy that all of one tab's traffic passes through. It
-// holds the tab to fetch's rule: the tab's reach shrinks to what is left to
-// each page that it shows, so a public page cannot lead to a private address.
-// Only a return to the server that the user named gives reach back.
+// gate is the loopback proxy that all of one tab's traffic passes through, on fetch's dialer.
 type gate struct {
+	*reachKeeper
 	listener net.Listener
 	server   http.Server
-
-	mu       sync.Mutex
-	network  *fetch.Client // nil until the gate is opened
-	reach    fetch.Reach
-	named    string                 // the server that the user named
-	showing  string                 // the server of the top-level page
-	left     map[string]fetch.Reach // by server: the reach left to its pages
-	failures map[string]error       // by server: why the last connection failed
-	tunnels  map[net.Conn]fetch.Reach
+	network  atomic.Pointer[fetch.Client] // nil until the gate is opened
+	failures sync.Map                     // server -> why the last connection to it failed
 }
 
 func newGate() (*gate, error) {
@@ -37,90 +29,43 @@ func newGate() (*gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gate{listener: listener, left: map[string]fetch.Reach{}, failures: map[string]error{}, tunnels: map[net.Conn]fetch.Reach{}}
+	g := &gate{reachKeeper: newReachKeeper(), listener: listener}
 	g.server.Handler = g
 	go func() { _ = g.server.Serve(listener) }()
 	return g, nil
 }
 
-func serverOf(address *url.URL) string {
-	return net.JoinHostPort(strings.ToLower(address.Hostname()), fetch.Port(address))
-}
-
 // open lets the tab go to an address that was named with this reach.
 func (g *gate) open(network *fetch.Client, address *url.URL, reach fetch.Reach) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.network, g.named = network, serverOf(address)
-	g.showing, g.reach, g.left[g.named] = g.named, reach, reach
-	// The server is judged anew by the connection that this forces.
-	for tunnel := range g.tunnels {
-		_ = tunnel.Close()
-	}
-}
-
-// show must be called before the top-level page is requested from address.
-func (g *gate) show(address *url.URL) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.showing = serverOf(address)
-	if left, known := g.left[g.showing]; g.showing == g.named {
-		g.reach = left
-	} else if known {
-		g.narrow(left)
-	}
-}
-
-func (g *gate) currentReach() fetch.Reach {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.reach
-}
-
-func (g *gate) narrow(left fetch.Reach) {
-	g.reach &= left
-	for tunnel, reach := range g.tunnels {
-		if reach&^g.reach != 0 {
-			_ = tunnel.Close()
-		}
-	}
+	g.name(address, reach)
+	g.network.Store(network)
 }
 
 // record notes how a connection to a server ended up.
-func (g *gate) record(server string, left fetch.Reach, err error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if err != nil {
-		g.failures[server] = err
-		return
-	}
-	delete(g.failures, server)
-	if before, known := g.left[server]; known && server == g.named {
-		left &= before
-	}
-	if g.left[server] = left; server == g.showing {
-		g.narrow(left)
+func (g *gate) record(ctx context.Context, server string, left fetch.Reach, err error) {
+	if err == nil {
+		g.failures.Delete(server)
+		g.answered(server, left)
+	} else if ctx.Err() == nil {
+		g.failures.Store(server, err)
 	}
 }
 
 // failure is why the gate could not reach address, of which the browser learns nothing. It may be nil.
 func (g *gate) failure(address string) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.failures[serverOf(parseLoosely(address))]
+	stored, _ := g.failures.Load(serverOf(parseLoosely(address)))
+	err, _ := stored.(error)
+	return err
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	g.mu.Lock()
-	network, reach := g.network, g.reach
-	g.mu.Unlock()
-	switch {
+	switch network := g.network.Load(); {
 	case network == nil:
 		http.Error(w, "closed", http.StatusForbidden)
 	case request.Method == http.MethodConnect:
-		g.tunnel(w, request, network, reach)
+		g.tunnel(w, request, network)
 	case fetch.IsWeb(request.URL):
-		g.forward(w, request, network, reach)
+		g.forward(w, request, network)
 	default:
 		http.Error(w, "not a proxy request", http.StatusBadRequest)
 	}
@@ -130,16 +75,15 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-func (g *gate) forward(w http.ResponseWriter, request *http.Request, network *fetch.Client, reach fetch.Reach) {
+func (g *gate) forward(w http.ResponseWriter, request *http.Request, network *fetch.Client) {
 	proxy := httputil.ReverseProxy{
 		// Left alone, ReverseProxy drops the parts of a query that Go would not parse.
 		Rewrite:  func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 		ErrorLog: log.New(io.Discard, "", 0),
 		Transport: roundTripper(func(out *http.Request) (*http.Response, error) {
-			response, left, err := network.RoundTrip(out, reach)
-			if out.Context().Err() == nil {
-				g.record(serverOf(out.URL), left, err)
-			}
+			ctx, server := out.Context(), serverOf(out.URL)
+			response, left, err := network.RoundTrip(out, g.towards(ctx, server))
+			g.record(ctx, server, left, err)
 			return response, err
 		}),
 		// Hanging up is a network error to the browser, where a status would be a page.
@@ -150,14 +94,12 @@ func (g *gate) forward(w http.ResponseWriter, request *http.Request, network *fe
 	proxy.ServeHTTP(w, request)
 }
 
-func (g *gate) tunnel(w http.ResponseWriter, request *http.Request, network *fetch.Client, reach fetch.Reach) {
+func (g *gate) tunnel(w http.ResponseWriter, request *http.Request, network *fetch.Client) {
 	ctx, cancel := context.WithTimeout(request.Context(), fetch.DefaultTimeout)
-	far, left, err := network.Dial(ctx, reach, request.Host)
+	server := strings.ToLower(request.Host)
+	far, left, err := network.Dial(ctx, g.towards(ctx, server), server)
 	cancel()
-	if request.Context().Err() == nil {
-		g.record(strings.ToLower(request.Host), left, err)
-	}
-	if err != nil {
+	if g.record(request.Context(), server, left, err); err != nil {
 		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
@@ -167,33 +109,13 @@ func (g *gate) tunnel(w http.ResponseWriter, request *http.Request, network *fet
 		return
 	}
 	defer near.Close()
-	if !g.admit(near, left) {
-		return
-	}
-	defer g.release(near)
+	defer g.admit(near, route{server, left})()
 	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 	go func() {
 		_, _ = io.Copy(far, buffered)
 		_ = far.Close()
 	}()
 	_, _ = io.Copy(near, far)
-}
-
-// admit registers a tunnel, unless the reach shrank below it while it was being dialled.
-func (g *gate) admit(tunnel net.Conn, left fetch.Reach) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if left&^g.reach != 0 {
-		return false
-	}
-	g.tunnels[tunnel] = left
-	return true
-}
-
-func (g *gate) release(tunnel net.Conn) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.tunnels, tunnel)
 }
 
 // close stops the gate. Its tunnels end when the browser drops them.

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/fetch"
@@ -14,67 +15,100 @@ import (
 
 // rules say what to do with a tab's requests.
 type rules struct {
-	textOnly  bool // load no images, fonts or media
-	files     bool // the user named a file, so it may load others
-	fileLinks bool // and lead to others, whose text would then be read
-	scoped    fetch.Scoped
-	html      []byte // the next top-level page, in place of a request for it
+	textOnly bool // load no images, fonts or media
+	files    bool // the user is browsing files, so one may lead to another
+	scoped   fetch.Scoped
+	html     []byte // the next top-level page, in place of a request for it
 }
 
 type pausedRequest struct {
-	RequestID, FrameID, ResourceType string
-	Request                          struct {
+	RequestID, RedirectedRequestID string
+	FrameID, ResourceType          string
+	Request                        struct {
 		URL     string
 		Headers map[string]string
 	}
 }
 
-func isDecoration(resourceType string) bool {
-	return resourceType == "Image" || resourceType == "Font" || resourceType == "Media"
+func (p pausedRequest) proceed(line devtools) {
+	_ = line.send("Fetch.continueRequest", object{"requestId": p.RequestID}, nil)
 }
 
-// intercept has the browser pause the requests that the rules care about, and no others.
-func (t *tab) intercept(w window) error {
+func (p pausedRequest) refuse(line devtools) {
+	_ = line.send("Fetch.failRequest", object{"requestId": p.RequestID, "errorReason": "BlockedByClient"}, nil)
+}
+
+// interceptPages has the whole browser pause before it requests a page, so
+// that a window which has only just opened is not missed.
+func (e *engine) interceptPages() error {
+	onEvent(e.devtools, "Fetch.requestPaused", func(paused pausedRequest) { go e.screenPage(paused) })
+	return e.send("Fetch.enable", object{"patterns": []object{{"resourceType": "Document"}}}, nil)
+}
+
+func (e *engine) screenPage(paused pausedRequest) {
+	owner, topLevel := e.tabs.Load(paused.FrameID)
+	if !topLevel {
+		if id, err := e.identify(object{"targetId": paused.FrameID}); err == nil && id.Type == "page" {
+			owner, topLevel = e.tabs.Load(id.BrowserContextID)
+		}
+	}
+	if !topLevel {
+		paused.proceed(e.devtools)
+		return
+	}
+	t, address := owner.(*tab), parseLoosely(paused.Request.URL)
+	t.mu.Lock()
+	rules := t.rules
+	t.rules.html = nil
+	t.mu.Unlock()
+	if address.Scheme == "file" && !rules.files && rules.html == nil {
+		paused.refuse(e.devtools)
+		return
+	}
+	t.gate.depart(paused.FrameID, address, paused.RedirectedRequestID != "")
+	if rules.html == nil {
+		paused.proceed(e.devtools)
+		return
+	}
+	_ = e.send("Fetch.fulfillRequest", object{
+		"requestId": paused.RequestID, "responseCode": http.StatusOK, "body": base64.StdEncoding.EncodeToString(rules.html),
+		"responseHeaders": []object{{"name": "Content-Type", "value": "text/html; charset=utf-8"}},
+	}, nil)
+}
+
+var decorations = []string{"Image", "Font", "Media"}
+
+// intercept has a window pause the requests that the rules care about, and no others.
+func (t *tab) intercept(line devtools) error {
 	t.mu.Lock()
 	rules := t.rules
 	t.mu.Unlock()
-	patterns := []object{{"resourceType": "Document"}}
-	if rules.textOnly {
-		patterns = append(patterns, object{"resourceType": "Image"}, object{"resourceType": "Font"}, object{"resourceType": "Media"})
-	}
-	if len(rules.scoped.Header) > 0 {
-		patterns = []object{{"urlPattern": "*"}}
-	}
-	return w.send("Fetch.enable", object{"patterns": patterns}, nil)
-}
-
-func (t *tab) decide(w window, paused pausedRequest, inTopFrame bool) {
-	topPage := inTopFrame && paused.ResourceType == "Document"
-	t.mu.Lock()
-	rules := t.rules
-	if topPage {
-		t.rules.html = nil
-	}
-	t.mu.Unlock()
-
-	method, params := "Fetch.continueRequest", object{"requestId": paused.RequestID}
-	address := parseLoosely(paused.Request.URL)
+	var patterns []object
 	switch {
-	case topPage && rules.html != nil:
-		method, params["responseCode"] = "Fetch.fulfillRequest", http.StatusOK
-		params["responseHeaders"] = []object{{"name": "Content-Type", "value": "text/html; charset=utf-8"}}
-		params["body"] = base64.StdEncoding.EncodeToString(rules.html)
-	case rules.textOnly && isDecoration(paused.ResourceType), address.Scheme == "file" && !rules.fileLinks && (!rules.files || paused.ResourceType == "Document"):
-		method, params["errorReason"] = "Fetch.failRequest", "BlockedByClient"
+	case len(rules.scoped.Header) > 0:
+		patterns = []object{{"urlPattern": "*"}}
+	case rules.textOnly:
+		for _, kind := range decorations {
+			patterns = append(patterns, object{"resourceType": kind})
+		}
 	default:
-		if topPage {
-			t.gate.show(address)
-		}
-		if added := rules.scoped.For(address); len(added) > 0 {
-			params["headers"] = mergeHeaders(paused.Request.Headers, added)
-		}
+		return line.send("Fetch.disable", nil, nil)
 	}
-	_ = w.send(method, params, nil)
+	return line.send("Fetch.enable", object{"patterns": patterns}, nil)
+}
+
+func (t *tab) screenRequest(line devtools, paused pausedRequest) {
+	t.mu.Lock()
+	rules := t.rules
+	t.mu.Unlock()
+	switch added := rules.scoped.For(parseLoosely(paused.Request.URL)); {
+	case rules.textOnly && slices.Contains(decorations, paused.ResourceType):
+		paused.refuse(line)
+	case len(added) > 0:
+		_ = line.send("Fetch.continueRequest", object{"requestId": paused.RequestID, "headers": mergeHeaders(paused.Request.Headers, added)}, nil)
+	default:
+		paused.proceed(line)
+	}
 }
 
 // parseLoosely returns the scheme and host of an address from the browser, whose paths Go may find fault with.

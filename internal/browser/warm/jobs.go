@@ -64,13 +64,13 @@ func (j *job) newTab(ctx context.Context) (*tab, error) {
 			s.retire()
 			return nil, err
 		}
-		chromium, err := launch(driver, j.Browser, true)
+		started, err := startEngine(driver, j.Browser)
 		if err != nil {
 			s.engines.Delete(j.Browser)
 			return nil, err
 		}
-		chromium.OnDisconnected(func(playwright.Browser) { s.retire() })
-		return &engine{chromium: chromium}, nil
+		started.chromium.OnDisconnected(func(playwright.Browser) { s.retire() })
+		return started, nil
 	}))
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
@@ -108,7 +108,7 @@ func (j *job) visitOnce(ctx context.Context) error {
 	}
 	j.reply.Page = browser.Page{
 		URL: ready.URL, Status: t.traffic.status(), HTML: ready.HTML, ContentType: ready.ContentType,
-		Reach: t.gate.currentReach(), Empty: ready.stage() == empty, Note: ready.note,
+		Reach: t.gate.current(), Empty: ready.stage() == empty, Note: ready.note,
 	}
 	if j.Job == browser.JobRender {
 		return nil

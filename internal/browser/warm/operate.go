@@ -76,7 +76,7 @@ func touch(page playwright.Page, on element, action browser.Action) (did string,
 	switch action.Verb {
 	case browser.Click:
 		if action.Double {
-			return "Double-clicked " + on.label + ".", on.Dblclick(playwright.LocatorDblclickOptions{Timeout: patience})
+			return "Double-clicked " + on.label + ".", on.Click(playwright.LocatorClickOptions{Timeout: patience, ClickCount: new(2)})
 		}
 		return "Clicked " + on.label + ".", on.Click(playwright.LocatorClickOptions{Timeout: patience, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
 	case browser.Hover:

@@ -37,7 +37,7 @@ func (t *tab) photograph(ctx context.Context, element playwright.Locator, window
 	options := playwright.PageScreenshotOptions{FullPage: new(!windowOnly), Animations: playwright.ScreenshotAnimationsDisabled, Timeout: remaining(ctx)}
 	if element == nil && !windowOnly && max(size.Width, size.Height) > browser.MaxPixels {
 		options.Clip = &playwright.Rect{Width: float64(min(size.Width, browser.MaxPixels)), Height: float64(min(size.Height, browser.MaxPixels))}
-		t.journal.note(fmt.Sprintf("the page is %d by %d pixels, and the picture is cut at %d; choose a part by its selector", size.Width, size.Height, browser.MaxPixels))
+		t.journal.note(fmt.Sprintf("The page is %d by %d pixels, and the picture is cut at %d; choose a part by its selector", size.Width, size.Height, browser.MaxPixels))
 	}
 	page := t.page
 	picture, err := await(ctx, func() ([]byte, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,7 +32,6 @@ type seat struct {
 // session is a lasting page.
 type session struct {
 	*tab
-	engine  *engine
 	tree    tree
 	openers []window // the windows that opened the current one, oldest first
 	local   bool     // it has shown a file
@@ -139,7 +137,7 @@ func (j *job) newSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{tab: t, engine: j.engine, opened: make(chan playwright.Page, 16)}
+	s := &session{tab: t, opened: make(chan playwright.Page, 16)}
 	s.action.Store(new(browser.Action))
 	t.context.OnDialog(func(dialog playwright.Dialog) { s.answerDialog(dialog) })
 	t.context.OnDownload(func(download playwright.Download) {
@@ -166,7 +164,7 @@ func (s *session) watch(w window) error {
 		s.journal.note("The page asked for a file to upload, which browse cannot give.")
 	})
 	// This comes before the action returns, whereas the window itself comes later.
-	onEvent(w, "Page.windowOpen", func(struct{}) { s.opening.Add(1) })
+	onEvent(w.devtools, "Page.windowOpen", func(struct{}) { s.opening.Add(1) })
 	return w.send("Page.enable", nil, nil)
 }
 
@@ -213,7 +211,7 @@ func (s *session) followNewWindow(ctx context.Context) (bool, error) {
 	if page == nil || page.IsClosed() {
 		return false, nil
 	}
-	s.gate.show(parseLoosely(page.URL()))
+	s.gate.arrive(parseLoosely(page.URL()))
 	w, err := await(ctx, func() (window, error) {
 		w, err := s.attach(page)
 		if err == nil {
@@ -250,7 +248,19 @@ func (s *session) findWindow() bool {
 func (s *session) moveTo(w window) {
 	s.window = w
 	s.traffic.follow(w.page)
-	if address := w.page.URL(); strings.HasPrefix(address, "http") {
-		s.gate.show(parseLoosely(address))
+}
+
+// closeOtherWindows leaves only the current window.
+func (s *session) closeOtherWindows(ctx context.Context) error {
+	current := s.window
+	for _, page := range s.context.Pages() {
+		if page != current.page {
+			if err := do(ctx, func() error { return page.Close() }); err != nil {
+				return err
+			}
+		}
 	}
+	s.openers = nil
+	s.gate.forget(func(window string) bool { return window != current.TargetID })
+	return nil
 }

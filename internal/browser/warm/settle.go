@@ -122,7 +122,7 @@ func (t *tab) settle(ctx context.Context, want expectation) (reading, error) {
 			case pending && late && (want.explicit() || want.since.IsZero() && page.stage() == empty):
 				return page, t.unreadable(context.DeadlineExceeded, want)
 			case pending && late:
-				page.note = "the page was still loading when time ran out, so it may be incomplete"
+				page.note = "The page was still loading when time ran out, so it may be incomplete"
 				fallthrough
 			case !pending:
 				return t.withHTML(ctx, page, want)
@@ -218,41 +218,6 @@ func (t *tab) call(ctx context.Context, into any, function string, args ...any) 
 		return err
 	}
 	return json.Unmarshal(result.Value, into)
-}
-
-// evaluation is a JavaScript value as DevTools describes it.
-type evaluation struct {
-	Type, Description string
-	ObjectID          string
-	Value             json.RawMessage
-}
-
-// thrown is an exception from a page's JavaScript.
-type thrown string
-
-func (t thrown) Error() string { return string(t) }
-
-// evaluate sends a DevTools command that runs JavaScript.
-func (w window) evaluate(ctx context.Context, method string, params object) (evaluation, error) {
-	params["awaitPromise"] = true
-	return await(ctx, func() (evaluation, error) {
-		var outcome struct {
-			Result           evaluation
-			ExceptionDetails *struct{ Exception evaluation }
-		}
-		if err := w.send(method, params, &outcome); err != nil || outcome.ExceptionDetails == nil {
-			return outcome.Result, err
-		}
-		exception := outcome.ExceptionDetails.Exception
-		return evaluation{}, thrown(firstLine(exception.Description + string(exception.Value)))
-	})
-}
-
-// isNavigation recognises the ways in which a call fails because its document went away.
-func isNavigation(err error) bool {
-	message := err.Error()
-	return strings.Contains(message, "context") && !timedOut(err) && !strings.Contains(message, "has been closed") ||
-		strings.Contains(message, "navigated") || strings.Contains(message, "Promise was collected") || strings.Contains(message, "Not attached")
 }
 
 var errUnresponsive = errors.New("timed out: the page showed nothing in time, or a script on it never ends")

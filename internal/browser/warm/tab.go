@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -25,6 +24,7 @@ var pageScript string
 
 // tab is a browser context of its own, and the page in it that we are looking at.
 type tab struct {
+	engine  *engine
 	context playwright.BrowserContext
 	gate    *gate
 	traffic traffic
@@ -35,19 +35,20 @@ type tab struct {
 	rules rules
 }
 
-// window is a page, and our own DevTools line to it.
+// window is a page, and our own line to it.
 type window struct {
-	page     playwright.Page
-	devtools playwright.CDPSession
+	devtools
+	identity
+	page playwright.Page
 }
 
 // newTab makes a tab that is ready to read text, since that is the job to be quick at.
-func newTab(chromium playwright.Browser) (t *tab, err error) {
-	t = &tab{rules: rules{textOnly: true}}
+func newTab(e *engine) (t *tab, err error) {
+	t = &tab{engine: e, rules: rules{textOnly: true}}
 	if t.gate, err = newGate(); err != nil {
 		return nil, err
 	}
-	t.context, err = chromium.NewContext(playwright.BrowserNewContextOptions{
+	t.context, err = e.chromium.NewContext(playwright.BrowserNewContextOptions{
 		Proxy:           &playwright.Proxy{Server: "http://" + t.gate.listener.Addr().String()},
 		Viewport:        &playwright.Size{Width: browser.DefaultWidth, Height: browser.DefaultHeight},
 		AcceptDownloads: new(false),
@@ -57,6 +58,11 @@ func newTab(chromium playwright.Browser) (t *tab, err error) {
 		return nil, err
 	}
 	t.traffic.watch(t.context)
+	t.context.OnFrameNavigated(func(frame playwright.Frame) {
+		if frame.ParentFrame() == nil {
+			t.gate.arrive(parseLoosely(frame.URL()))
+		}
+	})
 	var page playwright.Page
 	if err = t.context.AddInitScript(playwright.Script{Content: &pageScript}); err == nil {
 		page, err = t.context.NewPage()
@@ -69,62 +75,34 @@ func newTab(chromium playwright.Browser) (t *tab, err error) {
 		return nil, err
 	}
 	t.traffic.follow(page)
+	e.tabs.Store(t.BrowserContextID, t)
+	e.tabs.Store(t.TargetID, t)
 	return t, nil
 }
 
 func (t *tab) attach(page playwright.Page) (window, error) {
-	devtools, err := t.context.NewCDPSession(page)
+	session, err := t.context.NewCDPSession(page)
 	if err != nil {
 		return window{}, err
 	}
-	w := window{page, devtools}
-	var tree struct {
-		FrameTree struct{ Frame struct{ ID string } }
-	}
-	if err := w.send("Page.getFrameTree", nil, &tree); err != nil {
+	line := devtools{session}
+	id, err := line.identify(nil)
+	if err != nil {
 		return window{}, err
 	}
-	top := tree.FrameTree.Frame.ID
-	onEvent(w, "Fetch.requestPaused", func(paused pausedRequest) { go t.decide(w, paused, paused.FrameID == top) })
-	return w, t.intercept(w)
+	page.OnClose(func(playwright.Page) { t.gate.forget(func(window string) bool { return window == id.TargetID }) })
+	onEvent(line, "Fetch.requestPaused", func(paused pausedRequest) { go t.screenRequest(line, paused) })
+	return window{line, id, page}, t.intercept(line)
 }
 
 func (t *tab) close() {
 	_ = t.context.Close()
 	t.gate.close()
-}
-
-// object is the parameters of a DevTools command.
-type object = map[string]any
-
-// send runs a DevTools command, and decodes its result unless into is nil.
-func (w window) send(method string, params object, into any) error {
-	if params == nil {
-		params = object{}
-	}
-	result, err := w.devtools.Send(method, params)
-	if err != nil || into == nil {
-		return err
-	}
-	return convert(result, into)
-}
-
-// onEvent handles a DevTools event. The handler holds up all of Playwright's messages, so it must not block.
-func onEvent[T any](w window, name string, handle func(T)) {
-	w.devtools.On(name, func(params object) {
-		var event T
-		if convert(params, &event) == nil {
-			handle(event)
+	for id, owner := range t.engine.tabs.Range {
+		if owner == t {
+			t.engine.tabs.Delete(id)
 		}
-	})
-}
-
-func convert(from, into any) error {
-	encoded, err := json.Marshal(from)
-	if err != nil {
-		return err
 	}
-	return json.Unmarshal(encoded, into)
 }
 
 // showEverything turns a tab for text into one for looking at.
@@ -133,7 +111,7 @@ func (t *tab) showEverything(ctx context.Context, view browser.View) error {
 	t.mu.Lock()
 	t.rules.textOnly = false
 	t.mu.Unlock()
-	return do(ctx, func() error { return errors.Join(t.intercept(t.window), t.resize(view)) })
+	return do(ctx, func() error { return errors.Join(t.intercept(t.devtools), t.resize(view)) })
 }
 
 func (t *tab) resize(view browser.View) error {
@@ -167,13 +145,12 @@ func (t *tab) aim(ctx context.Context, request browser.Request, network *fetch.C
 	t.gate.open(network, address, reach)
 	t.mu.Lock()
 	t.rules.scoped, t.rules.html = fetch.Scoped{Origin: address, Header: visit.Header}, visit.HTML
-	t.rules.files = address.Scheme == "file"
-	t.rules.fileLinks = t.rules.files && visit.HTML == nil
+	t.rules.files = address.Scheme == "file" && visit.HTML == nil
 	t.mu.Unlock()
 	w := t.window
 	return do(ctx, func() error {
 		if len(visit.Header) > 0 {
-			if err := t.intercept(w); err != nil {
+			if err := t.intercept(w.devtools); err != nil {
 				return err
 			}
 		}

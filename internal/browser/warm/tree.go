@@ -38,9 +38,25 @@ func (t *tree) update(snapshot string, document float64) (replaced bool) {
 	}
 	t.lines, t.targets = nil, map[string]target{}
 	for line := range strings.Lines(snapshot) {
-		t.lines = append(t.lines, t.adopt(strings.TrimRight(line, "\n")))
+		t.lines = append(t.lines, t.adopt(unquote(strings.TrimRight(line, "\n"))))
 	}
 	return replaced
+}
+
+// unquote drops the quotes that YAML puts around an element whose name holds a colon.
+func unquote(line string) string {
+	indent, quoted, found := strings.Cut(line, "- '")
+	if !found || strings.TrimSpace(indent) != "" {
+		return line
+	}
+	for i := 0; i < len(quoted); i++ {
+		if strings.HasPrefix(quoted[i:], "''") {
+			i++
+		} else if quoted[i] == '\'' {
+			return indent + "- " + strings.ReplaceAll(quoted[:i], "''", "'") + quoted[i+1:]
+		}
+	}
+	return line
 }
 
 // adopt puts our REF in a line, and drops the hint that a control can be clicked.
@@ -57,7 +73,7 @@ func (t *tree) adopt(line string) string {
 		ref = "e" + strconv.Itoa(t.count)
 		t.refs[native] = ref
 	}
-	label := strings.TrimLeft(head, " -'")
+	label := strings.TrimLeft(head, " -")
 	for strings.HasSuffix(label, "]") && strings.Contains(label, " [") {
 		label = label[:strings.LastIndex(label, " [")]
 	}

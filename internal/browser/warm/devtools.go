@@ -1,0 +1,90 @@
+package warm
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/mxschmitt/playwright-go"
+)
+
+// devtools is a line in Chromium's own protocol, for what Playwright cannot do, or does slowly.
+type devtools struct{ session playwright.CDPSession }
+
+// object is the parameters of a DevTools command.
+type object = map[string]any
+
+// send runs a command, and decodes its result unless into is nil.
+func (d devtools) send(method string, params object, into any) error {
+	if params == nil {
+		params = object{}
+	}
+	result, err := d.session.Send(method, params)
+	if err != nil || into == nil {
+		return err
+	}
+	return convert(result, into)
+}
+
+// onEvent handles an event. The handler holds up all of Playwright's messages, so it must not block.
+func onEvent[T any](d devtools, name string, handle func(T)) {
+	d.session.On(name, func(params object) {
+		var event T
+		if convert(params, &event) == nil {
+			handle(event)
+		}
+	})
+}
+
+func convert(from, into any) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+// identity is what DevTools knows a window by. Its top frame has the same id.
+type identity struct{ TargetID, BrowserContextID, Type string }
+
+// identify describes the target that params name, or else the line's own.
+func (d devtools) identify(params object) (identity, error) {
+	var result struct{ TargetInfo identity }
+	err := d.send("Target.getTargetInfo", params, &result)
+	return result.TargetInfo, err
+}
+
+// evaluation is a JavaScript value as DevTools describes it.
+type evaluation struct {
+	Type, Description string
+	ObjectID          string
+	Value             json.RawMessage
+}
+
+// thrown is an exception from a page's JavaScript.
+type thrown string
+
+func (t thrown) Error() string { return string(t) }
+
+// evaluate sends a DevTools command that runs JavaScript.
+func (d devtools) evaluate(ctx context.Context, method string, params object) (evaluation, error) {
+	params["awaitPromise"] = true
+	return await(ctx, func() (evaluation, error) {
+		var outcome struct {
+			Result           evaluation
+			ExceptionDetails *struct{ Exception evaluation }
+		}
+		if err := d.send(method, params, &outcome); err != nil || outcome.ExceptionDetails == nil {
+			return outcome.Result, err
+		}
+		exception := outcome.ExceptionDetails.Exception
+		return evaluation{}, thrown(firstLine(exception.Description + string(exception.Value)))
+	})
+}
+
+// isNavigation recognises the ways in which a call fails because its document went away.
+func isNavigation(err error) bool {
+	message := err.Error()
+	return strings.Contains(message, "context") && !timedOut(err) && !strings.Contains(message, "has been closed") ||
+		strings.Contains(message, "navigated") || strings.Contains(message, "Promise was collected") || strings.Contains(message, "Not attached")
+}
