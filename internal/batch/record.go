@@ -54,10 +54,10 @@ func (r record) line() ([]byte, error) {
 type jobID string
 
 func identify(client *llm.Client, job Job) jobID {
-	shown := ""
+	var shown strings.Builder
 	for _, file := range job.Files {
-		if shown += file.Text + "\x00"; file.Image != nil {
-			shown += digest(file.Image.Data)
+		if shown.WriteString(file.Text + "\x00"); file.Image != nil {
+			shown.WriteString(digest(file.Image.Data))
 		}
 	}
 	var schema []byte
@@ -69,7 +69,7 @@ func identify(client *llm.Client, job Job) jobID {
 		temperature = fmt.Sprint(*job.Request.Temperature)
 	}
 	// The token limit is left out: it never changes an answer that was whole, and raising it is how cut rows are mended.
-	all := fmt.Appendf(nil, "%q", []string{client.Provider, client.Model, job.Request.System, job.Prompt, shown, string(schema), temperature})
+	all := fmt.Appendf(nil, "%q", []string{client.Provider, client.Model, job.Request.System, job.Prompt, shown.String(), string(schema), temperature})
 	return jobID(digest(all)[:12])
 }
 

@@ -151,6 +151,8 @@ func (r *retrier) wait(ctx context.Context, err error) error {
 		pause = min(firstBackoff<<min(r.pauses, 10), longestPause)
 		pause -= rand.N(pause / 4)
 	}
+	// A server that keeps saying "at once" must not be hammered.
+	pause = max(pause, time.Duration(r.pauses)*10*time.Millisecond)
 	switch {
 	case failure.Kind == RateLimited && r.gated:
 		// The gate slows everyone down, and decides when to give up.

@@ -77,7 +77,7 @@ func (c *Client) chatRequest(request Request, f form) chatRequest {
 	if c.provider.openAIModels {
 		body.MaxCompletionTokens = request.MaxTokens
 	} else {
-		body.MaxTokens = request.MaxTokens
+		body.MaxTokens = request.MaxTokens //nolint:staticcheck // deprecated by OpenAI alone
 	}
 	if request.OnText != nil {
 		body.Stream, body.StreamOptions = true, &openai.StreamOptions{IncludeUsage: true}

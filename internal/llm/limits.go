@@ -59,6 +59,9 @@ func retryAfter(header http.Header) time.Duration {
 	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil && wait > 0 {
 		return wait
 	}
+	if header.Get("Retry-After") == "0" {
+		return time.Nanosecond // at once, which is not the same as unsaid
+	}
 	return parseWait(header.Get("Retry-After"))
 }
 

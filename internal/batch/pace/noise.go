@@ -1,19 +1,12 @@
 package pace
 
-import "time"
-
 // noise recognises refusals that come whatever the pace, as from a provider
-// that is overloaded by others. Slowing down for each would bring a job to a halt.
+// that others have overloaded. Slowing down for each would bring a job to a halt.
 type noise struct {
-	share float64 // of recent requests that were refused
-
-	tolerated float64 // the share that is put down to noise
-	until     time.Time
-
-	// Where the present run of cuts began.
-	rate          float64
-	sent, refused int
-	cuts          int
+	share     float64 // of recent requests that were refused
+	tolerated float64 // the share that is put down to noise; 0 if none is
+	doubt     int     // grows with each wrong guess
+	needless  int     // refusals in a row that the rate cannot account for
 }
 
 func (n *noise) observe(refused bool) {
@@ -23,26 +16,27 @@ func (n *noise) observe(refused bool) {
 	}
 }
 
-// explains reports whether a refusal is best ignored. A real limit stops
-// refusing once the rate is below it; noise goes on, cut after cut.
-func (n *noise) explains(r *rate, sent, refused int, now time.Time) bool {
-	if now.Before(n.until) {
-		return n.share < n.tolerated
+// explains reports whether a refusal is best ignored. A real limit does not
+// refuse a rate well below one that it has just sustained; noise does. If the
+// guess is wrong, speeding up raises the share at once, and ends it.
+func (n *noise) explains(r *rate, refusal mark, gained int) bool {
+	if n.share < n.tolerated {
+		return true
 	}
-	if n.rate == 0 || r.base == 0 || r.base >= n.rate {
-		*n = noise{share: n.share, rate: r.base, sent: sent, refused: refused}
+	if n.tolerated > 0 {
+		n.tolerated, n.doubt = 0, n.doubt+2
+	}
+	if gained <= 0 {
 		return false
 	}
-	n.cuts++
-	if n.cuts < 6 || r.base > n.rate/2 {
+	sustained, share := r.sustained(refusal)
+	if n.needless++; r.now >= 0.9*sustained {
+		n.needless = 0
+	}
+	if n.needless < 2+n.doubt || share > 0.6 {
 		return false
 	}
-	share := float64(refused-n.refused) / float64(sent-n.sent)
-	recent := n.rate
-	if n.rate = 0; share > 0.6 {
-		return false
-	}
-	n.tolerated, n.until = 1.5*share+0.05, now.Add(20*time.Second)
-	r.restart(recent)
+	*n = noise{share: share, tolerated: share + 0.2, doubt: n.doubt}
+	r.restart()
 	return true
 }

@@ -8,8 +8,10 @@
 package pace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -42,13 +44,13 @@ type Pacer struct {
 	due     time.Time // of the next request, by the rate
 	paused  time.Time // until then
 
-	sent, refused int
-	reacted       int  // requests up to this one were sent before the last reaction
-	crowded       bool // that reaction was the window's
-	admitted      int  // by then
-	streak        int  // reactions with nothing admitted between them
-	lastServed    time.Time
-	gaveUp        error
+	sent, refused, reactions int
+	reacted                  int  // requests up to this one were sent before the last reaction
+	crowded                  bool // that reaction was the window's
+	admitted                 int  // by then
+	streak                   int  // reactions with nothing admitted between them
+	lastServed               time.Time
+	gaveUp                   error
 }
 
 // ticket is what was known when a request was sent.
@@ -62,7 +64,7 @@ type ticket struct {
 func New(most int, notify func(string)) *Pacer {
 	return &Pacer{
 		notify: notify, turnstile: make(chan struct{}, 1), changed: make(chan struct{}, 1),
-		rate: newRate(), window: newWindow(most), lastServed: time.Now(),
+		rate: rate{now: firstRate, started: time.Now()}, window: newWindow(most), lastServed: time.Now(),
 	}
 }
 
@@ -140,20 +142,15 @@ func (p *Pacer) leave(t ticket, outcome llm.Outcome) {
 func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 	p.refused++
 	p.noise.observe(true)
+	p.rate.longestAsked = max(p.rate.longestAsked, outcome.RetryAfter)
 	if t.number > p.reacted {
 		p.react(t, now)
 	} else if p.crowded {
 		// It was on its way already, and was counted among those that the provider serves at once.
-		p.window.limitTo(p.window.limit - 1)
+		p.window.limitBelow(p.window.peak - 1)
 	}
 
-	pause := outcome.RetryAfter
-	switch {
-	case pause == coarseWait && p.streak < 2:
-		pause = 0
-	case pause == 0 && p.streak > 0:
-		pause = min(p.rate.interval()<<min(p.streak, 20), longestPause)
-	}
+	pause := p.pauseFor(outcome.RetryAfter)
 	if until := now.Add(pause); until.After(p.paused) {
 		if pause > llm.LimitPatience || p.running == 0 && now.Sub(p.lastServed) > llm.LimitPatience {
 			p.gaveUp = fmt.Errorf("%w\nThe provider takes nothing for more than %s", outcome.Refusal, llm.LimitPatience)
@@ -164,25 +161,43 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 	}
 }
 
+// pauseFor is how long everyone waits after a refusal.
+func (p *Pacer) pauseFor(asked time.Duration) time.Duration {
+	if asked != 0 && asked != coarseWait {
+		return max(asked, time.Duration(p.streak)*catchUp/2)
+	}
+	if p.streak == 0 {
+		return 0
+	}
+	backoff := float64(max(p.rate.interval(), catchUp)) * 3 * math.Pow(1.7, float64(min(p.streak, 20)-1))
+	return min(time.Duration(backoff), cmp.Or(asked, longestPause))
+}
+
 // react answers the first refusal of a request that was sent under the present settings.
 func (p *Pacer) react(t ticket, now time.Time) {
 	admitted := t.number - p.refused
-	if p.streak++; admitted > p.admitted || p.reacted == 0 {
+	gained := admitted - p.admitted
+	if p.streak++; gained > 0 || p.reacted == 0 {
 		p.streak = 0
 	}
 	p.reacted, p.admitted = p.sent, admitted
-	others := max(t.others, p.running)
+	p.reactions++
+	refusal := mark{admitted: admitted, reactions: p.reactions, at: t.at}
+	measured, others := p.rate.measure(refusal), max(t.others, p.running)
 	p.crowded = false
 	switch {
-	case p.noise.explains(&p.rate, p.sent, p.refused, now):
+	case p.noise.explains(&p.rate, refusal, gained):
 		p.window.release()
-	case others > 0 && others >= p.window.peak:
+		p.streak = 0
+	case p.streak > 0 && len(p.rate.cuts) > 0, admitted <= 0:
+		// A closed door says nothing of either limit. It is met with a pause.
+		p.window.release()
+	case p.streak == 0 && others > 0 && others >= p.window.peak:
 		p.crowded = true
-		p.window.limitTo(others)
-		p.rate.mark(admitted, t.at)
+		p.window.limitBelow(others)
 	default:
 		p.window.release()
-		p.rate.cut(admitted, t.at, p.streak)
+		p.rate.cut(refusal, measured)
 		p.due = now.Add(p.rate.interval())
 	}
 }

@@ -7,35 +7,50 @@ import (
 	"github.com/devinify/devinify/internal/llm"
 )
 
-// Rates are in requests a second.
+// Rates are in requests a second. The factors were fitted to the simulated providers in this package's tests.
 const (
-	firstRate = 25
-	leastRate = 0.05
-	unlimited = 1e6
+	firstRate, leastRate, unlimited = 30, 0.2, 1e6
+
+	climb       = 5                      // added with each request until the first cut, which doubles the rate every 0.14 s
+	firstBudget = 500 * time.Millisecond // what the provider's budget is taken to be worth at the start
+
+	// A cut goes to the measured rate, but by no more and no less than these factors.
+	deepestCut, slightestCut = 0.35, 0.98
+	// A measurement can only be too low, so the rate soon regains some of a large cut.
+	firstRegain, mostRegain, regainBelowRefused = 1.11, 1.44, 0.83
+	regainSeconds                               = 1.3
+	// Probing is slight for about this long after a cut, and then ever faster.
+	calmSecondsPerCut, mostCalmSeconds = 5, 25
+
+	marksKept    = 9
+	shortestSpan = 45 * time.Millisecond
 )
 
 // rate is how often a request may start. It climbs fast until the first
 // refusal. From then on it rests on a measurement: at any two refusals the
 // provider's budget was empty, so what it admitted between them is its rate.
 type rate struct {
-	now    float64
-	stated float64 // by the rate headers while the budget is low; else 0
-	tokens float64 // that a request uses, smoothed
+	now     float64
+	started time.Time
+	marks   []mark // the latest refusals, oldest first
 
-	base    float64 // what the last cut left; 0 before the first
-	ceiling float64 // the rate that was refused
-	steps   float64 // of recovery since then
+	cuts    []mark  // the latest of them that slowed the rate
+	ceiling float64 // where recovery from the last cut levels off
+	seconds float64 // of sending since then; pauses do not count
 
-	marks []mark
+	longestAsked time.Duration // in Retry-After
+	stated       float64       // by the rate headers while the budget is low; else 0
+	tokens       float64       // that a request uses, smoothed
 }
 
-// mark is the count of admitted requests at a refusal.
+// mark is how things stood at a refusal.
 type mark struct {
-	admitted int
-	at       time.Time
+	admitted, reactions int
+	at                  time.Time
+	rate                float64 // what a cut left
 }
 
-func newRate() rate { return rate{now: firstRate, marks: []mark{{0, time.Now()}}} }
+func keep(marks []mark, m mark) []mark { return append(marks[max(0, len(marks)+1-marksKept):], m) }
 
 func (r *rate) interval() time.Duration {
 	perSecond := r.now
@@ -47,61 +62,62 @@ func (r *rate) interval() time.Duration {
 
 // send counts a request, and returns the time until the next.
 func (r *rate) send() time.Duration {
-	if r.base == 0 {
-		r.now = min(r.now*1.12, unlimited)
+	if len(r.cuts) == 0 {
+		r.now = min(r.now+climb, unlimited)
 		return r.interval()
 	}
-	// A step is a second, but at least a few requests, so that slow providers refuse no larger a share.
-	r.steps += 1 / max(r.now, tune[0])
-	// Back towards the rate that was refused, slowly past it, and then ever faster.
-	regained := (r.ceiling - r.base) * (1 - math.Exp(-r.steps/tune[1]))
-	r.now = min((r.base+regained)*math.Exp(math.Pow(r.steps/tune[2], 3)), unlimited)
+	r.seconds += min(1/r.now, 2)
+	base := r.cuts[len(r.cuts)-1].rate
+	regained := (r.ceiling - base) * (1 - math.Exp(-r.seconds/regainSeconds))
+	// Each cut makes the estimate surer, and the probing gentler.
+	calm := float64(min(calmSecondsPerCut*len(r.cuts), mostCalmSeconds))
+	r.now = min((base+regained)*math.Exp(math.Pow(r.seconds/calm, 3)), unlimited)
 	return r.interval()
 }
 
-func (r *rate) mark(admitted int, at time.Time) {
-	const kept = 16
-	r.marks = append(r.marks[max(0, len(r.marks)-kept):], mark{admitted, at})
-}
-
-// measured is the rate of admissions since the latest mark that is at least a second old.
-func (r *rate) measured(admitted int, at time.Time) float64 {
-	from := r.marks[0]
+// measure remembers a refusal, and returns the rate of admissions that led up to it.
+func (r *rate) measure(refusal mark) float64 {
+	from := mark{at: r.started.Add(-firstBudget)}
 	for _, m := range r.marks {
-		if at.Sub(m.at) >= time.Second && admitted > m.admitted {
+		if refusal.at.Sub(m.at) >= shortestSpan && refusal.admitted > m.admitted {
 			from = m
 		}
 	}
-	span := at.Sub(from.at).Seconds()
-	if from.admitted == 0 {
-		// The start was no refusal: the budget was whole, and is most often a second's worth.
-		span = max(span+tune[3], 1)
-	}
-	return float64(admitted-from.admitted) / max(span, 0.001)
+	r.marks = keep(r.marks, refusal)
+	return refusal.since(from)
 }
 
-// cut slows down after a refusal. streak counts the refusals before it with nothing admitted between.
-func (r *rate) cut(admitted int, at time.Time, streak int) {
-	defer r.mark(admitted, at)
-	measured := r.measured(admitted, at)
-	switch {
-	case admitted <= 0 || streak > 0:
-		// A closed door says nothing of the rate. The pacer pauses instead.
-		return
-	case r.base == 0:
-		r.base, r.ceiling = measured, measured*tune[4]
-	default:
-		r.base = min(max(measured*tune[5], r.now*tune[6]), r.now*tune[7])
-		r.ceiling = min(r.now*tune[8], r.base*tune[9])
-	}
-	r.base = max(r.base, leastRate)
-	r.now, r.ceiling, r.steps = r.base, max(r.ceiling, r.base), 0
+func (m mark) since(earlier mark) (perSecond float64) {
+	return float64(m.admitted-earlier.admitted) / max(m.at.Sub(earlier.at), shortestSpan).Seconds()
 }
 
-var tune = []float64{8, 2, 12, 0.5, 1.2, 1, 0.5, 0.95, 1, 1.2}
+// cut slows down after a refusal.
+func (r *rate) cut(refusal mark, measured float64) {
+	left := min(measured, r.now)
+	if r.ceiling = left * firstRegain; len(r.cuts) > 0 {
+		left = min(max(measured, r.now*deepestCut), r.now*slightestCut)
+		r.ceiling = min(r.now*regainBelowRefused, left*mostRegain)
+	}
+	// A provider that never asks for more than a short wait does not need us to be much slower than that.
+	if r.longestAsked >= time.Millisecond {
+		left = max(left, min(0.5/r.longestAsked.Seconds(), r.now*slightestCut))
+	}
+	refusal.rate = max(left, leastRate)
+	r.now, r.ceiling, r.seconds, r.cuts = refusal.rate, max(r.ceiling, refusal.rate), 0, keep(r.cuts, refusal)
+}
+
+// sustained is the rate of admissions over the last few cuts, and the share of requests refused meanwhile.
+func (r *rate) sustained(refusal mark) (perSecond, share float64) {
+	if len(r.cuts) < 3 {
+		return 0, 0
+	}
+	first := r.cuts[0]
+	refused := refusal.reactions - first.reactions
+	return refusal.since(first), float64(refused) / float64(refused+max(refusal.admitted-first.admitted, 0))
+}
 
 // restart forgets the cuts, and climbs as at the start.
-func (r *rate) restart(from float64) { r.now, r.base = from, 0 }
+func (r *rate) restart() { r.cuts = nil }
 
 // readHeaders slows to the rate at which a budget refills, once that budget is nearly spent.
 func (r *rate) readHeaders(outcome llm.Outcome) {
@@ -120,9 +136,10 @@ func (r *rate) readHeaders(outcome llm.Outcome) {
 }
 
 func refill(budget llm.Allowance, cost float64) float64 {
-	if budget.Reset <= 0 || cost == 0 || budget.Remaining > budget.Limit/4 {
+	// A day's budget is not spread out: the job may well fit in what is left of it.
+	if budget.Reset <= 0 || budget.Reset > llm.LimitPatience || cost == 0 || budget.Remaining > budget.Limit/4 {
 		return 0
 	}
-	// What is left is spent along the way, so that nothing goes unused.
+	// This is a little over the true rate while some budget is left, so that none goes unused.
 	return max(float64(budget.Limit)/budget.Reset.Seconds()/cost, leastRate)
 }

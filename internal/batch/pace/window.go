@@ -4,6 +4,8 @@ import "time"
 
 const (
 	firstWindow, leastWindow = 64, 32
+	// Requests a second that one process can hope for. More connections than that needs only cost memory.
+	fastest = 4000
 	// Requests served before the window tries one more than the limit.
 	firstProbe, rarestProbe = 24, 200
 )
@@ -39,19 +41,22 @@ func (w *window) admits(running int) bool {
 	return running < int(w.size)
 }
 
-func (w *window) limitTo(limit int) {
+// limitBelow answers a refusal that came while this many others ran.
+func (w *window) limitBelow(others int) {
 	if w.step > 0 || w.limit == 0 {
 		w.spacing = min(max(2*w.spacing, firstProbe), rarestProbe)
 	}
-	w.limit = max(limit, 1)
-	w.peak, w.probeIn, w.step = w.limit, max(w.spacing, 2*w.limit), 0
+	// In a crowd the count is uncertain, since some requests are always on the wire.
+	w.peak = max(others, 1)
+	w.limit = w.peak - w.peak/25
+	w.probeIn, w.step = max(w.spacing, 2*w.limit), 0
 }
 
 // release lifts a limit that has proved not to be the cause of refusals.
 func (w *window) release() {
 	w.limit, w.spacing = 0, firstProbe/2
 	// The provider may serve fewer at once than it did. If not, the next answers restore the peak.
-	w.peak -= w.peak / 8
+	w.peak = w.peak * 3 / 4
 }
 
 func (w *window) served(t ticket, took time.Duration, current bool) {
@@ -77,7 +82,7 @@ func (w *window) follow(latency float64) {
 	}
 	switch {
 	case w.latency < 2*w.unloaded && w.full:
-		w.size, w.full = min(w.size+3, float64(max(w.most, firstWindow))), false
+		w.size, w.full = min(w.size+3, max(w.unloaded*fastest, firstWindow)), false
 	case w.latency < 4*w.unloaded:
 	case w.size > leastWindow:
 		w.size -= 0.5
