@@ -14,11 +14,9 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/memory"
-	"github.com/devinify/devinify/internal/safefile"
 )
 
 const (
-	sessionsDir  = "sessions"
 	maxSessions  = 200
 	lockPatience = 2 * time.Second
 	// The hooks of one event run side by side, or one straight after the other.
@@ -26,7 +24,7 @@ const (
 )
 
 // session is what the hooks remember of one conversation. Losing it costs at
-// most one brief or one reminder, so it is written without a sync.
+// most one brief or one reminder.
 type session struct {
 	Plan       string    `json:"plan"`    // a digest of the plan as the conversation found it
 	Lessons    int       `json:"lessons"` // their version then, which is what the host has loaded
@@ -51,46 +49,33 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-func (c *call) sessionPath() string {
-	return filepath.Join(c.project.Root, memory.HistoryDir, sessionsDir, digest(cmp.Or(c.session(), c.host.Name))+".json")
-}
+func (c *call) sessions() memory.Folder { return memory.Folder{Project: c.project, Name: "sessions"} }
+
+func (c *call) sessionFile() string { return digest(cmp.Or(c.session(), c.host.Name)) + ".json" }
 
 // readSession takes a missing or damaged file as a conversation that it knows nothing of.
 func (c *call) readSession() session {
 	var s session
-	if info, err := os.Lstat(c.sessionPath()); err == nil && info.Mode().IsRegular() {
-		content, _ := os.ReadFile(c.sessionPath())
-		_ = json.Unmarshal(content, &s)
-	}
+	_ = json.Unmarshal(c.sessions().Read(c.sessionFile()), &s)
 	return s
 }
 
 func (c *call) updateSession(ctx context.Context, update func(*session)) error {
-	dir, err := memory.LocalDir(c.project, sessionsDir)
-	if err != nil {
-		return err
-	}
-	unlock, err := safefile.Lock(ctx, filepath.Join(dir, "lock"), lockPatience)
+	unlock, err := c.sessions().Lock(ctx, lockPatience)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	s := c.readSession()
 	if s == (session{}) {
-		pruneSessions(dir)
+		pruneSessions(c.sessions().Path(""))
 	}
 	update(&s)
 	content, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	// A rename keeps readers from seeing half of it, and follows no link.
-	temp := filepath.Join(dir, "next")
-	_ = os.Remove(temp)
-	if err := os.WriteFile(temp, content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(temp, c.sessionPath())
+	return c.sessions().Write(c.sessionFile(), content)
 }
 
 // pruneSessions drops the older half once there are too many, so that most calls need not look at any.

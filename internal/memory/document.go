@@ -160,6 +160,32 @@ func (d *Document) splice(first, end int, lines ...string) *Document {
 	return d.Replace(span, text)
 }
 
+// lineRange is the lines from first up to end.
+type lineRange struct{ first, end int }
+
+// without cuts out ranges of lines, given in order, and reads the result only once or twice.
+func (d *Document) without(ranges []lineRange) *Document {
+	if len(ranges) == 0 {
+		return d
+	}
+	// The last cut may reach the file's end, which splice takes care of.
+	last := ranges[len(ranges)-1]
+	for ranges = ranges[:len(ranges)-1]; len(ranges) > 0 && ranges[len(ranges)-1].end >= last.first; ranges = ranges[:len(ranges)-1] {
+		last.first = ranges[len(ranges)-1].first
+	}
+	edited := d.splice(last.first, last.end)
+	if len(ranges) == 0 {
+		return edited
+	}
+	var kept strings.Builder
+	from := 0
+	for _, cut := range ranges {
+		kept.WriteString(d.Text[from:d.offset(cut.first)])
+		from = d.offset(cut.end)
+	}
+	return edited.Replace(Span{0, from}, kept.String())
+}
+
 // insertApart is splice for an insertion with a blank line on either side.
 func (d *Document) insertApart(at int, text string) *Document {
 	if !d.blank(at - 1) {

@@ -42,7 +42,7 @@ var lessonFiles = []struct {
 	{"code left unindented", "# Lessons\n- a:\n\n```\n# x\n- y\n```\n- b\n", []string{"a:\n\n```\n# x\n- y\n```", "b"}},
 	{"heading in a fence", "````md\n```\n# Lessons\n- a\n```\n````\n~~~\n# Lessons\n- b\n~~~\n", nil},
 	{"fence never closed", "```\nx\n# Lessons\n- a\n", []string{"a"}},
-	{"item's fence never closed", "# Lessons\n- a\n  ```\n  x\n- b\n", []string{"a\n```\nx", "b"}},
+	{"item's fence never closed", "# Lessons\n- a\n  ```\n  x\n\n- b\n", []string{"a\n```\nx", "b"}},
 	{"front matter", "---\ntitle: x\n# Lessons\n---\n- a\n", nil},
 	{"inside the plan", "# Scratchpad\n- [ ] x\n## Lessons\n- a\n## Status\n- y\n", []string{"a"}},
 	{"the block", "# Lessons\n- a\n<!-- devinify:begin v1 -->\n# Lessons\n- x\n<!-- devinify:end -->\n- y\n", []string{"a"}},
@@ -118,6 +118,36 @@ func TestANewLessonFollowsTheFileStyle(t *testing.T) {
 	}
 }
 
+func TestEveryCopyOfALessonIsRemoved(t *testing.T) {
+	for before, after := range map[string]string{
+		"# Lessons\n- N\n- a\n- N\n- N":           "# Lessons\n- a",
+		"# Lessons\n\n- N\n\n- a\n\n- N\n\n- N\n": "# Lessons\n\n- a\n",
+	} {
+		if d, err := parseText(before).removeLessons(Lesson{key: "N"}.sameAs); err != nil || d.Text != after {
+			t.Errorf("%q became %q, %v", before, d.Text, err)
+		}
+	}
+}
+
+func TestOnlyEditingPassesForRewording(t *testing.T) {
+	read := func(items string) []Lesson {
+		return parseText("# Lessons\n- " + strings.ReplaceAll(items, "|", "\n- ")).entries
+	}
+	for _, c := range []struct {
+		before, now string
+		lost        int
+	}{
+		{"clear the build cache weekly", "clear the build cache daily", 0},
+		{"*a* one|*b* two|*c* three", "_a_ one|_b_ two|_c_ three", 0},
+		{"clear the build cache weekly|use pnpm", "clear the build cache daily", 1},
+		{"lesson number 1|lesson number 2|lesson number 3", "lesson number 4|lesson number 5|lesson number 6", 3},
+	} {
+		if lost := withoutReworded(read(c.before), read(c.before), read(c.now)); len(lost) != c.lost {
+			t.Errorf("%+v: lost %q", c, summary(lost))
+		}
+	}
+}
+
 func TestAnIDSurvivesWrapping(t *testing.T) {
 	for _, pair := range [][2]string{{"use pnpm, never npm", "use  pnpm,\nnever\tnpm"}, {"提交前先运行 go test", "提交前\n先运行\ngo test"}} {
 		if a, b := (Lesson{Text: pair[0]}).ID(), (Lesson{Text: pair[1]}).ID(); a != b {
@@ -151,6 +181,7 @@ func TestHandWrittenPlans(t *testing.T) {
 		"## SCRATCHPAD\n[X] a\n[ ] b\nprose\n[] c\n":                       {"1. [x] a", "2. [ ] b", "3. [ ] c"},
 		"# Scratchpad\n1. [x] a\n   * [~] b\n   wrapped\n2. [✓] c\n":       {"1. [x] a", "2. [ ] b wrapped", "3. [x] c"},
 		"# Scratchpad\n- [x](url)\n- [1] a\n```\n- [ ] b\n```\n# Z\n[ ] c": nil,
+		"# Scratchpad - new router\n[ ] a\n# Z\n[ ] b":                     {"1. [ ] a"},
 		"# My task\n- [ ] a\n# Lessons\n- [ ] b\n":                         {"1. [ ] a"},
 		"# Scratchpad\n- [ ] a\n## Lessons\n- [ ] x\n## Next\n- [ ] b\n":   {"1. [ ] a", "2. [ ] b"},
 		"# Scratchpad\n- [ ] a (check:\n  `go test\n  ./x`) soon\n":        {"1. [ ] a soon (check: `go test ./x`)"},
@@ -172,6 +203,7 @@ func FuzzDocument(f *testing.F) {
 	for _, file := range lessonFiles {
 		f.Add(file.text, "# Scratchpad\n```\n- [ ] x")
 	}
+	f.Add("# Lessons\n```never closed", "a\n```\nb\n```")
 	f.Fuzz(func(t *testing.T, content, text string) {
 		d := Parse([]byte(content))
 		file := &File{Document: d, Name: Scratchpad}

@@ -45,6 +45,7 @@ func askGit(ctx context.Context, st *state, gone []Lesson) map[string]fate {
 		var output strings.Builder
 		cmd := proc.Command(ctx, "git", args...)
 		cmd.Dir, cmd.Stdin, cmd.Stdout = st.project.Root, strings.NewReader(input), &output
+		cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1")
 		_ = proc.Run(cmd)
 		return output.String()
 	}

@@ -89,7 +89,7 @@ func (d *Document) ReadLessons() []Lesson { return slices.Clone(d.entries) }
 func (d *Document) findLessons() {
 	for _, section := range d.Lessons {
 		first, end := d.lineAt(section.Start), d.lineAt(section.End)
-		d.entries = d.appendLessons(slices.Grow(d.entries, end-first), first, end)
+		d.entries = d.appendLessons(slices.Grow(d.entries, min(end-first, 4096)), first, end)
 	}
 }
 
@@ -144,7 +144,7 @@ func (d *Document) entryEnd(first, limit int) int {
 		}
 		end = i + 1
 	}
-	return d.trimEnd(first, end)
+	return d.trimEnd(first+1, end)
 }
 
 func (d *Document) entryText(first, end int) string {

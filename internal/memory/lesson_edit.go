@@ -52,16 +52,22 @@ func (d *Document) insertLessons(lessons []Lesson) (*Document, error) {
 	return edited, edited.differsBy(d, len(lessons))
 }
 
-// differsBy checks that an edit of before has changed the number of lessons by so many, and nothing else.
+// differsBy checks that an edit of before has added so many lessons, or removed them, and left the others as they read.
 func (d *Document) differsBy(before *Document, lessons int) error {
-	if len(d.entries) != len(before.entries)+lessons || !d.sameFrame(before) || len(d.Plan) != len(before.Plan) {
+	fewer, more := before.entries, d.entries
+	if lessons < 0 {
+		fewer, more = more, fewer
+	}
+	for _, lesson := range more {
+		if len(fewer) > 0 && fewer[0].sameAs(lesson) && fewer[0].User == lesson.User {
+			fewer = fewer[1:]
+		}
+	}
+	if len(fewer) > 0 || len(d.entries) != len(before.entries)+lessons ||
+		d.Block.Empty() != before.Block.Empty() || (d.Flaw == nil) != (before.Flaw == nil) || len(d.Plan) < len(before.Plan) {
 		return errMisread
 	}
 	return nil
-}
-
-func (d *Document) sameFrame(before *Document) bool {
-	return d.Block.Empty() == before.Block.Empty() && (d.Flaw == nil) == (before.Flaw == nil)
 }
 
 // findHeading returns the first heading in a Lessons section that has one of roles, or -1.
@@ -164,16 +170,17 @@ func nextBullet(prefix string) string {
 
 // removeLessons cuts out each lesson that matches, with a blank line if two would meet.
 func (d *Document) removeLessons(matches func(Lesson) bool) (*Document, error) {
-	edited, removed := d, 0
-	for _, lesson := range slices.Backward(d.entries) {
+	var cuts []lineRange
+	for _, lesson := range d.entries {
 		if !matches(lesson) {
 			continue
 		}
-		first := lesson.first
-		if first > 0 && edited.blank(first-1) && edited.blank(lesson.end) {
-			first--
+		cut := lineRange{lesson.first, lesson.end}
+		if cut.first > 0 && d.blank(cut.first-1) && d.blank(cut.end) {
+			cut.first--
 		}
-		edited, removed = edited.splice(first, lesson.end), removed+1
+		cuts = append(cuts, cut)
 	}
-	return edited, edited.differsBy(d, -removed)
+	edited := d.without(cuts)
+	return edited, edited.differsBy(d, -len(cuts))
 }

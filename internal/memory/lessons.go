@@ -122,16 +122,13 @@ func keyList(lessons []Lesson) []string {
 	return keys
 }
 
-// Shares of their words that two lessons have in common.
-const (
-	nearRepeat = 0.6 // they probably say the same, or the opposite
-	rewording  = 0.5 // if one left as the other came, it was edited
-)
+// Two lessons that share this much of their words probably say the same, or the opposite.
+const nearRepeat = 0.6
 
-// mostSimilar returns the lesson that is most like key, if any reaches the bar.
-func mostSimilar(key string, lessons []Lesson, bar float64) (best Lesson, found bool) {
+// mostSimilar returns the lesson that key nearly repeats, if there is one.
+func mostSimilar(key string, lessons []Lesson) (best Lesson, found bool) {
 	const candidates = 12
-	matches := passage.Rank(key, keyList(lessons))
+	matches, bar := passage.Rank(key, keyList(lessons)), nearRepeat
 	for _, match := range matches[:min(len(matches), candidates)] {
 		if score := passage.Similarity(key, lessons[match.Index].key); score > bar || score == bar && !found {
 			best, found, bar = lessons[match.Index], true, score
@@ -160,7 +157,7 @@ func (s *Store) AddLesson(ctx context.Context, text string, user bool) (string, 
 			return "", err
 		}
 		report := fmt.Sprintf("Added lesson %s to %s.", added.ID(), st.lessonsFile)
-		if similar, found := mostSimilar(added.key, known, nearRepeat); found {
+		if similar, found := mostSimilar(added.key, known); found {
 			report += fmt.Sprintf("\nIt is similar to %s: %s\nIf it replaces that one, run `%s`.", similar.ID(), gist(similar.Text), similar.removal())
 		}
 		return report, nil
@@ -248,7 +245,7 @@ func toTakeOut(id string, user bool, copies []Lesson) (Lesson, error) {
 
 // RemoveLesson deletes a lesson, archived or not. One of the user's needs user to be set.
 func (s *Store) RemoveLesson(ctx context.Context, id string, user bool) (string, error) {
-	return s.change(ctx, func(st *state) (string, error) {
+	return s.changeExisting(ctx, func(st *state) (string, error) {
 		archived, err := st.archived()
 		if err != nil {
 			return "", err
@@ -265,7 +262,7 @@ func (s *Store) RemoveLesson(ctx context.Context, id string, user bool) (string,
 
 // ArchiveLesson moves a lesson to ArchiveFile. One of the user's needs user to be set.
 func (s *Store) ArchiveLesson(ctx context.Context, id string, user bool) (string, error) {
-	return s.change(ctx, func(st *state) (string, error) {
+	return s.changeExisting(ctx, func(st *state) (string, error) {
 		archived, err := st.archived()
 		if err != nil {
 			return "", err

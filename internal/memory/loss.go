@@ -3,15 +3,12 @@ package memory
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/devinify/devinify/internal/safefile"
+	"unicode"
 )
 
 const (
@@ -20,8 +17,7 @@ const (
 	// A loss that was reported and left for this long was meant, so a later restore leaves it out.
 	lossMemory = 24 * time.Hour
 	maxLosses  = 20
-	// Telling a rewording from a loss compares pairs of lessons.
-	maxRewordings = 50
+	lossesFile = "missing.json"
 )
 
 // losses is the file of lessons that vanished other than by a command or through git.
@@ -44,34 +40,25 @@ type lostLesson struct {
 
 func (l loss) untold() bool { return l.Alarming && l.Told.IsZero() }
 
-func (st *state) lossesPath() string {
-	return filepath.Join(st.project.Root, HistoryDir, "missing.json")
-}
-
 // readLosses takes a damaged file as empty. The lessons are still in history.
 func (st *state) readLosses() []loss {
 	var file losses
-	if content, err := os.ReadFile(st.lossesPath()); err != nil || json.Unmarshal(content, &file) != nil {
+	if json.Unmarshal(st.local().Read(lossesFile), &file) != nil {
 		return nil
 	}
 	return file.Losses
 }
 
 func (st *state) writeLosses(all []loss) error {
-	// Removing it first means that a link in its place is never written through.
-	if info, err := os.Lstat(st.lossesPath()); err == nil && (len(all) == 0 || !info.Mode().IsRegular()) {
-		if err := os.Remove(st.lossesPath()); err != nil {
-			return err
-		}
-	}
 	if len(all) == 0 {
+		_ = os.Remove(st.local().Path(lossesFile))
 		return nil
 	}
 	content, err := json.Marshal(losses{1, all[max(0, len(all)-maxLosses):]})
 	if err != nil {
 		return err
 	}
-	return safefile.Write(st.lossesPath(), content, 0o666)
+	return st.local().Write(lossesFile, content)
 }
 
 // absentOf returns those of lessons that are in no file now, the archive included.
@@ -113,20 +100,36 @@ func (st *state) noteLoss(ctx context.Context, before []Lesson) error {
 	return st.writeLosses(append(earlier, lost))
 }
 
-// withoutReworded drops each of gone that a new lesson has taken the place of.
+// withoutReworded drops those of gone that were edited and not lost. A formatter
+// may change the punctuation of any number. Other rewording is believed only
+// of one or two: more is a rewrite's paraphrase.
 func withoutReworded(gone, before, now []Lesson) []Lesson {
+	if len(gone) == 0 {
+		return nil
+	}
 	old := keysOf(before)
 	fresh := slices.DeleteFunc(now, func(l Lesson) bool { return old[l.key] })
-	if min(len(gone), len(fresh)) > maxRewordings {
+	reformatted := map[string]bool{}
+	for _, lesson := range fresh {
+		reformatted[lettersOf(lesson.key)] = true
+	}
+	if gone = slices.DeleteFunc(gone, func(l Lesson) bool { return reformatted[lettersOf(l.key)] }); len(gone) >= manyLessons {
 		return gone
 	}
 	return slices.DeleteFunc(gone, func(l Lesson) bool {
-		successor, found := mostSimilar(l.key, fresh, rewording)
-		if found {
-			fresh = slices.DeleteFunc(fresh, successor.sameAs)
-		}
+		successor, found := mostSimilar(l.key, fresh)
+		fresh = slices.DeleteFunc(fresh, successor.sameAs)
 		return found
 	})
+}
+
+func lettersOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Letter, unicode.Number) {
+			return r
+		}
+		return -1
+	}, text)
 }
 
 func (l loss) lessons() []Lesson {
@@ -151,7 +154,7 @@ func (st *state) alarm(ctx context.Context) string {
 	if !slices.ContainsFunc(st.readLosses(), loss.untold) {
 		return ""
 	}
-	unlock, lockErr := lock(ctx, st.project, readerPatience)
+	unlock, lockErr := st.local().Lock(ctx, readerPatience)
 	if lockErr == nil {
 		defer unlock()
 	}
@@ -171,85 +174,4 @@ func (st *state) alarm(ctx context.Context) string {
 	}
 	return fmt.Sprintf("%s vanished from %s, such as %q. Unless that was meant, run `devinify lesson restore`: it brings back what is missing and keeps what is new.",
 		count(len(lost), "lesson"), lost[0].File, gist(lost[0].Text))
-}
-
-// RestoreLessons brings back the lessons that vanished and leaves all others as they are.
-func (s *Store) RestoreLessons(ctx context.Context) (string, error) {
-	return s.change(ctx, func(st *state) (string, error) {
-		all := st.stillMissing(st.readLosses())
-		// A deletion that looked deliberate comes back only if nothing else is missing.
-		if slices.ContainsFunc(all, func(l loss) bool { return l.Alarming }) {
-			all = slices.DeleteFunc(all, func(l loss) bool { return !l.Alarming })
-		}
-		var missing []Lesson
-		for _, l := range all {
-			missing = append(missing, l.lessons()...)
-		}
-		if len(missing) == 0 {
-			return "No lesson is missing.", nil
-		}
-		report, err := st.putBack(distinct(missing))
-		if err != nil {
-			return "", err
-		}
-		return report, st.writeLosses(nil)
-	})
-}
-
-// RestoreLesson brings back one lesson, from the archive or from any version in history.
-func (s *Store) RestoreLesson(ctx context.Context, id string) (string, error) {
-	return s.change(ctx, func(st *state) (string, error) {
-		if lesson, err := byID(id, st.copies()); err == nil {
-			return fmt.Sprintf("Lesson %s is already in %s.", lesson.ID(), lesson.File), nil
-		}
-		archived, err := st.archived()
-		if err != nil {
-			return "", err
-		}
-		lesson, err := byID(id, archived)
-		history := openSeries(s.project, lessonsSeries)
-		for _, number := range slices.Backward(history.numbers) {
-			if err != nil {
-				lesson, err = byID(id, lessonsIn(history.read(number)))
-			}
-		}
-		if err != nil {
-			return "", errors.New("neither the archive nor local history has one lesson with that ID: `devinify lesson search WORDS` finds archived ones")
-		}
-		report, err := st.putBack([]Lesson{lesson})
-		if err == nil {
-			_, err = st.cut(lesson, archived)
-		}
-		return report, err
-	})
-}
-
-// putBack returns each lesson to the file that it was in, if that still has a Lessons section, or else to the lessons file.
-func (st *state) putBack(lessons []Lesson) (string, error) {
-	var names []string
-	byFile := map[string][]Lesson{}
-	for _, lesson := range lessons {
-		name := st.lessonsFile
-		if file := st.find(lesson.File); file != nil && len(file.Lessons) > 0 {
-			name = file.Name
-		}
-		if byFile[name] == nil {
-			names = append(names, name)
-		}
-		byFile[name] = append(byFile[name], lesson)
-	}
-	for _, name := range names {
-		if err := st.insert(name, byFile[name]...); err != nil {
-			return "", err
-		}
-	}
-	const shown = 10
-	report := fmt.Sprintf("Restored %s to %s:", count(len(lessons), "lesson"), strings.Join(names, " and "))
-	for _, lesson := range lessons[:min(len(lessons), shown)] {
-		report += "\n" + lesson.ID() + "  " + gist(lesson.Text)
-	}
-	if len(lessons) > shown {
-		report += fmt.Sprintf("\nand %d more, which `devinify lesson list` shows", len(lessons)-shown)
-	}
-	return report, nil
 }

@@ -24,7 +24,9 @@ func (st *state) plan() Plan {
 	warnings := slices.Clone(st.warnings)
 	for _, file := range st.files {
 		if file.Is(st.planFile) {
-			plan = file.readPlan()
+			if plan = file.readPlan(); len(plan.Steps) == 0 && file.hasStraySteps() {
+				warnings = append(warnings, file.Name+` has steps outside its "Scratchpad" section, which a heading of the same level ends: put that heading one level lower`)
+			}
 		} else if slices.ContainsFunc(file.steps(file.Plan), func(s Step) bool { return !s.Done }) {
 			warnings = append(warnings, fmt.Sprintf("%s has open steps too, but only the plan in %s counts: move them there, or delete them", file.Name, st.planFile))
 		}
@@ -47,7 +49,7 @@ func (st *state) editPlan(steps int, edit func(*File) *Document) error {
 	return st.rewrite(st.planFile, func(d *Document) (*Document, error) {
 		edited := File{Document: edit(&File{Document: d, Name: st.planFile}), Name: st.planFile}
 		sections := edited.planSections()
-		if len(sections) == 0 || len(edited.steps(sections)) != steps || !edited.sameFrame(d) || len(edited.entries) != len(d.entries) {
+		if len(sections) == 0 || len(edited.steps(sections)) != steps || edited.differsBy(d, 0) != nil {
 			return nil, errMisread
 		}
 		return edited.Document, nil
@@ -115,18 +117,18 @@ func (f *File) replacePlan(body string) *Document {
 	if sections[0].Resumed {
 		body = heading(1, planTitle) + "\n\n" + body
 	}
-	for i, section := range slices.Backward(sections) {
-		first, end := f.content(section)
-		switch {
-		case i > 0 && first < end:
-			d = d.splice(first, end)
-		case i == 0 && first < end:
-			d = d.splice(first, end, body)
-		case i == 0:
-			d = d.insertApart(f.trimEnd(f.lineAt(section.Body), end), body)
+	var rest []lineRange
+	for _, section := range sections[1:] {
+		if first, end := f.content(section); first < end {
+			rest = append(rest, lineRange{first, end})
 		}
 	}
-	return d
+	d = d.without(rest)
+	first, end := f.content(sections[0])
+	if first == end {
+		return d.insertApart(f.trimEnd(f.lineAt(sections[0].Body), end), body)
+	}
+	return d.splice(first, end, body)
 }
 
 // planEnd returns the lines of the last part of the plan that has any, or else the place for the first.

@@ -190,7 +190,7 @@ func TestHistoryIsBounded(t *testing.T) {
 			_, err := versions.add(strings.Repeat("x", c.size))
 			testkit.Must(t, err)
 		}
-		if files, _ := filepath.Glob(filepath.Join(versions.dir, "*")); len(files) != c.kept || len(versions.latest()) != c.size {
+		if files, _ := filepath.Glob(versions.Path("*")); len(files) != c.kept || len(versions.latest()) != c.size {
 			t.Errorf("%+v: %d files are left", c, len(files))
 		}
 	}

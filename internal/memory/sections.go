@@ -42,6 +42,10 @@ func roleOf(title string) role {
 		return otherRole
 	}
 	title, _, _ = strings.Cut(title, "(")
+	// The plan's heading may go on to name the task.
+	if end := strings.IndexAny(strings.Replace(title, " - ", ":", 1), ":—–"); end >= 0 && roleOf(title[:end]) == planRole {
+		return planRole
+	}
 	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) })
 	switch strings.Join(words, " ") {
 	case "scratchpad", "scratch pad", "multi agent scratchpad":

@@ -60,6 +60,8 @@ func (s *Store) load() (*state, error) {
 	return st, nil
 }
 
+func (st *state) local() Folder { return Folder{Project: st.project} }
+
 func (f *File) flaw() error { return fmt.Errorf("%s, %w", f.Name, f.Flaw) }
 
 func (st *state) find(name string) *File {
@@ -151,6 +153,17 @@ func (s *Store) change(ctx context.Context, edit func(*state) (string, error)) (
 	}
 }
 
+// changeExisting is change for an edit that needs lessons. In a folder that has
+// never had any, it fails without making .devinify, which would mark a project's root.
+func (s *Store) changeExisting(ctx context.Context, edit func(*state) (string, error)) (string, error) {
+	if _, err := os.Stat(s.project.StatePath()); err != nil {
+		if st, err := s.load(); err == nil && len(st.copies()) == 0 {
+			return "", fmt.Errorf("%s has no lessons and no history of any", s.project.Root)
+		}
+	}
+	return s.change(ctx, edit)
+}
+
 // A reader gives up on history rather than keep a host waiting.
 const readerPatience = 2 * time.Second
 
@@ -165,7 +178,7 @@ func (s *Store) view(ctx context.Context) (*state, error) {
 		st.version = versions.lessons.last()
 		return st, nil
 	}
-	unlock, err := lock(ctx, s.project, readerPatience)
+	unlock, err := st.local().Lock(ctx, readerPatience)
 	if err != nil {
 		return st, ctx.Err()
 	}

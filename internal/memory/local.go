@@ -1,0 +1,94 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/safefile"
+)
+
+// HistoryDir holds all that is local to one checkout: old versions, the lock and
+// the hooks' notes. It hides itself from git, with or without `devinify init`.
+const HistoryDir = config.StateDirName + "/history"
+
+// LocalDir makes a folder below HistoryDir, or that folder itself for "", and returns its path.
+func LocalDir(project *config.Project, name string) (string, error) {
+	// Old versions get deleted, so a link must not lead that work elsewhere.
+	dir := project.Root
+	for part := range strings.SplitSeq(path.Join(HistoryDir, name), "/") {
+		dir = filepath.Join(dir, part)
+		info, err := os.Lstat(dir)
+		if err != nil {
+			err = os.MkdirAll(dir, 0o777)
+		} else if !info.IsDir() {
+			err = fmt.Errorf("%s is a link or a file, and devinify needs a folder there: remove it", dir)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	ignore := filepath.Join(project.Root, HistoryDir, ".gitignore")
+	if _, err := os.Lstat(ignore); err != nil {
+		return dir, safefile.Write(ignore, []byte("*\n"), 0o666)
+	}
+	return dir, nil
+}
+
+// Folder is a folder below HistoryDir, or that folder itself if Name is empty.
+// A repository can come with links in there, so none is followed.
+type Folder struct {
+	Project *config.Project
+	Name    string
+}
+
+// Path is where a file of the folder is, or the folder itself for "".
+func (f Folder) Path(file string) string {
+	return filepath.Join(f.Project.Root, HistoryDir, f.Name, file)
+}
+
+// Read returns a file's content, or nothing if it cannot be read.
+func (f Folder) Read(file string) []byte {
+	if info, err := os.Lstat(f.Path(file)); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	content, _ := os.ReadFile(f.Path(file))
+	return content
+}
+
+// Write replaces a file atomically. The caller holds a lock. These are notes
+// and spare copies, so it does not wait for the disk.
+func (f Folder) Write(file string, content []byte) error {
+	if _, err := LocalDir(f.Project, f.Name); err != nil {
+		return err
+	}
+	temp := f.Path("next")
+	_ = os.Remove(temp)
+	if err := os.WriteFile(temp, content, 0o666); err != nil {
+		return fmt.Errorf("cannot keep local history: %w", err)
+	}
+	return os.Rename(temp, f.Path(file))
+}
+
+// Lock takes the folder's lock, and waits for it at most patience.
+func (f Folder) Lock(ctx context.Context, patience time.Duration) (unlock func(), err error) {
+	if _, err := LocalDir(f.Project, f.Name); err != nil {
+		return nil, err
+	}
+	if info, err := os.Lstat(f.Path("lock")); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file: remove it", f.Path("lock"))
+	}
+	return safefile.Lock(ctx, f.Path("lock"), patience)
+}
+
+const lockPatience = 30 * time.Second
+
+// Lock makes the processes that change a project's rules files take turns.
+func Lock(ctx context.Context, project *config.Project) (unlock func(), err error) {
+	return Folder{Project: project}.Lock(ctx, lockPatience)
+}
