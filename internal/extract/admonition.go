@@ -24,11 +24,9 @@ func quoteAdmonition(n *html.Node) {
 	title := find(n, func(c *html.Node) bool {
 		return isHeading(c) || containsAny(attr(c, "class"), "title", "Heading", "heading")
 	})
-	if title != nil && strings.HasPrefix(textOf(n), textOf(title)) && find(title, is(atom.Pre)) == nil {
-		if !isHeading(title) {
-			setText(title, textOf(title))
-			embolden(title)
-		}
+	if title != nil && strings.HasPrefix(textOf(n), textOf(title)) && len(textOf(title)) < 100 {
+		setText(title, textOf(title))
+		embolden(title)
 		title.Attr = nil
 	} else if kind := admonitionKind(n); kind != "" && hasText(n) {
 		n.InsertBefore(element(atom.P, element(atom.Strong, textNode(strings.ToUpper(kind[:1])+kind[1:]))), n.FirstChild)

@@ -76,14 +76,16 @@ func adoptAnchor(heading *html.Node) {
 	}
 }
 
-// startsParent reports whether no text comes before n in its parent.
+// startsParent reports whether nothing comes before n in its parent but a few trimmings, such as a link to the source.
 func startsParent(n *html.Node) bool {
-	for n = n.PrevSibling; n != nil; n = n.PrevSibling {
-		if hasText(n) {
-			return false
+	for range 8 {
+		if n = n.PrevSibling; n == nil {
+			return true
+		} else if hasText(n) && (n.Type == html.TextNode || findFrom(n, isBlock) != nil) {
+			break
 		}
 	}
-	return true
+	return false
 }
 
 // nameHeadings makes up anchors, as Markdown renderers do, for the headings that have none.

@@ -37,7 +37,7 @@ func isCodeBlock(n *html.Node, class string) bool {
 	case atom.Pre, atom.Xmp, atom.Listing:
 		return true
 	case atom.Code: // a style sheet makes a block of it
-		return !hasOwnText(n.Parent) && n.Parent.DataAtom == atom.Div && strings.Contains(codeText(n), "\n")
+		return n.Parent.DataAtom == atom.Div && !inSentence(n) && strings.Contains(codeText(n), "\n")
 	case atom.Td:
 		return class == "code" && find(n, isCodeLine) != nil && find(n, is(atom.Pre)) == nil
 	case atom.Div, atom.Table:
@@ -76,6 +76,9 @@ func isCopyButton(n *html.Node, class string) bool {
 // flattenCode leaves a <pre> with just its text, and its language in the lang attribute.
 func flattenCode(pre *html.Node) {
 	language := codeLanguage(pre)
+	if label := previousElement(pre); label != nil && language != "" && !isHeading(label) && strings.EqualFold(textOf(label), language) {
+		remove(label)
+	}
 	code := printable(codeText(pre))
 	if pre.DataAtom == atom.Td {
 		wrapChildren(pre, element(atom.Pre))

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"golang.org/x/net/html"
@@ -41,7 +42,7 @@ func escape(text string, inLink bool) string {
 		escaped.WriteByte(mark)
 		done = at
 	}
-	if at := blockSyntaxAt(text); at >= 0 {
+	if at := blockSyntaxAt(text); at >= 0 && !inLink {
 		insert(at, byte(marker.MarkerEscaping))
 	}
 	for i := range len(text) {
@@ -74,11 +75,11 @@ func isInlineSyntax(before string, c byte, after string, inLink bool) bool {
 	previous, next := lastRune(before), firstRune(after)
 	switch c {
 	case '\\':
-		return after == "" || next == '\n' || strings.ContainsRune("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", next)
+		return after == "" || unicode.IsSpace(next) || strings.ContainsRune("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", next)
 	case '*':
 		return next != ' ' || previous != ' ' && before != ""
 	case '_':
-		return !isWordRune(previous) && next != ' ' || after == ""
+		return next != ' ' && !isWordRune(lastRune(strings.TrimRight(before[max(0, len(before)-16):], "_")))
 	case '[':
 		return inLink
 	case ']':

@@ -78,13 +78,6 @@ const (
 	ownRidge    = 1.5
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func signalsOf(ln *line) (held []int) {
 	for i, signal := range signals {
 		if signal.holds(ln) {

@@ -15,7 +15,7 @@ var engines = []engine{
 	{"vBulletin 5", "js-post__content-text", ".js-post", ".author", "time", ".js-post__content-text"},
 	{"Invision", "ipsComment", "article.ipsComment", ".cAuthorPane_author, .ipsComment_author a", "time", "[data-role=commentContent]"},
 	{"Invision 5", "ipsEntry", "article.ipsEntry", ".ipsEntry__username", "time", "[data-role=commentContent]"},
-	{"NodeBB", "timeago", "[component=post]", "a[data-username]", ".timeago", "[component='post/content']"},
+	{"NodeBB", "timeago", "ul.posts > li", "a[data-username], .post-header a", ".timeago", ".content"},
 	{"FluxBB", "postmsg", ".blockpost", ".postleft dt", "h2 a", ".postmsg"},
 	{"SMF", "post_wrapper", ".post_wrapper", ".poster h4", ".postinfo .smalltext, .keyinfo .smalltext", ".post .inner"},
 	{"MyBB", "post_body", ".post", ".largetext", ".post_date", ".post_body"},
@@ -34,5 +34,5 @@ const (
 	postExtras = ".signature, .postsignature, .postedit, .bbCodeBlock-expandLink, .bbCodeBlock-shrinkLink, .quoteExpand, " +
 		".ipsEdited, [data-excludequote], .lightbox-wrapper .meta, .quote-controls, .js-post-notice"
 	linkPreviews = "aside.onebox, .bbCodeBlock--unfurl"
-	remarks = ".comment:has(.comment-score span) .comment-copy" // on Stack Exchange, those with votes often correct an answer
+	remarks      = ".comment:has(.comment-score span) .comment-copy" // on Stack Exchange, those with votes often correct an answer
 )

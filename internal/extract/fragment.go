@@ -42,7 +42,7 @@ func startOf(n *html.Node) *html.Node {
 	if opener := closest(n, opensSection); opener != nil {
 		return opener
 	}
-	if !hasText(n) && (isBlock(n) || !hasOwnText(n.Parent)) { // an empty anchor marks what follows it
+	if !hasText(n) && (isBlock(n) || !inSentence(n)) { // an empty anchor marks what follows it
 		if n = nextWithText(n); n == nil {
 			return nil
 		}
@@ -53,7 +53,7 @@ func startOf(n *html.Node) *html.Node {
 	if n = closest(n, isBlock); n == nil || n.DataAtom == atom.Body || n.DataAtom == atom.Html {
 		return nil
 	}
-	if heading := find(n, isHeading); heading != nil && textOf(heading) == textOf(n) {
+	if heading := find(n, isHeading); heading != nil && isOnlyBlock(heading, n) {
 		return heading
 	}
 	if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
@@ -62,13 +62,14 @@ func startOf(n *html.Node) *html.Node {
 	return n
 }
 
-func hasOwnText(n *html.Node) bool {
-	for c := range n.ChildNodes() {
-		if c.Type == html.TextNode && hasText(c) {
-			return true
+// isOnlyBlock reports whether all the blocks with text in outer are block and those around it.
+func isOnlyBlock(block, outer *html.Node) bool {
+	for n := block; n != outer; n = n.Parent {
+		if !startsParent(n) || !isHeadingWrapper(n.Parent, n) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 func nextWithText(n *html.Node) *html.Node {
@@ -121,7 +122,7 @@ func isHeadingWrapper(parent, child *html.Node) bool {
 			return false
 		}
 	}
-	return parent.DataAtom != atom.Section
+	return true
 }
 
 // before is what lies inside outer ahead of n.

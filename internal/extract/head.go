@@ -110,7 +110,7 @@ func (h *head) refreshTarget(urls *resolver) string {
 		ref = value
 	}
 	target := urls.resolve(strings.Trim(ref, `'" `))
-	if urls.page != nil && target == urls.page.String() {
+	if document, _, _ := strings.Cut(target, "#"); document == urls.self {
 		return ""
 	}
 	return target

@@ -126,12 +126,8 @@ func isSectionName(n *html.Node, id string) bool {
 	if opensSection(n) {
 		return true
 	}
-	for c, tried := n.FirstChild, 0; c != nil && tried < 6; c, tried = c.NextSibling, tried+1 {
-		if isHeading(c) {
-			return attr(c, "id") == id && n.DataAtom == atom.Section && !hasAttr(n, "class") || hasClass(n, "section")
-		}
-	}
-	return false
+	return n.DataAtom == atom.Section && !hasAttr(n, "class") && id != "comments" && find(n, isHeading) != nil ||
+		hasAnyPrefix(attr(n, "class"), "sect1", "sect2", "sect3", "sect4", "refsect", "refentry", "chapter", "table") || attr(n, "class") == "section"
 }
 
 func (b *box) has(r role) bool { return b.role&r != 0 }

@@ -11,13 +11,16 @@ import (
 
 // resolver makes a page's addresses absolute.
 type resolver struct {
-	page  *url.URL // where the page came from, or nil
-	base  *url.URL // the same, unless <base href> says otherwise
+	self  string   // the page's own address, without a fragment
+	base  *url.URL // the same, unless <base href> says otherwise; or nil
 	known map[string]string
 }
 
 func newResolver(page *url.URL, baseHref string) *resolver {
-	r := &resolver{page: page, base: page, known: map[string]string{}}
+	r := &resolver{base: page, known: map[string]string{}}
+	if page != nil {
+		r.self, _, _ = strings.Cut(page.String(), "#")
+	}
 	if baseHref != "" {
 		if base, err := url.Parse(r.resolve(baseHref)); err == nil && base.IsAbs() {
 			r.base = base
@@ -64,10 +67,11 @@ func (r *resolver) target(ref string) string {
 	if ref == "#" {
 		return ""
 	}
-	if strings.HasPrefix(ref, "#") && r.base == r.page {
-		return oneLine(ref)
+	address := r.resolve(ref)
+	if document, place, _ := strings.Cut(address, "#"); place != "" && document == r.self {
+		return "#" + place
 	}
-	return r.resolve(ref)
+	return address
 }
 
 // links lists each address that root links to once, with the first text it is given.

@@ -27,7 +27,7 @@ func render(root *html.Node, urls *resolver) (string, []Section, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	text, sections := locateSections(string(markdown), sections)
+	text, sections := locateSections(markdown, sections)
 	return text, sections, nil
 }
 

@@ -22,7 +22,7 @@ func (page *outlook) keepLikelyContent() {
 		page.boxes[i].parent.kept += page.boxes[i].kept
 	}
 	if page.root.kept > 0 {
-		page.root.prune()
+		page.root.prune(page.root.kept)
 	}
 }
 
@@ -63,7 +63,9 @@ func (page *outlook) plainText() (size int) {
 	return size
 }
 
-func (ln *line) isPlain() bool { return ln.within&trimmings == 0 && !ln.isOutside(mainPart) }
+func (ln *line) isPlain() bool {
+	return ln.within&trimmings == 0 && !ln.isOutside(mainPart) && (ln.distance >= 0 || ln.within&masthead == 0)
+}
 
 func (ln *line) isCoreParagraph() bool {
 	return ln.page.kind == story && ln.inCore() && ln.DataAtom == atom.P && ln.own.prose > 2*minProse &&
@@ -73,7 +75,8 @@ func (ln *line) isCoreParagraph() bool {
 func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.holds(next.box) }
 
 // prune removes the blocks in b of which nothing is kept, unless they belong with what is.
-func (b *box) prune() {
+// Hidden text goes too, unless it is so much of the page's content that a script must be about to show it.
+func (b *box) prune(content int) {
 	var lastProse, previous *box
 	for c := b.first; c != nil; c = c.next {
 		if c.isKeptProse() {
@@ -85,12 +88,12 @@ func (b *box) prune() {
 		inText = inText && c.index < lastProse.index || c.isKeptProse()
 		introduced := previous != nil && previous.kept > 0 && (previous.ends == ':' || isHeading(previous.Node))
 		switch {
-		case isClutter(c) && c.kept < 200:
+		case isClutter(c) && (c.kept < 200 || c.kept*4 < content):
 			remove(c.Node)
 		case !c.has(trimmings) && (inText || introduced || c.isMostlyKept()) && c.isTextBlock():
 			c.sweep(isClutter)
 		case c.kept > 0:
-			c.prune()
+			c.prune(content)
 		case c.total.text == 0: // a picture or a rule goes with the text around it
 			if c.has(trimmings|masthead|byline) || isBlock(c.Node) && b.kept*2 < b.total.text {
 				remove(c.Node)

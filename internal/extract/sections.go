@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,47 +101,47 @@ func (o *outliner) definitions(dl *html.Node) {
 }
 
 // locateSections takes the marks out of the Markdown and gives each section its range.
-func locateSections(marked string, sections []Section) (string, []Section) {
+func locateSections(marked []byte, sections []Section) (string, []Section) {
 	text := make([]byte, 0, len(marked))
 	started := make([]bool, len(sections))
 	for {
-		before, rest, found := strings.Cut(marked, markOpen)
+		before, rest, found := bytes.Cut(marked, []byte(markOpen))
 		text = append(text, before...)
 		if !found {
 			break
 		}
-		number, after, _ := strings.Cut(rest, markShut)
+		number, after, _ := bytes.Cut(rest, []byte(markShut))
 		marked = after
-		i, _ := strconv.Atoi(number)
-		if started[i] { // an end mark has a line of its own, which goes with it
-			for len(text) > 0 && strings.IndexByte(" \n>", text[len(text)-1]) >= 0 && !endsWord(text) {
-				text = text[:len(text)-1]
-			}
+		if i, _ := strconv.Atoi(string(number)); started[i] {
+			text = dropMarkLine(text)
 			sections[i].End = len(text)
-			continue
-		}
-		for len(text) > 0 && text[len(text)-1] == ' ' {
-			text = text[:len(text)-1]
-		}
-		started[i] = true
-		sections[i].Start = len(text)
-		for sections[i].Start > 0 && text[sections[i].Start-1] != '\n' {
-			sections[i].Start--
+		} else {
+			text = endHeading(text)
+			sections[i].Start, started[i] = bytes.LastIndexByte(text, '\n')+1, true
 		}
 	}
-	return string(text), closeSections(string(text), sections, started)
+	markdown := string(text)
+	return markdown, closeSections(markdown, sections, started)
 }
 
-// endsWord reports whether text ends in a ">" that is not a quote's margin.
-func endsWord(text []byte) bool {
-	i := len(text) - 1
-	if text[i] != '>' {
-		return false
+// dropMarkLine takes back the line that an end mark stood on, and the blank one before it.
+func dropMarkLine(text []byte) []byte {
+	for {
+		end := bytes.LastIndexByte(text, '\n')
+		if end < 0 || len(bytes.Trim(text[end+1:], " >")) > 0 {
+			return text
+		}
+		text = text[:end]
 	}
-	for i >= 0 && (text[i] == '>' || text[i] == ' ') {
-		i--
+}
+
+// endHeading keeps a heading's last word from being read as its closing hashes.
+func endHeading(text []byte) []byte {
+	text = bytes.TrimRight(text, " ")
+	if words := bytes.TrimRight(text, "#"); len(words) < len(text) && bytes.HasSuffix(words, []byte(" ")) {
+		return slices.Insert(text, len(words), '\\')
 	}
-	return i >= 0 && text[i] != '\n'
+	return text
 }
 
 // closeSections ends each heading's section where the next of its rank starts.

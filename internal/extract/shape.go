@@ -43,6 +43,8 @@ func (s shaper) element(n *html.Node) {
 	case atom.Pre:
 		if !hasText(n) {
 			remove(n)
+		} else if s.inLine {
+			s.inlineCode(n)
 		}
 		return
 	case atom.Br, atom.Hr, atom.Math:
@@ -84,7 +86,9 @@ func (s shaper) simplify(n *html.Node) {
 	case atom.A:
 		s.link(n)
 	case atom.B, atom.Strong, atom.I, atom.Em, atom.Del, atom.S, atom.Strike:
-		if s.inLine && (n.DataAtom == atom.B || n.DataAtom == atom.Strong) || !hasText(n) || find(n, isBlock) != nil {
+		isOnlyCode := n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.DataAtom == atom.Code
+		isIdle := s.inLine && is(atom.B, atom.Strong)(n) || isOnlyCode && is(atom.B, atom.Strong, atom.I, atom.Em)(n)
+		if isIdle || !hasText(n) || find(n, isBlock) != nil {
 			unwrap(n)
 		} else if n.DataAtom == atom.S || n.DataAtom == atom.Strike {
 			rename(n, atom.Del)
@@ -102,7 +106,10 @@ func (s shaper) simplify(n *html.Node) {
 		embolden(n)
 	case atom.Input:
 		if attr(n, "type") == "checkbox" && hasAttr(n, "disabled") { // a task list
-			n.AppendChild(textNode(map[bool]string{true: "[x] ", false: "[ ] "}[hasAttr(n, "checked")]))
+			setText(n, "[ ] ")
+			if hasAttr(n, "checked") {
+				setText(n, "[x] ")
+			}
 		}
 		unwrap(n)
 	default:
@@ -117,7 +124,7 @@ func (s shaper) simplify(n *html.Node) {
 // embolden makes n a paragraph in bold, unless it has a structure of its own.
 func embolden(n *html.Node) {
 	rename(n, atom.Div)
-	if hasText(n) && find(n, func(c *html.Node) bool { return isBlock(c) || c.DataAtom == atom.Code }) == nil {
+	if hasText(n) && find(n, isBlock) == nil {
 		wrapChildren(n, element(atom.Strong))
 	}
 }

@@ -11,6 +11,7 @@ import (
 // How much text may stand around a gap before the page counts as already there.
 const (
 	textAroundMount = 600 // an empty place that a framework is known to fill
+	textAroundWait  = 250 // a line that says "Loading…", or a template not yet filled in
 	textAroundGap   = 120 // any other sign that something is to come
 )
 
@@ -20,22 +21,20 @@ var mountIDs = []string{"root", "app", "__next", "__nuxt", "___gatsby", "__docus
 // needsBrowser reports whether scripts have yet to write the page. Being short
 // or having many scripts is never enough: there must be a gap for them to fill.
 func (s *survey) needsBrowser() bool {
-	if s.isAmple() || len(s.scripts) == 0 {
+	if s.isAmple() || s.hasFallback || len(s.scripts) == 0 {
 		return false
 	}
 	text := s.prose + s.listed/4
 	switch {
-	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount):
+	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount), text < textAroundWait && s.waits:
 		return true
-	case text < textAroundMount && slices.ContainsFunc(s.blanks, isSkeleton):
-		return text < textAroundGap || slices.ContainsFunc(s.blanks, func(n *html.Node) bool { return saysLoading(strings.ToLower(textOf(n))) })
 	case text >= textAroundGap:
 		return false
-	case asksForScripts(s.said.String()), s.scriptFillsBlank():
+	case asksForScripts(s.said.String()), slices.ContainsFunc(s.blanks, isSkeleton), s.scriptFillsBlank():
 		return true
 	}
 	isBare := s.prose == 0 && s.media == 0 && len(s.fields) == 0
-	return isBare && (s.said.Len() == 0 || asksForScripts(s.notice.String()) || s.listed == 0 && slices.ContainsFunc(s.blanks, isNamedBlock))
+	return isBare && (s.said.Len() == 0 || s.listed == 0 && (asksForScripts(s.notice.String()) || slices.ContainsFunc(s.blanks, isNamedBlock)))
 }
 
 func isMount(n *html.Node) bool {
@@ -48,7 +47,7 @@ func isNamedBlock(n *html.Node) bool { return attr(n, "id") != "" && (isBlock(n)
 
 // isSkeleton reports whether a blank element is a stand-in for content on its way.
 func isSkeleton(n *html.Node) bool {
-	return (isLoadingMark(n) || hasOwnText(n)) && closest(n, isHidden) == nil
+	return isLoadingMark(n) && closest(n, isHidden) == nil
 }
 
 func isLoadingMark(n *html.Node) bool {
@@ -66,6 +65,10 @@ func saysLoading(text string) bool {
 		}
 	}
 	return false
+}
+
+func isPlaceholder(text string) bool {
+	return strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}")
 }
 
 func asksForScripts(text string) bool {

@@ -17,15 +17,19 @@ type survey struct {
 	listed   int             // length of the links outside menus
 	said     strings.Builder // all the text outside menus, in lower case
 	notice   strings.Builder // the text of <noscript>, in lower case
-	headline string          // the first heading outside menus, in lower case
+	headline string          // the first <h1> outside menus, or else the first heading, in lower case
 	scripts  []*html.Node    // those that a browser would run
 	blanks   []*html.Node    // blocks outside menus that hold no text, or only a word about loading
 	fields   []*html.Node    // inputs, and frames
+	waits    bool            // it shows a line such as "Loading…"
 	media    int             // pictures and players outside menus
+
+	hasFallback bool // <noscript> holds the content
+	hasH1       bool
 }
 
 // place is where a survey's walk stands.
-type place struct{ inMenu, inForm, inLink, inHeading bool }
+type place struct{ inMenu, inForm, inLink, inHeading, inCode, inHidden bool }
 
 func surveyPage(doc *html.Node) *survey {
 	s := &survey{}
@@ -51,8 +55,9 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 			s.notice.WriteString(strings.ToLower(textOf(n)) + " ")
 			return false
 		}
+		s.hasFallback = s.hasFallback || hasText(n)
 	case atom.Input, atom.Textarea, atom.Iframe:
-		if closest(n, isHidden) != nil {
+		if at.inHidden {
 			return false
 		}
 		s.fields = append(s.fields, n)
@@ -63,12 +68,15 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 		}
 		return !at.inMenu && !isLoadingMark(n)
 	case atom.Form, atom.Button, atom.Label:
-		at.inForm = at.inForm || n.DataAtom != atom.Form || find(n, isHeadlineOrMain) == nil
+		at.inForm = at.inForm || n.DataAtom != atom.Form || !wrapsContent(n)
+	case atom.Pre, atom.Code:
+		at.inCode = true
 	case atom.A:
 		at.inLink = true
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		if at.inHeading = true; s.headline == "" && !at.inMenu {
-			s.headline = strings.ToLower(textOf(n))
+		isH1 := n.DataAtom == atom.H1
+		if at.inHeading = true; !at.inMenu && (s.headline == "" || isH1 && !s.hasH1) {
+			s.headline, s.hasH1 = strings.ToLower(textOf(n)), isH1
 		}
 	case atom.Head:
 	default:
@@ -76,7 +84,7 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 			return false
 		}
 	}
-	at.inMenu = at.inMenu || isMenu(n)
+	at.inMenu, at.inHidden = at.inMenu || isMenu(n), at.inHidden || isHidden(n)
 	for c := n.FirstChild; c != nil && !s.isAmple(); c = c.NextSibling {
 		filled = s.visit(c, at) || filled
 	}
@@ -86,8 +94,11 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 	return filled
 }
 
-func isHeadlineOrMain(n *html.Node) bool {
-	return n.DataAtom == atom.Main || n.DataAtom == atom.Article
+// wrapsContent reports whether a form is the whole page, as in ASP.NET.
+func wrapsContent(form *html.Node) bool {
+	return find(form, func(n *html.Node) bool {
+		return n.DataAtom == atom.Main || n.DataAtom == atom.Article || attr(n, "name") == "__VIEWSTATE"
+	}) != nil
 }
 
 func isMenu(n *html.Node) bool {
@@ -104,7 +115,8 @@ func (s *survey) read(text string, at place) bool {
 	text = strings.ToLower(oneLine(text[:min(len(text), 4*ampleText)]))
 	s.said.WriteString(text + " ")
 	switch {
-	case saysLoading(text):
+	case (saysLoading(text) || isPlaceholder(text)) && !at.inCode && !at.inLink && (!at.inHeading || !isWordRune(lastRune(text))):
+		s.waits = s.waits || !at.inHidden && !at.inForm
 		return false
 	case at.inLink:
 		s.listed += size

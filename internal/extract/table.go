@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,10 @@ const (
 	maxSpan         = 64  // columns that spanning cells may fill in one row
 	maxRepeatedCell = 100 // a longer cell is not repeated in each row that it spans
 )
+
+func isTablePart(n *html.Node) bool {
+	return is(atom.Table, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr, atom.Td, atom.Th)(n)
+}
 
 func rowsOf(table *html.Node) []*html.Node { return outermost(table, is(atom.Tr)) }
 
@@ -48,12 +53,34 @@ func isLayoutTable(table *html.Node) bool {
 
 // dissolveTable turns rows and cells into plain blocks, to be read in order.
 func dissolveTable(table *html.Node) {
+	if rows := rowsOf(table); len(rows) > 1 && isHeaderRow(rows[0]) && len(children(rows[0])) > 1 {
+		labelCells(rows[0], rows[1:])
+	}
 	rename(table, atom.Div)
 	walk(table, func(n *html.Node) bool {
 		isCell := n.DataAtom == atom.Td || n.DataAtom == atom.Th || n.DataAtom == atom.Caption
 		rename(n, atom.Div)
 		return !isCell
 	})
+}
+
+// labelCells moves the header's names to the cells of their columns.
+func labelCells(header *html.Node, rows []*html.Node) {
+	var names []string
+	for _, cell := range children(header) {
+		if names = append(names, textOf(cell)); len(names[len(names)-1]) > maxRepeatedCell {
+			return
+		}
+	}
+	if slices.ContainsFunc(rows, func(row *html.Node) bool { return len(children(row)) != len(names) }) {
+		return
+	}
+	for _, row := range rows {
+		for x, cell := range children(row) {
+			cell.InsertBefore(element(atom.P, element(atom.Strong, textNode(names[x]))), cell.FirstChild)
+		}
+	}
+	remove(header)
 }
 
 // renderTable writes a pipe table. One without a header row gets an empty one,

@@ -67,6 +67,9 @@ func panelsAfter(list *html.Node, count int) (panels []*html.Node) {
 				panels = append(panels, outermost(next, isTabPanel)...)
 			}
 		}
+		if !startsParent(n) {
+			break
+		}
 	}
 	return panels
 }

@@ -94,6 +94,12 @@ func hasText(n *html.Node) bool {
 	return false
 }
 
+// inSentence reports whether n has loose text beside it.
+func inSentence(n *html.Node) bool {
+	isWords := func(n *html.Node) bool { return n != nil && n.Type == html.TextNode && hasText(n) }
+	return isWords(n.PrevSibling) || isWords(n.NextSibling)
+}
+
 // length measures text in bytes that are not white space. A CJK character
 // counts three, which is about as many letters as say the same in English.
 func length(s string) (n int) {

@@ -71,7 +71,7 @@ func (s *survey) wall(title string) Wall {
 		return NoWall
 	case hasPassword && (containsAny(title, signInTitles...) || containsAny(s.headline, signInTitles...) || containsAny(said, signInDemands...) || isBare && s.headline == ""),
 		asksAnything && hasAnyPrefix(title, signInTitles...) && s.listed < proseOnForm,
-		hasAnyPrefix(s.headline, signInDemands...) || s.prose < proseOnForm/2 && s.listed < 100 && containsAny(said, signInDemands...):
+		hasAnyPrefix(s.headline, signInDemands...) || s.prose < proseOnForm/2 && s.listed < 100 && containsAny(said, signInDemands...) && !strings.Contains(said, "comment"):
 		return SignIn
 	}
 	return NoWall
