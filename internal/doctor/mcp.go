@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/scaffold"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 )
@@ -57,10 +59,19 @@ func (c *checkup) tryServer(ctx context.Context, argv []string) (string, error) 
 	if byPath := filepath.Base(argv[0]) != argv[0]; byPath && !binaries.IsSelf(program) || !binaries.Ours(program) {
 		return "", errors.New("was not started: it is neither this devinify nor one on PATH")
 	}
+	// The server gets an empty project, because a brief of the real one would use up its one warning of lost lessons.
+	dir, err := os.MkdirTemp("", "devinify-doctor")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(dir) }()
+		err = os.Mkdir(filepath.Join(dir, config.StateDirName), 0o700)
+	}
+	if err != nil {
+		return "", fmt.Errorf("was not started: %w", err)
+	}
 	ctx, cancel := context.WithTimeout(ctx, serverPatience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	cmd.Dir = c.project.Root
+	cmd.Dir = dir
 
 	client := sdk.NewClient(&sdk.Implementation{Name: "devinify doctor", Version: c.version}, nil)
 	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: cmd}, nil)
@@ -79,7 +90,7 @@ func (c *checkup) tryServer(ctx context.Context, argv []string) (string, error) 
 	}
 	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: harmlessTool})
 	if err == nil && result.IsError {
-		err = errors.New("run `devinify brief` to see why")
+		err = errors.New("it answered with an error")
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s, but %s failed: %w", listed, harmlessTool, err)
