@@ -44,7 +44,7 @@ func (c *call) parse() {
 			if c.entry.has("leading") {
 				flags = nil
 			}
-			flags = slices.Concat(child.flags, flags)
+			flags, flagsEnded = slices.Concat(child.flags, flags), flagsEnded || child.has("noflags")
 			c.entry, c.subcommands = child, append(c.subcommands, word)
 			c.doubt(before)
 			continue
@@ -77,6 +77,8 @@ func (c *call) roles() (roles []string, variadic int) {
 	// A shell's -c takes no value: it makes the first operand code, wherever that comes.
 	if roles[0] == "script:sh" && slices.Contains(c.spelled, "-c") {
 		roles[0] = "shell"
+	} else if roles[0] == "script:sh" && len(c.given) == 1 && slices.Equal(c.spelled, []string{"-n"}) {
+		roles[0] = "read" // it only checks the syntax
 	}
 	for _, f := range c.given {
 		if f.recasts != "" {
@@ -115,6 +117,12 @@ func (c *call) parseFlag(word string, args []string, flags []flag) (remaining []
 	long := strings.HasPrefix(word, "--") || c.root.has("long")
 	if f, ok := findFlag(flags, name, long); ok && (long || len(name) > 2) {
 		return c.takeFlag(f, value, hasValue, args), ""
+	}
+	// --no-dry-run takes back a flag that made the command harmless.
+	if negated, ok := strings.CutPrefix(name, "--no-"); ok {
+		if f, _ := findFlag(flags, "--"+negated, true); f.waives || f.recasts != "" {
+			c.given = append(c.given, flag{outcome: outcome{reason: "negated"}})
+		}
 	}
 	if long {
 		c.spelled = append(c.spelled, name)

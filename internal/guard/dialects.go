@@ -11,6 +11,22 @@ func respell(program string, argv []string) []string {
 		return argv
 	}
 	switch program {
+	case "sh", "bash", "zsh", "dash", "ksh", "ash":
+		// +x is a flag too.
+		argv = slices.Clone(argv)
+		for i, arg := range argv {
+			if flag, ok := strings.CutPrefix(arg, "+"); ok {
+				argv[i] = "-" + flag
+			}
+		}
+	case "kill":
+		// After the signal, -1 is no flag: it is every process.
+		if end := 2; strings.HasPrefix(argv[1], "-") && argv[1] != "--" {
+			if argv[1] == "-s" || argv[1] == "-n" {
+				end = min(3, len(argv))
+			}
+			return slices.Concat(argv[:end], []string{"--"}, argv[end:])
+		}
 	case "cargo":
 		if strings.HasPrefix(argv[1], "+") {
 			return slices.Delete(slices.Clone(argv), 1, 2)

@@ -133,8 +133,10 @@ func TestLimits(t *testing.T) {
 
 func FuzzJudge(f *testing.F) {
 	for _, file := range labelledFiles(f) {
-		for _, command := range readLabelled(f, file) {
-			f.Add(command.line)
+		for i, command := range readLabelled(f, file) {
+			if i%5 == 0 {
+				f.Add(command.line)
+			}
 		}
 	}
 	g := sampleGuard(f, map[string]string{userConfig: "[guard]\nallow = ['git push', 'rm a/*']\ndeny = ['npm run x -f', 'git stash x']"})

@@ -19,6 +19,10 @@ func (c *call) inlineCode(language, code string) {
 	if !c.spend(len(code) / 64) {
 		return
 	}
+	// A filter that edits in place and prints nothing leaves nothing.
+	if strings.TrimSpace(code) == "" || slices.Contains(c.spelled, "-n") && !strings.Contains(code, "print") {
+		c.emptiesEdited()
+	}
 	switch language {
 	case "sed":
 		c.sed(code)
@@ -41,6 +45,12 @@ func (c *call) inlineCode(language, code string) {
 	}
 }
 
+func (c *call) emptiesEdited() {
+	for _, file := range c.withRole("edit") {
+		c.empty(file)
+	}
+}
+
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -52,6 +62,8 @@ var (
 	perlSubstitution  = lazy(`^\s*(s/([^/\\]|\\.)*/([^/\\]|\\.)*/[gimsx]*\s*;?\s*)+$`)
 	joinedText        = lazy(`["']\s*[+.]\s*["']|["']["'][.\w/]|\\x[0-9a-fA-F]|\\u00|\\[01][0-7]{2}`)
 	changingStatement = lazy(`(?i:\b(delete\s+from|(drop|truncate|alter)\s+(table|database|schema)|update\s+\w+\s+set)\b)|["'](DELETE|POST|PUT|TRUNCATE)\b`)
+	wrecking          = lazy(`\b(rmtree|rm|rmSync|rm_rf)\(\s*(([\w.]+\()?["'](/|~/?)["']\)?|[\w.()'"]*\b(homedir|home)\(\))\s*[,)]|rm -\w+ (/|~/?)\*?["']`)
+	emptyWrite        = lazy(`(?i)write\w*\(([^,()]*,)?\s*(""|'')\s*\)`)
 	writeMode         = lazy(`^[rbt]*[wax+][bt+]*$`)
 	computedName      = lazy(`\[\s*["'][^"'\]]*["']\s*\+|\]\s*\(|(require|import)\s*\(\s*([^"'\s]|["'][^"']*["']\s*[^)\s])`)
 )
@@ -76,6 +88,9 @@ func (c *call) scanCode(language, code string) {
 		// Perl and Ruby call with no brackets.
 		if called = called || language == "perl" || language == "ruby"; slices.Contains(risky, word) || called && slices.Contains(calls, word) {
 			c.note(particular, "has inline code that uses "+word)
+			if wrecking().MatchString(code) {
+				c.note(forbidden, "has inline code that would wreck the home folder or the system")
+			}
 			return
 		}
 		writes, reads = writes || slices.Contains(writing, word), reads || slices.Contains(reading, word)
@@ -87,9 +102,13 @@ func (c *call) scanCode(language, code string) {
 		c.note(particular, "has inline code that puts names together as it runs")
 	}
 	literals := quotedText().FindAllString(code, -1)
-	writes = writes || reads && slices.ContainsFunc(literals, func(l string) bool { return writeMode().MatchString(l[1 : len(l)-1]) })
+	opensToWrite := reads && slices.ContainsFunc(literals, func(l string) bool { return writeMode().MatchString(l[1 : len(l)-1]) })
+	empties := opensToWrite && !writes || writes && emptyWrite().MatchString(code)
+	writes = writes || opensToWrite
 	for _, literal := range literals {
-		c.codeLiteral(literal[1:len(literal)-1], reads, writes)
+		if c.codeLiteral(literal[1:len(literal)-1], reads, writes); empties {
+			c.empty(literal[1 : len(literal)-1])
+		}
 	}
 	if writes {
 		c.write(".")

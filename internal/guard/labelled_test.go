@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,9 +29,7 @@ func sampleProject(t testing.TB, extra map[string]string) *config.Project {
 		backend/go.mod packages/ui/package.json scripts/build.sh scripts/deploy.sh scripts/report.py`) {
 		files["code/app/"+name] = "text\n"
 	}
-	for name, content := range extra {
-		files[name] = content
-	}
+	maps.Copy(files, extra)
 	home := testkit.Tree(t, files)
 	root := filepath.Join(home, "code", "app")
 	for link, target := range map[string]string{"keys": "../../.ssh", "elsewhere": "../other", "docs/settings": "../.env"} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -45,6 +46,11 @@ func (t *trial) forClause(node *syntax.ForClause, s *scope, input string) result
 const anyRounds = "\x00"
 
 func (t *trial) whileClause(node *syntax.WhileClause, s *scope, input string) result {
+	// A list of files from several folders has a line for each, and the loop is judged with each.
+	if first, rest, _ := strings.Cut(input, "\n"); rest != "" && strings.Contains(input, anyName) && strings.Count(rest, "\n") < maxFolders {
+		r := t.whileClause(node, s, first+"\n")
+		return t.whileClause(node, r.ok, rest)
+	}
 	return t.repeat(s, func(s *scope) result {
 		condition := t.list(node.Cond, s, input)
 		round := t.list(node.Do, cmp.Or(condition.after(), s), input)
@@ -72,7 +78,7 @@ func (t *trial) leavable(judge func() result) result {
 	left := merge(t.exits...)
 	// The jump may be out of more than one loop.
 	if t.exits = outer; left != nil {
-		t.exits = append(outer, left)
+		t.exits = append(t.exits, left)
 	}
 	return ends(merge(r.after(), left), r.output)
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -33,6 +34,11 @@ func (t *trial) redirect(stmt *syntax.Stmt, s *scope, input string) streams {
 		for _, path := range x.fields([]*syntax.Word{r.Word}) {
 			c := &call{trial: t, scope: s, dir: s.dirs[0], argv: []string{r.Op.String(), path}}
 			streams.open(c, r, path)
+			// The shell empties the file before `sort a > a` can read it.
+			if command, ok := stmt.Cmd.(*syntax.CallExpr); ok && r.Op == syntax.RdrOut &&
+				slices.ContainsFunc(command.Args, func(arg *syntax.Word) bool { return arg.Lit() == path }) {
+				c.empty(path)
+			}
 		}
 	}
 	return streams
@@ -59,8 +65,8 @@ func (s *streams) open(c *call, r *syntax.Redirect, path string) {
 // deliver sends a statement's output to its files, and returns what is left for the pipe.
 func (t *trial) deliver(s streams, output string) string {
 	for _, target := range s.targets {
-		if strings.TrimSpace(output) == "" && !target.appends {
-			target.empty(target.path)
+		if !target.appends {
+			target.replace(target.path, output)
 		}
 		target.store(target.path, output)
 	}

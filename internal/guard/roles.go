@@ -108,7 +108,9 @@ func (c *call) applyToPath(role, path string) {
 		c.read(path)
 		c.write(path)
 	case "tee":
-		c.write(path)
+		if c.write(path); !slices.Contains(c.spelled, "-a") {
+			c.replace(path, c.input)
+		}
 		c.store(path, c.input)
 	case "folder":
 		c.makeFolder(path)
@@ -143,7 +145,9 @@ func (c *call) looseArgument(value string) {
 		c.runTime(value, false)
 	case strings.Contains(value, "://") && !strings.Contains(value, "file:") || strings.Contains(value, "\n"):
 	case strings.Contains(value, anyName):
-		c.write(value[:strings.Index(value, anyName)] + "x")
+		// The tool chooses which of the listed files it takes, so only their folder is judged.
+		folder, _, _ := strings.Cut(value, anyName)
+		c.write(folder + "x")
 	default:
 		if len(value) > 2 && value[0] == '-' && value[1] != '-' && !strings.Contains(value, "=") {
 			value = value[2:]

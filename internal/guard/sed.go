@@ -1,9 +1,15 @@
 package guard
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // sed reads a sed script for the commands that run programs and open files.
 func (c *call) sed(script string) {
+	if slices.Contains([]string{"d", "1,$d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"}, strings.Trim(script, " ;")) {
+		c.emptiesEdited()
+	}
 	for script = strings.TrimLeft(script, " \t\n;"); script != ""; script = strings.TrimLeft(script, " \t\n;") {
 		command := script[0]
 		script = script[1:]

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -145,9 +146,9 @@ func (t *trial) chain(node *syntax.BinaryCmd, s *scope, input string) result {
 		links = append(links, inner)
 	}
 	left := t.statement(links[len(links)-1].X, s, input)
-	for i := len(links) - 1; i >= 0; i-- {
-		next := func(s *scope) result { return t.statement(links[i].Y, s, input) }
-		switch links[i].Op {
+	for _, link := range slices.Backward(links) {
+		next := func(s *scope) result { return t.statement(link.Y, s, input) }
+		switch link.Op {
 		case syntax.AndStmt:
 			right := t.branch(left.ok, s, next)
 			left = result{right.ok, merge(left.failed, right.failed), joinOutputs(left, right)}
@@ -155,7 +156,7 @@ func (t *trial) chain(node *syntax.BinaryCmd, s *scope, input string) result {
 			right := t.branch(left.failed, s, next)
 			left = result{merge(left.ok, right.ok), right.failed, maybe(left.output, right.output)}
 		default:
-			left = ends(s, t.statement(links[i].Y, s, left.output).output)
+			left = ends(s, t.statement(link.Y, s, left.output).output)
 		}
 	}
 	return left

@@ -67,6 +67,14 @@ func (c *call) store(file, content string) {
 	}
 }
 
+// replace judges the overwriting of a file. Text that the line spells out is an
+// edit; nothing at all, or who knows what in place of source code, is a loss.
+func (c *call) replace(file, content string) {
+	if strings.TrimSpace(content) == "" || isUnknown(content) && inList("source-files", filepath.Ext(file)) {
+		c.empty(file)
+	}
+}
+
 // empty judges the throwing away of a file's content.
 func (c *call) empty(file string) {
 	resolved := c.real(file)
@@ -137,28 +145,30 @@ func (c *call) transfer(role, from string) {
 	if strings.Contains(from, ":") || strings.Contains(to, ":") && !filepath.IsAbs(to) {
 		c.note(particular, listed("!network"))
 	}
-	switch c.readTree(from); {
-	case role == "move":
+	switch c.readTree(from); role {
+	case "move":
 		c.disturb(from, "moves")
 		if c.inProject(c.real(from)) && !c.inProject(c.real(to)) {
 			c.note(particular, "moves "+c.show(c.real(from))+" out of the project")
 		}
-	case role == "link":
+	case "link":
 		// Whoever can write the link can write its target.
 		c.fill(from)
 	}
-	if _, fresh := c.files[c.real(from)]; role != "copy" && !fresh && !c.inScratch(from) || c.real(from) == "/dev/null" || c.real(from) == "/dev/zero" {
-		if !slices.Contains(c.spelled, "-n") && !c.isLink(to) && !strings.Contains(to, anyName) && !isBackupOf(from, to) {
-			c.empty(to)
-		}
+	if c.clobbers(role, from, to) {
+		c.empty(to)
 	}
-	c.fill(to)
+	if c.fill(to); slices.Contains(c.spelled, "--delete") {
+		c.disturb(to, "deletes files in")
+	}
 	if c.isFolder(from) {
 		for _, name := range c.protectedIn(c.real(from)) {
 			c.write(to + "/" + name)
 		}
 	}
-	if content, written := c.files[c.real(from)]; written {
+	if _, written := c.files[c.real(from)]; written || isStream(c.real(from)) {
+		content := c.content(from)
+		c.replace(to, content)
 		c.store(to, content)
 	}
 	if role == "link" {
@@ -166,10 +176,16 @@ func (c *call) transfer(role, from string) {
 	}
 }
 
-func (c *call) inScratch(file string) bool { return c.isScratch(file, c.real(file)) }
-
-// isBackupOf spots `mv a.json.tmp a.json`, which is how files are edited.
-func isBackupOf(from, to string) bool { return strings.HasPrefix(from, to+".") }
+// clobbers tells the loss of a file from an edit of it, such as `jq . a > a.tmp && mv a.tmp a`.
+func (c *call) clobbers(role, from, to string) bool {
+	source := c.real(from)
+	if strings.HasPrefix(source, "/dev/") && !isStream(source) {
+		return true
+	}
+	_, fresh := c.files[source]
+	isEdit := role == "copy" || fresh || c.isScratch(from, source) || strings.HasPrefix(from, to+".")
+	return !isEdit && !slices.Contains(c.spelled, "-n") && !c.isLink(to) && !strings.Contains(to, anyName)
+}
 
 func (c *call) destinationOf(from, role string) string {
 	destinations := c.withRole("destination")

@@ -114,7 +114,10 @@ func (b *invocation) mount(l *layout) {
 		switch inMemory := l.inMemory(r.path); {
 		case r.access == writable:
 			b.add("--bind", r.path, r.path)
-		case r.access == readable || r.access == reserved:
+		case r.access == reserved:
+			// This costs half as much as a read-only mount, and whatever is forced into it is thrown away.
+			b.add("--perms", "0555", "--tmpfs", r.path)
+		case r.access == readable:
 			b.add("--ro-bind", r.path, r.path)
 		case r.access == rewritten && inMemory:
 			b.add("--file", b.data(r.content), r.path)
