@@ -23,7 +23,8 @@ type cleaner struct {
 }
 
 func (c *cleaner) children(n *html.Node) {
-	for child, next := n.FirstChild, n; child != nil; child = next {
+	var next *html.Node
+	for child := n.FirstChild; child != nil; child = next {
 		next = child.NextSibling
 		if child.Type != html.TextNode {
 			c.element(child)

@@ -22,7 +22,8 @@ type shaper struct {
 }
 
 func (s shaper) children(n *html.Node) {
-	for c, next := n.FirstChild, n; c != nil; c = next {
+	var next *html.Node
+	for c := n.FirstChild; c != nil; c = next {
 		next = c.NextSibling
 		switch {
 		case c.Type == html.TextNode:
