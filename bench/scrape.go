@@ -148,7 +148,7 @@ func scrapeScaling(b *bench) {
 			return command{argv: []string{"web_scraper", path}, want: strconv.Itoa(items - 1)}
 		}
 		small, large := sized(10_000), sized(100_000)
-		what := "A " + shape.name + " of 100,000 items"
+		what := "100,000 items (" + shape.name + ")"
 		times := medians(5, large.wall, small.wall)
 		compare(what+": time", times[0], "10,000", times[1], 12)
 		largeMB, smallMB := large.peakMB(), small.peakMB()
@@ -161,7 +161,7 @@ func scrapeCrawl(b *bench) {
 		server := httptest.NewServer(http.FileServer(http.Dir(docs)))
 		b.later(server.Close)
 		// Debian leaves out a page that Python's manual links to, so the exit code may be 1.
-		crawl := command{argv: []string{"sh", "-c", `web_scraper "$0" --crawl --limit 500 --json | wc -l`, server.URL}, want: "500"}
+		crawl := command{argv: []string{"sh", "-c", `web_scraper "$0" --crawl --limit 500 --json | grep -cv '"error":'`, server.URL}, want: "500"}
 		peak := crawl.peakMB()
 		what := "A crawl of 500 pages (" + name + " manual)"
 		figure(what+": memory", fmt.Sprintf("%.0f MB", peak), goal("< 150 MB", peak < 150))

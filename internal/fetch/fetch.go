@@ -43,6 +43,7 @@ type Client struct {
 	Logf func(format string, args ...any) // if set, told of each exchange
 
 	transports sync.Map // route -> *http.Transport
+	loadRoots  sync.Once
 	pauses     sync.Map // host -> time.Time
 }
 

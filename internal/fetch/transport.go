@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -21,6 +22,10 @@ type route struct {
 // RoundTrip sends one request as it is: no redirects, retries or limits. It
 // also returns the reach left to the answer.
 func (c *Client) RoundTrip(request *http.Request, reach Reach) (*http.Response, Reach, error) {
+	if request.URL.Scheme == "https" {
+		// Reading the system's certificates takes as long as reaching a near server, so do both at once.
+		c.loadRoots.Do(func() { go func() { _, _ = x509.SystemCertPool() }() })
+	}
 	proxy, err := c.proxyFor(request.URL)
 	if err != nil {
 		return nil, Public, err

@@ -22,11 +22,11 @@ const (
 
 // CrawlOptions bound a crawl. The zero value takes every page of the site.
 type CrawlOptions struct {
-	Limit   int      // the most pages to yield; 0 is no limit
+	Limit   int      // the most pages to yield, dead links aside; 0 is no limit
 	Depth   *int     // the most links to follow from a start; nil is no limit
 	Include []string // yield only pages that match one of these; the others are still followed
 
-	Progress func(visited, yielded int) // if set, called after each page
+	Progress func(visited int) // if set, called after each page
 }
 
 // Check returns a usage error unless starts can be crawled within these bounds.
@@ -97,11 +97,16 @@ type crawl struct {
 	frontier frontier
 	loader   loader
 
-	visited, yielded, barren, forbidden int
-	lost                                []*Page // failures of pages that were only to be followed
+	visited, yielded, dead, barren, forbidden int
+	lost                                      []*Page // failures of pages that were only to be followed
 }
 
-func (c *crawl) full() bool { return c.Limit > 0 && c.yielded >= c.Limit }
+// counted is how much of the limit is spent. A dead link is reported, but is no page.
+func (c *crawl) counted() int { return c.yielded - c.dead }
+
+func (c *crawl) full() bool { return c.Limit > 0 && c.counted() >= c.Limit }
+
+func (p *Page) isGone() bool { return p.Status == http.StatusNotFound || p.Status == http.StatusGone }
 
 // run reports whether the crawl came to its end without being stopped.
 func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
@@ -114,12 +119,15 @@ func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
 		c.barren++
 		if page := c.absorb(t, found); page != nil {
 			c.yielded, c.barren = c.yielded+1, 0
+			if page.isGone() {
+				c.dead++
+			}
 			if !yield(page) {
 				return false
 			}
 		}
 		if c.Progress != nil {
-			c.Progress(c.visited, c.yielded)
+			c.Progress(c.visited)
 		}
 	}
 	return ctx.Err() == nil
@@ -151,7 +159,7 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 	case t.wanted:
 		page.URL, page.Published = cmp.Or(t.linkedAs, page.URL), cmp.Or(page.Published, t.published)
 		return page
-	case t.role == roleList, t.role == roleLink && found.url == nil && page.Status != http.StatusNotFound && page.Status != http.StatusGone:
+	case t.role == roleList, t.role == roleLink && found.url == nil && !page.isGone():
 		if page.Err != nil {
 			c.lost = append(c.lost, page)
 		}

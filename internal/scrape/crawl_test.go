@@ -111,8 +111,9 @@ func TestCrawl(t *testing.T) {
 		"the start's folder first": {"/docs/", scrape.CrawlOptions{Limit: 3}, map[string]string{
 			"/docs/": linksTo("/ /pricing a"), "/docs/a": linksTo("b"), "/docs/b": linksTo(""),
 		}, "/docs/ /docs/a /docs/b"},
-		"depth 0":  {"/", scrape.CrawlOptions{Depth: new(0)}, map[string]string{"/": linksTo("/a")}, "/"},
-		"binaries": {"/", scrape.CrawlOptions{}, map[string]string{"/": linksTo("/blob /a.zip"), "/blob": "\x00\x01\xff"}, "/"},
+		"a dead link is no page": {"/", scrape.CrawlOptions{Limit: 2}, map[string]string{"/": linksTo("/gone /a /b"), "/a": "a"}, "/ /gone! /a"},
+		"depth 0":                {"/", scrape.CrawlOptions{Depth: new(0)}, map[string]string{"/": linksTo("/a")}, "/"},
+		"binaries":               {"/", scrape.CrawlOptions{}, map[string]string{"/": linksTo("/blob /a.zip"), "/blob": "\x00\x01\xff"}, "/"},
 		"a blog behind its home page": {"/", posts, map[string]string{
 			"/": linksTo("/blog /tag"), "/blog": linksTo("?page=2 /p/1"), "/blog?page=2": linksTo("/p/2 /p/3"), "/tag": linksTo("/p/3 /p/2"),
 			"/p/1": linksTo("/p/3"), "/p/2": linksTo(""), "/p/3": linksTo(""),

@@ -45,7 +45,7 @@ func (c *crawl) examine(ctx context.Context, t target) *finding {
 	}
 	if err == nil {
 		found.url, found.reach = doc.url, doc.reach
-		err = found.collect(doc, v.Options)
+		err = found.collect(ctx, doc, v.Options)
 	}
 	if err == nil && t.role == roleStart && found.list == nil {
 		v.url, v.reach = doc.url, doc.reach
@@ -58,19 +58,19 @@ func (c *crawl) examine(ctx context.Context, t target) *finding {
 }
 
 // collect finds the addresses that a document leads to.
-func (f *finding) collect(doc *document, options Options) error {
+func (f *finding) collect(ctx context.Context, doc *document, options Options) error {
 	switch {
 	case doc.content.isList():
 		found, err := parseList(string(doc.content.decoded()))
 		f.list = &found
 		return err
 	case doc.html == nil:
-		f.links = doc.asPage(Options{Links: true}).Links
+		f.links = doc.asPage(Options{Links: doc.isMarkdown()}).Links
 	case options.Selector == "":
 		f.links = doc.html.Links
 	default:
 		// The selector chooses what to print, not where to go.
-		whole, err := extract.HTML(doc.content.decoded(), extract.Options{Base: doc.url, Links: true})
+		whole, err := extractHTML(ctx, doc.content.decoded(), extract.Options{Base: doc.url, Links: true})
 		if err != nil {
 			return err
 		}

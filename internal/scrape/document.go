@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/url"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/devinify/devinify/internal/extract"
 	"github.com/devinify/devinify/internal/fetch"
 	"github.com/devinify/devinify/internal/scrape/pdftext"
@@ -49,7 +51,7 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 		defer cancel()
 		doc.title, doc.text, err = pdftext.Read(ctx, c.body)
 	case formatHTML:
-		doc.html, err = extract.HTML(c.decoded(), extract.Options{
+		doc.html, err = extractHTML(ctx, c.decoded(), extract.Options{
 			Base: doc.url, Fragment: doc.fragment, Selector: v.Selector, Full: v.Full, Classes: v.Classes,
 			Links: v.Links || v.crawling,
 		})
@@ -61,6 +63,20 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 		doc.text = string(c.decoded())
 	}
 	return err
+}
+
+// A tree takes some thirty times the memory of its HTML, so large pages take turns.
+const maxHTMLAtOnce = 3 << 20
+
+var htmlInWork = semaphore.NewWeighted(maxHTMLAtOnce)
+
+func extractHTML(ctx context.Context, html []byte, options extract.Options) (*extract.Page, error) {
+	weight := int64(min(len(html), maxHTMLAtOnce))
+	if err := htmlInWork.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	defer htmlInWork.Release(weight)
+	return extract.HTML(html, options)
 }
 
 // emptyError says why a document that loaded well has nothing to show.

@@ -81,7 +81,7 @@ func (c *crawl) await(ctx context.Context, t target) *finding {
 
 // startAhead starts the targets that will follow current, but no more than the limit can use.
 func (c *crawl) startAhead(ctx context.Context, current target) {
-	expected, room := c.yielded, min(c.loader.capacity, maxKnownAddresses)*lookahead
+	expected, room := c.counted(), min(c.loader.capacity, maxKnownAddresses)*lookahead
 	if current.wanted {
 		expected++
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 // asPage gives text that was never HTML what extract gives a page: title, sections and links.
 func (d *document) asPage(options Options) *extract.Page {
 	page := &extract.Page{Title: d.title, Markdown: printable(d.text)}
-	if d.format != formatVerbatim || d.content.isMarkdownFile() || d.content.isLLMsText() {
+	if d.isMarkdown() {
 		matter := frontMatter(page.Markdown)
 		page.Sections = sectionsOf(page.Markdown, len(matter))
 		page.Published = feedDate(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
@@ -35,9 +36,9 @@ func (d *document) asPage(options Options) *extract.Page {
 	return page
 }
 
-// isLLMsText reports whether this is a site's llms.txt, which is Markdown by another name.
-func (c content) isLLMsText() bool {
-	return strings.HasSuffix(c.name, "/llms.txt") || strings.HasSuffix(c.name, "/llms-full.txt")
+// isMarkdown reports whether the text has headings and links, which a comment in code must not be taken for.
+func (d *document) isMarkdown() bool {
+	return d.format != formatVerbatim || d.content.isMarkdownFile() || isOneOf(path.Base(d.content.name), "llms.txt llms-full.txt")
 }
 
 // frontMatter returns the block of settings that a text begins with, if it does.
@@ -106,7 +107,7 @@ func narrow(page *extract.Page, fragment string) {
 // markdownLink matches an image, a link with its text, or a bare address.
 var markdownLink = sync.OnceValue(func() *regexp.Regexp {
 	const address = `(?:[^\s()<>]|\([^\s()]*\))+`
-	return regexp.MustCompile(`!\[[^\]]*\]\([^)]*\)|\[([^\[\]]*)\]\(<?(` + address + `)[^)\n]*\)|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)
+	return regexp.MustCompile(`!\[[^\[\]]*\]\([^)\[]*\)|\[([^\[\]]*)\]\(<?(` + address + `)[^)\[\n]*\)|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)
 })
 
 func linksOf(markdown string, base *url.URL) []extract.Link {

@@ -16,16 +16,17 @@ type Page struct {
 	Markdown  string // the content alone, or the part of it that was asked for
 	Rendered  bool   // by the browser
 
-	// Data holds the very bytes of a source that is text or data rather than a
+	// Raw holds the very bytes of a source that is text or data rather than a
 	// page, if all of it was asked for. Markdown is then its printable form.
-	Data []byte
+	Raw    []byte
+	IsData bool // Raw is for a program, as CSV or JSON is, and no byte of it may change
 
 	Notes      []string // what was left out, and how to get it
 	NextOffset int      // where the rest begins, or 0 if this is the end
 	Err        error
 
 	verbatim  bool
-	extension string // of a file that would hold Data
+	extension string // of a file that would hold Raw
 }
 
 // Text renders the page for a reader: title and address, content, then notes.

@@ -20,7 +20,7 @@ const maxNameBytes = 120
 // name from run to run, no two pages share one even where case does not count,
 // and a site cannot choose a name such as AGENTS.md, CON or one of the user's own.
 func (p *Page) Save(dir string) (string, error) {
-	content, extension := p.Data, p.extension
+	content, extension := p.Raw, p.extension
 	if content == nil {
 		content, extension = []byte(p.Text()), ".md"
 	}

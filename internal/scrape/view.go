@@ -56,7 +56,7 @@ func (p *Page) show(doc *document, options Options) error {
 		return err
 	}
 	if p.verbatim && len(p.Notes) == 0 && p.Markdown == read.Markdown {
-		p.Data, p.extension = doc.content.verbatim(), doc.content.savedExtension()
+		p.Raw, p.IsData, p.extension = doc.content.verbatim(), doc.content.isData(), doc.content.savedExtension()
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func (p *Page) noteFragment(doc *document, found bool) {
 		p.notef("Only the section #%s is shown. For the whole page, leave the fragment off the address", doc.fragment)
 	case doc.fragment == "", strings.IndexAny(doc.fragment, "/!:") == 0:
 		// An application's route, or text to highlight, is not meant as an anchor.
-	case doc.format != formatVerbatim || doc.content.isMarkdownFile():
+	case doc.isMarkdown():
 		p.notef("The page has no section #%s, so all of it is shown. --outline lists its sections", doc.fragment)
 	}
 }

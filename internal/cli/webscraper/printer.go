@@ -61,19 +61,19 @@ func (p *printer) shape(page *scrape.Page, file string) []byte {
 		return []byte("\n" + page.Banner() + page.Text())
 	case p.several:
 		return []byte(page.Banner() + page.Text())
-	case page.Data == nil || p.streams.OutTerminal:
+	case page.Raw == nil || p.streams.OutTerminal:
 		return []byte(page.Text())
-	case drivesTerminal(page.Data) && !isFile(os.Stdout):
-		// A pipe often ends in a terminal.
+	case !page.IsData && drivesTerminal(page.Raw) && !isFile(os.Stdout):
+		// Text in a pipe often ends on a terminal.
 		p.note("Control characters were left out. For the exact bytes, redirect to a file or use --output-dir")
 		return []byte(page.Text())
 	}
-	return page.Data
+	return page.Raw
 }
 
-// drivesTerminal reports whether data could start an escape sequence, ring, rub out or switch character sets.
-func drivesTerminal(data []byte) bool {
-	return bytes.ContainsFunc(data, func(r rune) bool {
+// drivesTerminal reports whether text could start an escape sequence, ring, rub out or switch character sets.
+func drivesTerminal(text []byte) bool {
+	return bytes.ContainsFunc(text, func(r rune) bool {
 		return r == '\x1b' || r == '\a' || r == '\b' || r == '\x0e' || r == 0x90 || r == 0x9b || r == 0x9d
 	})
 }

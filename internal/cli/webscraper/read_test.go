@@ -101,7 +101,7 @@ func TestDataComesOutByteForByte(t *testing.T) {
 		"excel.csv":  "\ufeffday;price\r\n1;\"2,5\"\r\n\r\n",
 		"latin.csv":  "name\ncaf\xe9",
 		"wide.csv":   "\xff\xfea\x00,\x00b\x00\r\x00\n\x00",
-		"units.tsv":  "a\x1fb\x1ec\rd",
+		"units.tsv":  "a\x1fb\x1ec\rd\x1b",
 		"brand.csv":  "BMW,caf\xe9\n",
 		"tight.json": `{"html":"<b>&amp;</b>"}`,
 		"main.go":    "package main\n\n\f\t// <p>not HTML</p>",
