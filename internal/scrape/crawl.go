@@ -26,7 +26,7 @@ type CrawlOptions struct {
 	Depth   *int     // the most links to follow from a start; nil is no limit
 	Include []string // yield only pages that match one of these; the others are still followed
 
-	Progress func(visited int) // if set, called after each page
+	Progress func(visited, yielded int) // if set, called after each page
 }
 
 // Check returns a usage error unless starts can be crawled within these bounds.
@@ -127,7 +127,7 @@ func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
 			}
 		}
 		if c.Progress != nil {
-			c.Progress(c.visited)
+			c.Progress(c.visited, c.counted())
 		}
 	}
 	return ctx.Err() == nil

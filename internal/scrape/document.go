@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -65,12 +66,18 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 	return err
 }
 
-// A tree takes some thirty times the memory of its HTML, so large pages take turns.
-const maxHTMLAtOnce = 3 << 20
+// A tree takes up to a kilobyte for each tag. So tags are limited, and large pages take turns.
+const (
+	maxTags       = 2_000_000
+	maxHTMLAtOnce = 3 << 20
+)
 
 var htmlInWork = semaphore.NewWeighted(maxHTMLAtOnce)
 
 func extractHTML(ctx context.Context, html []byte, options extract.Options) (*extract.Page, error) {
+	if len(html) > maxTags && bytes.Count(html, []byte("<")) > maxTags {
+		return nil, fmt.Errorf("the page has more than the limit of %d tags", maxTags)
+	}
 	weight := int64(min(len(html), maxHTMLAtOnce))
 	if err := htmlInWork.Acquire(ctx, weight); err != nil {
 		return nil, err

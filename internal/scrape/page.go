@@ -77,7 +77,7 @@ func printable(text string) string {
 	text = strings.ToValidUTF8(text, "\ufffd")
 	var kept []byte
 	from := 0
-	for i := 0; i < len(text); i++ {
+	for i := range len(text) {
 		b := text[i]
 		if b >= ' ' && b != 0x7f && b != 0xc2 || b == '\n' || b == '\t' || strings.HasPrefix(text[i:], "\r\n") {
 			continue

@@ -41,7 +41,7 @@ Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
   web_scraper 'https://go.dev/doc/effective_go#defer'
   web_scraper https://go.dev/ref/spec --query 'range over func' --max-chars 8000
   web_scraper https://example.com/prices.csv > prices.csv
-  web_scraper https://go.dev/blog/all --crawl --include '/blog/*' --limit 100 --json --fields url,published`,
+  web_scraper https://example.com/blog/ --crawl --include '/blog/*' --limit 100 --json --fields url,published`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, sources []string) error {
 			if err := opts.complete(cmd, sources); err != nil {
@@ -142,7 +142,13 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sou
 
 	var pages iter.Seq[*scrape.Page]
 	if opts.crawl {
-		opts.bounds.Progress = func(visited int) { out.progress.Set(visited, 0) }
+		opts.bounds.Progress = func(visited, yielded int) {
+			if opts.bounds.Limit > 0 {
+				out.progress.Set(yielded, opts.bounds.Limit)
+			} else {
+				out.progress.Set(visited, 0)
+			}
+		}
 		pages = scraper.Crawl(ctx, sources, opts.Options, opts.bounds)
 	} else {
 		pages = scraper.ReadAll(ctx, sources, opts.Options)

@@ -185,3 +185,12 @@ func TestInterruptKeepsWhatWasRead(t *testing.T) {
 		t.Errorf("exit %d after %s", cmd.ProcessState.ExitCode(), line)
 	}
 }
+
+func TestPagesPastALimitAreRefused(t *testing.T) {
+	user, _ := userOfSite(t, map[string]string{"deep.html": strings.Repeat("<div>", 100_000), "many.html": strings.Repeat("<br>", 2_000_001)})
+	for name, want := range map[string]string{"deep.html": "512", "many.html": "2000000 tags"} {
+		if result := user.Run("web_scraper", name); result.Code != 1 || !strings.Contains(result.Stderr, want) {
+			t.Errorf("%s: exit %d, %s", name, result.Code, result.Stderr)
+		}
+	}
+}
