@@ -157,7 +157,7 @@ func TestEachProviderCanBeResumedAfterTheLimit(t *testing.T) {
 	for _, provider := range []string{"openai", "anthropic", "gemini", "deepseek", "openrouter"} {
 		t.Run(provider, func(t *testing.T) {
 			s := newSession(t, map[string]string{"a": "first", "b": "second"}, read("a"), read("b"), done, llmtest.Text("Again."))
-			s.Env = append(testkit.NewUser(t, nil).Env, s.model.EnvFor(provider)...)
+			s.Env = slices.Concat(testkit.NewUser(t, nil).Env, s.model.EnvFor(provider))
 			stopped := s.Run("devinify", "agent", "Read a and b", "--max-iterations", "1", "--provider", provider)
 			if stopped.Code != 1 || stopped.Stdout != "" || !strings.Contains(stopped.Stderr, "--resume") {
 				t.Fatalf("at the limit: %+v", stopped)
