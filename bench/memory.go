@@ -82,9 +82,6 @@ func memoryLesson(n int) string {
 	words := strings.Fields(`run the migration before tests because cache build fails when docker image is stale use pnpm never npm
 		lockfile postgres port timeout retry queue worker must be restarted after changing config schema client token header`)
 	dice := rand.New(rand.NewPCG(uint64(n), 0))
-	text := fmt.Sprintf("In `pkg%d`", n)
-	for range 14 {
-		text += " " + words[dice.IntN(len(words))]
-	}
-	return text
+	dice.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+	return fmt.Sprintf("In `pkg%d` %s", n, strings.Join(words[:14], " "))
 }

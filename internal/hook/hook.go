@@ -30,7 +30,7 @@ type Call struct {
 	Event string    // one of host's events
 	Host  string    // whose hook file it is registered in; may be empty
 	Input io.Reader // the host's JSON
-	Dir   string    // the folder to work in if the input names none
+	Dir   string    // the folder that the hook was started in
 }
 
 // call is a Call with its names resolved.
@@ -62,10 +62,7 @@ func Answer(ctx context.Context, given Call) (answer []byte, err error) {
 		return nil, err
 	}
 	c.imported = given.Host != "" && !strings.EqualFold(given.Host, c.host.Name)
-	if c.dir, err = filepath.Abs(c.folder(given.Dir)); err != nil {
-		return nil, err
-	}
-	if c.project, err = config.Find(c.dir); err != nil {
+	if err := c.locate(given.Dir, host.Event(given.Event) == host.Shell); err != nil {
 		return nil, err
 	}
 	reply, err := handle(c, ctx)
@@ -182,13 +179,14 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 func reminder(plan memory.Plan) string {
 	const shown = 5
 	open := plan.Open()
-	text := fmt.Sprintf("The plan in %s changed in this conversation, and is not finished:\n", plan.File)
+	var text strings.Builder
+	fmt.Fprintf(&text, "The plan in %s changed in this conversation, and is not finished:\n", plan.File)
 	for _, step := range open[:min(len(open), shown)] {
-		text += fmt.Sprintf("%.300s\n", step)
+		fmt.Fprintf(&text, "%.300s\n", step)
 	}
 	if len(open) > shown {
-		text += fmt.Sprintf("and %d more, which `devinify plan` shows\n", len(open)-shown)
+		fmt.Fprintf(&text, "and %d more, which `devinify plan` shows\n", len(open)-shown)
 	}
-	return text + "Mark each finished step with `devinify plan done N`, and go on with the rest. " +
+	return text.String() + "Mark each finished step with `devinify plan done N`, and go on with the rest. " +
 		"If you are waiting for the user, or were asked only to plan, say so and stop. This reminder comes once."
 }

@@ -95,6 +95,26 @@ func TestEachDialect(t *testing.T) {
 	}
 }
 
+func TestTheGuardStaysWithTheOpenProject(t *testing.T) {
+	user := newUser(t)
+	testkit.Write(t, user.Path("nested/.devinify/config.toml"), "")
+	project := user.Dir
+	user.Dir, user.Env = user.Home, append(user.Env, "CLAUDE_PROJECT_DIR="+project)
+	for _, name := range []string{"claude", "cursor"} {
+		decide := func(cwd, command string) string {
+			input := map[string]any{"cwd": cwd, "command": command}
+			if name == "cursor" {
+				input["workspace_roots"] = []string{project}
+			}
+			text, _ := json.Marshal(input)
+			return regexp.MustCompile(`allow|ask|deny`).FindString(call(t, user, "shell", name, string(text)))
+		}
+		if got := []string{decide(project, "touch x"), decide("/usr", "touch x"), decide(project+"/nested", "make deploy")}; got[0] != "allow" || got[1] == "allow" || got[2] != "deny" {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
 func TestTheBriefLeavesOutWhatTheHostLoads(t *testing.T) {
 	user := newUser(t)
 	elsewhere := *user

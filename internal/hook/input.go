@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -88,27 +86,6 @@ func (in input) occasion() string {
 		return ""
 	}
 	return in.Source
-}
-
-// folder is where the agent works. Of a workspace's several roots, it takes the first that is set up.
-func (in input) folder(fallback string) string {
-	if isDir(in.Cwd) {
-		return in.Cwd
-	}
-	for _, root := range in.WorkspaceRoots {
-		if runtime.GOOS == "windows" {
-			root = strings.TrimPrefix(root, "/") // as in /c:/work
-		}
-		if isDir(filepath.Join(root, config.StateDirName)) || len(in.WorkspaceRoots) == 1 && isDir(root) {
-			return root
-		}
-	}
-	return fallback
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (in input) transcriptSize() int64 {

@@ -130,7 +130,7 @@ func (d *Document) lineAt(offset int) int {
 
 // blank also holds beyond either end of the document.
 func (d *Document) blank(i int) bool {
-	return i < 0 || i >= len(d.lines) || trimSpace(d.line(i)) == ""
+	return i < 0 || i >= len(d.lines) || strings.TrimSpace(d.line(i)) == ""
 }
 
 // trimEnd moves end back over blank lines, but not before first.

@@ -52,7 +52,7 @@ func isOneLine(text string) bool {
 			return false
 		}
 	}
-	return !strings.Contains(text, "  ") && trimSpace(text) == text
+	return !strings.Contains(text, "  ") && strings.TrimSpace(text) == text
 }
 
 func unspaced(r rune) bool { return r >= 0x3000 && r <= 0x9FFF || r >= 0xFF00 && r <= 0xFFEF }
@@ -150,9 +150,9 @@ func (d *Document) entryEnd(first, limit int) int {
 func (d *Document) entryText(first, end int) string {
 	prefix, text := d.splitBullet(first)
 	if end == first+1 {
-		return trimSpace(text)
+		return strings.TrimSpace(text)
 	}
-	lines := []string{trimSpace(text)}
+	lines := []string{strings.TrimSpace(text)}
 	for i := first + 1; i < end; i++ {
 		line := d.line(i)
 		if d.lines[i].inItem {
@@ -160,7 +160,7 @@ func (d *Document) entryText(first, end int) string {
 		}
 		lines = append(lines, strings.TrimRight(line, " \t"))
 	}
-	return trimSpace(strings.Join(lines, "\n"))
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 // splitBullet parts line i into its indentation with any bullet, and its content.

@@ -158,7 +158,7 @@ func joinItems(prefix, gap string, texts []string) string {
 // nextBullet returns the prefix of the item that follows one with this prefix.
 func nextBullet(prefix string) string {
 	indent, bullet := prefix[:len(prefix)-len(strings.TrimLeft(prefix, " \t"))], strings.TrimLeft(prefix, " \t")
-	if trimSpace(bullet) == bullet {
+	if strings.TrimSpace(bullet) == bullet {
 		bullet += " "
 	}
 	mark := strings.TrimLeft(bullet, "0123456789")

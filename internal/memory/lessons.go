@@ -95,7 +95,7 @@ func (s *Store) Lessons(ctx context.Context, withArchived bool) (Listing, error)
 
 // SearchLessons returns the lessons that match any of the words, best first, archived ones included.
 func (s *Store) SearchLessons(ctx context.Context, words string) (Listing, error) {
-	if words = trimSpace(words); words == "" {
+	if words = strings.TrimSpace(words); words == "" {
 		return Listing{}, fault.Usage("give some words to search for")
 	}
 	listing, err := s.Lessons(ctx, true)
@@ -221,7 +221,7 @@ const shortestID = 4
 
 // byID finds a lesson by its ID or the start of it.
 func byID(id string, copies []Lesson) (Lesson, error) {
-	id = strings.ToLower(trimSpace(id))
+	id = strings.ToLower(strings.TrimSpace(id))
 	matches := slices.DeleteFunc(distinct(copies), func(l Lesson) bool {
 		return len(id) < shortestID || !strings.HasPrefix(l.ID(), id)
 	})

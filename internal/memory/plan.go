@@ -145,7 +145,7 @@ func goalIn(line string) string {
 	if !strings.EqualFold(strings.Trim(label, "#*_ "), "goal") {
 		return ""
 	}
-	return trimSpace(strings.TrimPrefix(goal, "**"))
+	return strings.TrimSpace(strings.TrimPrefix(goal, "**"))
 }
 
 func (d *Document) steps(sections []Section) []Step {
@@ -159,7 +159,7 @@ func (d *Document) steps(sections []Section) []Step {
 			text := []string{d.Text[step.mark.End+1 : d.lines[i].end]}
 			for step.end = i + 1; step.end < end && d.continues(i, step.end); step.end++ {
 				_, content := d.splitBullet(step.end)
-				text = append(text, trimSpace(content))
+				text = append(text, strings.TrimSpace(content))
 			}
 			step.Number = len(steps) + 1
 			step.Text, step.Check = splitCheck(strings.Join(text, "\n"))
@@ -176,13 +176,15 @@ func (d *Document) checkbox(i int) (Step, bool) {
 		return Step{}, false
 	}
 	inside, after, closed := strings.Cut(content[1:], "]")
-	mark := strings.TrimSuffix(trimSpace(inside), "\uFE0F")
+	mark := strings.TrimSuffix(strings.TrimSpace(inside), "\uFE0F")
+	done := strings.ContainsAny(mark, "xX✓✔✅√")
+	open := mark == "" || strings.ContainsAny(mark, "-~/>")
 	// A bracket or colon after it makes it a link.
-	if !closed || utf8.RuneCountInString(mark) > 1 || !strings.Contains("xX✓✔✅√-~/>", mark) || strings.IndexAny(after, "([:") == 0 {
+	if !closed || utf8.RuneCountInString(mark) > 1 || !done && !open || strings.IndexAny(after, "([:") == 0 {
 		return Step{}, false
 	}
 	start := d.lines[i].end - len(content) + 1
-	return Step{Done: mark != "" && !strings.Contains("-~/>", mark), line: i, mark: Span{start, start + len(inside)}}, true
+	return Step{Done: done, line: i, mark: Span{start, start + len(inside)}}, true
 }
 
 // continues reports whether line i is more of the step at line first: a wrapped line, or its check.
@@ -192,11 +194,11 @@ func (d *Document) continues(first, i int) bool {
 	}
 	prefix, content := d.splitBullet(i)
 	deeper := len(indentOf(prefix)) > len(indentOf(d.line(first)))
-	if trimSpace(prefix) != "" {
+	if strings.TrimSpace(prefix) != "" {
 		return deeper && hasCheckLabel(content)
 	}
 	bullet, _ := d.splitBullet(first)
-	return deeper || d.lines[i].inItem && trimSpace(bullet) != ""
+	return deeper || d.lines[i].inItem && strings.TrimSpace(bullet) != ""
 }
 
 func hasCheckLabel(text string) bool {
@@ -210,11 +212,11 @@ func splitCheck(lines string) (text, check string) {
 		if at = strings.LastIndexAny(lines[:at], "(\n"); at < 0 || !hasCheckLabel(lines[at+1:]) {
 			continue
 		}
-		span := trimSpace(lines[at+1+len(checkLabel):])
+		span := strings.TrimSpace(lines[at+1+len(checkLabel):])
 		code := strings.TrimLeft(span, "`")
 		if ticks := span[:len(span)-len(code)]; ticks != "" {
 			if command, rest, closed := strings.Cut(code, ticks); closed {
-				return oneLine(lines[:at] + " " + strings.TrimPrefix(rest, ")")), trimSpace(strings.ReplaceAll(command, "\n", " "))
+				return oneLine(lines[:at] + " " + strings.TrimPrefix(rest, ")")), strings.TrimSpace(strings.ReplaceAll(command, "\n", " "))
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func (s *Store) acceptStep(step Step) (Step, error) {
 		}
 	}
 	given := step.Check
-	if step.Text, step.Check = splitCheck(oneLine(text)); trimSpace(given) == "" {
+	if step.Text, step.Check = splitCheck(oneLine(text)); strings.TrimSpace(given) == "" {
 		return step, nil
 	}
 	if step.Check, err = s.accept("check", given); err == nil && strings.Contains(step.Check, "\n") {
@@ -83,16 +83,14 @@ func (s *Store) NewPlan(ctx context.Context, goal string, steps ...Step) (string
 	if err != nil {
 		return "", err
 	}
-	body := goalLabel + oneLine(goal)
-	for i, step := range steps {
+	var items []string
+	for _, step := range steps {
 		if step, err = s.acceptStep(step); err != nil {
 			return "", err
 		}
-		if i == 0 {
-			body += "\n"
-		}
-		body += "\n- [ ] " + step.source()
+		items = append(items, "- [ ] "+step.source())
 	}
+	body := strings.TrimSpace(goalLabel + oneLine(goal) + "\n\n" + strings.Join(items, "\n"))
 	return s.change(ctx, func(st *state) (string, error) {
 		if _, err := st.writable(st.planFile); err != nil {
 			return "", err

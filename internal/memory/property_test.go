@@ -95,7 +95,7 @@ func TestEveryByteOutsideTheTouchedLinesSurvives(t *testing.T) {
 		}
 		// The last line has no line end to keep.
 		lasting := slices.DeleteFunc(strings.SplitAfter(strings.TrimPrefix(original, byteOrderMark), "\n"), func(line string) bool {
-			return strings.Contains(line, lessonWord+" ") || strings.Contains(line, planWord) || trimSpace(line) == ""
+			return strings.Contains(line, lessonWord+" ") || strings.Contains(line, planWord) || strings.TrimSpace(line) == ""
 		})
 		final := testkit.Read(t, path)
 		if !isSubsequence([]byte(strings.TrimRight(strings.Join(lasting, ""), "\r\n")), []byte(final)) ||

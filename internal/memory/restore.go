@@ -79,12 +79,13 @@ func (st *state) putBack(lessons []Lesson) (string, error) {
 		}
 	}
 	const shown = 10
-	report := fmt.Sprintf("Restored %s to %s:", count(len(lessons), "lesson"), strings.Join(names, " and "))
+	var report strings.Builder
+	fmt.Fprintf(&report, "Restored %s to %s:", count(len(lessons), "lesson"), strings.Join(names, " and "))
 	for _, lesson := range lessons[:min(len(lessons), shown)] {
-		report += "\n" + lesson.ID() + "  " + gist(lesson.Text)
+		fmt.Fprintf(&report, "\n%s  %s", lesson.ID(), gist(lesson.Text))
 	}
 	if len(lessons) > shown {
-		report += fmt.Sprintf("\nand %d more, which `devinify lesson list` shows", len(lessons)-shown)
+		fmt.Fprintf(&report, "\nand %d more, which `devinify lesson list` shows", len(lessons)-shown)
 	}
-	return report, nil
+	return report.String(), nil
 }

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"strings"
-	"unicode/utf8"
 )
 
 // The lines around devinify's instructions. The first may carry more words before its "-->".
@@ -90,14 +89,14 @@ func (s *scanner) mark(first, end int, kind lineKind) int {
 }
 
 func (s *scanner) frontMatter() int {
-	if len(s.lines) < 3 || trimSpace(s.at(0)) != "---" {
+	if len(s.lines) < 3 || strings.TrimSpace(s.at(0)) != "---" {
 		return 0
 	}
 	if key, _, found := strings.Cut(s.at(1), ":"); !found || strings.ContainsAny(key, " #") {
 		return 0
 	}
 	for i := 2; i < len(s.lines); i++ {
-		if trimSpace(s.at(i)) == "---" {
+		if strings.TrimSpace(s.at(i)) == "---" {
 			return s.mark(0, i+1, asideLine)
 		}
 	}
@@ -107,7 +106,7 @@ func (s *scanner) frontMatter() int {
 // classify marks line i and any that it takes along, and returns the next one.
 func (s *scanner) classify(i int) int {
 	indent, rest := splitIndent(s.at(i))
-	if rest = trimSpace(rest); rest == "" {
+	if rest = strings.TrimSpace(rest); rest == "" {
 		return s.mark(i, i+1, blankLine)
 	}
 	if s.itemIndent > 0 && indent >= s.itemIndent {
@@ -188,7 +187,7 @@ func (s *scanner) fenceEnd(i int, char byte, length int) int {
 	opened, _ := splitIndent(s.at(i))
 	for j := i + 1; j < len(s.lines); j++ {
 		indent, rest := splitIndent(s.at(j))
-		rest = trimSpace(rest)
+		rest = strings.TrimSpace(rest)
 		if len(rest) >= length && strings.Trim(rest, string(char)) == "" && indent < max(opened, s.itemIndent)+4 {
 			return j + 1
 		}
@@ -211,7 +210,7 @@ func (s *scanner) comment(i int, rest string) int {
 		return i
 	}
 	for j := i; j < len(s.lines); j++ {
-		text := trimSpace(s.at(j))
+		text := strings.TrimSpace(s.at(j))
 		if j > i && (markerKind(text) != textLine || strings.HasPrefix(text, "<!--")) {
 			return i
 		}
@@ -231,7 +230,7 @@ func (s *scanner) underlined(i int) uint8 {
 	if i+1 == len(s.lines) || s.inConflict || i > 0 && (s.lines[i-1].kind == textLine || s.lines[i-1].kind == itemLine) {
 		return 0
 	}
-	title, below := trimSpace(s.at(i)), strings.TrimRight(s.at(i+1), " \t")
+	title, below := strings.TrimSpace(s.at(i)), strings.TrimRight(s.at(i+1), " \t")
 	if char, _ := fence(title); char != 0 || len(below) < 3 || title[0] == '[' {
 		return 0
 	}
@@ -240,71 +239,6 @@ func (s *scanner) underlined(i int) uint8 {
 		return 1
 	case strings.Trim(below, "-") == "":
 		return 2
-	}
-	return 0
-}
-
-func trimSpace(text string) string { return strings.TrimSpace(text) }
-
-// splitIndent returns the columns of a line's indentation, and what follows it.
-func splitIndent(text string) (int, string) {
-	columns := 0
-	for i := range len(text) {
-		switch text[i] {
-		case ' ':
-			columns++
-		case '\t':
-			columns += 4 - columns%4
-		default:
-			return columns, text[i:]
-		}
-	}
-	return columns, ""
-}
-
-func headingLevel(rest string) uint8 {
-	title := strings.TrimLeft(rest, "#")
-	level := len(rest) - len(title)
-	if level == 0 || level > 6 {
-		return 0
-	}
-	// "#Lessons" is no heading to Markdown, but it was meant as one.
-	if title != "" && trimSpace(title) == title && roleOf(title) == otherRole {
-		return 0
-	}
-	return uint8(level)
-}
-
-func isRule(rest string) bool {
-	char := rest[:1]
-	return strings.Contains("-*_", char) && strings.Trim(rest, char+" ") == "" && strings.Count(rest, char) >= 3
-}
-
-// fence returns the character and length of the fence that text opens, or 0.
-func fence(text string) (char byte, length int) {
-	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-		return 0, 0
-	}
-	info := strings.TrimLeft(text, text[:1])
-	if text[0] == '`' && strings.Contains(info, "`") {
-		return 0, 0
-	}
-	return text[0], len(text) - len(info)
-}
-
-// bulletWidth returns how many bytes of rest are a bullet or number and the space after it, or 0.
-func bulletWidth(rest string) int {
-	digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-	mark, size := utf8.DecodeRuneInString(rest[digits:])
-	marks, unspaced := "-*+–—", "•◦▪‣●・"
-	if digits > 0 {
-		marks, unspaced = ".)", "、）"
-	}
-	after := rest[digits+size:]
-	content := strings.TrimLeft(after, " \t\u00a0\u3000")
-	spaced := len(content) < len(after) || after == "" && digits == 0
-	if digits <= 9 && (spaced && strings.ContainsRune(marks, mark) || strings.ContainsRune(unspaced, mark)) {
-		return len(rest) - len(content)
 	}
 	return 0
 }

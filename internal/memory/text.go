@@ -45,7 +45,7 @@ func tidy(what, text string) (string, error) {
 	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.So) }) {
 		return "", fault.Usage("the %s has no words", what)
 	}
-	return trimSpace(text), nil
+	return strings.TrimSpace(text), nil
 }
 
 // asItem makes accepted text fit to follow a bullet. It drops a bullet that the
@@ -56,12 +56,12 @@ func asItem(text string) string {
 		for i, line := range lines {
 			lines[i] = dedent(line, 2)
 		}
-		lines[0] = trimSpace(lines[0][2:])
+		lines[0] = strings.TrimSpace(lines[0][2:])
 	}
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t")
 	}
-	text = trimSpace(strings.Join(lines, "\n"))
+	text = strings.TrimSpace(strings.Join(lines, "\n"))
 	if closer := parseText(bulleted("- ", text)).openFence; closer != "" {
 		text += "\n" + closer
 	}
