@@ -11,6 +11,7 @@ import (
 
 	"github.com/devinify/devinify/internal/codesearch"
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/guard/protect"
 	"github.com/devinify/devinify/internal/search/searchtest"
 )
 
@@ -75,7 +76,7 @@ func benchSearchRead(b *bench) {
 	}
 }
 
-// The agent calls search_code inside its own process, so that is how it is timed.
+// The agent calls search_code inside its own process, with this filter, so that is how it is timed.
 func benchSearchCode() {
 	source := filepath.Join(strings.TrimSpace(command{argv: []string{"go", "env", "GOROOT"}}.run().stdout), "src")
 	grep := command{argv: []string{"grep", "-r", "ListenAndServeTLS", source + "/"}, want: "server.go"}
@@ -86,7 +87,9 @@ func benchSearchCode() {
 	} {
 		times := medians(9, grep.wall, func() time.Duration {
 			start := time.Now()
-			if text := must(codesearch.Search(context.Background(), config.At(source), c.words, codesearch.Options{})).Text(); !strings.Contains(text, c.want) {
+			project := config.At(source)
+			options := codesearch.Options{Hide: protect.For(project).Secret}
+			if text := must(codesearch.Search(context.Background(), project, c.words, options)).Text(); !strings.Contains(text, c.want) {
 				panic("search_code did not find " + c.want + ":\n" + text)
 			}
 			return time.Since(start)

@@ -1,14 +1,15 @@
 // Package codesearch finds the passages of a project's code and docs that best match some words.
 //
 // It keeps no index: each search reads the files, so it is never stale. It
-// obeys .gitignore, follows no symlink, never opens a .env file or one that the
-// caller hides, and masks the project's keys wherever else they stand.
+// obeys .gitignore, follows no symlink, never opens a .env file, never shows one
+// that the caller hides, and masks the project's keys wherever else they stand.
 package codesearch
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"runtime"
 	"slices"
@@ -30,7 +31,8 @@ type Options struct {
 	// Path is a folder or file to search, relative to the project's root or absolute. By default, all of it.
 	Path     string
 	MaxChars int // DefaultMaxChars if zero
-	// Hide, if set, is asked about each file and folder, by its slash-separated path from the root.
+	// Hide, if set, is given a slash-separated path from the root. It may be slow,
+	// so it is asked about each folder, but about a file only before that would be shown.
 	Hide func(path string) bool
 }
 
@@ -43,6 +45,9 @@ func Search(ctx context.Context, project *config.Project, words string, options 
 	budget := cmp.Or(options.MaxChars, DefaultMaxChars)
 	if budget < leastChars {
 		return nil, fault.Usage("a budget of %d characters is too small; the least is %d", budget, leastChars)
+	}
+	if options.Hide == nil {
+		options.Hide = func(string) bool { return false }
 	}
 	root, err := os.OpenRoot(project.Root)
 	if err != nil {
@@ -80,7 +85,7 @@ func Search(ctx context.Context, project *config.Project, words string, options 
 	if results.files+results.skipped == 0 && walk.only != "" {
 		return nil, fmt.Errorf("%s holds nothing to search: ignored, hidden and binary files are left out", options.Path)
 	}
-	results.fill(root, project, rank(query, scanners, strings.Contains(strings.ToLower(words), "test")), budget)
+	results.fill(root, project, rank(query, scanners, strings.Contains(strings.ToLower(words), "test"), options.Hide), budget)
 	return results, nil
 }
 
@@ -91,7 +96,8 @@ const (
 	secondaryWeight = 0.7
 )
 
-func rank(query *passage.Query, scanners []scanner, wantsTests bool) []*candidate {
+// rank yields the candidates that may be shown, best first.
+func rank(query *passage.Query, scanners []scanner, wantsTests bool, hide func(string) bool) iter.Seq[*candidate] {
 	corpus := query.NewCorpus()
 	var ranked []*candidate
 	for _, s := range scanners {
@@ -108,7 +114,9 @@ func rank(query *passage.Query, scanners []scanner, wantsTests bool) []*candidat
 		if c.score = scorer.Score(c.tally); c.file.secondary && !wantsTests {
 			c.score *= secondaryWeight
 		}
-		best = max(best, c.score)
+		if c.score > best && !hide(c.file.path) {
+			best = c.score
+		}
 	}
 	ranked = slices.DeleteFunc(ranked, func(c *candidate) bool { return c.score < leastShare*best })
 	slices.SortFunc(ranked, func(a, b *candidate) int {
@@ -117,7 +125,13 @@ func rank(query *passage.Query, scanners []scanner, wantsTests bool) []*candidat
 		}
 		return cmp.Or(strings.Compare(a.file.path, b.file.path), a.start-b.start)
 	})
-	return ranked
+	return func(yield func(*candidate) bool) {
+		for _, c := range ranked {
+			if !hide(c.file.path) && !yield(c) {
+				return
+			}
+		}
+	}
 }
 
 func isSecondary(path string) bool {

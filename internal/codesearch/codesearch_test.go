@@ -52,7 +52,7 @@ func TestWhatIsNeverShown(t *testing.T) {
 	outside := testkit.Tree(t, map[string]string{"a.txt": "giraffe"})
 	root := testkit.Tree(t, map[string]string{
 		"shown.txt": "giraffe sk-0123456789\x1b", ".env": "MY_API_KEY=sk-0123456789 # giraffe", "app/.ENV.local": "giraffe", "prod.env": "giraffe",
-		".git/config": "giraffe", "node_modules/a.js": "giraffe", "private/a.txt": "giraffe", "binary": "giraffe\x00",
+		".git/config": "giraffe", "node_modules/a.js": "giraffe", "private/a.txt": "giraffe", "giraffe.pem": "giraffe giraffe", "binary": "giraffe\x00",
 		"huge.txt": strings.Repeat("giraffe\n", maxFileBytes/8+1),
 	})
 	for link, target := range map[string]string{"out": outside, "out.txt": filepath.Join(outside, "a.txt"), "alias.txt": ".env"} {
@@ -60,12 +60,12 @@ func TestWhatIsNeverShown(t *testing.T) {
 			t.Skip(err)
 		}
 	}
-	hide := func(path string) bool { return path == "private" }
+	hide := func(path string) bool { return path == "private" || path == "giraffe.pem" }
 	const want = "=== shown.txt:1-1 ===\n1\tgiraffe [MY_API_KEY]\n\n[Files not searched, being unreadable or over 4 MiB: 1.]\n"
 	if got := search(t, root, "giraffe", Options{Hide: hide}).Text(); got != want {
 		t.Errorf("got %q", got)
 	}
-	for _, path := range []string{"..", outside, "out", "out.txt", "alias.txt", ".env", "private/a.txt", "missing"} {
+	for _, path := range []string{"..", outside, "out", "out.txt", "alias.txt", ".env", "private/a.txt", "giraffe.pem", "missing"} {
 		if results, err := Search(t.Context(), config.At(root), "giraffe", Options{Path: path, Hide: hide}); err == nil {
 			t.Errorf("%s gave %s", path, results.Text())
 		}
@@ -137,7 +137,7 @@ func TestANestedProjectObeysTheOuterIgnoreFile(t *testing.T) {
 }
 
 func listed(t *testing.T, root string) []string {
-	w, err := newWalker(config.At(root), Options{})
+	w, err := newWalker(config.At(root), Options{Hide: func(string) bool { return false }})
 	testkit.Must(t, err)
 	folders := make(chan folder, 100)
 	w.run(t.Context(), folders)

@@ -2,6 +2,7 @@ package codesearch
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 	"unicode"
@@ -22,7 +23,7 @@ type Results struct {
 	Passages []Passage
 
 	files, skipped int
-	more           int // good passages that were left out
+	more           bool // good passages were left out
 }
 
 const (
@@ -31,11 +32,12 @@ const (
 )
 
 // fill reads the best candidates again, since a scan keeps no text, until the budget is spent.
-func (r *Results) fill(root *os.Root, project *config.Project, ranked []*candidate, budget int) {
+func (r *Results) fill(root *os.Root, project *config.Project, ranked iter.Seq[*candidate], budget int) {
 	var files reader
 	left, shown := budget-notesChars, map[*file]int{}
-	for _, c := range ranked {
+	for c := range ranked {
 		if shown[c.file] == maxPerFile && r.files > maxPerFile {
+			r.more = true
 			continue
 		}
 		text, err := files.read(root, c.file.path)
@@ -47,12 +49,12 @@ func (r *Results) fill(root *os.Root, project *config.Project, ranked []*candida
 			p.shorten()
 		}
 		if left -= p.size(); left < 0 || len(p.Lines) == 0 {
+			r.more = true
 			break
 		}
 		r.Passages = append(r.Passages, p)
 		shown[c.file]++
 	}
-	r.more = len(ranked) - len(r.Passages)
 }
 
 func (c *candidate) passage(text string, project *config.Project) Passage {
@@ -108,8 +110,8 @@ func (r *Results) Text() string {
 	for _, p := range r.Passages {
 		text.WriteString(p.text())
 	}
-	if r.more > 0 {
-		fmt.Fprintf(&text, "[More passages match (%d). To see others, add words or search one folder.]\n", r.more)
+	if r.more {
+		text.WriteString("[More passages match. To see others, add words or search one folder.]\n")
 	} else if len(r.Passages) == 0 {
 		fmt.Fprintf(&text, "Nothing matches. Files searched: %d.\n", r.files)
 	}

@@ -84,7 +84,8 @@ func (w *walker) walk(ctx context.Context, dir string, rules ignoreRules, found 
 	for _, entry := range entries {
 		path := dir + entry.Name()
 		switch {
-		case !w.wants(path) || isOffLimits(entry.Name()) || rules.ignore(w.prefix+path, entry.IsDir()) || w.hide != nil && w.hide(path):
+		case !w.wants(path) || isOffLimits(entry.Name()) || rules.ignore(w.prefix+path, entry.IsDir()):
+		case (entry.IsDir() || path+"/" == w.only) && w.hide(path):
 		case entry.IsDir():
 			w.walk(ctx, path+"/", rules, found)
 		case entry.Type().IsRegular():
