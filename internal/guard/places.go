@@ -32,11 +32,11 @@ func (c *call) real(path string) string {
 		return unknown
 	}
 	if len(c.links) == 0 {
-		return protect.Real(path)
+		return c.paths.Real(path)
 	}
 	resolved := "/"
 	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		resolved = protect.Real(resolved + "/" + name)
+		resolved = c.paths.Real(resolved + "/" + name)
 		if target, ok := c.links[resolved]; ok {
 			resolved = target
 		}
@@ -62,11 +62,11 @@ func (t *trial) inHome(path string) bool {
 	return t.paths.Home != "" && protect.Inside(t.paths.Home, path)
 }
 
-func (t *trial) inTemp(path string) bool { return tempFolderOf(path) != "" }
+func (t *trial) inTemp(path string) bool { return t.tempFolderOf(path) != "" }
 
-func tempFolderOf(path string) string {
+func (t *trial) tempFolderOf(path string) string {
 	for _, temp := range []string{os.TempDir(), "/tmp", "/private/tmp", "/var/tmp"} {
-		if temp = protect.Real(temp); protect.Inside(temp, path) {
+		if temp = t.paths.Real(temp); protect.Inside(temp, path) {
 			return temp
 		}
 	}
@@ -76,7 +76,7 @@ func tempFolderOf(path string) string {
 // isScratch reports whether a path is a throw-away one in the temp folder. It is
 // not if it is reached from the project, or is part of something else that lives there.
 func (c *call) isScratch(written, resolved string) bool {
-	temp := tempFolderOf(resolved)
+	temp := c.tempFolderOf(resolved)
 	if temp == "" || protect.Inside(c.paths.Root, filepath.Clean(c.absolute(written))) ||
 		strings.Contains(c.absolute(written), "/..") || c.inHome(resolved) && !protect.Inside(c.paths.Home, temp) {
 		return false

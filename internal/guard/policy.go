@@ -14,8 +14,9 @@ var policyFiles embed.FS
 
 // An entry is the policy for a program, or for one of its subcommands.
 type entry struct {
-	names    []string
+	name     string
 	children []*entry
+	unparsed []string
 
 	roles    []string // of the operands, in order
 	variadic int      // the role that takes any extra operands
@@ -57,8 +58,8 @@ func (e *entry) option(name string) string {
 
 func (e *entry) child(word string) *entry {
 	for _, child := range e.children {
-		if matchesAny(child.names, word) {
-			return child
+		if wildcard(child.name, word) {
+			return child.ready()
 		}
 	}
 	return nil
@@ -119,11 +120,21 @@ func lookUp(name string) *entry {
 			root = &entry{pure: true}
 		}
 		for _, e := range root.descendants(strings.Fields(c.subcommands)) {
-			e.pure = c.pure
-			e.parse(c.body)
+			e.pure, e.unparsed = c.pure, append(e.unparsed, c.body)
 		}
 	}
-	return root
+	return root.ready()
+}
+
+// ready parses the entry's clauses, which most subcommands never need.
+func (e *entry) ready() *entry {
+	if e != nil {
+		for _, body := range e.unparsed {
+			e.parse(body)
+		}
+		e.unparsed = nil
+	}
+	return e
 }
 
 // descendants returns the entries that a path of subcommands names, and makes those that are missing.
@@ -133,9 +144,9 @@ func (e *entry) descendants(subcommands []string) []*entry {
 	}
 	var found []*entry
 	for name := range strings.SplitSeq(subcommands[0], "|") {
-		i := slices.IndexFunc(e.children, func(child *entry) bool { return child.names[0] == name })
+		i := slices.IndexFunc(e.children, func(child *entry) bool { return child.name == name })
 		if i < 0 {
-			i, e.children = len(e.children), append(e.children, &entry{names: []string{name}, pure: true})
+			i, e.children = len(e.children), append(e.children, &entry{name: name, pure: true})
 		}
 		found = append(found, e.children[i].descendants(subcommands[1:])...)
 	}
@@ -206,14 +217,17 @@ func parseFlag(token string) flag {
 }
 
 // listed returns the text of a named list or reason in the policy.
-func listed(name string) string {
+func listed(name string) string { return lists()[name] }
+
+var lists = sync.OnceValue(func() map[string]string {
+	byName := map[string]string{}
 	for _, c := range clauses() {
-		if c.programs == name {
-			return strings.TrimSpace(c.body)
+		if c.programs[0] == '%' || c.programs[0] == '!' {
+			byName[c.programs] = strings.TrimSpace(c.body)
 		}
 	}
-	return ""
-}
+	return byName
+})
 
 // inList reports whether word matches a pattern in one of the policy's lists.
 func inList(list, word string) bool {

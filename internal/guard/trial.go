@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/devinify/devinify/internal/guard/protect"
 )
 
 // MaxLineBytes is the size of the longest line that is judged.
@@ -22,6 +24,7 @@ const (
 // A trial is the judging of one line.
 type trial struct {
 	*Guard
+	paths    *protect.Paths // a snapshot of the guard's
 	line     string
 	findings []finding
 	usedRule string // an allow rule that waived a finding
@@ -37,7 +40,7 @@ type trial struct {
 
 func newTrial(g *Guard, line string) *trial {
 	return &trial{
-		Guard: g, line: line,
+		Guard: g, paths: g.paths.Snapshot(), line: line,
 		programs: map[string]*entry{}, functions: map[string]*function{},
 		files: map[string]string{}, folders: map[string]bool{}, links: map[string]string{},
 	}

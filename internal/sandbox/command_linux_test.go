@@ -1,9 +1,12 @@
 package sandbox_test
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
+	"os/exec"
+	"syscall"
 	"testing"
 
 	"github.com/devinify/devinify/internal/config"
@@ -39,4 +42,46 @@ func TestACommandCanOutliveItsCaller(t *testing.T) {
 	_, _ = io.ReadAll(output)
 	_ = cmd.Wait()
 	testkit.Eventually(t, "the placeholders to go", func() bool { return u.OK("ls", "-A") == ".git\ndone\n" })
+}
+
+// started runs a script that prints a line and then keeps a grandchild alive. Its output ends when all are dead.
+func started(t *testing.T, u *testkit.User, script string) (*exec.Cmd, *bufio.Reader) {
+	t.Helper()
+	cmd := u.Command("devinify", "sandbox", "sh", "-c", script)
+	read, write, err := os.Pipe()
+	testkit.Must(t, err)
+	cmd.Stdout = write
+	testkit.Must(t, cmd.Start())
+	testkit.Must(t, write.Close())
+	output := bufio.NewReader(read)
+	if line, _ := output.ReadString('\n'); line != "ready\n" {
+		t.Fatalf("got %q", line)
+	}
+	return cmd, output
+}
+
+func TestNothingIsLeftBehind(t *testing.T) {
+	u := newUser(t, nil)
+	before := snapshot(t, u.Dir)
+	for signal, farewell := range map[syscall.Signal]string{syscall.SIGINT: "bye\n", syscall.SIGKILL: ""} {
+		cmd, output := started(t, u, "trap 'echo bye; exit 130' INT; setsid sleep 3600 & echo ready; wait")
+		testkit.Must(t, cmd.Process.Signal(signal))
+		if rest, _ := io.ReadAll(output); string(rest) != farewell {
+			t.Errorf("%s: output %q", signal, rest)
+		}
+		_ = cmd.Wait()
+		testkit.Eventually(t, "the project to be as it was", func() bool { return snapshot(t, u.Dir) == before })
+	}
+}
+
+func TestOneSandboxEndingLeavesAnotherProtected(t *testing.T) {
+	u := newUser(t, nil)
+	cmd, output := started(t, u, "echo ready; until test -e go; do sleep 0.02; done; rm go; echo x 2>&- > .mcp.json && echo written")
+	mustRun(t, u, "true")
+	testkit.Write(t, u.Path("go"), "")
+	if rest, _ := io.ReadAll(output); len(rest) > 0 {
+		t.Errorf("output %q", rest)
+	}
+	_ = cmd.Wait()
+	testkit.Eventually(t, "only .git to be left", func() bool { return u.OK("ls", "-A") == ".git\n" })
 }

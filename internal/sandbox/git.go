@@ -12,7 +12,7 @@ import (
 // openRepository lets git commit, wherever the repository's own folder is.
 func (l *layout) openRepository() {
 	top, ok := l.project.GitRoot()
-	if top = protect.Real(top); !ok || l.holdsRule(top, hidden, scratch) {
+	if top = l.paths.Real(top); !ok || l.holdsRule(top, hidden, scratch) {
 		return
 	}
 	l.show(top)
@@ -32,11 +32,11 @@ func (l *layout) openRepository() {
 func (l *layout) ignorePlaceholders() {
 	file := filepath.Join(l.commonDir, "info", "exclude")
 	patterns, err := readSmall(file)
-	if err != nil || l.commonDir == "" || protect.Real(file) != file {
+	if err != nil || l.commonDir == "" || l.paths.Real(file) != file {
 		return
 	}
 	top, _ := l.project.GitRoot()
-	top = protect.Real(top)
+	top = l.paths.Real(top)
 	for _, r := range l.rules {
 		if r.access == reserved {
 			patterns = append(patterns, "\n"+strings.TrimPrefix(r.path, top)+"/"...)
@@ -63,8 +63,9 @@ func linkedGitDir(top string) (gitDir, common string) {
 	if gitDir = follow(top, ".git", "gitdir:"); gitDir == "" {
 		return "", ""
 	}
-	if follow(gitDir, "gitdir", "") == filepath.Join(top, ".git") && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
-		return gitDir, filepath.Dir(filepath.Dir(gitDir))
+	common = filepath.Dir(filepath.Dir(gitDir))
+	if follow(gitDir, "gitdir", "") == filepath.Join(top, ".git") && filepath.Base(filepath.Dir(gitDir)) == "worktrees" && exists(filepath.Join(common, "HEAD")) {
+		return gitDir, common
 	}
 	if follow(gitDir, "config", "worktree =") == top {
 		return gitDir, gitDir
@@ -75,13 +76,15 @@ func linkedGitDir(top string) (gitDir, common string) {
 func (l *layout) protectGitDir(dir string) {
 	l.protect(filepath.Join(dir, "hooks"))
 	l.protectGitFiles(dir, "config", "config.worktree", "commondir")
-	if settings, err := readSmall(filepath.Join(dir, "config")); err == nil {
+	// A confined command may have left a link here, to have a hidden file read for it.
+	file := filepath.Join(dir, "config")
+	if settings, err := readSmall(file); err == nil && l.paths.Real(file) == file {
 		if _, rest, ok := bytes.Cut(settings, []byte("hooksPath = ")); ok {
 			if hooks, _, _ := strings.Cut(string(rest), "\n"); filepath.IsLocal(hooks) {
 				l.protect(filepath.Join(filepath.Dir(dir), hooks))
 			}
 		}
-		l.withoutSecretLines(filepath.Join(dir, "config"), settings)
+		l.withoutSecretLines(file, settings)
 	}
 	worktrees, _ := os.ReadDir(filepath.Join(dir, "worktrees"))
 	for _, worktree := range worktrees {

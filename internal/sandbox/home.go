@@ -45,7 +45,7 @@ func (l *layout) showToolchains() {
 	for _, path := range wanted {
 		if filepath.IsAbs(path) && !protect.Inside(l.paths.Root, path) {
 			l.showInstallation(filepath.Clean(path))
-			l.showInstallation(protect.Real(path))
+			l.showInstallation(l.paths.Real(path))
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (l *layout) provideCaches(temp string) {
 	} {
 		dir := filepath.Join(own, strings.ToLower(c.variable))
 		if users := cmp.Or(os.Getenv(c.variable), c.usual); c.usual != "" && !l.network && filepath.IsAbs(users) && isFolder(users) && !exists(dir) {
-			dir = protect.Real(users)
+			dir = l.paths.Real(users)
 			l.show(dir)
 		}
 		l.env[c.variable] = dir

@@ -31,6 +31,7 @@ type rule struct {
 // A layout is the file system and the environment that one command gets. Both kinds of sandbox are built from it.
 type layout struct {
 	*Sandbox
+	paths             *protect.Paths // a snapshot of the sandbox's
 	network           bool
 	rules             []rule
 	env               map[string]string // set on top of what is inherited
@@ -40,7 +41,7 @@ type layout struct {
 }
 
 func (s *Sandbox) layOut(network bool, temp string) *layout {
-	l := &layout{Sandbox: s, network: network, env: map[string]string{"TMPDIR": temp, "TMP": temp, "TEMP": temp}, links: map[string]string{}}
+	l := &layout{Sandbox: s, paths: s.paths.Snapshot(), network: network, env: map[string]string{"TMPDIR": temp, "TMP": temp, "TEMP": temp}, links: map[string]string{}}
 	l.hidePrivateFolders()
 	l.set(s.paths.Root, writable)
 	l.openRepository()
@@ -94,12 +95,12 @@ func (l *layout) holdsRule(dir string, kinds ...access) bool {
 func (l *layout) hidePrivateFolders() {
 	for _, dir := range []string{"/tmp", "/var/tmp"} {
 		if isFolder(dir) {
-			l.set(protect.Real(dir), scratch)
+			l.set(l.paths.Real(dir), scratch)
 		}
 	}
 	for _, dir := range []string{"/run", "/var/run", "/mnt/wslg", os.TempDir(), os.Getenv("XDG_RUNTIME_DIR")} {
 		if filepath.IsAbs(dir) && isFolder(dir) {
-			if dir = protect.Real(dir); l.visible(dir) && !protect.Inside(l.paths.Root, dir) && dir != "/" {
+			if dir = l.paths.Real(dir); l.visible(dir) && !protect.Inside(l.paths.Root, dir) && dir != "/" {
 				l.set(dir, scratch)
 			}
 		}
@@ -108,6 +109,6 @@ func (l *layout) hidePrivateFolders() {
 		l.set(home, hidden)
 	}
 	if l.network {
-		l.show(protect.Real("/etc/resolv.conf"))
+		l.show(l.paths.Real("/etc/resolv.conf"))
 	}
 }

@@ -30,7 +30,7 @@ func (l *layout) protectSettings() {
 			continue
 		}
 		l.protect(path)
-		if rules := filepath.Join(path, "rules"); isFolder(rules) && protect.Real(rules) == rules && !l.paths.Protected(rules) {
+		if rules := filepath.Join(path, "rules"); isFolder(rules) && l.paths.Real(rules) == rules && !l.paths.Protected(rules) {
 			l.set(rules, writable)
 		}
 	}
@@ -39,8 +39,8 @@ func (l *layout) protectSettings() {
 		l.protect(target)
 	}
 	if dir, err := config.UserPath(); err == nil {
-		l.protect(protect.Real(dir))
-		l.show(protect.Real(dir))
+		l.protect(l.paths.Real(dir))
+		l.show(l.paths.Real(dir))
 	}
 }
 
@@ -51,7 +51,7 @@ func (l *layout) protect(path string) {
 			l.links[part] = target
 		}
 	}
-	if path = protect.Real(path); l.accessTo(path) != writable || path == l.paths.Root {
+	if path = l.paths.Real(path); l.accessTo(path) != writable || path == l.paths.Root {
 		return
 	}
 	for dir := filepath.Dir(path); l.accessTo(filepath.Dir(dir)) == writable; dir = filepath.Dir(dir) {

@@ -1,19 +1,15 @@
 package sandbox_test
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/devinify/devinify/internal/guard/protect"
@@ -239,53 +235,20 @@ func TestGitWorks(t *testing.T) {
 	}
 }
 
+func TestInitialisedProject(t *testing.T) {
+	u := newUser(t, nil)
+	u.OK("devinify", "init", "--guard")
+	if got := mustRun(t, u, "devinify lesson add 'Use pnpm' && devinify brief"); !strings.Contains(got, "Use pnpm") {
+		t.Errorf("got %q", got)
+	}
+	mustFail(t, u, "echo > .cursor/hooks.json", "echo > .devinify/config.toml")
+}
+
 func TestAGitFileOpensNoOtherRepository(t *testing.T) {
 	u := newUser(t, nil)
 	other := u.Dir
 	u.Dir = testkit.Tree(t, map[string]string{".git": "gitdir: " + other + "/.git\n"})
 	mustFail(t, u, "echo > "+other+"/.git/HEAD")
-}
-
-// started runs a script that prints a line and then keeps a grandchild alive. Its output ends when all are dead.
-func started(t *testing.T, u *testkit.User, script string) (*exec.Cmd, *bufio.Reader) {
-	t.Helper()
-	cmd := u.Command("devinify", "sandbox", "sh", "-c", script)
-	read, write, err := os.Pipe()
-	testkit.Must(t, err)
-	cmd.Stdout = write
-	testkit.Must(t, cmd.Start())
-	testkit.Must(t, write.Close())
-	output := bufio.NewReader(read)
-	if line, _ := output.ReadString('\n'); line != "ready\n" {
-		t.Fatalf("got %q", line)
-	}
-	return cmd, output
-}
-
-func TestNothingIsLeftBehind(t *testing.T) {
-	u := newUser(t, nil)
-	before := snapshot(t, u.Dir)
-	for signal, farewell := range map[syscall.Signal]string{syscall.SIGINT: "bye\n", syscall.SIGKILL: ""} {
-		cmd, output := started(t, u, "trap 'echo bye; exit 130' INT; setsid sleep 3600 & echo ready; wait")
-		testkit.Must(t, cmd.Process.Signal(signal))
-		if rest, _ := io.ReadAll(output); string(rest) != farewell {
-			t.Errorf("%s: output %q", signal, rest)
-		}
-		_ = cmd.Wait()
-		testkit.Eventually(t, "the project to be as it was", func() bool { return snapshot(t, u.Dir) == before })
-	}
-}
-
-func TestOneSandboxEndingLeavesAnotherProtected(t *testing.T) {
-	u := newUser(t, nil)
-	cmd, output := started(t, u, "echo ready; until test -e go; do sleep 0.02; done; rm go; echo x 2>&- > .mcp.json && echo written")
-	mustRun(t, u, "true")
-	testkit.Write(t, u.Path("go"), "")
-	if rest, _ := io.ReadAll(output); len(rest) > 0 {
-		t.Errorf("output %q", rest)
-	}
-	_ = cmd.Wait()
-	testkit.Eventually(t, "only .git to be left", func() bool { return u.OK("ls", "-A") == ".git\n" })
 }
 
 func TestNeverRunsUnconfined(t *testing.T) {

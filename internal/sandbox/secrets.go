@@ -33,8 +33,8 @@ func (l *layout) blockSecrets() {
 	}
 
 	scanned := []string{l.paths.Root}
-	if top, ok := l.project.GitRoot(); ok && protect.Real(top) != l.paths.Root && l.visible(protect.Real(top)) {
-		scanned = append(scanned, protect.Real(top))
+	if top, ok := l.project.GitRoot(); ok && l.paths.Real(top) != l.paths.Root && l.visible(l.paths.Real(top)) {
+		scanned = append(scanned, l.paths.Real(top))
 	}
 	index := sync.OnceValue(l.gitIndex)
 	for _, dir := range scanned {
@@ -52,14 +52,14 @@ func (l *layout) block(path string) {
 	if !exists(path) {
 		return
 	}
-	if path = protect.Real(path); l.visible(path) && !protect.Inside(path, l.paths.Root) {
+	if path = l.paths.Real(path); l.visible(path) && !protect.Inside(path, l.paths.Root) {
 		l.set(path, blocked)
 	}
 }
 
 // blockFile leaves readable what git would hand out anyway, lest `git commit -a` record it as changed.
 func (l *layout) blockFile(file string, index func() []byte) {
-	isEnv, path := protect.IsEnvFile(file), protect.Real(file)
+	isEnv, path := protect.IsEnvFile(file), l.paths.Real(file)
 	content, err := readSmall(path)
 	switch {
 	case !l.visible(path):

@@ -28,6 +28,7 @@ type Paths struct {
 	userDir     string
 	credentials func() []string
 	linked      func() []string
+	resolved    map[string]string // in a snapshot
 }
 
 // For returns the classification for a project.
@@ -43,8 +44,33 @@ func For(project *config.Project) *Paths {
 		p.settings = append(p.settings, key("/"+name))
 	}
 	p.credentials = sync.OnceValue(p.listCredentials)
-	p.linked = sync.OnceValue(p.listLinked)
+	p.linked = p.listLinked
 	return p
+}
+
+// Snapshot returns a copy that looks at each link once, for one quick job in one goroutine.
+func (p *Paths) Snapshot() *Paths {
+	snapshot := *p
+	snapshot.resolved = map[string]string{p.Root: p.Root}
+	snapshot.linked = sync.OnceValue(snapshot.listLinked)
+	return &snapshot
+}
+
+// Real is the function Real, which a snapshot speeds up.
+func (p *Paths) Real(path string) string {
+	if resolved, ok := p.resolved[path]; ok {
+		return resolved
+	}
+	dir, name := filepath.Split(path)
+	if p.resolved == nil || len(dir) <= len(filepath.VolumeName(dir))+1 {
+		return Real(path)
+	}
+	resolved := filepath.Join(p.Real(dir[:len(dir)-1]), name)
+	if info, err := os.Lstat(resolved); err == nil && info.Mode()&(os.ModeSymlink|os.ModeIrregular) != 0 {
+		resolved = Real(resolved)
+	}
+	p.resolved[path] = resolved
+	return resolved
 }
 
 // Settings lists the protected files and folders other than .git and the .env
@@ -76,7 +102,7 @@ func (p *Paths) HoldsProtected(path string) bool {
 }
 
 // LinkTargets lists where the project's protected files really are, when they are links.
-func (p *Paths) LinkTargets() []string { return p.listLinked() }
+func (p *Paths) LinkTargets() []string { return p.linked() }
 
 func (p *Paths) listLinked() []string {
 	var targets []string
@@ -86,7 +112,7 @@ func (p *Paths) listLinked() []string {
 			continue
 		}
 		path := filepath.Join(p.Root, name)
-		if target := Real(path); target != path {
+		if target := p.Real(path); target != path {
 			targets = append(targets, target)
 		}
 	}
@@ -98,7 +124,7 @@ func (p *Paths) names(path string) []string {
 	if !filepath.IsAbs(path) {
 		path = p.Root + string(filepath.Separator) + path
 	}
-	return slices.Compact([]string{filepath.Clean(path), Real(path)})
+	return slices.Compact([]string{filepath.Clean(path), p.Real(path)})
 }
 
 // fromRoot drops the root from a path inside it, so that a project may itself live in a folder with a protected name.

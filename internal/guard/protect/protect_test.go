@@ -1,6 +1,7 @@
 package protect_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,6 +42,27 @@ func TestClassification(t *testing.T) {
 			if protected, secret := paths.Protected(path), paths.Secret(path); protected != want.protected || secret != want.secret {
 				t.Errorf("%s: protected %v, secret %v", path, protected, secret)
 			}
+		}
+	}
+}
+
+func TestASnapshotResolvesAsTheSystemDoes(t *testing.T) {
+	root := testkit.Tree(t, map[string]string{"a/b/file": ""})
+	for link, target := range map[string]string{"down": "a/b", "a/up": "..", "a/b/dangling": "../new"} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Skip("cannot make links:", err)
+		}
+	}
+	snapshot := protect.For(config.At(root)).Snapshot()
+	names := []string{"a", "b", "down", "up", "dangling", "new", "..", ".", ""}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		path := root
+		for range random.IntN(6) {
+			path += "/" + names[random.IntN(len(names))]
+		}
+		if got, want := snapshot.Real(path), protect.Real(path); got != want {
+			t.Fatalf("%s: got %s, want %s", path, got, want)
 		}
 	}
 }

@@ -37,12 +37,16 @@ func (p *Paths) Secret(path string) bool {
 		}
 		return p.secretByName(name) ||
 			slices.ContainsFunc(p.credentials(), func(store string) bool { return Inside(store, name) }) ||
-			slices.Contains(p.linked(), name) && p.isEnvTarget(name)
+			p.isEnvTarget(name)
 	})
 }
 
+// isEnvTarget reports whether the project's .env is a link to path.
 func (p *Paths) isEnvTarget(path string) bool {
-	return Real(filepath.Join(p.Root, ".env")) == path || Real(filepath.Join(p.Root, ".env.local")) == path
+	return slices.ContainsFunc([]string{".env", ".env.local"}, func(name string) bool {
+		link := filepath.Join(p.Root, name)
+		return link != path && p.Real(link) == path
+	})
 }
 
 // Credentials lists the files and folders outside the project where credentials are kept. They need not exist.
