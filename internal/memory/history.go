@@ -64,16 +64,25 @@ func (s *series) add(content string) (string, error) {
 		return "", err
 	}
 	s.numbers = append(s.numbers, number)
-	s.prune()
+	// Measuring every version takes a system call each, so small ones may add up for a while.
+	s.prune(number%8 == 0 || len(content) > 64<<10)
 	return path.Join(HistoryDir, s.Name, versionName(number)), nil
 }
 
+func (s *series) size(number int) int64 {
+	info, err := os.Lstat(s.Path(versionName(number)))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // prune drops the oldest versions that are beyond the limits, but never the newest two.
-func (s *series) prune() {
+func (s *series) prune(bySize bool) {
 	kept, size := 0, int64(0)
 	for _, number := range slices.Backward(s.numbers) {
-		if info, err := os.Lstat(s.Path(versionName(number))); err == nil {
-			size += info.Size()
+		if bySize {
+			size += s.size(number)
 		}
 		if kept >= maxVersions || kept >= 2 && size > maxSeriesBytes {
 			break
