@@ -63,6 +63,8 @@ type Request struct {
 	Retries  int           // further attempts after a passing failure; with any, Retry-After is obeyed
 	Patience time.Duration // the longest Retry-After to sit out; Timeout if zero
 
+	// Waiting, if set, is told of each Retry-After that will be sat out.
+	Waiting func(time.Duration)
 	// Again, if set, is asked just before each retry, with the last answer or nil. False makes that outcome final.
 	Again func(last *Response) bool
 }

@@ -44,6 +44,9 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		if !again || attempt >= request.Retries || asked > request.Patience {
 			return response, err
 		}
+		if asked > 0 && request.Waiting != nil {
+			request.Waiting(asked)
+		}
 		backoff := firstBackoff << min(attempt, 5)
 		backoff += rand.N(backoff / 2)
 		c.logf("%s: %v; trying again in %s", request.URL.Redacted(), cmp.Or(err, response.Err()), max(backoff, asked).Round(time.Millisecond))

@@ -159,6 +159,8 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 	case t.wanted:
 		page.URL, page.Published = cmp.Or(t.linkedAs, page.URL), cmp.Or(page.Published, t.published)
 		return page
+	case t.role == roleSitemap && (page.Status == 0 || page.Status >= http.StatusInternalServerError):
+		c.scraper.note(fmt.Sprintf("Went on without the sitemap %s: %v", page.URL, page.Err))
 	case t.role == roleList, t.role == roleLink && found.url == nil && !page.isGone():
 		if page.Err != nil {
 			c.lost = append(c.lost, page)

@@ -206,7 +206,8 @@ func TestCrawlWaitsWhenAsked(t *testing.T) {
 		w := newWeb(t, map[string]string{"/robots.txt": "User-agent: *\nCrawl-delay: 2", "/": linksTo("/a /b /c"), "/a": "a", "/b": "b", "/c": "c"})
 		var mu sync.Mutex
 		var earliest time.Time
-		refused := false
+		refused, notes := false, ""
+		w.scraper.Note = func(note string) { notes += note }
 		w.before = func(out http.ResponseWriter, r *http.Request) bool {
 			mu.Lock()
 			defer mu.Unlock()
@@ -224,8 +225,8 @@ func TestCrawlWaitsWhenAsked(t *testing.T) {
 			}
 			return false
 		}
-		if got := w.crawl(t, home+"/", scrape.CrawlOptions{}); got != "/ /a /b /c" {
-			t.Error(got)
+		if got := w.crawl(t, home+"/", scrape.CrawlOptions{}); got != "/ /a /b /c" || !strings.Contains(notes, "Waiting 1m30s") {
+			t.Error(got, notes)
 		}
 	})
 }

@@ -29,6 +29,10 @@ func (c *crawl) examine(ctx context.Context, t target) *finding {
 	found := &finding{}
 	v := *t.start
 	v.url, v.reach = address, t.reach
+	if t.role == roleSitemap || t.role == roleList {
+		// Many sites answer for a missing sitemap with a 403 or their application's shell.
+		v.Render, v.WaitFor = RenderNever, ""
+	}
 	v.redirect = func(to *url.URL, reach fetch.Reach) error {
 		// The user's own address may lead to another site, and a page to another spelling of itself.
 		if t.role != roleLink || keyOf(to) == keyOf(address) {
@@ -70,7 +74,7 @@ func (f *finding) collect(ctx context.Context, doc *document, options Options) e
 		f.links = doc.html.Links
 	default:
 		// The selector chooses what to print, not where to go.
-		whole, err := extractHTML(ctx, doc.content.decoded(), extract.Options{Base: doc.url, Links: true})
+		whole, err := extractHTML(ctx, doc.content.decoded(), extract.Options{Base: doc.url, Links: true, NoMarkdown: true})
 		if err != nil {
 			return err
 		}

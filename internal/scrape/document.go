@@ -54,7 +54,7 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 	case formatHTML:
 		doc.html, err = extractHTML(ctx, c.decoded(), extract.Options{
 			Base: doc.url, Fragment: doc.fragment, Selector: v.Selector, Full: v.Full, Classes: v.Classes,
-			Links: v.Links || v.crawling,
+			Links: v.Links || v.crawling, NoMarkdown: v.Links && doc.fragment == "",
 		})
 		// Scripts or a refresh may yet bring what the selector names.
 		if doc.noMatch = errors.Is(err, extract.ErrNoMatch); doc.noMatch {

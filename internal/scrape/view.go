@@ -37,7 +37,7 @@ func (p *Page) show(doc *document, options Options) error {
 		read = doc.asPage(options)
 	}
 	p.Title, p.Published, p.Markdown = oneLine(read.Title), read.Published, read.Markdown
-	if p.Markdown == "" && len(read.Links) == 0 {
+	if p.Markdown == "" && !options.Links {
 		return doc.emptyError()
 	}
 	p.verbatim = doc.format == formatVerbatim
@@ -49,8 +49,6 @@ func (p *Page) show(doc *document, options Options) error {
 		p.outline(read)
 	case strings.TrimSpace(options.Query) != "":
 		p.answer(read, options)
-	case p.Markdown == "":
-		return doc.emptyError()
 	}
 	if err := p.cut(options.Offset, options.MaxChars); err != nil {
 		return err

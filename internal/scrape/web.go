@@ -77,6 +77,9 @@ func (s *Scraper) get(ctx context.Context, v visit) (*fetch.Response, error) {
 	response, err := s.HTTP.Do(ctx, fetch.Request{
 		URL: v.url, Reach: v.reach, Header: http.Header{"Accept": {accept}}, Scoped: v.scoped, Jar: v.jar,
 		Redirect: v.redirect, Timeout: v.Timeout, Retries: retries, Patience: v.patience,
+		Waiting: func(length time.Duration) {
+			s.note(fmt.Sprintf("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host))
+		},
 	})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("%w; --timeout allows longer", err)

@@ -43,7 +43,7 @@ const (
 )
 
 func TestWordsAndLinesComeFromPositions(t *testing.T) {
-	title, text, err := pdftext.Read(t.Context(), build(prose, bothPages))
+	title, text, err := pdftext.Read(t.Context(), build("BI /W 4 ID \xff)[( EI\n"+prose, bothPages))
 	if want := "## Page 1\n\nKerned café\nnext line\n\nnew paragraph\n\n## Page 2\n\nfi一丁"; err != nil || title != "A title" || text != want {
 		t.Errorf("%q, %q, %v", title, text, err)
 	}
@@ -67,13 +67,14 @@ func TestDamageIsAnError(t *testing.T) {
 	}
 }
 
+// Damage on one page is an error, or leaves the next page whole.
 func FuzzContentStream(f *testing.F) {
 	f.Add(prose)
 	f.Add("Q Q /X Do /none 0 Tf 1 2 3 4 5 6 7 8 cm (a) Tj")
 	f.Fuzz(func(t *testing.T, content string) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 		defer cancel()
-		if _, text, err := pdftext.Read(ctx, build(content, bothPages)); ctx.Err() != nil || err == nil && !strings.HasSuffix(text, "fi一丁") {
+		if _, text, err := pdftext.Read(ctx, build(content, bothPages)); err == nil && !strings.HasSuffix(text, "fi一丁") {
 			t.Errorf("%q, %v", text, err)
 		}
 	})

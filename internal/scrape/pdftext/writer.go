@@ -55,7 +55,7 @@ func (w *writer) draw(stream, resources pdf.Value, s state, depth int) {
 	}
 	var saved []state
 	named := map[string]*font{}
-	pdf.Interpret(stream, func(stack *pdf.Stack, operator string) {
+	pdf.Interpret(withoutImages(stream), func(stack *pdf.Stack, operator string) {
 		var args [6]pdf.Value
 		for stack.Len() > 0 {
 			at := min(stack.Len(), len(args)) - 1
