@@ -45,7 +45,9 @@ func (c *cleaner) element(n *html.Node) {
 	case n.DataAtom == atom.Noscript:
 		rename(n, atom.Div)
 	case isCodeBlock(n, class):
-		flattenCode(n)
+		for _, block := range splitVariants(n) {
+			flattenCode(block)
+		}
 		return
 	case n.DataAtom == atom.Table:
 		dropGutterColumn(n)

@@ -48,5 +48,5 @@ func isFolded(b *box) bool {
 		}
 	}
 	return containsAny(attr(b.Node, "role"), "tabpanel", "region") || hasAttr(b.Node, "aria-labelledby") ||
-		containsAny(attr(b.Node, "class"), "collaps", "spoiler", "tab", "answer", "toggle")
+		containsAny(attr(b.Node, "class")+attr(b.Node, "id"), "collaps", "spoiler", "tab", "answer", "toggle")
 }

@@ -73,6 +73,22 @@ func isCopyButton(n *html.Node, class string) bool {
 	return false
 }
 
+// splitVariants gives each its own block when a <pre> holds one sample in several dialects.
+func splitVariants(pre *html.Node) []*html.Node {
+	variants := outermost(pre, func(n *html.Node) bool {
+		return n.DataAtom == atom.Code && strings.Contains(attr(n, "class"), "language-")
+	})
+	if len(variants) < 2 || pre.DataAtom != atom.Pre || slices.ContainsFunc(variants, inSentence) {
+		return []*html.Node{pre}
+	}
+	for i, code := range variants {
+		variants[i] = element(atom.Pre, code)
+		pre.Parent.InsertBefore(variants[i], pre)
+	}
+	remove(pre)
+	return variants
+}
+
 // flattenCode leaves a <pre> with just its text, and its language in the lang attribute.
 func flattenCode(pre *html.Node) {
 	language := codeLanguage(pre)

@@ -12,15 +12,16 @@ type box struct {
 	*html.Node
 	parent, first, next *box
 	role                role
-	index, end          int // it and its descendants are layout.boxes[index:end]
+	inner               role // those of the boxes in it
+	index, end          int  // it and its descendants are layout.boxes[index:end]
 
 	own   amount // the text that is in no block further in; only blocks have any
 	total amount
 	ends  byte // the last character of its own text
 
-	code, headings int // how many it holds, itself included
-	kept           int // how much of all its text is to be kept
-	keptOwn        bool
+	code, headings, images int // how many it holds, itself included
+	kept                   int // how much of all its text is to be kept
+	keptOwn                bool
 }
 
 // amount is a length of text, and how much of it is of each kind.
@@ -68,7 +69,9 @@ func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
 			child := l.add(c, b, line, inLink)
 			*link, link = child, &child.next
 			b.total.add(child.total)
+			b.inner |= child.role | child.inner
 			b.code += child.code
+			b.images += child.images
 			b.headings += child.headings
 		} else if size := length(c.Data); size > 0 {
 			run := amount{text: size}
@@ -86,16 +89,31 @@ func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
 		b.own.prose = plain
 		b.total.prose += plain
 	}
-	if n.DataAtom == atom.Pre {
+	switch {
+	case n.DataAtom == atom.Pre:
 		b.code++
-	} else if isHeading(n) {
+	case n.DataAtom == atom.Img:
+		b.images++
+	case isHeading(n):
 		b.headings++
 	}
-	if b.total.prose > 600 && b.total.prose*10 > b.total.text*7 { // whatever its name, it reads as a text
-		b.role &^= menu | trail | filters | control | masthead
-	}
+	b.role &^= b.implausibleRoles()
 	b.end = len(l.boxes)
 	return b
+}
+
+// implausibleRoles are those that a box of this size and make cannot have, whatever it is named.
+func (b *box) implausibleRoles() (r role) {
+	if b.total.prose > 600 && b.total.prose*10 > b.total.text*7 {
+		r |= menu | filters | masthead
+	}
+	if b.total.text > 600 {
+		r |= trail | control
+	}
+	if b.images > 8 && b.total.text > 600 && b.total.linked > 200 {
+		r |= filters
+	}
+	return r
 }
 
 func (l *layout) roleOf(n *html.Node) role {

@@ -33,6 +33,7 @@ type setting struct {
 	within   role // the same, without those that wrap most of the page and so say little
 	inSeries bool
 	inTeaser bool
+	item     *box // of the innermost series
 }
 
 // counts reports whether the line may be taken as evidence of where the content is.
@@ -40,10 +41,10 @@ func (ln *line) counts() bool { return ln.within&furniture == 0 && !ln.repeated 
 
 // lineReader walks a page and fills in its outlook's lines.
 type lineReader struct {
-	page     *outlook
-	words    wordReader
-	isThread bool
-	sells    bool // it met an "add to cart" that belongs to no teaser
+	page  *outlook
+	words wordReader
+	idle  role // those that mean nothing on this page
+	sells bool // it met an "add to cart" that belongs to no teaser
 
 	seed     maphash.Seed
 	seen     map[uint64]bool
@@ -62,7 +63,10 @@ func newLineReader(page *outlook, h *head) *lineReader {
 	if page.headline != nil {
 		subject = textOf(page.headline.Node)
 	}
-	r := &lineReader{page: page, isThread: page.isThread(h), seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
+	r := &lineReader{page: page, idle: page.overusedRoles(), seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
+	if page.isThread(h) {
+		r.idle |= comments
+	}
 	r.words = newWordReader(subject, oneLine(h.meta["description"]))
 	if page.headline != nil {
 		r.distance = -1
@@ -72,11 +76,15 @@ func newLineReader(page *outlook, h *head) *lineReader {
 
 func (r *lineReader) visit(b *box, at setting) {
 	page := r.page
-	if r.isThread {
-		b.role &^= comments
+	b.role &^= r.idle
+	if b.has(hidden) && isFolded(b) {
+		b.role &^= hidden | unspoken
+	}
+	if at.under&article != 0 && at.inSeries {
+		b.role &^= masthead
 	}
 	at.under |= b.role
-	if !r.wrapsPage(b) {
+	if !r.wrapsPage(b, at) {
 		at.within |= b.role
 	}
 	if b.has(mainPart) && b.total.text > 200 {
@@ -85,7 +93,8 @@ func (r *lineReader) visit(b *box, at setting) {
 	if b.has(body) && b.total.prose*4 > page.root.total.prose {
 		page.declared |= body
 	}
-	if series, teasers := b.isSeries(); series {
+	series, teasers := b.isSeries()
+	if series {
 		at.inSeries, at.inTeaser = true, teasers
 		if teasers && at.within&(furniture|filters|reviews) == 0 && (page.list == nil || b.total.text > page.list.total.text) {
 			page.list = b
@@ -99,18 +108,27 @@ func (r *lineReader) visit(b *box, at setting) {
 	}
 	for c := b.first; c != nil; c = c.next {
 		if c.total.text > 0 {
+			if series {
+				at.item = c
+			}
 			r.visit(c, at)
 		}
 	}
 }
 
 // wrapsPage reports whether b holds so much that a name such as "with-sidebar" cannot describe it.
-func (r *lineReader) wrapsPage(b *box) bool {
+func (r *lineReader) wrapsPage(b *box, at setting) bool {
 	all := r.page.root.total
-	if b.holds(r.page.headline) {
+	switch {
+	case b.inner&mainPart != 0 && !b.has(hidden) && b.total.text > 200:
+		return true
+	case b.holds(r.page.headline):
 		return b.total.prose*4 > all.prose || b.total.text*2 > all.text
-	}
-	if b.has(overlay|footer|navigation) && r.page.headline != nil && b.total.text*10 < all.text*7 || b.has(comments) && r.page.prose > 500 {
+	case b.has(comments) && r.page.prose > 500:
+		return false
+	case (at.under|b.inner)&article != 0:
+		return b.total.prose*2 > all.prose
+	case b.has(overlay|footer|navigation) && r.page.headline != nil && b.total.text*10 < all.text*7:
 		return false
 	}
 	return b.total.prose*10 > all.prose*6 && b.total.text*4 > all.text
@@ -186,6 +204,20 @@ func (ln *line) inCore() bool { return ln.page.core.holds(ln.box) }
 
 // isOutside reports whether the page marks its text with a role, and the line is not in it.
 func (ln *line) isOutside(r role) bool { return ln.page.declared&r != 0 && ln.under&r == 0 }
+
+// namesItem reports whether the line is the heading or the link of an item in a series.
+func (ln *line) namesItem() bool {
+	return ln.item != nil && (isHeading(ln.Node) || ln.own.isMostlyLinks() && ln.item.headings == 0 && ln.own.text > 12 && ln.cues&(readOn|buys) == 0)
+}
+
+// isDressedLike reports whether two lines have the same markup, as the paragraphs of one text do.
+func (ln *line) isDressedLike(other *box) bool {
+	if other == nil || ln.parent == nil || other.parent == nil || ln.Data != other.Data {
+		return false
+	}
+	own, around := ln.firstClass(), ln.parent.firstClass()
+	return own+around != "" && own == other.firstClass() && around == other.parent.firstClass()
+}
 
 // followsImage reports whether a picture with no text comes just before the line, as before a caption.
 func (ln *line) followsImage() bool {

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -25,6 +26,7 @@ type outlook struct {
 
 	headline *box
 	core     *box    // the box whose paragraphs hold the most prose
+	sample   *box    // the core's longest paragraph
 	list     *box    // the longest run of teasers
 	prose    int     // outside furniture, not counting repeats
 	share    float64 // the core's part of that prose
@@ -41,6 +43,9 @@ func newOutlook(l *layout, h *head) *outlook {
 	for i := range page.lines {
 		if ln := &page.lines[i]; ln.counts() && page.core.holds(ln.box) {
 			inCore += ln.own.prose
+			if ln.code == 0 && (page.sample == nil || ln.own.prose > page.sample.own.prose) {
+				page.sample = ln.box
+			}
 		} else if ln.counts() && ln.inTeaser {
 			teased += ln.own.text
 		}
@@ -49,7 +54,7 @@ func newOutlook(l *layout, h *head) *outlook {
 	switch {
 	case reader.sells || h.isProduct():
 		page.kind = product
-	case teased > inCore || page.prose < 800:
+	case teased > inCore || page.prose < 800 || page.list != nil && page.list.images > 8 && page.list.end <= page.core.index && teased*4 > inCore:
 		page.kind = listing
 	case page.share > 0.6 && inCore > 1500:
 		page.kind = story
@@ -124,6 +129,31 @@ func (l *layout) isThread(h *head) bool {
 	return mentions >= 4
 }
 
+// overusedRoles are given to so much of the prose, piece by piece, that they cannot mean what they say.
+func (l *layout) overusedRoles() (overused role) {
+	for _, suspect := range []role{signup, promotion, widget, sidebar, aside, related, byline, sharing, menu} {
+		var prose, all int
+		for i := 0; i < len(l.boxes); i++ {
+			if b := &l.boxes[i]; b.has(suspect) {
+				prose, i = prose+b.total.prose, b.end-1
+			} else if b.total.prose == 0 || b.has(overlay|footer|comments) && b.total.prose*2 < l.root.total.prose {
+				i = b.end - 1
+			} else {
+				all += b.own.prose
+			}
+		}
+		if prose > 2*slightText && prose > 3*all && !l.wrapsWith(suspect) {
+			overused |= suspect
+		}
+	}
+	return overused
+}
+
+// wrapsWith reports whether one box with this role holds most of the prose, which is allowed for where it is met.
+func (l *layout) wrapsWith(r role) bool {
+	return slices.ContainsFunc(l.boxes, func(b box) bool { return b.has(r) && b.total.prose*2 > l.root.total.prose })
+}
+
 // isSeries reports whether b is mostly a run of like items, and whether those are teasers: short, with a link.
 func (b *box) isSeries() (series, teasers bool) {
 	var items, alike, linked int
@@ -146,7 +176,8 @@ func (b *box) isSeries() (series, teasers bool) {
 	return series, series && linked*4 >= alike*3
 }
 
+// firstClass leaves out a serial number, as in "post-331".
 func (b *box) firstClass() string {
 	class, _, _ := strings.Cut(attr(b.Node, "class"), " ")
-	return class
+	return strings.TrimRight(class, "0123456789")
 }

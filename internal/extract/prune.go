@@ -32,10 +32,11 @@ func (page *outlook) decide() {
 	if page.core.code > 0 {
 		bar = page.bar() * codeLeniency
 	}
+	manualStart, manualEnd := page.manual()
 	isSlight := page.root.total.text < 3*slightText && page.plainText() < slightText
 	for i := len(page.lines) - 1; i >= 0; i-- {
 		ln := &page.lines[i]
-		keep := ln.chance > bar && ln.within&(navigation|overlay) == 0
+		keep := ln.chance > bar && ln.within&(navigation|overlay|footer) == 0
 		switch {
 		case ln.box == page.headline:
 			keep = true
@@ -46,12 +47,28 @@ func (page *outlook) decide() {
 		case isSlight && ln.within&furniture != 0:
 			keep = false
 		case ln.isPlain() && !keep:
-			keep = ln.isCoreParagraph() || isHeading(ln.Node) && i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
+			keep = ln.isCoreParagraph() || ln.isListed() || ln.isData() || manualStart < ln.index && ln.index < manualEnd ||
+				isHeading(ln.Node) && i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
 		}
 		if keep {
 			ln.kept, ln.keptOwn = ln.own.text, true
 		}
 	}
+}
+
+// manual is the stretch of boxes that a text with code runs over. There even a
+// few words, such as "Added in 2.1", may be what the reader came for.
+func (page *outlook) manual() (start, end int) {
+	if page.core.code == 0 {
+		return 0, 0
+	}
+	start, end = page.core.index, page.core.end
+	for i := range page.lines {
+		if ln := &page.lines[i]; ln.DataAtom == atom.Pre && ln.isPlain() {
+			start, end = min(start, ln.index), max(end, ln.group.end)
+		}
+	}
+	return start, end
 }
 
 func (page *outlook) plainText() (size int) {
@@ -67,9 +84,23 @@ func (ln *line) isPlain() bool {
 	return ln.within&trimmings == 0 && !ln.isOutside(mainPart) && (ln.distance >= 0 || ln.within&masthead == 0)
 }
 
+// isCoreParagraph reports whether the line is a full paragraph of a story, wherever in the story it stands.
 func (ln *line) isCoreParagraph() bool {
-	return ln.page.kind == story && ln.inCore() && ln.DataAtom == atom.P && ln.own.prose > 2*minProse &&
-		ln.within&(caption|byline) == 0 && !ln.repeated
+	page := ln.page
+	if page.kind != story || ln.own.prose < 2*minProse || ln.within&(caption|byline) != 0 || ln.repeated || !ln.isIn(atom.P, atom.Li) {
+		return false
+	}
+	return ln.inCore() || ln.isDressedLike(page.sample) && (page.sample.firstClass() != "" || !ln.pastEnd)
+}
+
+// isListed reports whether the line names one of the things that the page is a list of.
+func (ln *line) isListed() bool {
+	return ln.page.kind == listing && ln.page.list != nil && ln.page.list.holds(ln.box) && (ln.distance >= 0 || ln.under&mainPart != 0) && ln.namesItem() && !ln.repeated
+}
+
+// isData reports whether the line is a cell in a table of facts that belongs to the page.
+func (ln *line) isData() bool {
+	return ln.DataAtom == atom.Td && ln.parent.first.next != nil && ln.own.linked == 0 && ln.distance > 0 && !ln.pastEnd && !ln.repeated && ln.topic&(leadsElsewhere|appraises) == 0
 }
 
 func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.holds(next.box) }
@@ -88,7 +119,7 @@ func (b *box) prune(content int) {
 		inText = inText && c.index < lastProse.index || c.isKeptProse()
 		introduced := previous != nil && previous.kept > 0 && (previous.ends == ':' || isHeading(previous.Node))
 		switch {
-		case isClutter(c) && (c.kept < 200 || c.kept*4 < content):
+		case isClutter(c) && (c.kept < slightText/2 || c.kept*3 < content*2):
 			remove(c.Node)
 		case !c.has(trimmings) && (inText || introduced || c.isMostlyKept()) && c.isTextBlock():
 			c.sweep(isClutter)

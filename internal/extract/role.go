@@ -61,7 +61,7 @@ var roleWords = []struct {
 	{related, "related recommended recommendations recommendation similar popular trending recent latest recirc outbrain taboola upsell upsells yarpp readmore relatedposts"},
 	{sharing, "share sharing social socials sharedaddy follow addtoany likes feedback helpful rating vote"},
 	{promotion, "ad ads advert advertisement advertising sponsor sponsored promo promotion cta adsbygoogle affiliate donate"},
-	{signup, "newsletter subscribe subscription signup optin login signin register paywall"},
+	{signup, "newsletter subscribe subscription signup optin login signin register"},
 	{byline, "author authors byline bio meta metadata date timestamp tags categories catlinks avatar postmeta dateline"},
 	{contents, "toc tableofcontents toctree"},
 	{trail, "breadcrumb breadcrumbs crumbs pagination pager paging prev previous pagenav editsection"},
@@ -96,9 +96,10 @@ func roleOfName(name string) (r role) {
 		return veiled
 	}
 	// These describe a state, a layout or a subject, and not the element.
-	if strings.ContainsAny(name, ":[") || hasAnyPrefix(name, "has-", "no-", "with-", "is-", "tag-", "category-", "text-", "elementor-widget", "justify-", "not-") {
+	if strings.ContainsAny(name, ":[(") || hasAnyPrefix(name, "has-", "no-", "with-", "is-", "tag-", "category-", "text-", "elementor-widget", "justify-", "not-") {
 		return 0
 	}
+	name, _, _ = strings.Cut(name, "--with")
 	roles := wordRoles()
 	var previous string
 	for word := range nameWords(name) {

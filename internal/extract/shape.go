@@ -31,7 +31,7 @@ func (s shaper) children(n *html.Node) {
 		case isUnseen(c):
 			remove(c)
 		default:
-			if !s.inLine && next != nil && standApart(c, next) {
+			if next != nil && standApart(c, next, s.inLine) {
 				n.InsertBefore(textNode(" "), next)
 			}
 			s.element(c)
@@ -137,7 +137,9 @@ func isExponent(sup *html.Node, text string) bool {
 }
 
 // standApart reports whether two touching elements are separate labels that a style sheet holds apart.
-func standApart(left, right *html.Node) bool {
+// In running text only a capital or a figure shows it, since editors split words between spans.
+func standApart(left, right *html.Node, inHeading bool) bool {
+	differ := attr(left, "class") != attr(right, "class")
 	isLabel := is(atom.Span, atom.A, atom.Button, atom.Label, atom.Time, atom.Small, 0)
 	if right.Type != html.ElementNode || !isLabel(left) || !isLabel(right) {
 		return false
@@ -152,6 +154,9 @@ func standApart(left, right *html.Node) bool {
 		return false
 	}
 	end, start := lastRune(left.Data), firstRune(right.Data)
+	if inHeading {
+		return differ && len(left.Data) > 2 && len(right.Data) > 2 && isWordRune(end) && isWordRune(start) && end < unicode.MaxASCII
+	}
 	return (isWordRune(end) || end == ':') && (unicode.IsUpper(start) || unicode.IsDigit(start) || start == '$')
 }
 
