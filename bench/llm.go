@@ -70,23 +70,24 @@ func (l llmBench) pacing(name string, capacity llmtest.Capacity) {
 	}
 	rows := int(perSecond * seconds)
 	l.writeRows(rows)
-	measure := func(argv ...string) (stdout string, used float64) {
+	measure := func(argv ...string) (outcome, int) {
 		l.SetCapacity(capacity)
 		result := l.command("", argv...).run()
-		return result.stdout, float64(strings.Count(result.stdout, "echo: ")) / result.wall.Seconds() / perSecond
+		return result, strings.Count(result.stdout, "echo: ")
 	}
 
-	stdout, used := measure("llm_api", "batch", "rows.txt", "--prompt", "{{text}}")
-	lost, stats := rows-strings.Count(stdout, "echo: "), l.Stats()
+	result, answered := measure("llm_api", "batch", "rows.txt", "--prompt", "{{text}}")
+	used, lost, stats := float64(answered)/result.wall.Seconds()/perSecond, rows-answered, l.Stats()
 	refused := float64(stats.Refused) / float64(stats.Served+stats.Refused)
 	figure("Batch, "+name, fmt.Sprintf("%.0f%% of capacity, %.1f%% refused, %d rows lost", 100*used, 100*refused, lost),
 		goal("≥ 90%, < 10%, none", used >= 0.9 && refused < 0.1 && lost == 0))
 
 	for _, peer := range [][2]string{{"-P8 aichat", "aichat"}, {"-P64 aichat", "aichat"}, {"-P8 llm", "llm --no-log -m m"}} {
 		// Only a row that fails counts as lost, not one that the time limit cuts off.
-		stdout, used := measure("sh", "-c", fmt.Sprintf(`timeout %d xargs -a rows.txt -d '\n' -n1 %s sh -c '%s "$0" || echo LOST'; true`,
+		result, answered := measure("sh", "-c", fmt.Sprintf(`timeout %d xargs -a rows.txt -d '\n' -n1 %s sh -c '%s "$0" || echo LOST'; true`,
 			seconds, strings.Fields(peer[0])[0], peer[1]))
-		figure("`xargs "+peer[0]+"`, "+name, fmt.Sprintf("%.0f%% of capacity, %d rows lost", 100*used, strings.Count(stdout, "LOST")), "")
+		figure("`xargs "+peer[0]+"`, "+name, 
+			fmt.Sprintf("%d of %d rows answered in %.0f s, %d lost", answered, rows, result.wall.Seconds(), strings.Count(result.stdout, "LOST")), "")
 	}
 }
 

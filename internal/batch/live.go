@@ -42,8 +42,8 @@ func (r *run) sendLive(parent context.Context) error {
 		} else if err := r.settle(result.with(reply, failure)); err != nil {
 			stop(err)
 		}
-		r.Progress(r.summary.Answered+r.summary.Failed, r.summary.Rows-r.summary.Reused)
 	}
+	defer r.showProgress()()
 
 	err := r.eachOpen(ctx, func(row rows.Row, result record) error {
 		request, err := r.request(row)
@@ -79,6 +79,30 @@ func (r *run) sendLive(parent context.Context) error {
 		return nil
 	}
 	return context.Cause(ctx)
+}
+
+// showProgress reports at a steady beat, so that a run which is waiting does not look dead.
+func (r *run) showProgress() (stop func()) {
+	report := func() {
+		r.mu.Lock()
+		s := r.summary
+		r.mu.Unlock()
+		r.Progress(s.Answered+s.Failed, s.Rows-s.Reused)
+	}
+	ended := make(chan struct{})
+	go func() {
+		for beat := time.Tick(200 * time.Millisecond); ; report() {
+			select {
+			case <-beat:
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return func() {
+		ended <- struct{}{}
+		report()
+	}
 }
 
 func weigh(request llm.Request, result record) int64 {

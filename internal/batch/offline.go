@@ -181,7 +181,7 @@ func (r *run) collectEnded(ctx context.Context) error {
 	for _, batch := range slices.Clone(r.store.work.state.Batches) {
 		state, err := r.client.CheckBatch(ctx, batch.ID)
 		if err != nil {
-			return err
+			return fmt.Errorf("cannot look up %s: %w", batch.ID, err)
 		}
 		if !state.Ended {
 			uncollected += state.Done

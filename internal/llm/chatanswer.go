@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -64,7 +65,8 @@ func newChatAnswer(show func(string)) *chatAnswer { return &chatAnswer{text: vis
 // add takes in a chunk, and reports false if it holds an error or is no chunk at all.
 func (a *chatAnswer) add(data []byte) bool {
 	var chunk chatChunk
-	if json.Unmarshal(data, &chunk) != nil {
+	// A side field of an unexpected type is no reason to pay for the answer again.
+	if err := json.Unmarshal(data, &chunk); err != nil && (!errors.As(err, new(*json.UnmarshalTypeError)) || len(chunk.Choices) == 0) {
 		return false
 	}
 	if u := chunk.Usage; u != nil {

@@ -132,8 +132,24 @@ func parseProblem(body []byte) problem {
 	return p
 }
 
+func errorBesideChoices(body []byte) []byte {
+	var chunk chatChunk
+	_ = json.Unmarshal(body, &chunk)
+	switch {
+	case present(chunk.Error):
+		return chunk.Error
+	case len(chunk.Choices) > 0 && present(chunk.Choices[0].Error):
+		return chunk.Choices[0].Error
+	}
+	return []byte("its reply was empty or broken")
+}
+
 // refusal explains an error that the provider sent, also one inside a 200.
 func (c *Client) refusal(status int, header http.Header, body []byte) *Error {
+	// What a model wrote before the failure must not be read as the provider's verdict.
+	if status == http.StatusOK && bytes.Contains(body, []byte(`"choices"`)) {
+		body = errorBesideChoices(body)
+	}
 	p := parseProblem(body)
 	if code, err := strconv.Atoi(strings.Trim(string(p.Code), `"`)); status == http.StatusOK && err == nil && code >= 400 && code < 600 {
 		status = code
@@ -179,7 +195,7 @@ func (c *Client) classify(e *Error) Kind {
 		e.says("insufficient_quota") && !isQwen,
 		e.says("credit_balance_exhausted", "credit balance is too low", "spend_limit", "usage_limit_exceeded", "arrearage", "freetieronly"),
 		e.status == http.StatusBadRequest && e.says("usage limits"),
-		limited && e.says("perday"):
+		limited && e.says("perday", "per-day"):
 		return QuotaSpent
 	case e.says("context_length_exceeded", "maximum context length", "prompt is too long", "exceeds the available context size", "input token count"),
 		e.status == http.StatusRequestEntityTooLarge,
@@ -189,7 +205,9 @@ func (c *Client) classify(e *Error) Kind {
 		return RateLimited
 	case e.status < 500 && e.says("content_filter\"", "content_policy", "data_inspection_failed", "flagged", "moderation"):
 		return Declined
-	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, e.says("api_key_invalid", "api key not valid", "invalid_api_key"):
+	case e.status == http.StatusUnauthorized,
+		e.status == http.StatusForbidden && !e.says("<html"), // a firewall's page may be about this prompt alone
+		e.says("api_key_invalid", "api key not valid", "invalid_api_key"):
 		return BadKey
 	case e.says("model_not_found", "deploymentnotfound", "model does not exist", "model not exist", "not a valid model"),
 		e.status == http.StatusNotFound && e.says("model"):

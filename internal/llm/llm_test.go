@@ -187,6 +187,15 @@ func TestOddButValidStreams(t *testing.T) {
 	}
 }
 
+func TestAModelsWordsAreNotTheProvidersVerdict(t *testing.T) {
+	client, provider := open(t, openAI, Options{},
+		llmtest.Reply{Text: "insufficient_quota" + strings.Repeat(".", 500), Break: true},
+		llmtest.Reply{Status: 200, Body: `{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"usage":{"cost":{"total":1}}}`})
+	if reply, err := client.Ask(t.Context(), hello()); reply.Text != "Hi" || len(provider.Requests()) != 2 {
+		t.Errorf("%q after %d requests: %v", reply.Text, len(provider.Requests()), err)
+	}
+}
+
 func TestARedirectTakesNothingToAnotherHost(t *testing.T) {
 	elsewhere := llmtest.Start(t)
 	elsewhere.Setenv(t)

@@ -24,16 +24,18 @@ func (n *noise) explains(r *rate, refusal mark, gained int) bool {
 		return true
 	}
 	if n.tolerated > 0 {
-		n.tolerated, n.doubt = 0, n.doubt+2
+		n.tolerated, n.doubt = 0, min(n.doubt+2, 8)
 	}
 	if gained <= 0 {
 		return false
 	}
 	sustained, share := r.sustained(refusal)
-	if n.needless++; r.now >= 0.9*sustained {
+	// Few providers are this slow without saying so in Retry-After.
+	crawling := sustained > 0 && r.now < 1 && r.longestAsked <= coarseWait
+	if n.needless++; r.now >= 0.9*sustained && !crawling {
 		n.needless = 0
 	}
-	if n.needless < 2+n.doubt || share > 0.6 {
+	if n.needless < 2+n.doubt || share > 0.7 {
 		return false
 	}
 	*n = noise{share: share, tolerated: share + 0.2, doubt: n.doubt}

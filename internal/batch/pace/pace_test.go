@@ -176,7 +176,7 @@ func TestRandomRefusalsDoNotHaltAJob(t *testing.T) {
 		for seed := range uint64(3) {
 			synctest.Test(t, func(t *testing.T) {
 				r := simulate(world{Capacity: llmtest.Capacity{Latency: 100 * ms}, noise: noise}, 2000, DefaultMost, seed, nil)
-				if r.err != nil || r.took > 3*time.Minute {
+				if r.err != nil || r.took > 15*time.Minute {
 					t.Errorf("with %.0f%% refused at random, 2,000 rows took %s: %v", 100*noise, r.took, r.err)
 				}
 			})

@@ -84,6 +84,10 @@ func (r *rate) measure(refusal mark) float64 {
 		}
 	}
 	r.marks = keep(r.marks, refusal)
+	// A span gives too little, if anything, so a longer one can only improve on it.
+	if len(r.cuts) > 1 {
+		return max(refusal.since(from), refusal.since(r.cuts[len(r.cuts)-2]))
+	}
 	return refusal.since(from)
 }
 
