@@ -82,7 +82,10 @@ func (c Client) Browse(ctx context.Context, action Action) (Answer, error) {
 		}
 	}
 	reply, err := c.call(ctx, request)
-	if err == nil && action.Verb == Read {
+	if err = cmp.Or(err, robotCheck(reply.Page)); err != nil {
+		return Answer{}, err
+	}
+	if action.Verb == Read {
 		reply.Answer.Text, err = markdown(reply.Page)
 	}
 	return reply.Answer, err

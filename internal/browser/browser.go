@@ -87,13 +87,16 @@ func (c Client) Render(ctx context.Context, visit Visit) (Page, error) {
 	return reply.Page, err
 }
 
-// Screenshot photographs a page once it is ready. An HTTP error or a wall
+// Screenshot photographs a page once it is ready. An HTTP error or a CAPTCHA
 // comes back as an error beside the picture of it.
 func (c Client) Screenshot(ctx context.Context, visit Visit, view View) (Shot, error) {
 	if err := view.check(); err != nil {
 		return Shot{}, err
 	}
 	reply, err := c.visit(ctx, Request{Job: JobScreenshot, Visit: visit, View: view})
+	if err == nil {
+		err = robotCheck(reply.Page)
+	}
 	if err == nil && reply.Page.Status >= http.StatusBadRequest {
 		err = fmt.Errorf("the picture shows an error page: %w", (&fetch.Response{Status: reply.Page.Status}).Err())
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 const (
@@ -101,7 +103,11 @@ func dialAny(ctx context.Context) *connection {
 }
 
 func (h Home) dial(ctx context.Context) (*connection, error) {
-	if err := h.checkPrivate(); err != nil {
+	if _, err := os.Lstat(h.Socket()); err != nil {
+		return nil, err
+	}
+	// Requests carry cookies, so they must not go to a socket that another user made.
+	if err := safefile.PrivateDir(h.dir()); err != nil {
 		return nil, err
 	}
 	line, err := new(net.Dialer).DialContext(ctx, "unix", h.Socket())

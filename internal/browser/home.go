@@ -25,6 +25,8 @@ type Home string
 // File is the path of the home's file with this extension.
 func (h Home) File(extension string) string { return string(h) + "." + extension }
 
+func (h Home) dir() string { return filepath.Dir(string(h)) }
+
 // Socket is the path that the warm process listens on.
 func (h Home) Socket() string { return h.File("sock") }
 
@@ -65,11 +67,8 @@ func fallbackDir() string {
 
 // make creates the home's folder, and proves that it is private and can be written.
 func (h Home) make() error {
-	dir := filepath.Dir(string(h))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	if err := h.checkPrivate(); err != nil {
+	dir := h.dir()
+	if err := safefile.PrivateDir(dir); err != nil {
 		return err
 	}
 	probe, err := os.CreateTemp(dir, "probe")
@@ -77,16 +76,6 @@ func (h Home) make() error {
 		return err
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-// checkPrivate keeps requests, which carry cookies, from a socket that another user made.
-func (h Home) checkPrivate() error {
-	dir := filepath.Dir(string(h))
-	info, err := os.Lstat(dir)
-	if err == nil && (!info.IsDir() || !isPrivate(info)) {
-		return fmt.Errorf("%s is not a folder of yours alone; remove it", dir)
-	}
-	return err
 }
 
 // kill ends a warm process that no longer answers. Its lock proves that the recorded id is still its own.

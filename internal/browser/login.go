@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -112,7 +113,7 @@ func (l *Login) Save(address *url.URL) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := safefile.PrivateDir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	content, err := json.MarshalIndent(l, "", "  ")
@@ -137,14 +138,18 @@ func (l *Login) Jar() http.CookieJar {
 	return jar
 }
 
-// Forget removes the login that is saved for an address's site.
-func Forget(address *url.URL) error {
+// Forget removes the login that is saved for an address's site. It also
+// stops the warm process, whose lasting pages may hold the same cookies.
+func Forget(ctx context.Context, address *url.URL) error {
 	path, err := loginFile(SiteOf(address))
 	if err == nil {
 		err = os.Remove(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("no login is saved for %s; `web_scraper login --list` shows the sites", SiteOf(address))
+	}
+	if err == nil {
+		_, err = Stop(ctx)
 	}
 	return err
 }
@@ -167,4 +172,12 @@ func Logins() ([]string, error) {
 		}
 	}
 	return sites, nil
+}
+
+// WithLoginAdvice adds to a site's refusal how a person can get past it.
+func WithLoginAdvice(refusal error, address *url.URL) error {
+	if address == nil || !fetch.IsWeb(address) {
+		return refusal
+	}
+	return fmt.Errorf("%w. A person can sign in or pass the check with `web_scraper login %s://%s`", refusal, address.Scheme, address.Host)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/extract"
+	"github.com/devinify/devinify/internal/fault"
 )
 
 // markdown words a lasting page for Read. An app has no "main content" to pick out, so all of it is kept.
@@ -20,4 +21,18 @@ func markdown(page Page) (string, error) {
 	}
 	heading := strings.TrimSpace(read.Title + " <" + page.URL + ">")
 	return heading + "\n\n" + cmp.Or(read.Markdown, "(The page shows no text.)"), nil
+}
+
+// robotCheck is a refusal if the page is a check that only a person can pass.
+// A sign-in form is none: looking at one and filling it in are ordinary work.
+func robotCheck(page Page) error {
+	address, err := url.Parse(page.URL)
+	if err != nil || page.HTML == "" {
+		return nil
+	}
+	read, err := extract.HTML([]byte(page.HTML), extract.Options{Base: address})
+	if err != nil || read.Wall == extract.NoWall || read.Wall == extract.SignIn {
+		return nil
+	}
+	return WithLoginAdvice(fault.Refused("the site shows %s in place of the page", read.Wall), address)
 }

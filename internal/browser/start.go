@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -84,7 +83,7 @@ func spawn(home Home, setup Setup) error {
 	defer log.Close()
 	cmd := exec.Command(self, ServeArgument)
 	// It must keep no project folder busy, and has no use for keys.
-	cmd.Dir, cmd.Stderr = filepath.Dir(string(home)), log
+	cmd.Dir, cmd.Stderr = home.dir(), log
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return config.IsSecretName(name)

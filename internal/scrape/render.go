@@ -117,8 +117,5 @@ func (v visit) unlessWalled(doc *document, err error) (*document, error) {
 	case doc == nil || doc.status != http.StatusUnauthorized && doc.status != http.StatusForbidden:
 		return doc, err
 	}
-	if v.url == nil || !fetch.IsWeb(v.url) {
-		return doc, err
-	}
-	return doc, fmt.Errorf("%w. A person can sign in or pass the check with `web_scraper login %s://%s`", err, v.url.Scheme, v.url.Host)
+	return doc, browser.WithLoginAdvice(err, v.url)
 }

@@ -93,10 +93,11 @@ func (j *job) open(ctx context.Context, s *session) (string, error) {
 	if err := cmp.Or(s.closeOtherWindows(ctx), do(ctx, func() error { return s.resize(j.Action.View) })); err != nil {
 		return "", err
 	}
-	page, err := j.load(ctx, s.tab, false)
+	page, err := j.load(ctx, s.tab)
 	if err != nil {
 		return "", err
 	}
+	j.reply.Page = browser.Page{URL: page.URL, HTML: page.HTML}
 	s.journal.note(page.note)
 	if _, err := s.look(ctx, page); err != nil {
 		return "", err
@@ -110,6 +111,9 @@ func (j *job) screenshot(ctx context.Context, s *session) (err error) {
 	if ref := cmp.Or(j.Action.Ref, view.Selector); ref != "" {
 		if chosen, err = s.find(ctx, ref); err != nil {
 			return err
+		}
+		if chosen.gone(ctx) {
+			return stale(ref)
 		}
 	}
 	if err := do(ctx, func() error { return s.resize(view) }); err != nil {

@@ -102,7 +102,7 @@ func (j *job) visitOnce(ctx context.Context) error {
 			return err
 		}
 	}
-	ready, err := j.load(ctx, t, j.Job == browser.JobRender)
+	ready, err := j.load(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (j *job) visitOnce(ctx context.Context) error {
 }
 
 // load takes a tab to the request's page, and waits until that is ready.
-func (j *job) load(ctx context.Context, t *tab, wantHTML bool) (reading, error) {
+func (j *job) load(ctx context.Context, t *tab) (reading, error) {
 	ctx, cancel := context.WithTimeout(ctx, j.Visit.Timeout)
 	defer cancel()
 	if err := t.aim(ctx, j.Request, j.server.network(j.Proxy)); err != nil {
@@ -142,9 +142,9 @@ func (j *job) load(ctx context.Context, t *tab, wantHTML bool) (reading, error) 
 	}
 	var ready reading
 	if err == nil {
-		ready, err = t.settle(ctx, expectation{selector: j.Visit.WaitFor, html: wantHTML})
+		ready, err = t.settle(ctx, expectation{selector: j.Visit.WaitFor, html: true})
 	}
-	if _, bare := errors.AsType[statusError](err); bare && wantHTML {
+	if _, bare := errors.AsType[statusError](err); bare && j.Job == browser.JobRender {
 		return reading{URL: j.Visit.URL}, nil
 	}
 	return ready, err

@@ -49,7 +49,7 @@ func SignIn(ctx context.Context, setup browser.Setup, address *url.URL, shown fu
 	for finished := false; !finished; {
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, context.Cause(ctx)
 		case <-done:
 			finished = true
 		case <-time.After(cookieCopyEvery):
@@ -61,7 +61,7 @@ func SignIn(ctx context.Context, setup browser.Setup, address *url.URL, shown fu
 		}
 		login.Cookies = savedCookies(cookies)
 	}
-	return login, ctx.Err()
+	return login, context.Cause(ctx)
 }
 
 func savedCookies(cookies []playwright.Cookie) []browser.Cookie {

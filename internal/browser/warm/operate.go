@@ -25,6 +25,16 @@ type element struct {
 	label string
 }
 
+// Returns the middle of an element that is in the window, on top, enabled and
+// still. Playwright would watch it for two frames to learn the same.
+const pointScript = `(element) => {
+	const box = element.getClientRects()[0];
+	if (!box || window !== top || element.closest(':disabled, [aria-disabled=true]')) return [];
+	const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+	const moving = document.getAnimations().some((animation) => animation.playState === 'running' && animation.effect?.target?.contains(element));
+	return !moving && element.contains(element.getRootNode().elementFromPoint(x, y)) ? [x, y] : [];
+}`
+
 // find resolves a REF from the last snapshot, or a CSS selector.
 func (s *session) find(ctx context.Context, name string) (element, error) {
 	ref := browser.AsRef(name)
@@ -33,13 +43,19 @@ func (s *session) find(ctx context.Context, name string) (element, error) {
 		return element{locator, name}, err
 	}
 	if known, ok := s.tree.targets[ref]; ok {
-		locator := s.page.GetByRef(known.native)
-		count, err := await(ctx, locator.Count)
-		if count > 0 || timedOut(err) {
-			return element{locator, known.label}, err
-		}
+		return element{s.page.GetByRef(known.native), known.label}, nil
 	}
-	return element{}, fmt.Errorf("%s is stale: no such element is on the page now. Take a `snapshot` for the current REFs", ref)
+	return element{}, stale(ref)
+}
+
+func stale(ref string) error {
+	return fmt.Errorf("%s is stale: no such element is on the page now. Take a `snapshot` for the current REFs", ref)
+}
+
+// gone reports whether the element has left the page since it was found.
+func (e element) gone(ctx context.Context) bool {
+	count, _ := await(ctx, e.Count)
+	return count == 0 && ctx.Err() == nil
 }
 
 // operate does an action that may change the page, and says what it did.
@@ -63,6 +79,9 @@ func (s *session) operate(ctx context.Context, action browser.Action) (string, e
 	page := s.page
 	did, err := await(ctx, func() (string, error) { return touch(page, on, action) })
 	if _, raised := errors.AsType[*playwright.Error](err); raised && !page.IsClosed() {
+		if on.Locator != nil && on.gone(ctx) {
+			return "", stale(action.Ref)
+		}
 		return "", fmt.Errorf("cannot %s %s: %s", action.Verb, cmp.Or(on.label, action.Text), obstacle(on, err))
 	}
 	if page.IsClosed() {
@@ -75,10 +94,19 @@ func touch(page playwright.Page, on element, action browser.Action) (did string,
 	patience := new(float64(obstaclePatience.Milliseconds()))
 	switch action.Verb {
 	case browser.Click:
+		did, clicks := "Clicked "+on.label+".", 1
 		if action.Double {
-			return "Double-clicked " + on.label + ".", on.Click(playwright.LocatorClickOptions{Timeout: patience, ClickCount: new(2)})
+			did, clicks = "Double-clicked "+on.label+".", 2
 		}
-		return "Clicked " + on.label + ".", on.Click(playwright.LocatorClickOptions{Timeout: patience, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
+		var point []float64
+		found, err := on.Evaluate(pointScript, nil, playwright.LocatorEvaluateOptions{Timeout: patience})
+		if err != nil {
+			return "", err
+		}
+		if convert(found, &point) == nil && len(point) == 2 {
+			return did, page.Mouse().Click(point[0], point[1], playwright.MouseClickOptions{ClickCount: &clicks})
+		}
+		return did, on.Click(playwright.LocatorClickOptions{Timeout: patience, ClickCount: &clicks, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
 	case browser.Hover:
 		return "Hovering over " + on.label + ".", on.Hover(playwright.LocatorHoverOptions{Timeout: patience})
 	case browser.Fill:

@@ -2,8 +2,10 @@ package webscraper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,7 @@ import (
 
 func newLogin(streams *console.Streams) *cobra.Command {
 	var forget, list bool
+	timeout := 10 * time.Minute
 	cmd := &cobra.Command{
 		Use:   "login URL",
 		Short: "Let a person sign in to a site or pass its check, and keep its cookies",
@@ -37,13 +40,16 @@ sent only to that site, by web_scraper, screenshot and browse.`,
 				return err
 			}
 			if forget {
-				return forgetLogin(streams, address)
+				return forgetLogin(cmd.Context(), streams, address)
 			}
-			return runLogin(cmd.Context(), streams, address)
+			ctx, cancel := context.WithTimeoutCause(cmd.Context(), timeout, errors.New("timed out with the window still open, so nothing was saved"))
+			defer cancel()
+			return runLogin(ctx, streams, address)
 		},
 	}
 	cmd.Flags().BoolVar(&forget, "forget", false, "delete the site's saved cookies")
 	cmd.Flags().BoolVar(&list, "list", false, "print the sites that have saved cookies")
+	cmd.Flags().Var(newSeconds(&timeout), "timeout", "give up after `D`")
 	cmd.MarkFlagsMutuallyExclusive("forget", "list")
 	return cmd
 }
@@ -78,8 +84,8 @@ func runLogin(ctx context.Context, streams *console.Streams, address *url.URL) e
 	return err
 }
 
-func forgetLogin(streams *console.Streams, address *url.URL) error {
-	err := browser.Forget(address)
+func forgetLogin(ctx context.Context, streams *console.Streams, address *url.URL) error {
+	err := browser.Forget(ctx, address)
 	if err == nil {
 		fmt.Fprintf(streams.Out, "Forgot the cookies of %s.\n", browser.SiteOf(address))
 	}

@@ -1,6 +1,0 @@
-package browser
-
-import "io/fs"
-
-// Both homes lie in the user's profile, whose access list they inherit.
-func isPrivate(fs.FileInfo) bool { return true }
