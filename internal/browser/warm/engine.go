@@ -110,7 +110,7 @@ func (e *engine) take(ctx context.Context) (*tab, error) {
 	e.spare = nil
 	e.mu.Unlock()
 	if next == nil {
-		next = e.nextTab()
+		next = sync.OnceValues(func() (*tab, error) { return newTab(e) })
 	}
 	taken, err := await(ctx, next)
 	if ctx.Err() != nil {
@@ -128,15 +128,17 @@ func (e *engine) take(ctx context.Context) (*tab, error) {
 func (e *engine) prepare() {
 	e.mu.Lock()
 	if e.spare == nil {
-		e.spare = e.nextTab()
+		e.spare = sync.OnceValues(func() (*tab, error) {
+			t, err := newTab(e)
+			if err == nil {
+				t.prime()
+			}
+			return t, err
+		})
 	}
 	next := e.spare
 	e.mu.Unlock()
 	_, _ = next()
-}
-
-func (e *engine) nextTab() func() (*tab, error) {
-	return sync.OnceValues(func() (*tab, error) { return newTab(e) })
 }
 
 // dead reports whether the browser or its driver has gone.

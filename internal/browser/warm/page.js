@@ -105,6 +105,7 @@
   }
 
   const isHidden = (element) => !element.checkVisibility() && getComputedStyle(element).display === 'none';
+  const isPainted = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 
   const MENU = 'nav,aside,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *)';
   const BUSY = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),[class*=skeleton i],[class*=spinner i],[class*=shimmer i],[class~=loader],[class~=loading],.animate-pulse';
@@ -119,7 +120,7 @@
     const visit = (node, inMenu) => {
       if (node.nodeType === Node.TEXT_NODE) {
         if (inMenu) return;
-        if (node.length < 200 && LOADING.test(node.data.trim())) seen.loading = true;
+        if (node.length < 200 && LOADING.test(node.data.trim())) seen.loading ||= !node.parentElement || isPainted(node.parentElement);
         // Digits count for one letter in all, so that a clock does not look like growing text.
         else seen.letters += node.data.replace(/\P{L}+/gu, '').length || (/\d/.test(node.data) ? 1 : 0);
         return;
@@ -128,7 +129,7 @@
       if (selector && !seen.found) seen.found = node.matches(selector) && !isHidden(node);
       if (node.localName === 'noscript' || isHidden(node)) return;
       inMenu ||= node.matches(MENU);
-      if (!inMenu && node.matches(BUSY) && !/\S.{80}/s.test(node.innerText ?? '')) seen.loading = true;
+      if (!inMenu && node.matches(BUSY) && isPainted(node) && !/\S.{80}/s.test(node.innerText ?? '')) seen.loading = true;
       if (!inMenu && /^(img|canvas|video|svg|input|textarea|embed|iframe)$/.test(node.localName)) seen.pictorial = true;
       if (frameDocument(node)) seen.frames.push(node.contentWindow);
       for (const child of shownChildren(node)) visit(child, inMenu);
@@ -203,7 +204,7 @@
       }
       if (node.type === 'checkbox' || node.type === 'radio') twin.toggleAttribute('checked', node.checked);
       // Long hidden parts, such as closed tabs, are content. Short ones are leftovers, such as "Loading".
-      if (inBody && node.textContent.length < 80 && isHidden(node) && !node.closest('pre,math,details,select') && !node.querySelector('pre,code,math')) {
+      if (inBody && isHidden(node) && node.textContent.length < 80 && !node.closest('pre,math,details,select') && !node.querySelector('pre,code,math')) {
         twin.setAttribute('hidden', '');
       }
       for (const child of shownChildren(node)) twin.append(copy(child, inBody || node.localName === 'body'));

@@ -166,7 +166,7 @@ func (c *stageClock) pending(page *reading, network outlook, want expectation) b
 		if waited < limit.request {
 			return true
 		}
-		if network.awaited != "" && stage < full {
+		if network.awaited != "" {
 			page.note = fmt.Sprintf("%s had not answered after %s, so the page may be incomplete", clip(network.awaited, 100), limit.request)
 		}
 	}

@@ -95,6 +95,13 @@ func (t *tab) attach(page playwright.Page) (window, error) {
 	return window{line, id, page}, t.intercept(line)
 }
 
+// prime has the tab's new process load its fonts and compile page.js, while nobody is waiting.
+func (t *tab) prime() {
+	_ = t.send("Runtime.evaluate", object{"awaitPromise": true, "expression": `
+		document.body.innerHTML = '<h1>A</h1><p>Ready</p><pre>1</pre><button>B</button><input>';
+		document.body.offsetHeight, window[Symbol.for('devinify')]?.probe({eager: true})`}, nil)
+}
+
 func (t *tab) close() {
 	_ = t.context.Close()
 	t.gate.close()
