@@ -161,7 +161,7 @@ func scrapeCrawl(b *bench) {
 		server := httptest.NewServer(http.FileServer(http.Dir(docs)))
 		b.later(server.Close)
 		// Debian leaves out a page that Python's manual links to, so the exit code may be 1.
-		crawl := command{argv: []string{"sh", "-c", `web_scraper "$0" --crawl --limit 500 --json | grep -cv '"error":'`, server.URL}, want: "500"}
+		crawl := command{argv: []string{"sh", "-c", `web_scraper "$0" --crawl --limit 500 --render never --json | grep -cv '"error":'`, server.URL}, want: "500"}
 		peak := crawl.peakMB()
 		what := "A crawl of 500 pages (" + name + " manual)"
 		figure(what+": memory", fmt.Sprintf("%.0f MB", peak), goal("< 150 MB", peak < 150))
