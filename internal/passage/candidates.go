@@ -13,8 +13,10 @@ type candidate struct {
 	score            float64
 }
 
-// A passage is likelier to answer if the text around it matches too, and if its page's best passages do.
+// A passage is likelier to answer if the text around it matches too, if its page's
+// best passages do, and if it opens a section, where a thing is defined.
 const (
+	openingWeight = 1.15
 	contextWeight = 0.5
 	pageWeight    = 0.2
 	pageSample    = 3
@@ -30,6 +32,9 @@ func rankPassages(q *Query, pages []*page) []candidate {
 	scorer := corpus.Scorer()
 	for i, c := range ranked {
 		ranked[i].score = scorer.Score(c.own) + contextWeight*scorer.Score(c.around)
+		if c.page.pieces[c.passage.first].heading {
+			ranked[i].score *= openingWeight
+		}
 	}
 	bestFirst := func(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 	slices.SortStableFunc(ranked, bestFirst)
@@ -58,8 +63,11 @@ func (p *page) candidates(q *Query, corpus *Corpus) []candidate {
 	spans := passages(p.pieces)
 	for i, context := range contexts(p.pieces, spans) {
 		c := candidate{page: p, passage: spans[i], context: context, own: q.tally(p.pieces[spans[i].first:spans[i].end])}
-		if section := p.pieces[c.passage.first].section; section >= 0 {
-			c.own.Title(p.pieces[section].hits)
+		first := p.pieces[c.passage.first]
+		for _, title := range [...]int{first.section, first.label} {
+			if title >= 0 {
+				c.own.Title(p.pieces[title].hits)
+			}
 		}
 		corpus.Add(c.own)
 		if p.matched && c.own.present|c.own.titled != 0 {

@@ -109,6 +109,19 @@ func TestRowsOfALongTableKeepItsHead(t *testing.T) {
 	}
 }
 
+func TestADescriptionKeepsItsTerm(t *testing.T) {
+	filler := strings.Repeat("Some words. ", 50) + "\n\n"
+	page := "## Options\n\n**`-a`**\n\n" + filler + "**`-g`**  \n**`--tall`**\n\n" + filler + "**Note** that a giraffe **bites**\n\n**`-z`**\n\n" + filler
+	want := "## Options\n\n[…]\n\n**`-g`**  \n**`--tall`**\n\n[…]\n\n**Note** that a giraffe **bites**\n\n[…]"
+	if got := Fill([]string{page}, "giraffe", 500)[0].Text; got != want {
+		t.Errorf("got %q", got)
+	}
+	const entry = "## zeros\n\nMakes an array.\n\n**Parameters**\n\nA shape."
+	if got := Select(entry, "array", 0).Text; got != entry {
+		t.Errorf("a term parted a short section: %q", got)
+	}
+}
+
 func TestWithoutLinks(t *testing.T) {
 	for text, want := range map[string]string{
 		"see [`a[0]`](http://x/(y) \"t\") and ![cat](/c.png)": "see `a[0]` and cat",

@@ -10,9 +10,10 @@ type piece struct {
 	text    string
 	size    int // in characters
 	code    bool
-	heading bool
-	under   int // the piece that it needs above it to make sense, or -1: a heading, or a table's head
-	section int // the heading of its innermost section, or -1
+	heading bool // or a term, such as an option's name
+	under   int  // the piece that it needs above it to make sense, or -1: its label, or a table's head
+	section int  // the heading of its innermost section, or -1
+	label   int  // the term that it describes, or else that heading
 	hits    []Hit
 	length  int // the bytes that hits were looked for in
 }
@@ -24,7 +25,7 @@ type span struct{ first, end int }
 func split(markdown string, query *Query, keepLinks bool) []piece {
 	var pieces []piece
 	var levels []int // of the open headings, outermost first
-	section, tableHead := -1, -1
+	section, label, tableHead := -1, -1, -1
 	add := func(text string, b block, under int) {
 		words := text
 		if !b.code {
@@ -33,17 +34,19 @@ func split(markdown string, query *Query, keepLinks bool) []piece {
 		if !keepLinks {
 			text = words
 		}
-		pieces = append(pieces, piece{text, utf8.RuneCountInString(text), b.code, b.level > 0, under, section, query.Find(nil, words), len(words)})
+		pieces = append(pieces, piece{text, utf8.RuneCountInString(text), b.code, label == len(pieces), under, section, label, query.Find(nil, words), len(words)})
 	}
 	for b := range blocks(markdown) {
-		text, under := markdown[b.start:b.end], section
+		text, under := markdown[b.start:b.end], label
 		isTable := strings.HasPrefix(strings.TrimLeft(text, " "), "|")
 		switch {
 		case b.level > 0:
-			for ; len(levels) > 0 && levels[len(levels)-1] >= b.level; levels = levels[:len(levels)-1] {
+			for under = section; len(levels) > 0 && levels[len(levels)-1] >= b.level; levels = levels[:len(levels)-1] {
 				under = pieces[under].under
 			}
-			section, levels = len(pieces), append(levels, b.level)
+			section, label, levels = len(pieces), len(pieces), append(levels, b.level)
+		case isTerm(text):
+			under, label = section, len(pieces)
 		case isTable && tableHead >= 0:
 			under = tableHead
 		case isTable:
@@ -59,6 +62,17 @@ func split(markdown string, query *Query, keepLinks bool) []piece {
 		}
 	}
 	return pieces
+}
+
+// isTerm reports whether a block is only lines in bold, as the terms of a definition list are.
+func isTerm(text string) bool {
+	for line := range strings.Lines(strings.Trim(text, "\r\n")) {
+		inner, opens := strings.CutPrefix(strings.TrimRight(line, " \r\n"), "**")
+		if bold, after, closes := strings.Cut(inner, "**"); !opens || !closes || bold == "" || after != "" {
+			return false
+		}
+	}
+	return !isBlank(text)
 }
 
 // tableHeadLength returns the length of a table's header row and rule, or 0 if it has none.
@@ -79,7 +93,7 @@ func passages(pieces []piece) []span {
 	var spans []span
 	length := 0
 	for i, p := range pieces {
-		joins := i > 0 && p.section == pieces[i-1].section &&
+		joins := i > 0 && !p.heading &&
 			(length+p.length <= passageBytes || p.code && !pieces[i-1].code || p.under == i-1)
 		if !joins {
 			spans, length = append(spans, span{first: i}), 0

@@ -63,7 +63,6 @@ limit maximum max
 minimum min
 size length
 big large
-slow duration
 fast quick efficient
 previous preceding before
 next following after
@@ -71,7 +70,6 @@ first initial
 last final
 multiple several many
 empty blank
-optional required
 parallel concurrent
 temp temporary
 config configuration
