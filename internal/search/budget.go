@@ -39,32 +39,35 @@ func (r *Report) fit(limit int) {
 	if r.size() > listLimit {
 		r.Note, r.hideSnippets = noteCut, reading > 0
 	}
-	for size := r.size(); size > listLimit; size = r.size() {
-		if !r.dropResult(size > limit) {
-			break
-		}
-	}
+	r.dropResults(listLimit, 1)
+	r.hideSnippets = r.hideSnippets || r.size() > limit
+	r.dropResults(limit, 0)
 	for _, answer := range r.Answers {
 		if len(answer.readPages()) > 0 {
 			answer.choosePassages((limit - r.size()) / reading)
 			reading--
 		}
 	}
+	// With no result left, the queries' own lines may still be too long.
+	if r.size() > limit {
+		r.cutAt = limit - len("\n\n[]\n"+r.Note)
+	}
 }
 
-// dropResult removes the last result of the longest answer: its only one too, if it must.
-func (r *Report) dropResult(must bool) bool {
-	longest := &r.Answers[0]
-	for i := range r.Answers {
-		if len(r.Answers[i].Results) >= len(longest.Results) {
-			longest = &r.Answers[i]
+// dropResults shortens the longest answer until the text fits, or no answer has more than keep results.
+func (r *Report) dropResults(limit, keep int) {
+	for r.size() > limit {
+		longest := &r.Answers[0]
+		for i := range r.Answers {
+			if len(r.Answers[i].Results) >= len(longest.Results) {
+				longest = &r.Answers[i]
+			}
 		}
+		if len(longest.Results) <= keep {
+			return
+		}
+		longest.Results, longest.cut = longest.Results[:len(longest.Results)-1], true
 	}
-	if len(longest.Results) == 0 || len(longest.Results) == 1 && !must {
-		return false
-	}
-	longest.Results, longest.cut = longest.Results[:len(longest.Results)-1], true
-	return true
 }
 
 func (a Answer) readPages() []*Result {

@@ -91,9 +91,11 @@ func (d duckDuckGo) follow(ctx context.Context, way route, r request, found *col
 
 func (d duckDuckGo) load(ctx context.Context, way route, form url.Values, later bool) (resultsPage, error) {
 	pace := d.engine.pacerFor(d.service)
-	if err := pace.wait(ctx); err != nil {
+	turn, err := pace.wait(ctx)
+	if err != nil {
 		return resultsPage{}, err
 	}
+	defer func() { pace.finish(ctx, turn) }()
 	address := d.base.JoinPath("html/")
 	if way == litePage {
 		address = d.base.JoinPath("lite/")
@@ -102,14 +104,19 @@ func (d duckDuckGo) load(ctx context.Context, way route, form url.Values, later 
 		}
 	}
 	var response *fetch.Response
-	var err error
 	if way == inBrowser {
 		response, err = d.visit(ctx, address, form)
 	} else {
 		response, err = d.send(ctx, fetch.Request{
 			URL: address, Body: []byte(form.Encode()), Header: formHeader(address, form),
 			Again: func(last *fetch.Response) bool {
-				return (last == nil || last.Status != http.StatusTooManyRequests) && pace.wait(ctx) == nil
+				if last != nil && last.Status == http.StatusTooManyRequests {
+					return false
+				}
+				pace.finish(ctx, turn)
+				next, err := pace.wait(ctx)
+				turn = next
+				return err == nil
 			},
 		})
 	}

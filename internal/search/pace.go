@@ -23,6 +23,7 @@ import (
 const (
 	burst        = 7
 	burstWindow  = 19 * time.Second
+	slack        = 500 * time.Millisecond // how late a request may arrive and still keep to those rates
 	coolDownTime = 2 * time.Minute
 	longestWait  = 2 * time.Minute
 	// How long to go straight to the route that worked after a challenge.
@@ -57,6 +58,12 @@ func (t *traffic) take(now time.Time) (wait time.Duration, err error) {
 	}
 	t.Sent = append(t.Sent, now)
 	return 0, nil
+}
+
+func (t *traffic) postpone(turn, now time.Time) {
+	if i := slices.IndexFunc(t.Sent, turn.Equal); i >= 0 {
+		t.Sent = append(slices.Delete(t.Sent, i, i+1), now)
+	}
 }
 
 func seconds(length time.Duration) int { return int((length + time.Second - 1) / time.Second) }
@@ -123,18 +130,20 @@ func (p *pacer) updateFile(ctx context.Context, path string, change func(*traffi
 	return os.WriteFile(path, data, 0o600)
 }
 
-// wait returns when a request may be sent. A waiting process reserves nothing,
-// so one that is killed costs the others nothing.
-func (p *pacer) wait(ctx context.Context) error {
+// wait returns when a request may be sent, with the time that was recorded for it.
+// A waiting process reserves nothing, so one that is killed costs the others nothing.
+func (p *pacer) wait(ctx context.Context) (turn time.Time, err error) {
 	for started, noted := time.Now(), false; ; {
 		var wait time.Duration
-		var err error
-		p.update(ctx, func(t *traffic) { wait, err = t.take(time.Now()) })
+		p.update(ctx, func(t *traffic) {
+			turn = time.Now()
+			wait, err = t.take(turn)
+		})
 		if wait == 0 {
-			return err
+			return turn, err
 		}
 		if time.Since(started)+wait > longestWait {
-			return fault.Refused("too many searches are waiting for DuckDuckGo, which allows %d in %d seconds. Wait a minute before the next search.", burst, seconds(burstWindow))
+			return turn, fault.Refused("too many searches are waiting for DuckDuckGo, which allows %d in %d seconds. Wait a minute before the next search.", burst, seconds(burstWindow))
 		}
 		if !noted && wait > time.Second {
 			noted = true
@@ -142,8 +151,16 @@ func (p *pacer) wait(ctx context.Context) error {
 		}
 		// Look again soon: another process may meet a block meanwhile.
 		if err := fetch.Sleep(ctx, min(wait, time.Second)); err != nil {
-			return err
+			return turn, err
 		}
+	}
+}
+
+// finish counts a slow request from its end. DuckDuckGo counts it from its
+// arrival, which a slow connection or a browser's start may have delayed.
+func (p *pacer) finish(ctx context.Context, turn time.Time) {
+	if time.Since(turn) > slack {
+		p.update(ctx, func(t *traffic) { t.postpone(turn, time.Now()) })
 	}
 }
 

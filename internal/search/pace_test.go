@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,6 +33,18 @@ func TestPaceStaysUnderTheObservedLimits(t *testing.T) {
 			t.Fatalf("request %d of a burst had to wait", len(sent)+1)
 		}
 		now, tokens = now.Add(wait), min(allowed, tokens+float64(wait)/float64(interval))
+	}
+}
+
+func TestASlowRequestCountsFromItsEnd(t *testing.T) {
+	const delay = 2 * time.Second
+	sent := time.Now().Add(-delay)
+	pace := pacer{traffic: traffic{Sent: slices.Repeat([]time.Time{sent}, burst)}}
+	for range burst {
+		pace.finish(t.Context(), sent)
+	}
+	if recorded := pace.traffic.Sent; len(recorded) != burst || recorded[0].Sub(sent) < delay {
+		t.Errorf("requests sent at %s are recorded at %s", sent, recorded)
 	}
 }
 

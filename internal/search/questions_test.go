@@ -24,7 +24,9 @@ type question struct {
 }
 
 // TestReadAnswersQuestions measures --read 5; run it with -v for the figures.
-// Tune on the set "tune" alone: misses in the set "held" are counted, not shown.
+// Tune on the "tune" sets alone: misses in the "held" sets are counted, not shown.
+// The second pair was written without sight of the synonyms, and is the better
+// guide to new questions. Its other pages are mostly those that rank best by words.
 func TestReadAnswersQuestions(t *testing.T) {
 	docs := http.NewServeMux()
 	for name, dir := range map[string]string{"python": "/usr/share/doc/python3/html", "postgresql": "/usr/share/doc/postgresql-doc-15/html"} {
@@ -40,7 +42,7 @@ func TestReadAnswersQuestions(t *testing.T) {
 	}
 
 	type score struct{ asked, read, baseline int }
-	scores := map[string]*score{"tune": {}, "held": {}}
+	scores := map[string]*score{"tune": {}, "held": {}, "second tune": {}, "second held": {}}
 	for line := range strings.Lines(testkit.Read(t, "testdata/questions.jsonl")) {
 		var q question
 		testkit.Must(t, json.Unmarshal([]byte(line), &q))
@@ -49,7 +51,7 @@ func TestReadAnswersQuestions(t *testing.T) {
 		s.asked++
 		if read {
 			s.read++
-		} else if q.Set == "tune" {
+		} else if strings.HasSuffix(q.Set, "tune") {
 			t.Logf("missed: %s", q.Question)
 		}
 		if baseline {
@@ -59,8 +61,11 @@ func TestReadAnswersQuestions(t *testing.T) {
 	for set, s := range scores {
 		t.Logf("%s: --read answers %d of %d; the first 1,600 characters of each page answer %d", set, s.read, s.asked, s.baseline)
 	}
-	if read, asked := scores["tune"].read+scores["held"].read, scores["tune"].asked+scores["held"].asked; read*10 < asked*9 {
-		t.Errorf("%d of %d is under 90%%", read, asked)
+	for pair, percent := range map[string]int{"": 90, "second ": 75} {
+		tune, held := scores[pair+"tune"], scores[pair+"held"]
+		if read, asked := tune.read+held.read, tune.asked+held.asked; read*100 < asked*percent {
+			t.Errorf("%d of %d is under %d%%", read, asked, percent)
+		}
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/devinify/devinify/internal/scrape"
 )
 
-// No page gets longer than readTimeout. Once half have been read, the others get only stragglerGrace more.
+// No page gets longer than readTimeout. Once half have answered, and one is read, the others get only stragglerGrace more.
 const (
 	readTimeout    = 10 * time.Second
 	stragglerGrace = 3 * time.Second
@@ -45,17 +45,18 @@ func (e *Engine) read(ctx context.Context, answer *Answer, count int) {
 	var grace <-chan time.Time
 	deadline, good, lastErr := time.After(readTimeout), 0, errSlowPage
 waiting:
-	for range results {
+	for answered := 1; answered <= len(results); answered++ {
 		select {
 		case got := <-arrivals:
 			result := &results[got.index]
 			if got.page.Err != nil {
 				lastErr = got.page.Err
 				result.Error = shorten(oneLine(got.page.Err.Error()), 200)
-				continue
+			} else {
+				result.page, result.Error = got.page.Markdown, ""
+				good++
 			}
-			result.page, result.Error = got.page.Markdown, ""
-			if good++; grace == nil && 2*good >= len(results) {
+			if grace == nil && good > 0 && 2*answered >= len(results) {
 				grace = time.After(stragglerGrace)
 			}
 		case <-grace:

@@ -29,7 +29,7 @@ func TestOnlyALoopbackBackendLeadsToLoopback(t *testing.T) {
 func TestSoughtWords(t *testing.T) {
 	addresses := []string{"https://nodejs.org/api/fs.html", "https://stackoverflow.com/q/1", "https://stackoverflow.com/node/2"}
 	for query, want := range map[string]string{
-		`intitle:rm -rf site:a.example --force OR std::move`: "rm --force std::move",
+		`intitle:rm -rf site:a.example --force OR std::move`: "rm -rf --force std::move",
 		"Node stack overflow":                                "stack overflow",
 		"node":                                               "node",
 	} {

@@ -13,6 +13,7 @@ type Report struct {
 	Note string
 
 	hideSnippets bool
+	cutAt        int // if above 0, the most characters before the note
 }
 
 // Text renders the report for a reader. It is empty if the only query failed.
@@ -38,6 +39,9 @@ func (r *Report) Text() string {
 			cause, _, _ := strings.Cut(answer.Err.Error(), "\n")
 			paragraphs = append(paragraphs, "[Failed: "+shorten(oneLine(cause), 200)+"]")
 		}
+	}
+	if r.cutAt > 0 {
+		paragraphs = []string{shorten(strings.Join(paragraphs, "\n\n"), r.cutAt)}
 	}
 	if r.Note != "" {
 		paragraphs = append(paragraphs, "["+r.Note+"]")

@@ -9,14 +9,14 @@ import (
 
 // soughtWords is what to look for inside a query's pages. It leaves out what
 // only told the backend where to look: operators, and the name of the site that
-// most pages are from, such as "python" on docs.python.org.
+// most pages are from, such as "python" on docs.python.org. A -word stays: it
+// may be an option, and if it excluded pages, those that are left do not hold it.
 func soughtWords(query string, addresses []string) string {
 	var words []string
 	for word := range strings.FieldsSeq(query) {
 		operator, value, _ := strings.Cut(word, ":")
 		switch {
 		case operator == "site", operator == "filetype", operator == "inurl", word == "OR", word == "AND":
-		case len(word) > 2 && word[0] == '-' && word[1] != '-':
 		case operator == "intitle":
 			words = append(words, value)
 		default:

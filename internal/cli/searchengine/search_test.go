@@ -116,6 +116,17 @@ func TestReadKeepsToItsBudget(t *testing.T) {
 	}
 }
 
+func TestATinyBudgetHolds(t *testing.T) {
+	user, _ := userOf(t, searchtest.Config{})
+	long := strings.Repeat("长 words ", 50)
+	for want, queries := range map[string][]string{"Title: Page 1\n": {long}, "=== Query: a": {"a" + long, "b" + long, "c" + long}} {
+		got := user.OK("search_engine", append(queries, "--max-chars", "300")...)
+		if utf8.RuneCountInString(got) > 300 || !strings.Contains(got, want) || !strings.Contains(got, "[Cut to fit") {
+			t.Errorf("want %q within 300 characters:\n%s", want, got)
+		}
+	}
+}
+
 func TestAStalledPageHoldsUpNoOther(t *testing.T) {
 	user, _ := userOf(t, searchtest.Config{Pages: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/page/1" {
