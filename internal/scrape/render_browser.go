@@ -19,8 +19,8 @@ const nowhere = "http://page.invalid/"
 func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*document, error) {
 	client := browser.Client{
 		Project: s.Project, AllowFiles: s.AnyFile, Note: s.note,
-		// A stranger's link is no reason to start a download.
-		MayInstall: v.Options.Reach == fetch.Anywhere,
+		// The caller's Reach tells the user's own request from a search result, which is no reason to download.
+		MayInstall: v.Reach == fetch.Anywhere,
 	}
 	if client.Project == nil {
 		var err error

@@ -36,7 +36,7 @@ func (j *journal) watch(t *tab) {
 	t.context.OnConsole(func(message playwright.ConsoleMessage) {
 		// Failed requests are recorded below, with their addresses.
 		if text := message.Text(); !strings.HasPrefix(text, "Failed to load resource") {
-			j.add(message.Type() == "error" || message.Type() == "assert", "console.%s: %s", message.Type(), text)
+			j.add(message.Type() == "error" || message.Type() == "assert", "console.%s: %s", message.Type(), unstyled(text))
 		}
 	})
 	t.context.OnWebError(func(failure playwright.WebError) { j.add(true, "exception: %s", describeException(failure.Error())) })
@@ -55,6 +55,9 @@ func (j *journal) watch(t *tab) {
 		}
 	})
 }
+
+// unstyled drops the marks with which a message asks the console for colours.
+func unstyled(text string) string { return strings.ReplaceAll(text, "%c", "") }
 
 // describeException gives an exception's message, and the place in the page's code that threw it.
 func describeException(err error) string {

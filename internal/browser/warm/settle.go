@@ -159,6 +159,9 @@ func (c *stageClock) pending(page *reading, network outlook, want expectation) b
 			limit.timer = limit.request
 		}
 	}
+	if stage == placeholder && want.since.IsZero() {
+		page.note = "The page still shows a loading sign, so it may be incomplete"
+	}
 	if network.leaving || page.Parsing && stage < full {
 		return true
 	}
