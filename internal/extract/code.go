@@ -64,10 +64,12 @@ func isCounting(text string) bool {
 	return isNumbers(text) && (text == "1" || strings.Contains(text, " "))
 }
 
+var copyLabels = []string{"copy", "copy code", "copied", "copied!", "copy to clipboard", "copy copied!", "复制", "复制代码"}
+
 func isCopyButton(n *html.Node, class string) bool {
 	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || containsAny(class, "copy", "Copy", "clipboard") {
 		if find(n, is(atom.Pre, atom.Code, atom.P)) == nil {
-			return slices.Contains([]string{"copy", "copy code", "copied", "copied!", "copy to clipboard", "copy copied!", "复制", "复制代码"}, strings.ToLower(textOf(n)))
+			return slices.Contains(copyLabels, strings.ToLower(textOf(n)))
 		}
 	}
 	return false

@@ -1,7 +1,9 @@
 package extract
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,18 +26,20 @@ var dateLayouts = []string{
 }
 
 var writtenDate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|([A-Z][a-z]{2,8})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})|(\d\d?)(?:st|nd|rd|th)? ([A-Z][a-z]{2,8})\.?,? (\d{4})`)
+	return regexp.MustCompile(`\d{4}[-/.年]\d\d?[-/.月]\d\d?日?` +
+		`|([A-Z][a-z]{2,8})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})` +
+		`|(\d\d?)(?:st|nd|rd|th)? ([A-Z][a-z]{2,8})\.?,? (\d{4})`)
 })
 
 func mayHoldDate(n *html.Node) bool {
-	if n.DataAtom == atom.Time {
+	if n.DataAtom == atom.Time || attr(n, "itemprop") == "datePublished" {
 		return true
 	}
-	for _, a := range n.Attr {
-		if a.Key == "itemprop" && a.Val == "datePublished" ||
-			a.Key == "class" && (strings.Contains(a.Val, "date") || strings.Contains(a.Val, "publish")) &&
-				hasClass(n, "date", "published", "post-date", "entry-date", "publish-date", "pubdate", "post_date") {
-			return true
+	if class := attr(n, "class"); containsAny(class, "ate", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
+		for word := range nameWords(class) {
+			if slices.Contains([]string{"date", "pubdate", "dateline", "published", "byline", "meta"}, word) {
+				return true
+			}
 		}
 	}
 	return false
@@ -58,7 +62,7 @@ func (h *head) published() string {
 		}
 	}
 	for _, n := range h.times[:min(len(h.times), 20)] {
-		if closest(n, is(atom.Nav, atom.Aside)) != nil || isRevisionDate(n) {
+		if closest(n, isAboutOtherPages) != nil || isRevisionDate(n) {
 			continue
 		}
 		for _, text := range []string{firstAttr(n, "datetime", "content", "title"), textOf(n)} {
@@ -70,12 +74,24 @@ func (h *head) published() string {
 	return ""
 }
 
+// isAboutOtherPages reports whether n is a menu, or a teaser whose heading links to its post.
+func isAboutOtherPages(n *html.Node) bool {
+	if n.DataAtom == atom.Nav || n.DataAtom == atom.Aside {
+		return true
+	}
+	if n.DataAtom != atom.Article && n.DataAtom != atom.Li {
+		return containsAny(attr(n, "class"), "related", "-card", "teaser") && find(n, is(atom.H1)) == nil
+	}
+	heading, neighbour := find(n, is(atom.H1, atom.H2, atom.H3)), cmp.Or(nextElement(n), previousElement(n))
+	return heading != nil && find(heading, is(atom.A)) != nil && neighbour != nil && neighbour.DataAtom == n.DataAtom
+}
+
 func isRevisionDate(n *html.Node) bool {
 	label := attr(n, "class") + attr(n, "itemprop") + attr(n.Parent, "class")
 	if before := n.PrevSibling; before != nil && before.Type == html.TextNode {
 		label += before.Data
 	}
-	label = strings.ToLower(label)
+	label = strings.ToLower(label + textOf(n))
 	return containsAny(label, "updated", "modified", "edited") && !strings.Contains(label, "publish")
 }
 

@@ -175,20 +175,21 @@ func TestClasses(t *testing.T) {
 
 func TestHead(t *testing.T) {
 	for source, want := range map[string][3]string{ // title, published, refresh
-		`<title>Tea | Shop</title><h1>Tea</h1>`:                                            {"Tea"},
-		`<title>Tea &amp;&#27; cake</title><h1>Shop</h1><svg><title>icon</title></svg>`:    {"Tea & cake"},
-		`<h1>Only a heading</h1>`:                                                          {"Only a heading"},
-		`<meta property="article:published_time" content="2024-03-05T23:30:00-08:00">`:     {"", "2024-03-05"},
-		`<script type="application/ld+json">[{"datePublished": "2023-01-02"}]</script>`:    {"", "2023-01-02"},
-		`<p>Updated <time>2024-09-09</time></p><p><time datetime="2020-02-03">x</time>`:    {"", "2020-02-03"},
-		`<span class="post-date">March 3rd, 2021</span>`:                                   {"", "2021-03-03"},
-		`<time>2019年7月8日</time>`:                                                           {"", "2019-07-08"},
-		`<meta name="date" content="0001-01-01"><time>03/04/2020</time>`:                   {},
-		`<meta http-equiv="Refresh" content="0; URL='../new?a=b'">`:                        {"", "", "https://site.test/new?a=b"},
-		`<meta http-equiv="refresh" content="5">`:                                          {},
-		`<meta http-equiv="refresh" content="0;url=page.html">`:                            {},
-		`<meta http-equiv="refresh" content="900;url=/logout">`:                            {},
-		`<noscript><meta http-equiv="refresh" content="0;url=/enable-scripts"></noscript>`: {},
+		`<title>Tea | Shop</title><h1>Tea</h1>`:                                                  {"Tea"},
+		`<title>Tea &amp;&#27; cake</title><h1>Shop</h1><svg><title>icon</title></svg>`:          {"Tea & cake"},
+		`<h1>Only a heading</h1>`:                                                                {"Only a heading"},
+		`<meta property="article:published_time" content="2024-03-05T23:30:00-08:00">`:           {"", "2024-03-05"},
+		`<script type="application/ld+json">[{"datePublished": "2023-01-02"}]</script>`:          {"", "2023-01-02"},
+		`<p>Updated <time>2024-09-09</time></p><p><time datetime="2020-02-03">x</time>`:          {"", "2020-02-03"},
+		`<span class="post-date">March 3rd, 2021</span>`:                                         {"", "2021-03-03"},
+		`<article><h2><a href=a>A</a></h2><time>2020-01-01</time></article><article>B</article>`: {},
+		`<time>2019年7月8日</time>`:                                                                 {"", "2019-07-08"},
+		`<meta name="date" content="0001-01-01"><time>03/04/2020</time>`:                         {},
+		`<meta http-equiv="Refresh" content="0; URL='../new?a=b'">`:                              {"", "", "https://site.test/new?a=b"},
+		`<meta http-equiv="refresh" content="5">`:                                                {},
+		`<meta http-equiv="refresh" content="0;url=page.html">`:                                  {},
+		`<meta http-equiv="refresh" content="900;url=/logout">`:                                  {},
+		`<noscript><meta http-equiv="refresh" content="0;url=/enable-scripts"></noscript>`:       {},
 	} {
 		page := read(t, source, Options{})
 		if got := [3]string{page.Title, page.Published, page.Refresh}; got != want {
@@ -199,6 +200,9 @@ func TestHead(t *testing.T) {
 
 func TestNestingLimit(t *testing.T) {
 	if got := read(t, strings.Repeat("<div>", 500)+"deep", Options{}).Markdown; got != "deep" {
+		t.Errorf("got %q", got)
+	}
+	if got := read(t, strings.Repeat("<blockquote>", 500)+"deep", Options{}).Markdown; got != strings.Repeat("> ", maxMargins)+"deep" {
 		t.Errorf("got %q", got)
 	}
 	if _, err := HTML([]byte(strings.Repeat("<div>", 100_000)), Options{}); err == nil || !strings.Contains(err.Error(), "512 deep") {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"flag"
@@ -37,7 +38,12 @@ func TestFit(t *testing.T) {
 			samples = append(samples, s)
 		}
 	}
-	fitted := regress(samples, count*(1+int(kinds)), func(i int) float64 { return map[bool]float64{true: sharedRidge, false: ownRidge}[i < count] })
+	fitted := regress(samples, count*(1+int(kinds)), func(i int) float64 {
+		if i < count {
+			return sharedRidge
+		}
+		return ownRidge
+	})
 
 	source, err := os.ReadFile("signals.go")
 	must(t, err)
@@ -75,7 +81,7 @@ func TestFit(t *testing.T) {
 // How hard weights are pulled towards zero.
 const (
 	sharedRidge = 0.3
-	ownRidge    = 1.5
+	ownRidge    = 0.6
 )
 
 func signalsOf(ln *line) (held []int) {
@@ -109,7 +115,7 @@ func labelledPages(t *testing.T) (pages []labelledPage) {
 		}
 		packed, err := os.ReadFile(filepath.Join(*corpus, truth.ID+".html.gz"))
 		must(t, err)
-		unpacker, err := gzip.NewReader(strings.NewReader(string(packed)))
+		unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 		must(t, err)
 		source, err := io.ReadAll(unpacker)
 		must(t, err)

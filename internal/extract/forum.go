@@ -15,7 +15,7 @@ var engines = []engine{
 	{"vBulletin 5", "js-post__content-text", ".js-post", ".author", "time", ".js-post__content-text"},
 	{"Invision", "ipsComment", "article.ipsComment", ".cAuthorPane_author, .ipsComment_author a", "time", "[data-role=commentContent]"},
 	{"Invision 5", "ipsEntry", "article.ipsEntry", ".ipsEntry__username", "time", "[data-role=commentContent]"},
-	{"NodeBB", "timeago", "ul.posts > li", "a[data-username], .post-header a", ".timeago", ".content"},
+	{"NodeBB", "page-topic", "[component=post]", "a[data-username]", ".timeago", ".content"},
 	{"FluxBB", "postmsg", ".blockpost", ".postleft dt", "h2 a", ".postmsg"},
 	{"SMF", "post_wrapper", ".post_wrapper", ".poster h4", ".postinfo .smalltext, .keyinfo .smalltext", ".post .inner"},
 	{"MyBB", "post_body", ".post", ".largetext", ".post_date", ".post_body"},

@@ -44,6 +44,7 @@ func TestNeedsBrowser(t *testing.T) {
 			bundle + `<p>Saved.</p><div class="spinner" hidden>Loading…</div>`,
 			bundle + `<article>` + paragraph + `</article><div id="comments">Loading comments…</div>`,
 			bundle + paragraph + paragraph + `<div id="app"></div>`,
+			`<h1>Search</h1><p>Type a word.</p><input><div id="search-results"></div><script>$("#search-results").append(row)</script>`,
 			`<p>Thanks for writing.</p><footer><span id="y"></span></footer><script>y.textContent = 2025</script>`,
 		},
 	} {

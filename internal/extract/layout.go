@@ -19,9 +19,9 @@ type box struct {
 	total amount
 	ends  byte // the last character of its own text
 
-	code, headings, images int // how many it holds, itself included
-	kept                   int // how much of all its text is to be kept
-	keptOwn                bool
+	code, headings, images int  // how many it holds, itself included
+	kept                   int  // how much of all its text is to be kept
+	keptOwn                bool // whether its own text is
 }
 
 // amount is a length of text, and how much of it is of each kind.

@@ -95,12 +95,14 @@ func (ln *line) isCoreParagraph() bool {
 
 // isListed reports whether the line names one of the things that the page is a list of.
 func (ln *line) isListed() bool {
-	return ln.page.kind == listing && ln.page.list != nil && ln.page.list.holds(ln.box) && (ln.distance >= 0 || ln.under&mainPart != 0) && ln.namesItem() && !ln.repeated
+	return ln.page.kind == listing && ln.page.list != nil && ln.page.list.holds(ln.box) &&
+		(ln.distance >= 0 || ln.under&mainPart != 0) && ln.namesItem() && !ln.repeated
 }
 
 // isData reports whether the line is a cell in a table of facts that belongs to the page.
 func (ln *line) isData() bool {
-	return ln.DataAtom == atom.Td && ln.parent.first.next != nil && ln.own.linked == 0 && ln.distance > 0 && !ln.pastEnd && !ln.repeated && ln.topic&(leadsElsewhere|appraises) == 0
+	return ln.DataAtom == atom.Td && ln.parent.first.next != nil && ln.own.linked == 0 &&
+		ln.distance > 0 && !ln.pastEnd && !ln.repeated && ln.topic&(leadsElsewhere|appraises) == 0
 }
 
 func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.holds(next.box) }

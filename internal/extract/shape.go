@@ -15,10 +15,14 @@ func shape(root *html.Node, urls *resolver) {
 	shaper{urls: urls}.children(root)
 }
 
+// maxMargins is how deep lists and quotes nest in the Markdown. Each level adds to every line inside it.
+const maxMargins = 20
+
 // shaper carries what the elements around a node mean for it.
 type shaper struct {
-	urls   *resolver
-	inLine bool // in a heading or a term, which must stay on one line
+	urls    *resolver
+	inLine  bool // in a heading or a term, which must stay on one line
+	margins int  // the lists and quotes around it
 }
 
 func (s shaper) children(n *html.Node) {
@@ -70,6 +74,12 @@ func (s shaper) element(n *html.Node) {
 	}
 	inner := s
 	inner.inLine = s.inLine || isHeading(n) || n.DataAtom == atom.Dt
+	if is(atom.Ul, atom.Ol, atom.Blockquote)(n) {
+		inner.margins++
+	}
+	if inner.margins > maxMargins && is(atom.Ul, atom.Ol, atom.Li, atom.Blockquote)(n) {
+		rename(n, atom.Div)
+	}
 	inner.children(n)
 	s.simplify(n)
 }

@@ -16,7 +16,10 @@ const (
 )
 
 // mountIDs are the ids that frameworks and their templates render into.
-var mountIDs = []string{"root", "app", "__next", "__nuxt", "___gatsby", "__docusaurus", "svelte", "q-app", "react-root", "app-root", "swagger-ui", "redoc"}
+var mountIDs = []string{
+	"root", "app", "__next", "__nuxt", "___gatsby", "__docusaurus", "svelte", "q-app",
+	"react-root", "app-root", "swagger-ui", "redoc",
+}
 
 // needsBrowser reports whether scripts have yet to write the page. Being short
 // or having many scripts is never enough: there must be a gap for them to fill.
@@ -45,6 +48,11 @@ func isMount(n *html.Node) bool {
 
 func isNamedBlock(n *html.Node) bool { return attr(n, "id") != "" && (isBlock(n) || n.DataAtom == 0) }
 
+// awaitsVisitor reports whether a blank is named as one that stays empty until someone acts.
+func awaitsVisitor(n *html.Node) bool {
+	return containsAny(strings.ToLower(attr(n, "id")), "search", "error", "toast", "modal", "tooltip", "cookie")
+}
+
 // isSkeleton reports whether a blank element is a stand-in for content on its way.
 func isSkeleton(n *html.Node) bool {
 	return isLoadingMark(n) && closest(n, isHidden) == nil
@@ -55,11 +63,15 @@ func isLoadingMark(n *html.Node) bool {
 		containsAny(strings.ToLower(attr(n, "class")+" "+attr(n, "id")), "skeleton", "spinner", "loading", "loader", "shimmer", "animate-pulse")
 }
 
+var loadingPhrases = []string{
+	"loading", "please wait", "fetching", "one moment", "加载中", "正在加载", "読み込み中", "cargando", "chargement", "wird geladen", "загрузка",
+}
+
 // saysLoading reports whether lower-case text is just a line such as "Loading posts…".
 func saysLoading(text string) bool {
 	words := strings.TrimRight(text, ".… ")
 	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
-	for _, phrase := range []string{"loading", "please wait", "fetching", "one moment", "加载中", "正在加载", "読み込み中", "cargando", "chargement", "wird geladen", "загрузка"} {
+	for _, phrase := range loadingPhrases {
 		if words == phrase || len(words) < 50 && strings.HasPrefix(words, phrase) && (trailsOff || strings.Contains(words, "please wait")) {
 			return true
 		}
@@ -73,12 +85,13 @@ func isPlaceholder(text string) bool {
 
 func asksForScripts(text string) bool {
 	return containsAny(text, "enable javascript", "javascript enabled", "requires javascript", "javascript is required",
-		"javascript is disabled", "javascript must be enabled", "turn on javascript", "javascript is not available", "启用 javascript", "启用javascript")
+		"javascript is disabled", "javascript must be enabled",
+		"turn on javascript", "javascript is not available", "启用 javascript", "启用javascript")
 }
 
 // scriptFillsBlank reports whether an inline script writes into the page or into one of its blanks.
 func (s *survey) scriptFillsBlank() bool {
-	blanks := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isNamedBlock(n) })
+	blanks := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isNamedBlock(n) || awaitsVisitor(n) })
 	for _, script := range s.scripts {
 		if script.FirstChild == nil {
 			continue

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	maxSpan         = 64  // columns that spanning cells may fill in one row
-	maxRepeatedCell = 100 // a longer cell is not repeated in each row that it spans
+	maxSpan         = 64   // columns that spanning cells may fill in one row
+	maxRowSpan      = 1000 // rows that one cell may fill
+	maxRepeatedCell = 100  // a longer cell is not repeated in each row that it spans
 )
 
 func isTablePart(n *html.Node) bool {
@@ -144,7 +145,7 @@ func layOut(rows []*html.Node, text func(*html.Node) string) [][]string {
 			content := text(cell)
 			for range max(1, min(span(cell, "colspan"), maxSpan-len(line))) {
 				if x := len(line); x < maxSpan {
-					above[x].text, above[x].until = content, y+span(cell, "rowspan")
+					above[x].text, above[x].until = content, y+min(span(cell, "rowspan"), maxRowSpan)
 					if len(content) > maxRepeatedCell {
 						above[x].text = "(as above)"
 					}

@@ -68,7 +68,7 @@ func (l *layout) isMadeOf(posts []post) bool {
 	for _, p := range posts {
 		isPost[p.text] = true
 	}
-	var inPosts, elsewhere int
+	var inPosts, above, elsewhere int
 	for i := 0; i < len(l.boxes); i++ {
 		switch b := &l.boxes[i]; {
 		case isPost[b.Node]:
@@ -79,10 +79,12 @@ func (l *layout) isMadeOf(posts []post) bool {
 				i = b.end - 1
 			}
 		case b.DataAtom == atom.P:
-			elsewhere += b.own.prose
+			if elsewhere += b.own.prose; inPosts == 0 {
+				above = elsewhere
+			}
 		}
 	}
-	return len(posts) > 0 && (elsewhere < 2*slightText || inPosts > 3*elsewhere)
+	return len(posts) > 0 && above < 2*slightText && elsewhere < 2*(inPosts+slightText)
 }
 
 func writeThread(headline *box, posts []post) *html.Node {

@@ -55,26 +55,46 @@ func (s *survey) wall(title string) Wall {
 		return NoWall
 	}
 	title = strings.ToLower(title)
-	heading := title + " " + s.headline
 	said := strings.ReplaceAll(title+" "+s.said.String()+s.notice.String(), "’", "'")
-	hasPassword := slices.ContainsFunc(s.fields, func(n *html.Node) bool { return attr(n, "type") == "password" })
-	asksAnything := slices.ContainsFunc(s.fields, isPersonalField)
-	isBare := s.prose < 20 && s.listed < 100
-
 	switch {
-	case s.runsAny(challengeScripts) && (s.prose < proseOnForm || containsAny(said, challengePhrases...)),
-		len(s.scripts) > 0 && s.prose < proseOnForm && (containsAny(said, challengePhrases...) || title == "just a moment..."):
+	case s.isChallenge(title, said):
 		return Challenge
-	case s.hasCaptcha() && !asksAnything && (containsAny(said, captchaPhrases...) || strings.Contains(heading, "captcha") || isBare && !slices.ContainsFunc(s.blanks, isMount)):
+	case s.isCaptcha(title, said):
 		return Captcha
-	case s.prose > proseOnForm:
-		return NoWall
-	case hasPassword && (containsAny(title, signInTitles...) || containsAny(s.headline, signInTitles...) || containsAny(said, signInDemands...) || isBare && s.headline == ""),
-		asksAnything && hasAnyPrefix(title, signInTitles...) && s.listed < proseOnForm,
-		hasAnyPrefix(s.headline, signInDemands...) || s.prose < proseOnForm/2 && s.listed < 100 && containsAny(said, signInDemands...) && !strings.Contains(said, "comment"):
+	case s.prose <= proseOnForm && s.isSignIn(title, said):
 		return SignIn
 	}
 	return NoWall
+}
+
+// isWordless reports whether the page has next to nothing to read or follow.
+func (s *survey) isWordless() bool { return s.prose < 20 && s.listed < 100 }
+
+func (s *survey) isChallenge(title, said string) bool {
+	isBrief := s.prose < proseOnForm
+	saysSo := containsAny(said, challengePhrases...) || title == "just a moment..."
+	if s.runsAny(challengeScripts) {
+		return isBrief || saysSo
+	}
+	return len(s.scripts) > 0 && isBrief && saysSo
+}
+
+func (s *survey) isCaptcha(title, said string) bool {
+	if !s.hasCaptcha() || slices.ContainsFunc(s.fields, isPersonalField) {
+		return false
+	}
+	return containsAny(said, captchaPhrases...) || strings.Contains(title+s.headline, "captcha") ||
+		s.isWordless() && !slices.ContainsFunc(s.blanks, isMount)
+}
+
+func (s *survey) isSignIn(title, said string) bool {
+	demands := containsAny(said, signInDemands...) && !strings.Contains(said, "comment")
+	if slices.ContainsFunc(s.fields, func(n *html.Node) bool { return attr(n, "type") == "password" }) {
+		return demands || containsAny(title+" "+s.headline, signInTitles...) || s.isWordless() && s.headline == ""
+	}
+	// Some sites ask for the name first, and some only link to where one signs in.
+	asksName := slices.ContainsFunc(s.fields, isPersonalField) && hasAnyPrefix(title, signInTitles...)
+	return s.listed < proseOnForm && (asksName || demands && (s.prose < proseOnForm/2 || containsAny(s.headline, signInDemands...)))
 }
 
 // isPersonalField tells a comment, contact or account form from one that only holds a CAPTCHA.
