@@ -28,11 +28,13 @@ func (c *checkup) setUp(ctx context.Context) {
 		return
 	}
 	files, unread := memory.ReadFiles(c.project, cfg)
-	count := 0
+	lessons := map[string]bool{}
 	for _, file := range files {
-		count += len(file.ReadLessons())
+		for _, lesson := range file.ReadLessons() {
+			lessons[lesson.ID()] = true
+		}
 	}
-	c.okf("%s: lessons in %s (%d in all files), the plan in %s", c.project.Root, memory.LessonsFile(cfg, files), count, memory.PlanFile(cfg, files))
+	c.okf("%s: lessons in %s (%d in all files), the plan in %s", c.project.Root, memory.LessonsFile(cfg, files), len(lessons), memory.PlanFile(cfg, files))
 	for _, err := range unread {
 		c.failed(Warning, err)
 	}

@@ -49,7 +49,7 @@ type Hooks struct {
 type HookEvent struct {
 	Event   Event
 	Name    string
-	Matcher string // for Shell: the host's shell tool
+	Matcher string // the host's tools at which it fires; empty for all
 }
 
 // HookPrefix begins every hook command of ours.

@@ -13,7 +13,8 @@ var table = []Host{
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
 				{Event: Compact, Name: "preCompact"},
-				{Event: Prompt, Name: "postToolUse"},
+				// A hook costs about a second on Windows, so reads and searches are spared.
+				{Event: Prompt, Name: "postToolUse", Matcher: "Shell|Write"},
 				{Event: Stop, Name: "stop"},
 				{Event: Shell, Name: "beforeShellExecution"},
 			},

@@ -58,6 +58,9 @@ func (d *draft) putBlock(f *file, wanted block) (added bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if f.utf16 != nil {
+		d.notef("%s is UTF-16, which most hosts cannot read: save it as UTF-8.", f.name)
+	}
 	if doc.Block.Empty() {
 		return true, addBlock(f, doc, wanted)
 	}

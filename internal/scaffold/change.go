@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,10 +71,7 @@ func stage(changes []Change) (*staging, error) {
 	}
 	for _, c := range changes {
 		// A file that is to go is staged too, as nothing, to prove that its folder can be written to.
-		staged, err := safefile.Stage(c.file.path, 0o666, func(w io.Writer) error {
-			_, err := io.WriteString(w, c.file.text)
-			return err
-		})
+		staged, err := safefile.Stage(c.file.path, 0o666, c.file.write)
 		if err != nil {
 			return s, err
 		}

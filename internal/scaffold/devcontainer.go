@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -70,8 +71,12 @@ func (d *draft) containerBinary() (*binaries.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	ours := binaries.Ours(target)
+	if !ours && exists(target) {
+		return nil, fmt.Errorf("%s is not a devinify, and the dev container needs one there: move it away", featureBinary)
+	}
 	if runtime.GOOS != "linux" {
-		if !binaries.Ours(target) {
+		if !ours {
 			d.notef("The dev container needs a Linux build of devinify at %s. Take it from the Linux release archive, "+
 				"or run this in devinify's source folder:\n  GOOS=linux go build -o %q ./cmd/devinify", featureBinary, target)
 		}

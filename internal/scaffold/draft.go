@@ -3,12 +3,14 @@ package scaffold
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/safefile"
 )
 
@@ -33,6 +35,8 @@ type file struct {
 	content
 	gave, took bool // a section moved out of it, or into it
 	restored   bool // the receipt gave it back as it was before init
+
+	utf16 *memory.Document // the file as it was read, if text had to be decoded
 }
 
 type content struct {
@@ -60,11 +64,10 @@ func (d *draft) open(name string) (*file, error) {
 		d.names[name] = d.files[i]
 		return d.files[i], nil
 	}
-	found, err := readContent(path)
-	if err != nil {
+	f := &file{name: name, path: path}
+	if err := f.read(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	f := &file{name: name, path: path, before: found, content: found}
 	d.files, d.names[name] = append(d.files, f), f
 	return f, nil
 }
@@ -73,6 +76,10 @@ func (d *draft) open(name string) (*file, error) {
 func (d *draft) resolve(name string) (string, error) {
 	path, err := safefile.ResolveInside(d.root, filepath.FromSlash(name))
 	if err != nil {
+		// The system's errors for a loop of links, or a file in a folder's place, name nothing.
+		if !strings.Contains(err.Error(), filepath.FromSlash(name)) {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
 		return "", err
 	}
 	if slices.Contains(strings.Split(strings.ToLower(d.relative(path)), "/"), ".git") {
@@ -91,6 +98,13 @@ func (d *draft) relative(path string) string {
 func (d *draft) existing(name string) (*file, bool) {
 	f, err := d.open(name)
 	return f, err == nil && f.exists && !f.restored
+}
+
+// noteIfUnreadable is for a file that would be changed if it could be read.
+func (d *draft) noteIfUnreadable(name string) {
+	if _, err := d.open(name); err != nil {
+		d.notef("Left as it is: %v", err)
+	}
 }
 
 func (d *draft) notef(format string, args ...any) {
@@ -122,6 +136,34 @@ func (f *file) shrink(text string) {
 
 func (f *file) changed() bool { return f.content != f.before }
 
+// read takes UTF-16 only in Markdown: git and the hosts reject settings in it.
+func (f *file) read() (err error) {
+	if f.before, err = readContent(f.path); err != nil {
+		return err
+	}
+	raw := f.before.text
+	if markdownName(f.name) && (strings.HasPrefix(raw, "\xff\xfe") || strings.HasPrefix(raw, "\xfe\xff")) {
+		if doc := memory.Parse([]byte(raw)); string(doc.Bytes()) == raw {
+			f.utf16, f.before.text = doc, doc.Text
+		}
+	}
+	if strings.ContainsRune(f.before.text, 0) {
+		return errors.New("it is not UTF-8 text: save it as UTF-8")
+	}
+	f.content = f.before
+	return nil
+}
+
+// write gives the text in the encoding that the file came in.
+func (f *file) write(w io.Writer) error {
+	data := []byte(f.text)
+	if f.utf16 != nil {
+		data = f.utf16.Replace(memory.Span{End: len(f.utf16.Text)}, f.text).Bytes()
+	}
+	_, err := w.Write(data)
+	return err
+}
+
 func readContent(path string) (content, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -135,8 +177,5 @@ func readContent(path string) (content, error) {
 		return content{}, errors.New("it is larger than the limit of 16 MiB")
 	}
 	data, err := os.ReadFile(path)
-	if slices.Contains(data, 0) {
-		return content{}, errors.New("it is UTF-16 or binary, which hosts do not read: save it as UTF-8")
-	}
 	return content{string(data), true}, err
 }

@@ -24,7 +24,7 @@ func newHookEntry(h host.Host, event host.HookEvent) hookEntry {
 	command := h.HookCommand(event.Event)
 	switch h.Hooks.Layout {
 	case host.Flat:
-		return hookEntry{Command: command}
+		return hookEntry{Matcher: event.Matcher, Command: command}
 	case host.FlatByShell:
 		return hookEntry{Type: "command", Bash: command, PowerShell: command}
 	}

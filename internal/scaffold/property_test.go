@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/devinify/devinify/internal/host"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
@@ -159,13 +161,35 @@ func TestAdditionsFollowTheFilesStyle(t *testing.T) {
 	}
 }
 
-func TestUTF16IsRefusedWithItsCause(t *testing.T) {
-	p := newProject(t, copyTools(t, binaries.Names...), map[string]string{"AGENTS.md": "\xff\xfeH\x00i\x00"})
-	before := snapshot(p.Dir)
-	if result := p.devinify("init"); result.Code != 1 || !strings.Contains(result.Stderr, "save it as UTF-8") {
-		t.Errorf("got %+v", result)
+// Windows PowerShell's > writes UTF-16.
+func TestUTF16GivesWhatUTF8Does(t *testing.T) {
+	const mine = "\ufeffMine, 我的.\r\n\r\n# Scratchpad\r\n\r\n- [ ] A step\r\n"
+	tools := copyTools(t, binaries.Names...)
+	plain := newProject(t, tools, map[string]string{"AGENTS.md": mine})
+	plain.ok("init", "--plan-file", "plan.md")
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		encode := func(text string) string {
+			encoded, err := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(text)
+			testkit.Must(t, err)
+			return encoded
+		}
+		p := newProject(t, tools, map[string]string{"AGENTS.md": encode(mine)})
+		before := snapshot(p.Dir)
+		if result := p.ok("init", "--plan-file", "plan.md"); !strings.Contains(result.Stderr, "AGENTS.md is UTF-16") {
+			t.Errorf("init said %q", result.Stderr)
+		}
+		if p.read("AGENTS.md") != encode(plain.read("AGENTS.md")) || p.read("plan.md") != plain.read("plan.md") {
+			t.Errorf("AGENTS.md is %q, and plan.md %q", p.read("AGENTS.md"), p.read("plan.md"))
+		}
+		p.ok("uninstall")
+		p.requireTree("after uninstall", before)
+
+		// Git would not read the line that --local-plan adds.
+		testkit.Write(t, p.Path(".gitignore"), encode("\ufeffbin\r\n"))
+		if result := p.devinify("init", "--local-plan"); result.Code != 1 || !strings.Contains(result.Stderr, ".gitignore: it is not UTF-8") {
+			t.Errorf("got %+v", result)
+		}
 	}
-	p.requireTree("after the refusal", before)
 }
 
 func TestInitsAtOnceActAsOne(t *testing.T) {

@@ -30,7 +30,7 @@ type receipt struct {
 	Files   map[string]*receiptEntry `json:"files"`
 	Folders []string                 `json:"folders"` // those that init made
 
-	// Snapshots counts the versions in history after init, or is -1 if history is older than init.
+	// Snapshots counts the versions in history after init, or is -1 if some are not init's own.
 	Snapshots int `json:"snapshots"`
 }
 
@@ -54,12 +54,8 @@ func (c content) sum() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(c.text)))
 }
 
-func newReceipt(hadHistory bool) *receipt {
-	r := &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
-	if hadHistory {
-		r.Snapshots = -1
-	}
-	return r
+func newReceipt() *receipt {
+	return &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}}
 }
 
 // readReceipt returns nil if there is none that this version can use.

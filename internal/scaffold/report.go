@@ -51,7 +51,7 @@ func (r *Report) Err() error {
 		return nil
 	}
 	return fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+
-		"Remove it, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(r.tools.Foreign))
+		"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(r.tools.Foreign))
 }
 
 // String is the diff of a dry run, or the summary of a real one.
@@ -72,7 +72,7 @@ func (r *Report) String() string {
 	case len(r.run.changes) == 0:
 		fmt.Fprintf(&out, "Nothing of devinify's is in %s.\n", r.run.project.Root)
 	default:
-		out.WriteString("\ndevinify is out of this project. The tools stay installed, for other projects.\n")
+		fmt.Fprintf(&out, "\ndevinify is out of %s. The tools stay installed, for other projects.\n", r.run.project.Root)
 	}
 	return out.String()
 }

@@ -115,7 +115,7 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 		return nil
 	}
 	root := r.draft.root
-	hadHistory, stateFolder := countSnapshots(root) > 0, existingFolder(filepath.Join(root, configFile))
+	snapshots, stateFolder := countSnapshots(root), existingFolder(filepath.Join(root, configFile))
 	staged, err := r.apply(ctx, func() (*run, error) { return planInit(ctx, r.project, opts) })
 	if err != nil || len(r.changes) == 0 {
 		return err
@@ -125,14 +125,20 @@ func (r *run) applyInit(ctx context.Context, opts Options) error {
 
 	record, first := readReceipt(root), !slices.ContainsFunc(r.draft.files, heldBlock)
 	if first {
-		record = newReceipt(hadHistory)
+		record = newReceipt()
 	} else if record == nil {
 		return nil
+	}
+	if snapshots != record.Snapshots {
+		record.Snapshots = -1
 	}
 	// The lock made the folder before staging could see that it was missing.
 	staged.folders[r.draft.names[configFile]] = stateFolder
 	record.record(r.draft, staged, first)
-	return record.write(root)
+	if err := record.write(root); err != nil {
+		r.draft.notef("`devinify uninstall` will work, but perhaps not byte for byte: %v", err)
+	}
+	return nil
 }
 
 // apply makes the changes under the project's lock. The lock is a file, which a
@@ -158,6 +164,7 @@ func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *stagin
 		return nil, unchanged(err)
 	}
 	*r = *fresh
+	r.removeLeftovers()
 	s, err = stage(r.changes)
 	defer s.discard()
 	if err = cmp.Or(err, ctx.Err()); err == nil {
@@ -167,6 +174,17 @@ func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *stagin
 		return s, unchanged(err)
 	}
 	return s, s.commit()
+}
+
+// removeLeftovers drops what a killed run had staged. The lock keeps other runs from staging meanwhile.
+func (r *run) removeLeftovers() {
+	folders := map[string]bool{filepath.Join(r.draft.root, memory.HistoryDir): true}
+	for _, f := range r.draft.files {
+		folders[filepath.Dir(f.path)] = true
+	}
+	for folder := range folders {
+		binaries.RemoveLeftovers(folder, 0)
+	}
 }
 
 func (r *run) saveTexts() error {
@@ -184,7 +202,7 @@ func (r *run) saveTexts() error {
 func (r *run) noteUnloadedRules() {
 	for _, h := range r.wanted.hosts {
 		if h.Rules == host.Agents && !slices.Contains(h.Loaded(r.draft.root), h.Rules) && r.draft.names[h.Importer] != r.draft.names[h.Rules] {
-			r.draft.notef("%s will not load %s, because another of its files takes that one's place. See `devinify doctor`.", h.Title, h.Rules)
+			r.draft.notef("%s will not load %s: `devinify doctor` says why.", h.Title, h.Rules)
 		}
 	}
 }

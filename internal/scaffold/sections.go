@@ -68,6 +68,7 @@ func (d *draft) placeSection(k sectionKind, from, to string) error {
 	if _, err := home.sound(); err != nil {
 		return err
 	}
+	d.noteIfUnreadable(from)
 	if source, ok := d.existing(from); ok && source != home {
 		if err := d.moveSection(k, source, home); err != nil {
 			return err
@@ -93,7 +94,16 @@ func (d *draft) moveSection(k sectionKind, source, home *file) error {
 	}
 	source.gave, home.took = true, true
 	k.dropEmpty(home)
-	if target := home.parse(); k.what == lessons.what && len(target.Lessons) > 0 {
+	target := home.parse()
+	// A run that was killed may have brought the section here, and not yet taken it from there.
+	var arrived []string
+	for _, section := range k.in(target) {
+		arrived = append(arrived, target.Slice(section.Span))
+	}
+	if strings.HasSuffix(words(strings.Join(arrived, "\n")), words(text)) {
+		return nil
+	}
+	if k.what == lessons.what && len(target.Lessons) > 0 {
 		merged, err := target.AddLessons(doc.ReadLessons())
 		if err != nil {
 			return fmt.Errorf("%s: %w", home.name, err)

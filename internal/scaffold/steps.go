@@ -8,7 +8,12 @@ import (
 	"github.com/devinify/devinify/templates"
 )
 
-const envExample = ".env.example"
+const (
+	envExample = ".env.example"
+
+	stateIgnore     = config.StateDirName + "/" + gitignore
+	stateIgnoreText = "# Earlier lessons and plans, local to this checkout.\n/history/\n"
+)
 
 // install edits the draft into the wanted state.
 func (d *draft) install(w wanted) error {
@@ -29,6 +34,7 @@ func (d *draft) install(w wanted) error {
 		func() error { return d.writeServers(w) },
 		func() error { return d.addWhole(envExample, templates.File("env.example")) },
 		container,
+		func() error { return d.addWhole(stateIgnore, stateIgnoreText) },
 		func() error { return d.rememberChoices(w.ProjectConfig) },
 	} {
 		if err := step(); err != nil {
@@ -45,9 +51,7 @@ func (d *draft) uninstall(stored config.ProjectConfig) error {
 		func() error { return d.writeRules(wanted{}) },
 		func() error { return d.ignorePlan("") },
 		func() error { return d.writeHooks(wanted{}) },
-		func() error {
-			return d.writeServers(wanted{stored: stored})
-		},
+		func() error { return d.writeServers(wanted{stored: stored}) },
 		d.removeDevcontainer,
 		func() error { return d.rememberChoices(config.ProjectConfig{}) },
 	} {
@@ -55,6 +59,7 @@ func (d *draft) uninstall(stored config.ProjectConfig) error {
 			return err
 		}
 	}
+	d.removeWhole(stateIgnore, stateIgnoreText)
 	if len(stored.Hosts) == 0 {
 		return nil
 	}

@@ -5,8 +5,10 @@ package scaffold_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/devinify/devinify/internal/host"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
@@ -74,6 +76,17 @@ func TestAnotherBuildOfOursIsReplaced(t *testing.T) {
 		t.Error("the earlier build is still there")
 	}
 	p.requireTools(dir)
+}
+
+func TestAKilledCopyIsClearedAndARunningOneIsNot(t *testing.T) {
+	dir := testkit.Tree(t, map[string]string{".devinify-KILLED.tmp": "", ".devinify-RUNNING.tmp": ""})
+	killed, running := filepath.Join(dir, ".devinify-KILLED.tmp"), filepath.Join(dir, ".devinify-RUNNING.tmp")
+	testkit.Must(t, os.Chtimes(killed, time.Time{}, time.Now().Add(-time.Hour)))
+	testkit.Must(t, os.Chtimes(running, time.Time{}, time.Now().Add(time.Hour)))
+	newProject(t, copyTools(t, "devinify"), nil).ok("init", "--bin-dir", dir)
+	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); !slices.Equal(left, []string{running}) {
+		t.Errorf("left %q", left)
+	}
 }
 
 func TestHooksBlockNobody(t *testing.T) {

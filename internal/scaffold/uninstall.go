@@ -51,6 +51,14 @@ func planUninstall(project *config.Project, record *receipt) (*run, error) {
 	if err := d.uninstall(stored); err != nil {
 		return nil, err
 	}
+	hosts, _ := host.Select(stored.Hosts)
+	for _, h := range hosts {
+		for _, name := range []string{h.Rules, host.Agents, h.Importer, h.Hooks.File} {
+			if name != "" {
+				d.noteIfUnreadable(name)
+			}
+		}
+	}
 	for _, f := range d.memoryFiles(stored) {
 		if doc := f.parse(); len(doc.ReadLessons()) > 0 || doc.HasPlan() {
 			d.notef("Kept what you wrote in %s.", f.name)
@@ -62,7 +70,7 @@ func planUninstall(project *config.Project, record *receipt) (*run, error) {
 
 // openAll reads into the draft each file that init can have written.
 func (d *draft) openAll(stored config.ProjectConfig, record *receipt) {
-	names := append(memory.Files(stored), configFile, envExample, gitignore)
+	names := append(memory.Files(stored), configFile, envExample, gitignore, stateIgnore)
 	names = append(names, d.containerFiles()...)
 	for _, pair := range featureFiles {
 		names = append(names, featureDir+"/"+pair[0])
@@ -88,7 +96,7 @@ func (r *run) clearHistory(record *receipt) error {
 	if snapshots == 0 || r.pristine && snapshots == record.Snapshots {
 		return os.RemoveAll(history)
 	}
-	r.draft.notef("Kept %s, which holds earlier lessons and plans. Git ignores it; delete it if you do not need them.", memory.HistoryDir)
+	r.draft.notef("Kept %s, which holds earlier versions of your text. Git ignores it; delete it if you do not need them.", memory.HistoryDir)
 	if err := os.Remove(filepath.Join(r.draft.root, receiptFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

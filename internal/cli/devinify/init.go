@@ -71,7 +71,10 @@ project. Take a choice back with =false, as in --mcp=false.`,
 }
 
 func runInit(ctx context.Context, streams *console.Streams, args []string, opts scaffold.Options) error {
-	dir, err := filepath.Abs(filepath.Join(args...))
+	for _, path := range []*string{&opts.BinDir, &opts.LessonsFile, &opts.PlanFile} {
+		*path = expandHome(*path)
+	}
+	dir, err := folderArgument(args)
 	if err != nil {
 		return err
 	}
@@ -82,7 +85,7 @@ func runInit(ctx context.Context, streams *console.Streams, args []string, opts 
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(around.ConfigPath()); err == nil && around.Root != dir {
+	if around.Root != dir {
 		streams.Notef("This folder is inside the project at %s, and gets a plan and lessons of its own.", around.Root)
 	}
 	report, err := scaffold.Init(ctx, config.At(dir), opts)
@@ -90,6 +93,20 @@ func runInit(ctx context.Context, streams *console.Streams, args []string, opts 
 		return err
 	}
 	return printReport(streams, report)
+}
+
+// folderArgument is the DIR of init and uninstall, by default the current folder.
+func folderArgument(args []string) (string, error) {
+	return filepath.Abs(expandHome(filepath.Join(args...)))
+}
+
+// expandHome does what shells leave undone in --flag=~/x, and PowerShell anywhere. A folder named ~ is never meant.
+func expandHome(path string) string {
+	first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
+	if home, err := os.UserHomeDir(); first == "~" && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 func printReport(streams *console.Streams, report *scaffold.Report) error {

@@ -2,7 +2,6 @@ package devinify
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +30,7 @@ other projects may use.`,
 }
 
 func runUninstall(ctx context.Context, streams *console.Streams, args []string, dryRun bool) error {
-	dir, err := filepath.Abs(filepath.Join(args...))
+	dir, err := folderArgument(args)
 	if err != nil {
 		return err
 	}

@@ -35,19 +35,20 @@ func onPath(dir string) bool {
 
 // Advice says what still keeps a bare name from reaching the installed tool.
 func (in *Installation) Advice() []string {
-	var advice []string
-	unreachable := false
+	var others []string
+	needed := false
 	for _, name := range Names {
-		found, err := exec.LookPath(name)
-		switch wanted := in.used[name]; {
-		case wanted == "":
-		case err != nil:
-			unreachable = true
-		case !sameContent(found, wanted):
-			advice = append(advice, fmt.Sprintf("`%s` runs %s, not %s. Put %s first on PATH.", name, found, wanted, in.Dir))
+		wanted := in.used[name]
+		needed = needed || filepath.Dir(wanted) == in.Dir
+		if found, err := exec.LookPath(name); err == nil && wanted != "" && !sameContent(found, wanted) {
+			others = append(others, found)
 		}
 	}
-	if unreachable && !onPath(in.Dir) {
+	var advice []string
+	if len(others) > 0 {
+		advice = append(advice, fmt.Sprintf("PATH finds %s in place of ours. Put %s first on PATH.", strings.Join(others, ", "), in.Dir))
+	}
+	if needed && !onPath(in.Dir) {
 		advice = append(advice, fmt.Sprintf("%s is not on PATH. %s", in.Dir, PathMend(in.Dir)))
 	}
 	return advice
