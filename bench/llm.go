@@ -86,7 +86,7 @@ func (l llmBench) pacing(name string, capacity llmtest.Capacity) {
 		// Only a row that fails counts as lost, not one that the time limit cuts off.
 		result, answered := measure("sh", "-c", fmt.Sprintf(`timeout %d xargs -a rows.txt -d '\n' -n1 %s sh -c '%s "$0" || echo LOST'; true`,
 			seconds, strings.Fields(peer[0])[0], peer[1]))
-		figure("`xargs "+peer[0]+"`, "+name, 
+		figure("`xargs "+peer[0]+"`, "+name,
 			fmt.Sprintf("%d of %d rows answered in %.0f s, %d lost", answered, rows, result.wall.Seconds(), strings.Count(result.stdout, "LOST")), "")
 	}
 }

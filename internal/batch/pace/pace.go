@@ -131,7 +131,9 @@ func (p *Pacer) leave(t ticket, outcome llm.Outcome) {
 	case outcome.Served:
 		p.lastServed = now
 		p.noise.observe(false)
-		p.window.served(t, now.Sub(t.at), t.number > p.reacted)
+		p.window.served(t, now.Sub(t.at), p.running, t.number > p.reacted)
+	default:
+		p.rate.failed()
 	}
 	select {
 	case p.changed <- struct{}{}:

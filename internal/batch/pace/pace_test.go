@@ -151,6 +151,7 @@ func worlds() (all []world) {
 		world{name: "4 at once, queued", Capacity: llmtest.Capacity{AtOnce: 4, Latency: 200 * ms, Queue: true}},
 		world{name: "1 at once", Capacity: llmtest.Capacity{AtOnce: 1, Latency: 200 * ms}},
 		world{name: "200 at once, far and uneven", Capacity: llmtest.Capacity{AtOnce: 200, Latency: 3000 * ms}, uneven: true, travel: 30 * ms, seconds: 90, hard: true},
+		world{name: "500 a second at 2 s", Capacity: llmtest.Capacity{PerSecond: 500, Latency: 2000 * ms}, seconds: 60, hard: true},
 		world{name: "15 a minute", Capacity: llmtest.Capacity{PerSecond: 0.25, Window: time.Minute, Latency: 2000 * ms, RetryAfter: true}, seconds: 1200},
 		world{name: "600 a minute, silent", Capacity: llmtest.Capacity{PerSecond: 10, Window: time.Minute, Latency: 1000 * ms}, seconds: 600},
 		world{name: "500 a minute, refilled", Capacity: llmtest.Capacity{PerSecond: 8.3, Burst: 500, Latency: 2000 * ms, RateHeaders: true}, uneven: true, travel: 30 * ms, seconds: 600},
@@ -226,6 +227,19 @@ func TestGivesUpOnAProviderThatTakesNothing(t *testing.T) {
 		r := simulate(world{noise: 1}, 1000, DefaultMost, 1, nil)
 		if !errors.Is(r.err, errRefused) || r.took < llm.LimitPatience || r.refused > 40 {
 			t.Errorf("after %s and %d refusals: %v", r.took, r.refused, r.err)
+		}
+	})
+}
+
+func TestDoesNotHammerAServerThatIsDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pacer, attempts := New(DefaultMost, nil), 0
+		for start := time.Now(); time.Since(start) < 10*time.Second && attempts < 1000; attempts++ {
+			leave, _ := pacer.Enter(t.Context())
+			leave(llm.Outcome{})
+		}
+		if attempts > 400 {
+			t.Errorf("%d attempts in ten seconds", attempts)
 		}
 	})
 }

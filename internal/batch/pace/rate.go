@@ -14,6 +14,8 @@ const (
 	climb       = 5                      // added with each request until the first cut, which doubles the rate every 0.14 s
 	firstBudget = 500 * time.Millisecond // what the provider's budget is taken to be worth at the start
 
+	leastFirstCut = 3 // so few requests have been seen that a lower measurement means little
+
 	// A cut goes to the measured rate, but by no more and no less than these factors.
 	deepestCut, slightestCut = 0.35, 0.98
 	// A measurement can only be too low, so the rate soon regains some of a large cut.
@@ -71,8 +73,16 @@ func (r *rate) send() time.Duration {
 	regained := (r.ceiling - base) * (1 - math.Exp(-r.seconds/regainSeconds))
 	// Each cut makes the estimate surer, and the probing gentler.
 	calm := float64(min(calmSecondsPerCut*len(r.cuts), mostCalmSeconds))
-	r.now = min((base+regained)*math.Exp(math.Pow(r.seconds/calm, 3)), unlimited)
+	boldness := r.seconds / calm
+	r.now = min((base+regained)*math.Exp(boldness*boldness*boldness), unlimited)
 	return r.interval()
+}
+
+// failed keeps a server that is down, and so answers at once, from being taken for a fast one.
+func (r *rate) failed() {
+	if len(r.cuts) == 0 {
+		r.now = max(r.now-2*climb, min(r.now, firstRate))
+	}
 }
 
 // measure remembers a refusal, and returns the rate of admissions that led up to it.
@@ -97,14 +107,17 @@ func (m mark) since(earlier mark) (perSecond float64) {
 
 // cut slows down after a refusal.
 func (r *rate) cut(refusal mark, measured float64) {
-	left := min(measured, r.now)
+	left := min(max(measured, leastFirstCut), r.now)
 	if r.ceiling = left * firstRegain; len(r.cuts) > 0 {
 		left = min(max(measured, r.now*deepestCut), r.now*slightestCut)
 		r.ceiling = min(r.now*regainBelowRefused, left*mostRegain)
 	}
 	// A provider that never asks for more than a short wait does not need us to be much slower than that.
-	if r.longestAsked >= time.Millisecond {
-		left = max(left, min(0.5/r.longestAsked.Seconds(), r.now*slightestCut))
+	if asked := r.longestAsked; asked > 0 {
+		if asked < time.Millisecond {
+			asked = 100 * time.Millisecond // a Retry-After of 0 may have been rounded down
+		}
+		left = max(left, min(0.5/asked.Seconds(), r.now*slightestCut))
 	}
 	refusal.rate = max(left, leastRate)
 	r.now, r.ceiling, r.seconds, r.cuts = refusal.rate, max(r.ceiling, refusal.rate), 0, keep(r.cuts, refusal)

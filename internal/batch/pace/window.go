@@ -16,7 +16,6 @@ type window struct {
 
 	// A server that queues never refuses. It only answers more slowly, so size follows the latency.
 	size         float64
-	full         bool    // a request has had to wait for the window
 	latency      float64 // seconds, smoothed
 	unloaded     float64 // the same at its lowest
 	answers      int
@@ -34,11 +33,7 @@ func newWindow(most int) window {
 }
 
 func (w *window) admits(running int) bool {
-	if running >= w.most || w.limit > 0 && running >= w.limit {
-		return false
-	}
-	w.full = w.full || running >= int(w.size)
-	return running < int(w.size)
+	return running < min(w.most, int(w.size)) && (w.limit == 0 || running < w.limit)
 }
 
 // limitBelow answers a refusal that came while this many others ran.
@@ -59,20 +54,20 @@ func (w *window) release() {
 	w.peak = w.peak * 3 / 4
 }
 
-func (w *window) served(t ticket, took time.Duration, current bool) {
+func (w *window) served(t ticket, took time.Duration, running int, current bool) {
 	if current {
 		w.peak = max(w.peak, t.others+1)
 	}
 	if w.probeIn--; w.limit > 0 && w.probeIn <= 0 {
 		// Each probe that passes is followed by a bolder one.
-		w.step = max(1, 2*w.step)
+		w.step = max(1, 2*w.step, w.limit/25)
 		w.limit = min(w.limit+w.step, w.most)
 		w.step, w.probeIn = min(w.step, w.limit), 2*w.limit
 	}
-	w.follow(took.Seconds())
+	w.follow(took.Seconds(), running)
 }
 
-func (w *window) follow(latency float64) {
+func (w *window) follow(latency float64, running int) {
 	const smoothing = 32
 	w.answers++
 	w.latency += (latency - w.latency) / float64(min(w.answers, smoothing))
@@ -81,8 +76,8 @@ func (w *window) follow(latency float64) {
 		w.unloaded = w.latency
 	}
 	switch {
-	case w.latency < 2*w.unloaded && w.full:
-		w.size, w.full = min(w.size+3, max(w.unloaded*fastest, firstWindow)), false
+	case w.latency < 2*w.unloaded && w.size < 4*float64(running):
+		w.size = min(w.size+3, max(w.unloaded*fastest, firstWindow))
 	case w.latency < 4*w.unloaded:
 	case w.size > leastWindow:
 		w.size -= 0.5

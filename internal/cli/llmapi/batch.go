@@ -66,7 +66,7 @@ func runBatch(ctx context.Context, o *batchOptions) (err error) {
 	if job.Request, job.Files, err = o.load(); err != nil {
 		return err
 	}
-	if job.Output == "-" {
+	if job.Output == "-" || job.Output == "/dev/stdout" {
 		job.Output = ""
 	}
 	progress := streams.Progress("rows")
