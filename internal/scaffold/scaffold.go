@@ -178,7 +178,7 @@ func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *stagin
 
 // removeLeftovers drops what a killed run had staged. The lock keeps other runs from staging meanwhile.
 func (r *run) removeLeftovers() {
-	folders := map[string]bool{filepath.Join(r.draft.root, memory.HistoryDir): true}
+	folders := map[string]bool{}
 	for _, f := range r.draft.files {
 		folders[filepath.Dir(f.path)] = true
 	}
