@@ -108,7 +108,13 @@ func browserActions(address string, theirs func(want string, args ...string) com
 			}
 			return tool(want, append(args, strings.Fields(action.argument)...)...)
 		}
-		race("`browse "+action.verb+"`", 60, line(ours, action.want, ""), rival{line(theirs, "", "@"), 2})
+		what, rival := "`browse "+action.verb+"`", line(theirs, "", "@")
+		times := medians(60, line(ours, action.want, "").wall, rival.wall, theirs("", "snapshot").wall)
+		compare(what, times[0], "agent-browser", times[1], 2)
+		if action.verb != "snapshot" && action.verb != "eval" {
+			// Our answer says what changed. To learn that from agent-browser takes a second call.
+			compare(what, times[0], "agent-browser, then snapshot", times[1]+times[2], 0)
+		}
 	}
 }
 

@@ -131,6 +131,7 @@ func TestBrowse(t *testing.T) {
 		a.do("click", "#later")
 		a.do("wait", "much later")
 		contains(t, a.do("read"), "Much later")
+		a.do("wait", "#name")
 		fails(t, a.try("wait", "--selector", "#name", "--gone", "--timeout", "1"), 1, "timed out", "go away")
 	})
 	run("pointer", func(t *testing.T, a agent, page string) {

@@ -121,6 +121,10 @@ func (e *engine) take(ctx context.Context) (*tab, error) {
 		}()
 		return nil, ctx.Err()
 	}
+	if err == nil && taken.crashed.Load() {
+		go taken.close()
+		return e.take(ctx)
+	}
 	return taken, err
 }
 

@@ -145,6 +145,12 @@
   }
   const fold = (text) => text.replace(/\s+/g, '').toLowerCase();
 
+  function showsText(text) {
+    if (fold(shownText(document.documentElement)).includes(fold(text))) return true;
+    // Other tools take a selector here, and agents carry the habit over.
+    return /^[#.[]/.test(text) && CSS.supports(`selector(${text})`) && survey(text).found;
+  }
+
   async function probe({ selector, text, since, eager }) {
     if (document.readyState === 'loading') {
       await new Promise((resolve) => {
@@ -170,7 +176,7 @@
       parsing: !parsed,
       timer: timers.length ? Math.min(...timers) : null,
       alive: work.some((each) => each.alive),
-      found: text ? fold(shownText(document.documentElement)).includes(fold(text)) : found || Boolean(matched?.closest('head')),
+      found: text ? showsText(text) : found || Boolean(matched?.closest('head')),
     };
     if (eager && (state.found || !selector && !state.parsing && !loading && letters > 0 && state.timer === null)) state.html = html();
     return state;

@@ -3,6 +3,7 @@ package warm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -86,7 +87,7 @@ func listen(home browser.Home) (listener net.Listener, release func(), err error
 	_ = os.WriteFile(home.File("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600)
 	_ = os.Remove(home.Socket())
 	if listener, err = net.Listen("unix", home.Socket()); err != nil {
-		if os.IsPermission(err) {
+		if errors.Is(err, os.ErrPermission) {
 			err = fmt.Errorf("%w: %w", err, fault.ErrNoNetwork)
 		}
 		return nil, nil, err

@@ -39,7 +39,6 @@ type session struct {
 	action  atomic.Pointer[browser.Action] // the one in hand, which says how to answer a dialog
 	opening atomic.Int32                   // new windows that the page has asked for, and we have not seen
 	opened  chan playwright.Page
-	crashed atomic.Bool
 }
 
 // sit waits for the turn at a name's seat.
@@ -159,7 +158,6 @@ func (j *job) newSession(ctx context.Context) (*session, error) {
 
 // watch listens for what a window may do in answer to an action.
 func (s *session) watch(w window) error {
-	w.page.OnCrash(func(playwright.Page) { s.crashed.Store(true) })
 	w.page.OnFileChooser(func(playwright.FileChooser) {
 		s.journal.note("The page asked for a file to upload, which browse cannot give.")
 	})

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -29,6 +30,7 @@ type tab struct {
 	gate    *gate
 	traffic traffic
 	journal journal
+	crashed atomic.Bool
 	window  // the current one
 
 	mu    sync.Mutex
@@ -90,6 +92,7 @@ func (t *tab) attach(page playwright.Page) (window, error) {
 	if err != nil {
 		return window{}, err
 	}
+	page.OnCrash(func(playwright.Page) { t.crashed.Store(true) })
 	page.OnClose(func(playwright.Page) { t.gate.forget(func(window string) bool { return window == id.TargetID }) })
 	onEvent(line, "Fetch.requestPaused", func(paused pausedRequest) { go t.screenRequest(line, paused) })
 	return window{line, id, page}, t.intercept(line)
