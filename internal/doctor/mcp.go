@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/host"
 	"github.com/devinify/devinify/internal/scaffold"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 )
@@ -24,24 +25,24 @@ const (
 	harmlessTool   = "brief"
 )
 
-// servers starts each distinct server of ours that the hosts' files register.
+// servers starts each distinct server of ours that a host's file registers, by init or by hand.
 func (c *checkup) servers(ctx context.Context) {
 	c.topic = "MCP"
 	cfg, _ := c.project.Config()
-	commands, users := map[string][]string{}, map[string][]string{}
-	for _, h := range c.chosenHosts() {
+	commands, files := map[string][]string{}, map[string][]string{}
+	for _, h := range host.All() {
 		registered := scaffold.RegisteredServers(c.project.Root, h)
-		if cfg.MCP && h.MCP.File != "" && len(registered) == 0 {
+		if cfg.MCP && slices.Contains(cfg.Hosts, h.Name) && h.MCP.File != "" && len(registered) == 0 {
 			c.found(Problem, h.MCPFile(c.project.Root)+" does not start `devinify mcp`",
 				"Delete any server named devinify from it, and run `devinify init`")
 		}
 		for _, argv := range registered {
 			line := strings.Join(argv, " ")
-			commands[line], users[line] = argv, append(users[line], h.Title)
+			commands[line], files[line] = argv, append(files[line], h.MCPFile(c.project.Root))
 		}
 	}
 	for _, line := range slices.Sorted(maps.Keys(commands)) {
-		label := fmt.Sprintf("`%s`, for %s,", line, strings.Join(users[line], ", "))
+		label := fmt.Sprintf("`%s`, in %s,", line, strings.Join(slices.Compact(slices.Sorted(slices.Values(files[line]))), ", "))
 		if result, err := c.tryServer(ctx, commands[line]); err != nil {
 			c.found(Problem, fmt.Sprintf("%s %v", label, err), "See Tools below, and run `devinify init`")
 		} else {

@@ -49,7 +49,7 @@ type Step struct {
 // Plan works out the installation into dir, or into the default folder if dir
 // is empty. version is that of the running binary. It writes nothing.
 func Plan(ctx context.Context, dir, version string) (*Installation, error) {
-	self, err := Self()
+	self, err := running()
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,8 @@ func Plan(ctx context.Context, dir, version string) (*Installation, error) {
 	return in, nil
 }
 
-// Self is the running binary, with links followed.
-func Self() (string, error) {
+// running is the running binary, with links followed.
+func running() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", fmt.Errorf("cannot find the running devinify: %w", err)
@@ -89,7 +89,7 @@ func Self() (string, error) {
 
 // IsSelf reports whether path leads to the running binary.
 func IsSelf(path string) bool {
-	self, err := Self()
+	self, err := running()
 	return err == nil && sameFile(path, self)
 }
 
@@ -161,7 +161,7 @@ func RemoveLeftovers(dir string, idle time.Duration) {
 
 // CopyOfSelf returns the step that puts the running binary at path, and whether it is needed.
 func CopyOfSelf(path string) (step Step, needed bool, err error) {
-	self, err := Self()
+	self, err := running()
 	return Step{Path: path, source: self}, err == nil && !sameContent(path, self), err
 }
 
