@@ -120,6 +120,11 @@ func (d duckDuckGo) load(ctx context.Context, way route, form url.Values, later 
 			},
 		})
 	}
+	if fault.Code(err) == fault.CodeRefused {
+		// It asked for a long pause, which the other processes must keep too.
+		d.engine.notef("%v", err)
+		err = pace.coolDown(ctx)
+	}
 	if err != nil {
 		return resultsPage{}, err
 	}

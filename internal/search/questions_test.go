@@ -61,8 +61,8 @@ func TestReadAnswersQuestions(t *testing.T) {
 	for set, s := range scores {
 		t.Logf("%s: --read answers %d of %d; the first 1,600 characters of each page answer %d", set, s.read, s.asked, s.baseline)
 	}
-	for pair, percent := range map[string]int{"": 90, "second ": 75} {
-		tune, held := scores[pair+"tune"], scores[pair+"held"]
+	for pair, percent := range map[[2]string]int{{"tune", "held"}: 90, {"second tune", "second held"}: 75} {
+		tune, held := scores[pair[0]], scores[pair[1]]
 		if read, asked := tune.read+held.read, tune.asked+held.asked; read*100 < asked*percent {
 			t.Errorf("%d of %d is under %d%%", read, asked, percent)
 		}

@@ -4,6 +4,7 @@ package searchengine
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,10 @@ func run(ctx context.Context, streams *console.Streams, queries []string, opts o
 	project, err := config.Find(".")
 	if err != nil {
 		return err
+	}
+	if opts.Read > 0 {
+		// Most of the heap is pages being converted, so collecting it often frees little.
+		debug.SetGCPercent(400)
 	}
 	engine := search.Engine{Project: project, Note: func(note string) { streams.Notef("%s", note) }}
 	report, err := engine.Search(ctx, queries, opts.Options)

@@ -95,6 +95,22 @@ func TestStatuses(t *testing.T) {
 	}
 }
 
+func TestALongRetryAfterSilencesEveryProcess(t *testing.T) {
+	user, _ := userOf(t, searchtest.Config{})
+	var requests atomic.Int32
+	user.Env = append(user.Env, "DEVINIFY_DDG_URL="+serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "60")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	for range 2 {
+		expect(t, user.Run("search_engine", "q"), 3, "Wait", "SEARXNG_URL")
+	}
+	if requests.Load() != 1 {
+		t.Errorf("got %d requests", requests.Load())
+	}
+}
+
 func TestASandboxIsNamed(t *testing.T) {
 	user, server := userOf(t, searchtest.Config{})
 	server.Close()
