@@ -78,3 +78,24 @@ func TestLockExcludesUntilUnlocked(t *testing.T) {
 	testkit.Must(t, err)
 	unlock()
 }
+
+func TestAWriteClearsOnlyWhatADeadWriterLeft(t *testing.T) {
+	const dead, lookalike = ".devinify-ABCDEFGHIJ.tmp", ".devinify-notes.tmp"
+	dir := testkit.Tree(t, map[string]string{"work/other": ""})
+	live, err := safefile.Stage(filepath.Join(dir, "work/slow"), 0o644, func(io.Writer) error { return nil })
+	testkit.Must(t, err)
+	testkit.Write(t, filepath.Join(dir, "work", dead), "half")
+	testkit.Write(t, filepath.Join(dir, "work", lookalike), "the user's")
+
+	// Under another name the folder is new to this process, as it would be to the next one.
+	testkit.Must(t, os.Symlink("work", filepath.Join(dir, "again")))
+	root, err := os.OpenRoot(dir)
+	testkit.Must(t, err)
+	defer root.Close()
+	testkit.Must(t, safefile.WriteIn(root, "again/other", nil, 0o644))
+
+	testkit.Must(t, live.Commit())
+	if left, _ := filepath.Glob(filepath.Join(dir, "work/.devinify-*")); len(left) != 1 || filepath.Base(left[0]) != lookalike {
+		t.Errorf("left %q", left)
+	}
+}

@@ -1,9 +1,10 @@
 // Package safefile writes files so that a crash or a full disk leaves either
 // the old content or the new, and locks them so that processes take turns.
+// What a killed write leaves behind is removed by the next process that writes
+// in that folder.
 package safefile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -50,6 +51,7 @@ func content(data []byte) func(io.Writer) error {
 type Staged struct {
 	in           tree
 	temp, target string
+	held         *os.File // keeps temp from being swept away; may be nil
 }
 
 // Stage does all of WriteFrom but the last step. The caller must Commit or Discard the result.
@@ -66,7 +68,7 @@ func Stage(path string, perm fs.FileMode, fill func(io.Writer) error) (Staged, e
 }
 
 func stage(in tree, target string, perm fs.FileMode, fill func(io.Writer) error) (Staged, error) {
-	staged := Staged{in, filepath.Join(filepath.Dir(target), ".devinify-"+rand.Text()[:10]+".tmp"), target}
+	staged := Staged{in: in, target: target}
 	err := staged.fill(perm, fill)
 	if err != nil {
 		staged.Discard()
@@ -74,7 +76,7 @@ func stage(in tree, target string, perm fs.FileMode, fill func(io.Writer) error)
 	return staged, err
 }
 
-func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
+func (s *Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
 	old, err := s.in.Stat(s.target)
 	exists := err == nil
 	if exists {
@@ -88,7 +90,7 @@ func (s Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
 	} else if err := s.in.MkdirAll(filepath.Dir(s.target), 0o777); err != nil {
 		return err
 	}
-	file, err := s.in.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err := s.createTemp(perm)
 	if err != nil {
 		return err
 	}
@@ -116,13 +118,14 @@ func (s Staged) Commit() error {
 		s.Discard()
 		return writeError(s.target, err)
 	}
+	_ = s.held.Close()
 	return nil
 }
 
 // Discard drops the new content. After Commit it does nothing.
 func (s Staged) Discard() {
-	if s.in != nil {
-		_ = s.in.Remove(s.temp)
+	if s.temp != "" {
+		_, _ = s.in.Remove(s.temp), s.held.Close()
 	}
 }
 

@@ -3,6 +3,8 @@ package devinify_test
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +57,9 @@ func TestAKillLeavesWholeFiles(t *testing.T) {
 		}
 	}
 	user.OK("devinify", "lesson", "add", "the last")
+	if left, _ := filepath.Glob(user.Path("*.tmp")); len(left) > 0 && runtime.GOOS != "windows" {
+		t.Errorf("the kills left %q", left)
+	}
 	if brief := user.OK("devinify", "brief"); strings.Contains(brief, "Warning") {
 		t.Error(brief[:300])
 	}
