@@ -82,12 +82,13 @@ func (c *call) start(ctx context.Context) (reply, error) {
 	if !inUse {
 		return reply{}, nil
 	}
-	repeat, loadedAt, plan := false, 0, digest(view.Plan().Text)
+	repeat, loadedAt, plan := false, 0, view.Plan()
 	err = c.updateSession(ctx, func(s *session) {
 		if s.Plan == "" || c.session() == "" && c.Source != "compact" {
-			*s = session{Plan: plan, Lessons: view.Version()}
+			*s = session{Lessons: view.Version()}
+			s.notePlan(plan)
 		}
-		repeat = c.session() != "" && s.repeats(fmt.Sprintln(c.occasion(), plan, view.Version()))
+		repeat = c.session() != "" && s.repeats(fmt.Sprintln(c.occasion(), digest(plan.Text), view.Version()))
 		loadedAt, s.Compacted, s.Transcript = s.Lessons, false, c.transcriptSize()
 	})
 	if repeat {
@@ -135,10 +136,12 @@ func (c *call) prompt(ctx context.Context) (reply, error) {
 	return c.addContext(host.Prompt, c.brief(ctx, view, noted.Lessons)), err
 }
 
+const briefOpening = "This is your devinify brief"
+
 // brief includes the lessons that came after loadedAt, since a host may read its rules only once in a conversation.
 func (c *call) brief(ctx context.Context, view memory.View, loadedAt int) string {
 	const (
-		title         = "This is your devinify brief, so you need not run `devinify brief` now.\n\n"
+		title         = briefOpening + ", so you need not run `devinify brief` now.\n\n"
 		defaultBudget = 8000
 	)
 	budget := cmp.Or(c.host.Hooks.MaxContext, defaultBudget) - len(title)
@@ -155,38 +158,4 @@ func loadedBytes(h host.Host, root string) map[string]int {
 		}
 	}
 	return loaded
-}
-
-// stop reads the files in any case, which puts what the agent wrote by hand into history.
-func (c *call) stop(ctx context.Context) (reply, error) {
-	view, inUse, err := c.read(ctx)
-	if !inUse {
-		return reply{}, err
-	}
-	plan := view.Plan()
-	due := func(s session) bool { return s.Plan != "" && s.Plan != digest(plan.Text) && !s.Reminded }
-	if len(plan.Open()) == 0 || !c.endsByChoice() || !due(c.readSession()) {
-		return reply{}, nil
-	}
-	remind := false
-	// A reminder that cannot be noted is not given, since it would then come at every stop.
-	if err := c.updateSession(ctx, func(s *session) { remind, s.Reminded = due(*s), true }); err != nil || !remind {
-		return reply{}, err
-	}
-	return c.keepGoing(reminder(plan)), nil
-}
-
-func reminder(plan memory.Plan) string {
-	const shown = 5
-	open := plan.Open()
-	var text strings.Builder
-	fmt.Fprintf(&text, "The plan in %s changed in this conversation, and is not finished:\n", plan.File)
-	for _, step := range open[:min(len(open), shown)] {
-		fmt.Fprintf(&text, "%.300s\n", step)
-	}
-	if len(open) > shown {
-		fmt.Fprintf(&text, "and %d more, which `devinify plan` shows\n", len(open)-shown)
-	}
-	return text.String() + "Mark each finished step with `devinify plan done N`, and go on with the rest. " +
-		"If you are waiting for the user, or were asked only to plan, say so and stop. This reminder comes once."
 }

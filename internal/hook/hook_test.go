@@ -168,6 +168,36 @@ func TestAnEventRegisteredTwiceActsOnce(t *testing.T) {
 	}
 }
 
+func TestOnlyWhoeverChangedThePlanIsReminded(t *testing.T) {
+	user := newUser(t)
+	said := map[string]string{}
+	event := func(event, session string) string {
+		testkit.Write(t, user.Path(session), said[session])
+		return call(t, user, event, "claude", fmt.Sprintf(`{"session_id":%q,"transcript_path":%[1]q}`, session))
+	}
+	for _, session := range []string{"writer", "ticker", "bystander", "unrecorded"} {
+		said[session] = event("start", session)
+	}
+	said["unrecorded"] = "something else"
+	expect := func(session string, reminded bool) {
+		t.Helper()
+		if answer := event("stop", session); (answer != "") != reminded {
+			t.Errorf("%s: %q", session, answer)
+		}
+	}
+	user.OK("devinify", "plan", "add", `Quote the "name" column`)
+	user.OK("devinify", "plan", "note", "日付は UTC")
+	said["writer"] += `{"command":"devinify plan add 'Quote the \"name\" column'"}`
+	expect("bystander", false)
+	expect("ticker", false)
+	expect("writer", true)
+	expect("unrecorded", true)
+
+	said["ticker"] += user.OK("devinify", "plan", "done", "1")
+	expect("bystander", false)
+	expect("ticker", true)
+}
+
 func TestTheBriefComesAgainAfterCompaction(t *testing.T) {
 	user := newUser(t)
 	expect := func(event, name, input string, brief bool) {

@@ -26,13 +26,23 @@ const (
 // session is what the hooks remember of one conversation. Losing it costs at
 // most one brief or one reminder.
 type session struct {
-	Plan       string    `json:"plan"`    // a digest of the plan as the conversation found it
-	Lessons    int       `json:"lessons"` // their version then, which is what the host has loaded
+	Plan       string    `json:"plan"`                 // a digest of the plan as the conversation found it
+	PlanLines  []uint32  `json:"plan_lines,omitempty"` // the checksums of its traces, sorted
+	Lessons    int       `json:"lessons"`              // their version then, which is what the host has loaded
 	Reminded   bool      `json:"reminded,omitempty"`
 	Compacted  bool      `json:"compacted,omitempty"`  // and no brief has been given since
 	Transcript int64     `json:"transcript,omitempty"` // its size at the last brief
 	Brief      string    `json:"brief,omitempty"`      // what the last brief was for
 	Briefed    time.Time `json:"briefed,omitzero"`
+}
+
+// notePlan takes the plan as the one that the conversation found.
+func (s *session) notePlan(plan memory.Plan) {
+	s.Plan, s.PlanLines = digest(plan.Text), nil
+	for _, traces := range tracesOf(plan) {
+		s.PlanLines = append(s.PlanLines, checksum(traces))
+	}
+	slices.Sort(s.PlanLines)
 }
 
 // repeats reports whether this brief was given a moment ago, and notes it if not.
@@ -67,15 +77,11 @@ func (c *call) updateSession(ctx context.Context, update func(*session)) error {
 	}
 	defer unlock()
 	s := c.readSession()
-	if s == (session{}) {
+	if s.Plan == "" {
 		pruneSessions(c.sessions().Path(""))
 	}
 	update(&s)
-	content, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return c.sessions().Write(c.sessionFile(), content)
+	return c.sessions().WriteJSON(c.sessionFile(), s)
 }
 
 // pruneSessions drops the older half once there are too many, so that most calls need not look at any.

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -73,6 +74,15 @@ func (f Folder) Write(file string, content []byte) error {
 		return fmt.Errorf("cannot keep local history: %w", err)
 	}
 	return os.Rename(temp, f.Path(file))
+}
+
+// WriteJSON is Write for a value.
+func (f Folder) WriteJSON(file string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return f.Write(file, content)
 }
 
 // Lock takes the folder's lock, and waits for it at most patience.

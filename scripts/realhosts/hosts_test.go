@@ -187,6 +187,21 @@ func TestOpenStepsGetOneReminder(t *testing.T) {
 	})
 }
 
+func TestSomeoneElsesChangeGetsNoReminder(t *testing.T) {
+	forEachHost(t, func(t *testing.T, h realHost) {
+		if !h.hooks {
+			t.Skip("it has no command hooks")
+		}
+		// The step's words stay out of the conversation, as they would if a person typed them.
+		user := newProject(t, "--hosts", h.name)
+		testkit.Write(t, user.Path("typed.txt"), "- [ ] Feed the bilbies\n")
+		requests := h.converse(t, user, h.shell("dd if=typed.txt of=scratchpad.md oflag=append conv=notrunc"))
+		if len(requests) != 2 || !strings.Contains(user.OK("devinify", "plan"), "bilbies") {
+			t.Errorf("%d requests, want 2 and a changed plan", len(requests))
+		}
+	})
+}
+
 func TestTheBriefComesAgainAfterCompaction(t *testing.T) {
 	forEachHost(t, func(t *testing.T, h realHost) {
 		if h.name != "codex" {
