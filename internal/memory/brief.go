@@ -28,7 +28,7 @@ const MinBudget = 1000
 
 // Brief is what an agent needs before it starts: any warning, the plan and the
 // lessons. Over budget, it keeps the plan's open steps, then the user's
-// lessons, then the newest, and says how to get the rest. A loss of lessons is
+// lessons, then the newest, and says how to get the rest. A loss is
 // reported by one brief only.
 func (s *Store) Brief(ctx context.Context, options BriefOptions) (string, error) {
 	view, err := s.Read(ctx)
@@ -67,7 +67,7 @@ func (v View) Brief(ctx context.Context, options BriefOptions) string {
 	}
 	plan := st.plan()
 	warnings := ""
-	for _, warning := range append([]string{st.alarm(ctx)}, plan.Warnings...) {
+	for _, warning := range append(st.alarms(ctx), plan.Warnings...) {
 		if warning != "" {
 			warnings += "Warning: " + warning + "\n\n"
 		}

@@ -8,5 +8,5 @@
 //   - processes take turns, so none loses another's change;
 //   - a file with conflict markers is read, but never written to;
 //   - each version of the sections that it sees goes into a bounded local
-//     history, from which lessons that vanish can be restored.
+//     history, from which lessons, steps and notes that vanish can be restored.
 package memory

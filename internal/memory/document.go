@@ -205,7 +205,7 @@ func (d *Document) findBlock() {
 	}
 	for i, l := range d.lines {
 		if l.kind == conflictLine {
-			flaw(i, "git conflict markers: resolve the conflict first")
+			flaw(i, "git conflict markers: resolve the conflict first (for lessons, keep both sides)")
 			break
 		}
 	}

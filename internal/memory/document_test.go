@@ -130,9 +130,7 @@ func TestEveryCopyOfALessonIsRemoved(t *testing.T) {
 }
 
 func TestOnlyEditingPassesForRewording(t *testing.T) {
-	read := func(items string) []Lesson {
-		return parseText("# Lessons\n- " + strings.ReplaceAll(items, "|", "\n- ")).entries
-	}
+	read := func(items string) []string { return strings.Split(items, "|") }
 	for _, c := range []struct {
 		before, now string
 		lost        int
@@ -142,8 +140,8 @@ func TestOnlyEditingPassesForRewording(t *testing.T) {
 		{"clear the build cache weekly|use pnpm", "clear the build cache daily", 1},
 		{"lesson number 1|lesson number 2|lesson number 3", "lesson number 4|lesson number 5|lesson number 6", 3},
 	} {
-		if lost := withoutReworded(read(c.before), read(c.before), read(c.now)); len(lost) != c.lost {
-			t.Errorf("%+v: lost %q", c, summary(lost))
+		if lost := notReworded(read(c.before), read(c.before), read(c.now)); len(lost) != c.lost {
+			t.Errorf("%+v: lost %q", c, lost)
 		}
 	}
 }
@@ -162,13 +160,14 @@ func TestAnIDSurvivesWrapping(t *testing.T) {
 
 func TestRepeats(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
-		{"Use pnpm.", "use PNPM"}:                true,
-		{"Über alles", "über alles"}:             true,
-		{"pass -v", "pass -V"}:                   false,
-		{"call `new Foo x`", "call `new foo x`"}: false,
-		{"set Path_A", "set path_a"}:             false,
-		{"git add .", "git add"}:                 false,
-		{"test ./...", "test ./.."}:              false,
+		{"Use pnpm.", "use PNPM"}:                          true,
+		{"Über alles", "über alles"}:                       true,
+		{"Don't re-run (Node20)", "don't Re-run (node20)"}: true,
+		{"pass -v", "pass -V"}:                             false,
+		{"call `new Foo x`", "call `new foo x`"}:           false,
+		{"set Path_A", "set path_a"}:                       false,
+		{"git add .", "git add"}:                           false,
+		{"test ./...", "test ./.."}:                        false,
 	} {
 		if got := repeats(pair[0], pair[1]); got != want {
 			t.Errorf("%q: got %v", pair, got)
@@ -211,7 +210,9 @@ func FuzzDocument(f *testing.F) {
 		file.appendStep("[ ] x")
 		file.appendNote("- x")
 		file.replacePlan("x")
+		file.appendParts(file.parts())
 		lessonsIn(content)
+		planIn(content).parts()
 		if d.Flaw == nil && string(d.Bytes()) != content {
 			t.Fatal("the bytes changed")
 		}

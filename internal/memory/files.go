@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +19,21 @@ import (
 // Scratchpad is the plan's usual file.
 const Scratchpad = "scratchpad.md"
 
-const maxFileBytes = 16 << 20
+// Reading costs memory for each line as well as each byte.
+const (
+	maxFileBytes = 16 << 20
+	maxFileLines = 250_000
+)
+
+var errTooLarge = errors.New("the limit for a rules file is 16 MiB and 250,000 lines")
+
+func checkSize(content []byte) error {
+	lf, cr := bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r"))
+	if len(content) > maxFileBytes || max(lf, cr) > maxFileLines {
+		return errTooLarge
+	}
+	return nil
+}
 
 // rulesFiles are the files that hosts load and that people keep sections in.
 var rulesFiles = []string{
@@ -89,11 +104,14 @@ func readFile(project *config.Project, name string) (*File, error) {
 		file.Document = parseText("")
 		return file, nil
 	case err == nil && info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("%s is larger than the 16 MiB limit for a rules file", name)
+		return nil, fmt.Errorf("%s is too large: %w", name, errTooLarge)
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if err := checkSize(content); err != nil {
+		return nil, fmt.Errorf("%s is too large: %w", name, err)
 	}
 	file.Document, file.Exists = Parse(content), true
 	return file, nil

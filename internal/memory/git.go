@@ -12,7 +12,7 @@ import (
 	"github.com/devinify/devinify/internal/proc"
 )
 
-// fate is what git knows about a lesson that has gone from the files.
+// fate is what git knows about a lesson, or a part of the plan, that has gone from the files.
 type fate uint8
 
 const (
@@ -32,12 +32,45 @@ type stop struct {
 	gone   fate // of a lesson that is here and at no later stop
 }
 
-// askGit finds the fates of lessons, by key. It runs only once lessons have gone.
-// Whatever git cannot answer for counts as uncommitted, which errs towards a warning.
-func askGit(ctx context.Context, st *state, gone []Lesson) map[string]fate {
+// askGit finds the fate of each key that has gone from files. before is all the
+// keys that they had, and keysIn reads the keys of a version of them. Whatever
+// git cannot answer for counts as uncommitted, which errs towards a warning.
+func (st *state) askGit(ctx context.Context, files, gone, before []string, keysIn func(*Document) []string) map[string]fate {
 	fates := map[string]fate{}
-	if _, inGit := st.project.GitRoot(); !inGit {
+	if len(gone) == 0 {
 		return fates
+	}
+	var justLeft []string
+	contents, leftBy := st.versionsInGit(ctx, files)
+	for i, content := range contents {
+		if checkSize([]byte(content)) != nil {
+			continue
+		}
+		keys := keysIn(Parse([]byte(content)))
+		if justLeft == nil && leftBy[i] == movedByGit {
+			justLeft = keys
+		}
+		for _, key := range keys {
+			if fates[key] == uncommitted {
+				fates[key] = leftBy[i]
+			}
+		}
+	}
+	// What was last seen may have been reworded before it was committed on the branch just left.
+	unknown := slices.DeleteFunc(slices.Clone(gone), func(key string) bool { return fates[key] != uncommitted })
+	lost, found := setOf(notReworded(unknown, before, justLeft)), map[string]fate{}
+	for _, key := range gone {
+		if found[key] = fates[key]; found[key] == uncommitted && !lost[key] {
+			found[key] = movedByGit
+		}
+	}
+	return found
+}
+
+// versionsInGit returns the versions of files that the work tree has had, latest first, and the fate of what was last in each.
+func (st *state) versionsInGit(ctx context.Context, files []string) (contents []string, fates []fate) {
+	if _, inGit := st.project.GitRoot(); !inGit {
+		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
@@ -52,7 +85,7 @@ func askGit(ctx context.Context, st *state, gone []Lesson) map[string]fate {
 
 	stops := stopsOf(git("", "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "-n", recentMoves, "HEAD", "--"),
 		git("", "for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "--count="+recentMoves, "refs/heads", "refs/stash"))
-	names := st.namesInGit(gone)
+	names := st.namesInGit(files)
 	var wanted strings.Builder
 	for _, at := range stops {
 		for _, name := range names {
@@ -61,33 +94,29 @@ func askGit(ctx context.Context, st *state, gone []Lesson) map[string]fate {
 	}
 	// Most commits share a version of the file, so each version is fetched once, for the latest stop that has it.
 	var blobs []string
-	var blobFates []fate
 	for i, answer := range strings.Split(git(wanted.String(), "cat-file", "--batch-check=%(objecttype) %(objectname)"), "\n") {
 		if blob, found := strings.CutPrefix(answer, "blob "); found && !slices.Contains(blobs, blob) {
-			blobs, blobFates = append(blobs, blob), append(blobFates, stops[i/len(names)].gone)
+			blobs, fates = append(blobs, blob), append(fates, stops[i/len(names)].gone)
 		}
 	}
 	if len(blobs) == 0 {
-		return fates
+		return nil, nil
 	}
-	for i, content := range splitBatch(git(strings.Join(blobs, "\n")+"\n", "cat-file", "--batch=%(objectsize)")) {
-		for _, lesson := range Parse([]byte(content)).ReadLessons() {
-			if fates[lesson.key] == uncommitted {
-				fates[lesson.key] = blobFates[i]
-			}
-		}
-	}
-	return fates
+	return splitBatch(git(strings.Join(blobs, "\n")+"\n", "cat-file", "--batch=%(objectsize)")), fates
 }
 
 // stopsOf lists HEAD, then where it has been, latest first, then the other branches and the stash.
+// What either side of a conflict had, and its resolution lacks, was taken out by an edit.
 func stopsOf(reflog, tips string) []stop {
-	stops := []stop{{"HEAD", committed}}
+	stops := []stop{{"HEAD", committed}, {"MERGE_HEAD", committed}}
 	leftBy := committed
 	for entry := range strings.Lines(reflog) {
 		commit, move, _ := strings.Cut(entry, " ")
 		stops = append(stops, stop{commit, leftBy})
-		if leftBy = movedByGit; strings.HasPrefix(move, "commit:") || strings.HasPrefix(move, "commit (amend)") {
+		if strings.HasPrefix(move, "commit (merge)") {
+			stops = append(stops, stop{commit + "^2", committed})
+		}
+		if leftBy = movedByGit; strings.HasPrefix(move, "commit") {
 			leftBy = committed
 		}
 	}
@@ -97,15 +126,11 @@ func stopsOf(reflog, tips string) []stop {
 	return stops
 }
 
-// namesInGit returns the files that lessons were in, with links followed, since git stores a link as its target's name.
-func (st *state) namesInGit(lessons []Lesson) []string {
-	var files, names []string
-	for _, lesson := range lessons {
-		if slices.Contains(files, lesson.File) {
-			continue
-		}
-		files = append(files, lesson.File)
-		name, err := filepath.Rel(protect.Real(st.project.Root), protect.Real(filepath.Join(st.project.Root, lesson.File)))
+// namesInGit returns files with links followed, since git stores a link as its target's name.
+func (st *state) namesInGit(files []string) []string {
+	var names []string
+	for _, file := range files {
+		name, err := filepath.Rel(protect.Real(st.project.Root), protect.Real(filepath.Join(st.project.Root, file)))
 		if err == nil && filepath.IsLocal(name) && !strings.Contains(name, "\n") {
 			names = append(names, filepath.ToSlash(name))
 		}

@@ -66,13 +66,20 @@ func repeats(a, b string) bool {
 	}
 	others, inCode := strings.Split(b, " "), false
 	for i, word := range strings.Split(a, " ") {
-		plain := !strings.ContainsFunc(strings.TrimRight(word, ",;:.!?"), func(r rune) bool { return !unicode.IsLetter(r) })
-		if word != others[i] && (inCode || !plain) {
+		if word != others[i] && (inCode || !isPlainWord(word)) {
 			return false
 		}
 		inCode = inCode != (strings.Count(word, "`")%2 == 1)
 	}
 	return true
+}
+
+// isPlainWord holds for "Don't", "re-run" and "(S3)", and not for a flag, a path or a variable.
+func isPlainWord(word string) bool {
+	word = strings.Trim(word, `,;:.!?()"“”`)
+	return !strings.HasPrefix(word, "-") && !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number) && !strings.ContainsRune("-'’", r)
+	})
 }
 
 // withoutStop keeps the dots of "git add ." and "./...".
@@ -134,17 +141,18 @@ func isLabel(text string) bool {
 // line first. Code that follows it belongs to it, indented or not.
 func (d *Document) entryEnd(first, limit int) int {
 	end := first + 1
-	for i := end; i < limit; i++ {
-		l := d.lines[i]
-		if l.kind == blankLine {
-			continue
+	for i := end; i < limit && d.goesOn(end, i); i++ {
+		if !d.blank(i) {
+			end = i + 1
 		}
-		if wrapped := l.kind == textLine && i == end; !l.inItem && l.kind != codeLine && !wrapped || l.kind == itemLine {
-			break
-		}
-		end = i + 1
 	}
-	return d.trimEnd(first+1, end)
+	return end
+}
+
+// goesOn reports whether line i can be more of an entry whose text so far stops before line end.
+func (d *Document) goesOn(end, i int) bool {
+	l := d.lines[i]
+	return l.kind == blankLine || l.kind == codeLine || l.kind != itemLine && l.inItem || l.kind == textLine && i == end
 }
 
 func (d *Document) entryText(first, end int) string {

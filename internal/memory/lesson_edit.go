@@ -23,13 +23,7 @@ func (d *Document) AddLessons(lessons []Lesson) (*Document, error) {
 	return d.insertLessons(fresh)
 }
 
-func keysOf(lessons []Lesson) map[string]bool {
-	keys := make(map[string]bool, len(lessons))
-	for _, lesson := range lessons {
-		keys[lesson.key] = true
-	}
-	return keys
-}
+func keysOf(lessons []Lesson) map[string]bool { return setOf(keyList(lessons)) }
 
 func (d *Document) insertLessons(lessons []Lesson) (*Document, error) {
 	edited := d
@@ -157,7 +151,7 @@ func joinItems(prefix, gap string, texts []string) string {
 
 // nextBullet returns the prefix of the item that follows one with this prefix.
 func nextBullet(prefix string) string {
-	indent, bullet := prefix[:len(prefix)-len(strings.TrimLeft(prefix, " \t"))], strings.TrimLeft(prefix, " \t")
+	indent, bullet := indentOf(prefix), strings.TrimLeft(prefix, " \t")
 	if strings.TrimSpace(bullet) == bullet {
 		bullet += " "
 	}

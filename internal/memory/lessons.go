@@ -125,16 +125,16 @@ func keyList(lessons []Lesson) []string {
 // Two lessons that share this much of their words probably say the same, or the opposite.
 const nearRepeat = 0.6
 
-// mostSimilar returns the lesson that key nearly repeats, if there is one.
-func mostSimilar(key string, lessons []Lesson) (best Lesson, found bool) {
+// mostSimilar returns which of keys is nearly repeated by key, or -1.
+func mostSimilar(key string, keys []string) int {
 	const candidates = 12
-	matches, bar := passage.Rank(key, keyList(lessons)), nearRepeat
+	matches, best, bar := passage.Rank(key, keys), -1, nearRepeat
 	for _, match := range matches[:min(len(matches), candidates)] {
-		if score := passage.Similarity(key, lessons[match.Index].key); score > bar || score == bar && !found {
-			best, found, bar = lessons[match.Index], true, score
+		if score := passage.Similarity(key, keys[match.Index]); score > bar || score == bar && best < 0 {
+			best, bar = match.Index, score
 		}
 	}
-	return best, found
+	return best
 }
 
 // AddLesson records a lesson, unless it is a repeat. A repeat that comes from the user becomes the user's.
@@ -153,11 +153,15 @@ func (s *Store) AddLesson(ctx context.Context, text string, user bool) (string, 
 		if i := slices.IndexFunc(known, func(l Lesson) bool { return repeats(l.key, added.key) }); i >= 0 {
 			return st.repeated(known[i], user)
 		}
+		// The search runs while the write waits for the disk.
+		nearest := make(chan int, 1)
+		go func() { nearest <- mostSimilar(added.key, keyList(known)) }()
 		if err := st.insert(st.lessonsFile, added); err != nil {
 			return "", err
 		}
 		report := fmt.Sprintf("Added lesson %s to %s.", added.ID(), st.lessonsFile)
-		if similar, found := mostSimilar(added.key, known); found {
+		if i := <-nearest; i >= 0 {
+			similar := known[i]
 			report += fmt.Sprintf("\nIt is similar to %s: %s\nIf it replaces that one, run `%s`.", similar.ID(), gist(similar.Text), similar.removal())
 		}
 		return report, nil

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
 const (
-	// A person deletes a committed lesson or two on purpose. So many at once is more likely a rewrite.
-	manyLessons = 3
+	// A person deletes a committed line or two on purpose. So many at once is more likely a rewrite.
+	manyAtOnce = 3
 	// A loss that was reported and left for this long was meant, so a later restore leaves it out.
 	lossMemory = 24 * time.Hour
 	maxLosses  = 20
@@ -27,18 +26,26 @@ type losses struct {
 }
 
 type loss struct {
-	Lessons  []lostLesson `json:"lessons"`
-	Alarming bool         `json:"alarming"`
-	Told     time.Time    `json:"told,omitzero"` // when a brief reported it
+	Lessons []lostLesson `json:"lessons"`
+	notice
 }
+
+// notice is whether a loss is to be reported, and whether it has been.
+type notice struct {
+	Alarming bool      `json:"alarming"`
+	Told     time.Time `json:"told,omitzero"` // when a brief reported it
+}
+
+func (n notice) untold() bool { return n.Alarming && n.Told.IsZero() }
+
+// pending holds for a loss that a later one must not displace.
+func (n notice) pending() bool { return n.untold() || time.Since(n.Told) <= lossMemory }
 
 type lostLesson struct {
 	Text string `json:"text"`
 	User bool   `json:"user,omitempty"`
 	File string `json:"file"`
 }
-
-func (l loss) untold() bool { return l.Alarming && l.Told.IsZero() }
 
 // readLosses takes a damaged file as empty. The lessons are still in history.
 func (st *state) readLosses() []loss {
@@ -54,11 +61,7 @@ func (st *state) writeLosses(all []loss) error {
 		_ = os.Remove(st.local().Path(lossesFile))
 		return nil
 	}
-	content, err := json.Marshal(losses{1, all[max(0, len(all)-maxLosses):]})
-	if err != nil {
-		return err
-	}
-	return st.local().Write(lossesFile, content)
+	return st.local().WriteJSON(lossesFile, losses{1, all[max(0, len(all)-maxLosses):]})
 }
 
 // absentOf returns those of lessons that are in no file now, the archive included.
@@ -76,60 +79,65 @@ func (st *state) absentOf(lessons []Lesson) []Lesson {
 // noteLoss compares the lessons last seen with those of now, and keeps what has been lost.
 func (st *state) noteLoss(ctx context.Context, before []Lesson) error {
 	earlier := st.stillMissing(st.readLosses())
-	gone := withoutReworded(st.absentOf(before), before, st.copies())
-	if len(gone) == 0 {
-		return st.writeLosses(earlier)
+	absent := st.absentOf(before)
+	var files []string
+	for _, lesson := range absent {
+		files = append(files, lesson.File)
 	}
-	fates := askGit(ctx, st, gone)
+	gone := notReworded(keyList(absent), keyList(before), keyList(st.copies()))
+	fates := st.askGit(ctx, slices.Compact(files), gone, keyList(before), func(d *Document) []string { return keyList(d.entries) })
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	var lost loss
-	for _, lesson := range gone {
-		if fates[lesson.key] != movedByGit {
+	for _, lesson := range absent {
+		if fate, isGone := fates[lesson.key]; isGone && fate != movedByGit {
 			lost.Lessons = append(lost.Lessons, lostLesson{lesson.Text, lesson.User, lesson.File})
-			lost.Alarming = lost.Alarming || fates[lesson.key] == uncommitted
+			lost.Alarming = lost.Alarming || fate == uncommitted
 		}
 	}
 	if len(lost.Lessons) == 0 {
 		return st.writeLosses(earlier)
 	}
 	wiped := len(lost.Lessons) > 1 && len(lost.Lessons) == len(distinct(before))
-	lost.Alarming = lost.Alarming || wiped || len(lost.Lessons) >= manyLessons
-	earlier = slices.DeleteFunc(earlier, func(l loss) bool { return !l.untold() && time.Since(l.Told) > lossMemory })
+	lost.Alarming = lost.Alarming || wiped || len(lost.Lessons) >= manyAtOnce
+	earlier = slices.DeleteFunc(earlier, func(l loss) bool { return !l.pending() })
 	return st.writeLosses(append(earlier, lost))
 }
 
-// withoutReworded drops those of gone that were edited and not lost. A formatter
-// may change the punctuation of any number. Other rewording is believed only
-// of one or two: more is a rewrite's paraphrase.
-func withoutReworded(gone, before, now []Lesson) []Lesson {
+// notReworded returns those keys of gone that were lost and not just edited. A
+// formatter may change the punctuation of any number. Other rewording is believed
+// only of one or two: more is a rewrite's paraphrase.
+func notReworded(gone, before, now []string) []string {
 	if len(gone) == 0 {
 		return nil
 	}
-	old := keysOf(before)
-	fresh := slices.DeleteFunc(now, func(l Lesson) bool { return old[l.key] })
+	old := setOf(before)
+	fresh := slices.DeleteFunc(slices.Clone(now), func(key string) bool { return old[key] })
 	reformatted := map[string]bool{}
-	for _, lesson := range fresh {
-		reformatted[lettersOf(lesson.key)] = true
+	for _, key := range fresh {
+		reformatted[lettersOf(key)] = true
 	}
-	if gone = slices.DeleteFunc(gone, func(l Lesson) bool { return reformatted[lettersOf(l.key)] }); len(gone) >= manyLessons {
+	if gone = slices.DeleteFunc(slices.Clone(gone), func(key string) bool { return reformatted[lettersOf(key)] }); len(gone) >= manyAtOnce {
 		return gone
 	}
-	return slices.DeleteFunc(gone, func(l Lesson) bool {
-		successor, found := mostSimilar(l.key, fresh)
-		fresh = slices.DeleteFunc(fresh, successor.sameAs)
-		return found
+	return slices.DeleteFunc(gone, func(key string) bool {
+		successor := mostSimilar(key, fresh)
+		if successor >= 0 {
+			fresh = slices.Delete(fresh, successor, successor+1)
+		}
+		return successor >= 0
 	})
 }
 
-func lettersOf(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Letter, unicode.Number) {
-			return r
-		}
-		return -1
-	}, text)
+func lettersOf(text string) string { return strings.ReplaceAll(wordsOf(text), " ", "") }
+
+func setOf(keys []string) map[string]bool {
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
 }
 
 func (l loss) lessons() []Lesson {
@@ -149,15 +157,21 @@ func (st *state) stillMissing(all []loss) []loss {
 	return slices.DeleteFunc(all, func(l loss) bool { return len(l.Lessons) == 0 })
 }
 
-// alarm returns the warning about lost lessons, if there are any that no brief has reported.
-func (st *state) alarm(ctx context.Context) string {
-	if !slices.ContainsFunc(st.readLosses(), loss.untold) {
-		return ""
+// alarms returns the warnings about losses that no brief has reported.
+func (st *state) alarms(ctx context.Context) []string {
+	if !slices.ContainsFunc(st.readLosses(), loss.untold) && !st.readPlanLoss().untold() {
+		return nil
 	}
-	unlock, lockErr := st.local().Lock(ctx, readerPatience)
-	if lockErr == nil {
+	// Where it cannot be written down that they were given, they are given again.
+	unlock, err := st.local().Lock(ctx, readerPatience)
+	if err == nil {
 		defer unlock()
 	}
+	return []string{st.lessonsAlarm(err == nil), st.planAlarm(err == nil)}
+}
+
+// lessonsAlarm marks the losses as reported if it may write, and returns the warning.
+func (st *state) lessonsAlarm(write bool) string {
 	all := st.readLosses()
 	var lost []Lesson
 	for i := range all {
@@ -165,8 +179,7 @@ func (st *state) alarm(ctx context.Context) string {
 			lost, all[i].Told = append(lost, all[i].lessons()...), time.Now()
 		}
 	}
-	// Where this cannot be written down, it is said again.
-	if lockErr == nil {
+	if write {
 		_ = st.writeLosses(all)
 	}
 	if lost = st.absentOf(lost); len(lost) == 0 {

@@ -55,12 +55,14 @@ func (p Plan) title() string {
 }
 
 // String is the step as it is shown in a plan.
-func (s Step) String() string {
-	box := "[ ]"
+func (s Step) String() string { return fmt.Sprintf("%d. %s", s.Number, s.boxed()) }
+
+// boxed is what follows the bullet in the file.
+func (s Step) boxed() string {
 	if s.Done {
-		box = "[x]"
+		return "[x] " + s.source()
 	}
-	return fmt.Sprintf("%d. %s %s", s.Number, box, s.source())
+	return "[ ] " + s.source()
 }
 
 // source is what follows the checkbox in the file.

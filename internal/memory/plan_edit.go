@@ -148,7 +148,7 @@ func (s *Store) AddStep(ctx context.Context, text, check string) (string, error)
 	}
 	return s.change(ctx, func(st *state) (string, error) {
 		number := len(st.plan().Steps) + 1
-		err := st.editPlan(number, func(f *File) *Document { return f.appendStep("[ ] " + step.source()) })
+		err := st.editPlan(number, func(f *File) *Document { return f.appendStep(step.boxed()) })
 		return fmt.Sprintf("Added step %d to %s.", number, st.planFile), err
 	})
 }
@@ -180,52 +180,6 @@ func (f *File) appendStep(step string) *Document {
 	prefix, _ := f.splitBullet(item)
 	at := f.entryEnd(item, len(f.lines))
 	return f.splice(at, at, nextBullet(prefix)+step)
-}
-
-func (d *Document) findNotes(first, end int) int {
-	for i := first; i < end; i++ {
-		if d.lines[i].kind != codeLine && strings.EqualFold(strings.Trim(d.line(i), "#*_: \t")+":", notesLabel) {
-			return i
-		}
-	}
-	return -1
-}
-
-// AddNote puts a note at the plan's end.
-func (s *Store) AddNote(ctx context.Context, text string) (string, error) {
-	text, err := s.accept("note", text)
-	if err != nil {
-		return "", err
-	}
-	note := parseText(bulleted("- ", asItem(text)))
-	// A checkbox in a note must not become a step.
-	var escaped strings.Builder
-	for i := range note.lines {
-		prefix, content := note.splitBullet(i)
-		if _, isStep := note.checkbox(i); isStep {
-			prefix += `\`
-		}
-		escaped.WriteString("\n" + prefix + content)
-	}
-	return s.change(ctx, func(st *state) (string, error) {
-		err := st.editPlan(len(st.plan().Steps), func(f *File) *Document { return f.appendNote(escaped.String()[1:]) })
-		return fmt.Sprintf("Added the note to %s.", st.planFile), err
-	})
-}
-
-func (f *File) appendNote(item string) *Document {
-	sections := f.planSections()
-	if len(sections) == 0 {
-		return f.replacePlan(notesLabel + "\n\n" + item)
-	}
-	first, end := f.planEnd(sections)
-	switch {
-	case f.findNotes(first, end) < 0:
-		return f.insertApart(end, notesLabel+"\n\n"+item)
-	case f.lines[end-1].inItem:
-		return f.splice(end, end, item)
-	}
-	return f.insertApart(end, item)
 }
 
 // Step returns the step with a number.

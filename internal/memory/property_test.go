@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -155,6 +156,44 @@ func (d dice) command(t *testing.T, store *Store) (name string, holds func(befor
 			return l.User == user && strings.TrimSuffix(l.Text, "\n~~~") == strings.ReplaceAll(text, "\r", "")
 		})
 	}, err
+}
+
+func TestAWipedPlanComesBackWhole(t *testing.T) {
+	for seed := range uint64(40) {
+		d := dice{rand.New(rand.NewPCG(seed, 2))}
+		root := testkit.Tree(t, map[string]string{".cursorrules": d.file(), ".devinify/config.toml": `hosts = ["cursor"]`})
+		store, path := Open(config.At(root)), filepath.Join(root, ".cursorrules")
+		for range 8 {
+			_, _, err := d.command(t, store)
+			testkit.Must(t, err)
+		}
+		_, err := store.AddStep(t.Context(), "still to do", "true")
+		testkit.Must(t, err)
+		before := testkit.Read(t, path)
+		testkit.Write(t, path, d.pick("", "# Scratchpad\n", "## Scratchpad\r\n[ ] something unrelated\r\n"))
+		brief, err := store.Brief(t.Context(), BriefOptions{})
+		testkit.Must(t, err)
+		_, err = store.RestorePlan(t.Context())
+		after := testkit.Read(t, path)
+		if err != nil || !strings.Contains(brief, "plan restore") {
+			t.Fatalf("seed %d: %v\n%s", seed, err, brief)
+		}
+		for _, p := range (&File{Document: parseText(before), Name: ".cursorrules"}).parts() {
+			if !strings.Contains(wordsOf(after), p.key()) {
+				t.Fatalf("seed %d: %q is not in %q", seed, p.Text, after)
+			}
+		}
+	}
+}
+
+func TestAFileOfTooManyLinesIsNamedAndLeftAlone(t *testing.T) {
+	for _, end := range []string{"\n", "\r"} {
+		store := Open(config.At(testkit.Tree(t, map[string]string{".cursorrules": strings.Repeat(end, maxFileLines+1)})))
+		brief, _ := store.Brief(t.Context(), BriefOptions{})
+		if _, err := store.AddLesson(t.Context(), "a", false); !errors.Is(err, errTooLarge) || !strings.Contains(brief, ".cursorrules is too large") {
+			t.Errorf("%v\n%s", err, brief)
+		}
+	}
 }
 
 func TestABriefKeepsToItsBudget(t *testing.T) {

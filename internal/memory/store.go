@@ -99,8 +99,8 @@ func (st *state) rewrite(name string, edit func(*Document) (*Document, error)) e
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	content := edited.Bytes()
-	if len(content) > maxFileBytes {
-		return fmt.Errorf("%s would pass the 16 MiB limit for a rules file", name)
+	if err := checkSize(content); err != nil {
+		return fmt.Errorf("%s would be too large: %w", name, err)
 	}
 	staged, err := safefile.Stage(file.path, 0o666, func(w io.Writer) error {
 		_, err := w.Write(content)
@@ -153,12 +153,12 @@ func (s *Store) change(ctx context.Context, edit func(*state) (string, error)) (
 	}
 }
 
-// changeExisting is change for an edit that needs lessons. In a folder that has
+// changeExisting is change for an edit that needs lessons or history. In a folder that has
 // never had any, it fails without making .devinify, which would mark a project's root.
 func (s *Store) changeExisting(ctx context.Context, edit func(*state) (string, error)) (string, error) {
 	if _, err := os.Stat(s.project.StatePath()); err != nil {
 		if st, err := s.load(); err == nil && len(st.copies()) == 0 {
-			return "", fmt.Errorf("%s has no lessons and no history of any", s.project.Root)
+			return "", fmt.Errorf("%s has no lessons and no history", s.project.Root)
 		}
 	}
 	return s.change(ctx, edit)

@@ -73,6 +73,22 @@ func lessonsIn(version string) []Lesson {
 	return lessons
 }
 
+// planIn reads a stored version of the plan as a file that holds nothing else.
+func planIn(version string) *File {
+	file := &File{}
+	var text strings.Builder
+	for i, e := range unpackVersion(version) {
+		// A plan need not have had a heading.
+		if i == 0 && len(parseText(e.text).Plan) == 0 {
+			text.WriteString(heading(1, planTitle) + "\n")
+		}
+		file.Name = e.file
+		text.WriteString(e.text)
+	}
+	file.Document = parseText(text.String())
+	return file
+}
+
 func (v versions) current(st *state) bool {
 	return v.lessons.newest == st.lessonsVersion() && v.plan.newest == st.planVersion()
 }
@@ -85,10 +101,15 @@ func (v versions) record(st *state) error {
 	return v.plan.update(st.planVersion())
 }
 
-// observe is record for changes that others made, in which lessons may have been lost.
+// observe is record for changes that others made, in which something may have been lost.
 func (v versions) observe(ctx context.Context, st *state) error {
 	if v.lessons.newest != st.lessonsVersion() {
 		if err := st.noteLoss(ctx, lessonsIn(v.lessons.newest)); err != nil {
+			return err
+		}
+	}
+	if v.plan.newest != st.planVersion() {
+		if err := st.notePlanLoss(ctx, v.plan.newest); err != nil {
 			return err
 		}
 	}

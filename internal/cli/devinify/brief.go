@@ -17,7 +17,7 @@ func newBrief(streams *console.Streams) *cobra.Command {
 		Short: "Show the plan and all lessons: an agent's first command",
 		Long: `Show the plan and all lessons, from every rules file of the project.
 
-If lessons have vanished since they were last seen, the brief says so, once.`,
+If lessons, steps or notes have vanished, the brief says so, once.`,
 		Example: `  devinify brief
   devinify brief --max-chars 4000`,
 		Args: cobra.NoArgs,

@@ -26,7 +26,7 @@ checkbox. Editing it by hand works just as well as these commands.`
   devinify plan`
 	cmd.AddCommand(
 		newPlanShow(streams), newPlanNew(streams), newPlanAdd(streams), newPlanDone(streams),
-		newPlanNote(streams), newPlanDraft(streams), newPlanReview(streams),
+		newPlanNote(streams), newPlanRestore(streams), newPlanDraft(streams), newPlanReview(streams),
 	)
 	return cmd
 }
@@ -88,6 +88,20 @@ func newPlanNote(streams *console.Streams) *cobra.Command {
 			return store.AddNote(cmd.Context(), args[0])
 		}),
 	})
+}
+
+func newPlanRestore(streams *console.Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "restore",
+		Short: "Bring back steps and notes that vanished",
+		Long: `Bring back the steps and notes that vanished, as when an agent rewrote the file,
+and keep all that are new. If nothing is left of the plan, it comes back as it was.`,
+		Example: "  devinify plan restore",
+		Args:    cobra.NoArgs,
+		RunE: withStore(streams, func(cmd *cobra.Command, store *memory.Store, _ []string) (string, error) {
+			return store.RestorePlan(cmd.Context())
+		}),
+	}
 }
 
 func newPlanDone(streams *console.Streams) *cobra.Command {
