@@ -35,14 +35,17 @@ func fitsArgument(prompt string) bool {
 
 // checkExtraArgs refuses the flags that would undo what the call promises.
 func checkExtraArgs(args []string, readOnly bool) error {
-	for _, arg := range args {
+	// Allowed by name, so that a flag added to the CLI later cannot let a read-only call write.
+	valued := []string{"-m", "--model", "--resume", "--workspace", "--add-dir", "--api-key", "-H", "--header"}
+	switches := []string{"--continue", "--stream-partial-output", "--trust", "-p", "--print"}
+	for i, arg := range args {
 		name, _, _ := strings.Cut(arg, "=")
 		if name == "--" || name == "--output-format" {
 			return fmt.Errorf("extra_args may not hold %s: use output_format, or cursor_agent_raw", name)
 		}
-		// Allowed by name, so that a flag added to the CLI later cannot let a read-only call write.
-		harmless := []string{"-m", "--model", "--resume", "--continue", "--workspace", "--add-dir", "--api-key", "-H", "--header", "--stream-partial-output", "--trust", "-p", "--print"}
-		if readOnly && strings.HasPrefix(name, "-") && !slices.Contains(harmless, name) {
+		// A word that is no flag's value could be a subcommand, such as logout.
+		isValue := i > 0 && slices.Contains(valued, args[i-1]) && !strings.HasPrefix(arg, "-")
+		if readOnly && !isValue && !slices.Contains(valued, name) && !slices.Contains(switches, name) {
 			return fmt.Errorf("this call is read-only, so extra_args may not hold %s", name)
 		}
 	}

@@ -35,6 +35,8 @@ func TestCursorAgent(t *testing.T) {
 		h.ok("cursor_agent_run", `{"prompt":"`+strings.Repeat("long ", 50_000)+`"}`, "prompt=piped long")
 		h.ok("cursor_agent_run", `{"prompt":"--force","extra_args":["--workspace"]}`, "force=false", "prompt=--force")
 		h.fails("cursor_agent_chat", `{}`, "prompt")
+		h.fails("cursor_agent_analyze_files", `{"paths":[]}`, "paths is empty")
+		h.fails("cursor_agent_edit_file", `{"file":"a.go","instruction":" "}`, "instruction is empty")
 	})
 
 	t.Run("options and settings", func(t *testing.T) {
@@ -53,11 +55,11 @@ func TestCursorAgent(t *testing.T) {
 		const readOnly = "mode=ask force=false"
 		h.ok("cursor_agent_analyze_files", `{"paths":"a.go","force":true}`, readOnly, "- a.go")
 		h.ok("cursor_agent_search_repo", `{"query":"TODO","include":["*.go","*.md"],"exclude":"vendor/**"}`, readOnly, "- *.md", "- vendor/**")
-		h.ok("cursor_agent_plan_task", `{"goal":"ship","constraints":["no cgo"]}`, readOnly, "no cgo")
+		h.ok("cursor_agent_plan_task", `{"goal":"ship","constraints":["no cgo"],"extra_args":["--model","m"]}`, readOnly, "no cgo", "model=m")
 		h.ok("cursor_agent_edit_file", `{"file":"a.go","instruction":"tidy"}`, readOnly)
 		h.ok("cursor_agent_edit_file", `{"file":"a.go","instruction":"tidy","apply":true,"dry_run":true}`, readOnly)
 		h.ok("cursor_agent_edit_file", `{"file":"a.go","instruction":"tidy","apply":true}`, "mode= force=true")
-		for _, flag := range []string{"--yolo", "-pf", "--mode=plan", "--"} {
+		for _, flag := range []string{"--yolo", "-pf", "--mode=plan", "--", "logout"} {
 			h.fails("cursor_agent_plan_task", `{"goal":"ship","extra_args":["`+flag+`"]}`, "extra_args")
 		}
 	})

@@ -19,16 +19,27 @@ type Server struct {
 	Redact        func(string) string // applied to every result
 }
 
-// Serve answers a host until it closes in or ctx ends. Calls under way are then cancelled.
+// Serve answers a host until ctx ends, or until in ends and what was asked has been answered or stopped.
 func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	calls, stopCalls := context.WithCancel(ctx)
+	defer stopCalls()
 	server := sdk.NewServer(&sdk.Implementation{Name: s.Name, Version: s.Version}, &sdk.ServerOptions{
 		Instructions: s.Instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	for _, t := range s.Tools {
-		server.AddTool(describe(t), s.handler(ctx, t))
+		server.AddTool(describe(t), s.handler(calls, t))
 	}
-	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}})
+	host := newWire(out)
+	fromHost, toSDK := io.Pipe()
+	go func() {
+		err := host.forward(in, toSDK)
+		host.drain()
+		stopCalls()
+		host.drain()
+		toSDK.CloseWithError(err)
+	}()
+	err := server.Run(ctx, &sdk.IOTransport{Reader: fromHost, Writer: host})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil // either is how a host says goodbye
 	}
@@ -53,6 +64,9 @@ func (s Server) handler(serving context.Context, t tool.Tool) sdk.ToolHandler {
 		ctx, stopReports := reportProgress(ctx, request)
 		result := t.Call(ctx, request.Params.Arguments)
 		stopReports()
+		if result.Failed && serving.Err() != nil {
+			result.Text += "\nThe server is ending. Keep its stdin open until the answer has come."
+		}
 
 		content := []sdk.Content{&sdk.TextContent{Text: s.Redact(result.Text)}}
 		if result.PNG != nil {
@@ -61,7 +75,3 @@ func (s Server) handler(serving context.Context, t tool.Tool) sdk.ToolHandler {
 		return &sdk.CallToolResult{Content: content, IsError: result.Failed}, nil
 	}
 }
-
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"image/png"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -125,6 +125,7 @@ func TestCrawlFeedsBatch(t *testing.T) {
 	model := withModel(t, user)
 	h := connect(t, user)
 	listing := h.ok("crawl", `{"url":"`+address+`","include":["/post/**"]}`, "Saved 2 pages", "/post/1\t2026-01-02")
+	h.ok("crawl", `{"url":"`+address+`","limit":1}`, "Stopped at limit 1")
 	job := `{"inputs":"` + regexp.MustCompile(`\S+\.jsonl`).FindString(listing) + `","prompt":"Sum up: {{markdown}}","output":"out.csv"`
 	h.ok("batch", job+`,"dry_run":true}`, "The first post.")
 	h.ok("batch", job+`}`, "out.csv")
@@ -195,7 +196,34 @@ func TestHomeIsNoProject(t *testing.T) {
 	user := testkit.NewUser(t, nil)
 	user.Dir = user.Home
 	testkit.Write(t, user.Path("diary.txt"), "private")
-	connect(t, user).fails("read_page", `{"urls":"./diary.txt"}`, "not a project")
+	h := connect(t, user)
+	h.fails("read_page", `{"urls":"./diary.txt"}`, "not a project")
+	h.fails("lessons", `{"action":"add","text":"Never edit vendor"}`, "not a project")
+	h.fails("plan", `{"action":"new","text":"Ship"}`, "not a project")
+	h.fails("crawl", `{"url":"`+site(t, nil)+`"}`, "not a project")
+	if entries, _ := os.ReadDir(user.Home); len(entries) != 1 {
+		t.Errorf("the home folder holds %v", entries)
+	}
+}
+
+func TestBadCallsAreExplained(t *testing.T) {
+	user := testkit.NewUser(t, map[string]string{"rows.txt": "one\n", ".env": ""})
+	testkit.Must(t, syscall.Mkfifo(user.Path("pipe"), 0o600))
+	testkit.Must(t, os.Symlink(".env", user.Path("scratchpad.md")))
+	withModel(t, user)
+	h := connect(t, user)
+	h.ok("read_page", `{"urls":"rows.txt","max_chars":500.0,"render":""}`, "one")
+	h.fails("read_page", `{"url":"rows.txt"}`, "read_page(urls, query,")
+	h.fails("read_page", `{"urls":"./a--site"}`, "./a--site")
+	h.fails("batch", `{"inputs":"rows.txt","prompt":"{{text}}","output":""}`, "output is empty")
+	h.fails("batch", `{"inputs":"pipe","prompt":"{{text}}","output":"out.jsonl"}`, "not a regular file")
+	h.ok("batch", `{"inputs":"rows.txt","prompt":"{{text}}","output":"out.jsonl"}`)
+	if text := h.fails("batch", `{"inputs":"rows.txt","prompt":"Again: {{text}}","output":"out.jsonl"}`, "another output"); strings.Contains(text, "--") {
+		t.Errorf("a flag is named: %s", text)
+	}
+	if text := h.fails("plan", `{"action":"note","text":"Found"}`); !strings.HasPrefix(text, "Error: ") {
+		t.Errorf("a failure begins like a success: %s", text)
+	}
 }
 
 func TestBrowser(t *testing.T) {
@@ -220,45 +248,26 @@ func TestBrowser(t *testing.T) {
 }
 
 func TestLongCallReportsProgressAndEnds(t *testing.T) {
-	for _, how := range []string{"cancelled", "host gone"} {
-		t.Run(how, func(t *testing.T) {
-			abandoned := make(chan struct{}, 10)
-			stalling := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-				<-r.Context().Done()
-				abandoned <- struct{}{}
-			}))
-			defer stalling.Close()
-			user := testkit.NewUser(t, nil)
-			if how == "cancelled" {
-				h := connect(t, user)
-				cancel := h.start("read_page", `{"urls":"`+stalling.URL+`"}`)
-				if first, second := <-h.progress, <-h.progress; second.Progress <= first.Progress {
-					t.Errorf("progress went from %v to %v", first.Progress, second.Progress)
-				}
-				cancel()
-				<-abandoned
-				h.ok("brief", `{}`)
-				return
-			}
-			server := user.Command("devinify", "mcp")
-			stdin, err := server.StdinPipe()
-			testkit.Must(t, err)
-			stdout, err := server.StdoutPipe()
-			testkit.Must(t, err)
-			testkit.Must(t, server.Start())
-			fmt.Fprintf(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"_meta":{"progressToken":1},"name":"read_page","arguments":{"urls":%q}}}
-`, stalling.URL)
-			messages := json.NewDecoder(stdout)
-			for message := (struct{ Method string }{}); message.Method != "notifications/progress"; {
-				testkit.Must(t, messages.Decode(&message))
-			}
-			testkit.Must(t, stdin.Close())
-			if rest, _ := io.ReadAll(stdout); bytes.Count(rest, []byte("\n")) > 20 {
-				t.Errorf("the call went on after the host had gone:\n%s", rest)
-			}
-			testkit.Must(t, server.Wait())
-		})
+	abandoned := make(chan struct{}, 10)
+	stalling := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		<-r.Context().Done()
+		abandoned <- struct{}{}
+	}))
+	defer stalling.Close()
+	user := testkit.NewUser(t, nil)
+	arguments := `{"urls":"` + stalling.URL + `"}`
+
+	h := connect(t, user)
+	cancel := h.start("read_page", arguments)
+	if first, second := <-h.progress, <-h.progress; second.Progress <= first.Progress {
+		t.Errorf("progress went from %v to %v", first.Progress, second.Progress)
+	}
+	cancel()
+	<-abandoned
+	h.ok("brief", `{}`)
+
+	piped := user.Pipe(handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read_page","arguments":`+arguments+"}}\n", "devinify", "mcp")
+	if piped.Code != 0 || !strings.Contains(piped.Stdout, "Keep its stdin open") {
+		t.Errorf("with stdin closed: %+v", piped)
 	}
 }

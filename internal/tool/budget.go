@@ -51,6 +51,9 @@ func (b *Box) save(text string) (string, error) {
 // CreateOutput makes a file for output that is too long for a result, and
 // returns it with its name in the project. Git ignores it, and it is kept for a week.
 func (b *Box) CreateOutput(extension string) (*os.File, string, error) {
+	if err := b.checkProject(); err != nil {
+		return nil, "", err
+	}
 	dir, err := memory.LocalDir(b.project, outputDir)
 	if err != nil {
 		return nil, "", err

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"context"
-	"strings"
 
 	"github.com/devinify/devinify/internal/cursoragent"
 )
@@ -81,6 +80,9 @@ func Cursor(client *cursoragent.Client) []Tool {
 		Define(writer("cursor_agent_run", "The same as cursor_agent_chat."), chat),
 		Define(writer("cursor_agent_edit_file", "Have Cursor's agent edit one file, or propose the edit as a diff."),
 			func(ctx context.Context, in cursorEdit) (Result, error) {
+				if blank(in.File) || blank(in.Instruction) {
+					return Result{}, errEmpty("file or instruction")
+				}
 				readOnly, order := true, "Change nothing. Reply with a unified diff of this file: "
 				if in.Apply && !in.DryRun {
 					readOnly, order = false, "Edit this file, then say what you changed: "
@@ -89,15 +91,24 @@ func Cursor(client *cursoragent.Client) []Tool {
 			}),
 		Define(reader("cursor_agent_analyze_files", "Have Cursor's agent read files or folders and report on them."),
 			func(ctx context.Context, in cursorAnalyze) (Result, error) {
+				if blank(in.Paths...) {
+					return Result{}, errEmpty("paths")
+				}
 				return ask(ctx, true, in.cursorOptions, bullets("Read these paths and report on them:", in.Paths), in.Prompt)
 			}),
 		Define(reader("cursor_agent_search_repo", "Have Cursor's agent search the repository."),
 			func(ctx context.Context, in cursorSearch) (Result, error) {
+				if blank(in.Query) {
+					return Result{}, errEmpty("query")
+				}
 				return ask(ctx, true, in.cursorOptions, "Search this repository for: "+in.Query,
 					bullets("Look only in:", in.Include), bullets("Leave out:", in.Exclude), "Give each finding's file and line.")
 			}),
 		Define(reader("cursor_agent_plan_task", "Have Cursor's agent plan a task without carrying it out."),
 			func(ctx context.Context, in cursorPlan) (Result, error) {
+				if blank(in.Goal) {
+					return Result{}, errEmpty("goal")
+				}
 				return ask(ctx, true, in.cursorOptions, "Reply with a plan, in numbered steps, for this goal: "+in.Goal,
 					bullets("Constraints:", in.Constraints))
 			}),
@@ -106,21 +117,4 @@ func Cursor(client *cursoragent.Client) []Tool {
 				return Text(client.Raw(ctx, in.Argv, in.Print, cursoragent.Options(in.cursorOptions), progress(ctx)))
 			}),
 	}
-}
-
-func bullets(heading string, items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return heading + "\n- " + strings.Join(items, "\n- ")
-}
-
-func joinParagraphs(paragraphs []string) string {
-	var kept []string
-	for _, paragraph := range paragraphs {
-		if paragraph != "" {
-			kept = append(kept, paragraph)
-		}
-	}
-	return strings.Join(kept, "\n\n")
 }

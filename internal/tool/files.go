@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/codesearch"
 	"github.com/devinify/devinify/internal/config"
@@ -93,6 +94,10 @@ func (b *Box) editFile(_ context.Context, in editFileInput) (Result, error) {
 	text, err := b.content(in.Path)
 	if err != nil {
 		return Result{}, err
+	}
+	// UTF-8 written into a file of another encoding would leave it in neither.
+	if ascii := utf8.RuneCountInString(in.Old+in.New) == len(in.Old+in.New); strings.ContainsRune(text, 0) || !ascii && !utf8.ValidString(text) {
+		return Result{}, fmt.Errorf("%s is not UTF-8, so this edit would damage it. Convert it first, as with iconv", in.Path)
 	}
 	// Models write \n whatever the file has.
 	if crlf := strings.Count(text, "\r\n"); crlf > 0 && (crlf == strings.Count(text, "\n") || !strings.Contains(text, in.Old)) {

@@ -11,7 +11,18 @@ import (
 )
 
 func (b *Box) brief(ctx context.Context, _ struct{}) (Result, error) {
-	return Text(b.store.Brief(ctx, memory.BriefOptions{Budget: Budget}))
+	if err := b.checkProject(); err != nil {
+		return Result{}, err
+	}
+	return Text(memory.Open(b.settings()).Brief(ctx, memory.BriefOptions{Budget: Budget}))
+}
+
+// changed is the result of a change to the lessons or the plan. Beside an error, the report is of what did not happen.
+func changed(report string, err error) (Result, error) {
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Text: report}, nil
 }
 
 type lessonsInput struct {
@@ -22,6 +33,9 @@ type lessonsInput struct {
 }
 
 func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
+	if err := b.checkProject(); err != nil {
+		return Result{}, err
+	}
 	store := memory.Open(b.settings())
 	listed := func(listing memory.Listing, err error) (Result, error) {
 		if err != nil {
@@ -29,18 +43,19 @@ func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
 		}
 		return b.fit(joinParagraphs(append(listing.Warnings, cmp.Or(listing.String(), "No lessons were found."))), nil)
 	}
+	retired := func(report string, err error) (Result, error) { return changed(report, asArguments(err)) }
 	switch in.Action {
 	case "add":
-		return Text(store.AddLesson(ctx, in.Text, in.User))
+		return changed(store.AddLesson(ctx, in.Text, in.User))
 	case "search":
 		return listed(store.SearchLessons(ctx, in.Text))
 	case "remove":
-		return Text(store.RemoveLesson(ctx, in.ID, in.User))
+		return retired(store.RemoveLesson(ctx, in.ID, in.User))
 	case "archive":
-		return Text(store.ArchiveLesson(ctx, in.ID, in.User))
+		return retired(store.ArchiveLesson(ctx, in.ID, in.User))
 	case "restore":
 		if in.ID != "" {
-			return Text(store.RestoreLesson(ctx, in.ID))
+			return changed(store.RestoreLesson(ctx, in.ID))
 		}
 		return b.fit(store.RestoreLessons(ctx))
 	}
@@ -57,6 +72,9 @@ type planInput struct {
 }
 
 func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
+	if err := b.checkProject(); err != nil {
+		return Result{}, err
+	}
 	project := b.settings()
 	store := memory.Open(project)
 	switch in.Action {
@@ -65,16 +83,16 @@ func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
 		for i, text := range in.Steps {
 			steps[i].Text = text
 		}
-		return Text(store.NewPlan(ctx, in.Text, steps...))
+		return changed(store.NewPlan(ctx, in.Text, steps...))
 	case "add":
-		return Text(store.AddStep(ctx, in.Text, in.Check))
+		return changed(store.AddStep(ctx, in.Text, in.Check))
 	case "note":
-		return Text(store.AddNote(ctx, in.Text))
+		return changed(store.AddNote(ctx, in.Text))
 	case "done":
 		if in.Step == 0 {
 			return Result{}, errors.New("done needs step, the number that show gives")
 		}
-		return Text(planner.Done(ctx, project, in.Step, b.Checks))
+		return changed(planner.Done(ctx, project, in.Step, b.Checks))
 	case "draft", "review":
 		files, err := b.attachments(in.Files)
 		if err != nil {

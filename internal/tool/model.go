@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/devinify/devinify/internal/batch"
 	"github.com/devinify/devinify/internal/llm"
@@ -31,7 +30,8 @@ func (b *Box) openModel(ctx context.Context, choice modelChoice) (*llm.Client, e
 		options = llm.Options{Provider: choice.Provider}
 	}
 	options.Model = cmp.Or(choice.Model, options.Model)
-	return llm.Open(ctx, b.settings(), options)
+	client, err := llm.Open(ctx, b.settings(), options)
+	return client, asArguments(err)
 }
 
 func (b *Box) attachments(paths []string) ([]llm.File, error) {
@@ -56,8 +56,8 @@ type askModelInput struct {
 }
 
 func (b *Box) askModel(ctx context.Context, in askModelInput) (Result, error) {
-	if strings.TrimSpace(in.Prompt) == "" {
-		return Result{}, errors.New("the prompt is empty")
+	if blank(in.Prompt) {
+		return Result{}, errEmpty("prompt")
 	}
 	request, err := in.request()
 	if err != nil {
@@ -73,7 +73,7 @@ func (b *Box) askModel(ctx context.Context, in askModelInput) (Result, error) {
 	}
 	request.Messages = []llm.Message{llm.UserWithFiles(in.Prompt, files...)}
 	reply, err := client.Ask(ctx, request)
-	return b.fit(cmp.Or(string(reply.JSON), reply.Text), err)
+	return b.fit(cmp.Or(string(reply.JSON), reply.Text), asArguments(err))
 }
 
 type batchInput struct {
@@ -81,18 +81,23 @@ type batchInput struct {
 	Prompt string       `json:"prompt" jsonschema:"with {{field}} placeholders; plain lines and files have {{text}}"`
 	Output string       `json:"output" jsonschema:"a .jsonl or .csv file"`
 	Limit  int          `json:"limit,omitempty" jsonschema:"only the first rows"`
+	Format string       `json:"format,omitempty" enum:"json csv lines files"`
 	DryRun bool         `json:"dry_run,omitempty"`
 	modelChoice
 }
 
 func (b *Box) batch(ctx context.Context, in batchInput) (Result, error) {
+	if blank(in.Output) {
+		return Result{}, errEmpty("output")
+	}
 	request, err := in.request()
 	if err != nil {
 		return Result{}, err
 	}
+	var remarks notes
 	job := batch.Job{
 		Dir: b.project.Root, Inputs: in.Inputs, Prompt: in.Prompt, Request: request, Output: in.Output, Limit: in.Limit,
-		CheckPath: b.files.check, Progress: progress(ctx),
+		Format: in.Format, CheckPath: b.files.check, Progress: progress(ctx), Notify: remarks.add,
 	}
 	if err := job.Check(); err != nil {
 		return Result{}, asArguments(err)
@@ -102,7 +107,7 @@ func (b *Box) batch(ctx context.Context, in batchInput) (Result, error) {
 		if err != nil {
 			return Result{}, asArguments(err)
 		}
-		return b.fit(survey.String(), nil)
+		return b.fit(remarks.String()+survey.String(), nil)
 	}
 	client, err := b.openModel(ctx, in.modelChoice)
 	if err != nil {
@@ -112,5 +117,5 @@ func (b *Box) batch(ctx context.Context, in batchInput) (Result, error) {
 	if summary.Rows == 0 {
 		return Result{}, asArguments(err)
 	}
-	return Text(summary.String()+"\nThe answers are in "+in.Output+".", asArguments(err))
+	return b.fit(remarks.String()+summary.String()+"\nThe answers are in "+in.Output+".", asArguments(err))
 }

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func Define[In any](t Tool, run func(context.Context, In) (Result, error)) Tool 
 		}
 		var in In
 		if err := decode(arguments, resolved, &in); err != nil {
-			return Result{}, fmt.Errorf("bad arguments for %s: %w", t.Name, err)
+			return Result{}, fmt.Errorf("bad arguments for %s(%s): %w", t.Name, strings.Join(schema.PropertyOrder, ", "), err)
 		}
 		return run(ctx, in)
 	}
@@ -68,14 +69,19 @@ func decode(arguments json.RawMessage, schema *jsonschema.Resolved, into any) er
 	if err := json.Unmarshal(arguments, &fields); err != nil {
 		return fmt.Errorf("they are not a JSON object: %w", err)
 	}
-	// Models often write null for an option that they do not use.
+	// Models often write null, or an empty choice, for an option that they do not use.
 	given := make(map[string]any, len(fields))
 	for name, value := range fields {
-		if value != nil {
+		if property := schema.Schema().Properties[name]; value != nil && (value != "" || property == nil || property.Enum == nil) {
 			given[name] = value
 		}
 	}
 	if err := schema.Validate(given); err != nil {
+		return errors.New(strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(err.Error()))
+	}
+	// Written out again, 3.0 is the integer that the schema took it for.
+	arguments, err := json.Marshal(given)
+	if err != nil {
 		return err
 	}
 	return json.Unmarshal(arguments, into)
@@ -83,7 +89,13 @@ func decode(arguments json.RawMessage, schema *jsonschema.Resolved, into any) er
 
 // Call runs the tool. A failure is a result too, after any text that the tool
 // had produced, so that the model can read it and try something else.
-func (t Tool) Call(ctx context.Context, arguments json.RawMessage) Result {
+func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (result Result) {
+	// Other calls are under way, and a host does not start a dead server again.
+	defer func() {
+		if bug := recover(); bug != nil {
+			result = Result{Failed: true, Text: fmt.Sprintf("Error: %s met a bug in devinify: %v", t.Name, bug)}
+		}
+	}()
 	result, err := t.run(ctx, arguments)
 	if err != nil {
 		result.Text = strings.TrimLeft(result.Text+"\n\nError: "+err.Error(), "\n")

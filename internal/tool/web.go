@@ -33,7 +33,8 @@ func (b *Box) search(ctx context.Context, in searchInput) (Result, error) {
 	}
 	text := report.Text()
 	if report.Note != "" {
-		text = strings.Replace(text, report.Note, argumentNames(report.Note), 1)
+		note := strings.Replace(report.Note, "web_scraper URL --query WORDS", "read_page with query", 1)
+		text = strings.Replace(text, report.Note, argumentNames(note), 1)
 	}
 	return Text(text, report.Err())
 }
@@ -115,9 +116,11 @@ func (b *Box) crawl(ctx context.Context, in crawlInput) (Result, error) {
 	}
 	defer file.Close()
 
+	var passedOver notes
+	scraper := &scrape.Scraper{Project: b.project, Note: passedOver.add}
 	var listing strings.Builder
 	saved, failed := 0, 0
-	for page := range b.scraper.Crawl(ctx, starts, scrape.Options{Reach: fetch.Anywhere}, bounds) {
+	for page := range scraper.Crawl(ctx, starts, scrape.Options{Reach: fetch.Anywhere}, bounds) {
 		if page.Err != nil {
 			failed++
 			fmt.Fprintf(&listing, "%s\tError: %s\n", page.URL, argumentNames(page.Err.Error()))
@@ -133,7 +136,7 @@ func (b *Box) crawl(ctx context.Context, in crawlInput) (Result, error) {
 		return Result{}, cmp.Or(ctx.Err(), errors.New("no page was found: check include, and the site's robots.txt"))
 	}
 	heading := fmt.Sprintf("Saved %d pages in %s, with the fields url, title, published and markdown.\n", saved, name)
-	return b.fit(heading+listing.String(), cmp.Or(ctx.Err(), file.Close(), someFailed(failed, saved+failed)))
+	return b.fit(heading+passedOver.String()+listing.String(), cmp.Or(ctx.Err(), file.Close(), someFailed(failed, saved+failed)))
 }
 
 func someFailed(failed, all int) error {
@@ -141,21 +144,4 @@ func someFailed(failed, all int) error {
 		return nil
 	}
 	return fmt.Errorf("%d of %d pages failed", failed, all)
-}
-
-// argumentNames respells the flags that a message names as the tools' arguments.
-func argumentNames(message string) string {
-	return strings.NewReplacer(
-		"--max-chars", "max_chars", "--max-results", "max_results", "--wait-for", "wait_for", "--offset", "offset",
-		"--query", "query", "--outline", "outline", "--links", "links", "--selector", "selector", "--full", "full",
-		"--render", "render", "--read", "read", "--limit", "limit", "--include", "include", "--depth", "depth",
-		"--site", "site", "--region", "region", "--output", "output", "--schema", "schema",
-	).Replace(message)
-}
-
-func asArguments(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(argumentNames(err.Error()))
 }

@@ -22,11 +22,18 @@ func openWorkspace(project *config.Project) (workspace, error) {
 	return workspace{root, paths}, err
 }
 
+// nowhere is an error if the root is / or the home folder, where some hosts start their servers.
+func (w workspace) nowhere() error {
+	if root := w.paths.Root; filepath.Dir(root) == root || safefile.Within(root, w.paths.Home) {
+		return fmt.Errorf("files are out of reach, because %s is not a project: start devinify in a project's folder", root)
+	}
+	return nil
+}
+
 // name turns a model's path into one below the root that has no links in it.
 func (w workspace) name(path string, write bool) (string, error) {
-	// Some hosts start their servers in / or in the home folder, which is no one's project.
-	if root := w.paths.Root; filepath.Dir(root) == root || safefile.Within(root, w.paths.Home) {
-		return "", fmt.Errorf("files are out of reach, because %s is not a project: start devinify in a project's folder", root)
+	if err := w.nowhere(); err != nil {
+		return "", err
 	}
 	resolved, err := safefile.ResolveInside(w.paths.Root, path)
 	switch {
@@ -42,8 +49,14 @@ func (w workspace) name(path string, write bool) (string, error) {
 
 // check is name for those who open the file themselves.
 func (w workspace) check(path string, write bool) error {
-	_, err := w.name(path, write)
-	return err
+	name, err := w.name(path, write)
+	if err != nil {
+		return err
+	}
+	if info, err := w.root.Stat(name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	return nil
 }
 
 // open opens a regular file. Anything else, such as a named pipe, could block for ever.
