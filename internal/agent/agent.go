@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/llm"
@@ -21,6 +22,8 @@ import (
 
 // DefaultMaxIterations is how many turns the model gets for one task.
 const DefaultMaxIterations = 30
+
+const cutOff = "Your last reply was cut off by the token limit, and none of it was used. Do less in one reply: write a long file in parts."
 
 // Options are the flags of `devinify agent`.
 type Options struct {
@@ -114,7 +117,16 @@ func (a *Agent) Run(ctx context.Context, task string) (string, error) {
 	}
 
 	for range a.maxIterations {
+		a.shell.show()
 		reply, err := a.ask(ctx, &request)
+		if llm.KindOf(err) == llm.Cut && !errors.Is(err, errNoSummary) {
+			// Asked the same again, a model at temperature 0 would be cut off at the same place.
+			a.ui.Note("The model's reply was cut off by its token limit.")
+			if err := a.transcript.add(llm.User(cutOff)); err != nil {
+				return "", err
+			}
+			continue
+		}
 		if err != nil {
 			return "", err
 		}
@@ -125,6 +137,9 @@ func (a *Agent) Run(ctx context.Context, task string) (string, error) {
 			a.ui.Stream("\n")
 		}
 		if len(reply.ToolCalls) == 0 {
+			if strings.TrimSpace(reply.Text) == "" {
+				a.ui.Note("The model stopped without a word.")
+			}
 			return reply.Text, nil
 		}
 		if a.ui.Stream == nil && reply.Text != "" {

@@ -105,6 +105,26 @@ func TestFilesAndMistakes(t *testing.T) {
 	}
 }
 
+func TestEditKeepsOtherEncodingsWhole(t *testing.T) {
+	s := newSession(t, map[string]string{"latin": "caf\xe9 x", "wide": "\xff\xfea\x00b\x00"},
+		edit("latin", "x", "é"), edit("latin", "x", "y"), edit("wide", "a", "cd"), done)
+	s.OK("devinify", "agent", "Edit")
+	s.wantResults("not UTF-8", "Edited", "not UTF-8")
+	if got := testkit.Read(t, s.Path("latin")); got != "caf\xe9 y" {
+		t.Errorf("latin = %q", got)
+	}
+}
+
+func TestReplyThatWasCutOffIsNotTheEnd(t *testing.T) {
+	cut := write("half", "of it")
+	cut.Finish = "length"
+	s := newSession(t, nil, cut, done)
+	s.OK("devinify", "agent", "Write", "--model", llmtest.Model)
+	if wantPart(t, s.lastRequest().Last(), "cut off"); exists(s.Path("half")) {
+		t.Error("a call that was cut off was run")
+	}
+}
+
 func TestFileToolsStayInBounds(t *testing.T) {
 	const key = "sk-0123456789abcdef"
 	outside := testkit.Tree(t, map[string]string{"private": "not yours"})

@@ -19,6 +19,7 @@ const readsAtOnce = 8
 // reads run side by side; anything else runs alone, so a read sees the write before it.
 func (a *Agent) runCalls(ctx context.Context, calls []llm.ToolCall) error {
 	for len(calls) > 0 {
+		a.shell.show()
 		together := 1
 		for together < len(calls) && a.isRead(calls[0]) && a.isRead(calls[together]) {
 			together++
@@ -77,11 +78,11 @@ func (a *Agent) runCall(ctx context.Context, call llm.ToolCall) llm.Message {
 	return llm.ToolResult(call.ID, text+"\n[You cannot view images. Use browse with snapshot or read.]")
 }
 
-// closeInterrupted answers the calls that a killed run left open. They are not
+// closeInterrupted answers the calls that a killed or interrupted run left open. They are not
 // run again: only the model can judge whether one that was half done should be.
 func (a *Agent) closeInterrupted() error {
 	for _, call := range a.transcript.unanswered() {
-		result := llm.ToolResult(call.ID, "Error: the run was interrupted before this call's result was saved, and its jobs have ended. "+
+		result := llm.ToolResult(call.ID, "Error: the run was interrupted before this call's result was saved. "+
 			"It may have done all, part or none of its work: check before you repeat it.")
 		if err := a.transcript.add(result); err != nil {
 			return err

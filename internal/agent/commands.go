@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/devinify/devinify/internal/proc"
@@ -20,6 +21,11 @@ const (
 	defaultWaitSeconds = 30
 	maxWaitSeconds     = 1800
 	mostRunningJobs    = 16
+	watchEvery         = 25 * time.Millisecond
+
+	// With this, `server &` is a job like any other and does not die with its shell.
+	prelude    = `trap 'code=$?; kill -0 $! 2>/dev/null && echo "[The command gave exit code $code, ` + leftBehind + `]"; wait' EXIT` + "\n"
+	leftBehind = "and what it began with & goes on."
 )
 
 func (s *shell) tools() []tool.Tool {
@@ -44,21 +50,21 @@ func (s *shell) execute(ctx context.Context, in executeInput) (tool.Result, erro
 	if len(s.running()) >= mostRunningJobs {
 		return tool.Result{}, fmt.Errorf("%d jobs are running, which is the limit: stop one first", mostRunningJobs)
 	}
-	dir, err := safefile.ResolveInside(s.root, in.Dir)
+	dir, err := safefile.ResolveInside(s.project.Root, in.Dir)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return tool.Result{}, fmt.Errorf("working_directory %q is not a folder", in.Dir)
 	}
-	if err := s.permit(in.Command, s.guard.Judge(ctx, in.Command, dir)); err != nil {
+	if err := s.judge(ctx, in.Command, dir); err != nil {
 		return tool.Result{}, err
 	}
 	started, err := s.start(ctx, in.Command, dir)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	started.watch(ctx, seconds(cmp.Or(in.Wait, defaultWaitSeconds)), in.Wait == 0, s.ui.Output)
+	s.watch(ctx, started, seconds(cmp.Or(in.Wait, defaultWaitSeconds)), in.Wait == 0)
 	if ctx.Err() != nil {
 		started.stop()
 	}
@@ -66,31 +72,49 @@ func (s *shell) execute(ctx context.Context, in executeInput) (tool.Result, erro
 }
 
 func (s *shell) start(ctx context.Context, line, dir string) (*job, error) {
-	// With the trap, `server &` is a job like any other and does not die with its shell.
-	spec := sandbox.Spec{Argv: proc.Shell("trap wait EXIT; " + line), Dir: dir, Outlive: s.options.KeepRunning}
+	spec := sandbox.Spec{Argv: proc.Shell(prelude + line), Dir: dir, Outlive: s.options.KeepRunning}
 	// A job ends by stop, not with the call that began it.
 	cmd, release, err := s.command(context.WithoutCancel(ctx), spec)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{number: len(s.jobs) + 1, line: line, cmd: cmd, release: release, ended: make(chan struct{})}
-	// Output goes straight to a file, so that the job needs nothing of ours to go on.
-	if j.log, j.logName, err = s.box.CreateOutput(".log"); err == nil {
-		cmd.Stdout, cmd.Stderr = j.log, j.log
-		if spec.Outlive {
-			err = cmd.Start()
-		} else {
-			err = proc.Start(cmd)
-		}
+	// Into a pipe, Python would hold back even a server's address.
+	cmd.Env = append(cmd.Env, "PYTHONUNBUFFERED=1")
+	j := &job{number: len(s.jobs) + 1, line: line, cmd: cmd, release: sync.OnceFunc(release), ended: make(chan struct{})}
+	j.log.redact = s.box.Redact
+	if j.log.File, j.log.name, err = s.box.CreateOutput(".log"); err == nil {
+		err = j.start(spec.Outlive)
 	}
 	if err != nil {
 		release()
 		_ = j.log.Close()
 		return nil, err
 	}
-	j.begin()
 	s.jobs = append(s.jobs, j)
 	return j, nil
+}
+
+// show passes every job's new output on to the person.
+func (s *shell) show() {
+	for _, j := range s.jobs {
+		j.log.show(s.ui.Output, j.hasEnded())
+	}
+}
+
+// watch shows output until a job ends, patience runs out or, if asked, the job turns out to be a server.
+func (s *shell) watch(ctx context.Context, j *job, patience time.Duration, untilServing bool) {
+	defer j.log.show(s.ui.Output, true)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for ticks := time.Tick(watchEvery); !untilServing || !j.log.serving(); s.show() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-j.ended:
+			return
+		case <-ticks:
+		}
+	}
 }
 
 type stopJobInput struct {
@@ -107,7 +131,7 @@ func (s *shell) readJob(ctx context.Context, in readJobInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	j.watch(ctx, seconds(in.Wait), false, s.ui.Output)
+	s.watch(ctx, j, seconds(in.Wait), false)
 	return j.report()
 }
 
@@ -142,17 +166,18 @@ func (s *shell) close() (kept []string) {
 	if runtime.GOOS == "windows" {
 		stopWith = "taskkill /T /F /PID %d"
 	}
+	s.show()
 	for _, j := range s.running() {
 		if !s.options.KeepRunning {
 			j.stop()
 			continue
 		}
-		j.show(s.ui.Output)
 		j.release()
 		kept = append(kept, fmt.Sprintf("Still running: %s\n  address: %s\n  output:  %s\n  stop it: "+stopWith,
-			j.line, cmp.Or(j.address, "it printed none"), j.logName, j.cmd.Process.Pid))
+			j.line, cmp.Or(j.log.address, "it printed none"), j.log.name, j.cmd.Process.Pid))
 	}
 	for _, j := range s.jobs {
+		j.log.show(s.ui.Output, true)
 		_ = j.log.Close()
 	}
 	return kept

@@ -60,6 +60,47 @@ func TestCommandOutput(t *testing.T) {
 	}
 }
 
+func TestOutputIsWholeAndHoldsNoKey(t *testing.T) {
+	testkit.Need(t, "bwrap")
+	const key = "sk-0123456789abcdef"
+	s := newSession(t, map[string]string{".env": "MY_API_KEY=" + key, "keys.txt": strings.Repeat(key+" ", 5000) + "\n"},
+		run(`echo one; echo two > /dev/stderr; printf '1%%\r2%%\r\n'`), run("cat keys.txt"), done)
+	result := s.Run("devinify", "agent", "Try "+key, "--yes")
+	s.wantResults("one\ntwo\n1%\n2%\n\nExit code 0", "[MY_API_KEY]")
+	saved, _ := filepath.Glob(s.Path(".devinify/history/agent/*.jsonl"))
+	for where, text := range map[string]string{"the result": s.lastRequest().Last(), "stderr": result.Stderr, "the transcript": testkit.Read(t, saved[0])} {
+		if strings.Contains(text, key[:4]) || strings.Contains(text, key[len(key)-6:]) {
+			t.Errorf("%s holds part of the key", where)
+		}
+	}
+}
+
+func TestBackgroundJobs(t *testing.T) {
+	testkit.Need(t, "bwrap")
+	s := newSession(t, map[string]string{"late.sh": "until test -e go; do sleep 0.05; done; echo spoke late; touch said; sleep 600\n"},
+		run("sh late.sh & false"), run("touch go; until test -e said; do sleep 0.05; done"), run("echo Listening on port 4321; sleep 600"), done)
+	result := s.Run("devinify", "agent", "Go", "--yes", "--keep-running")
+	for _, stop := range regexp.MustCompile(`kill -9 -\d+`).FindAllString(result.Stdout, -1) {
+		s.OK("sh", "-c", stop)
+	}
+	s.wantResults("exit code 1", "Exit code 0", "job 3")
+	wantPart(t, result.Stderr, "spoke late")
+	wantPart(t, result.Stdout, "address: localhost:4321")
+}
+
+func TestRuleAddedDuringTheRunHolds(t *testing.T) {
+	s := newSession(t, nil)
+	s.model.Respond(func(request llmtest.Request) llmtest.Reply {
+		if len(request.Messages) > 1 {
+			return done
+		}
+		testkit.Write(t, s.Path(".devinify/config.toml"), "[guard]\ndeny = ['touch new']\n")
+		return run("touch new")
+	})
+	s.OK("devinify", "agent", "Go", "--no-sandbox")
+	s.wantResults("final")
+}
+
 func TestWhoApprovesWhat(t *testing.T) {
 	testkit.Need(t, "bwrap")
 	const refused, denied, ran = "no terminal", "final", "Exit code 0"
@@ -158,13 +199,15 @@ func TestResumeInTheMiddleOfACall(t *testing.T) {
 
 func TestConversationOnATerminal(t *testing.T) {
 	testkit.Need(t, "bwrap")
-	s := newSession(t, map[string]string{"a": "", "b": ""}, run("rm a"), llmtest.Text("Gone."), run("rm b"), llmtest.Text("Kept."))
+	s := newSession(t, map[string]string{"a": "", "b": ""}, run("rm a"), llmtest.Text("Gone."), run("rm b"), llmtest.Text("Kept."),
+		run("rm b"), run("echo wait$((1+1)); sleep 600"), llmtest.Text("Back."))
 	agent := s.Command("devinify", "agent")
 	terminal, err := pty.Start(agent)
 	testkit.Must(t, err)
 	defer terminal.Close()
 	screen := bufio.NewReader(terminal)
-	for _, turn := range [][2]string{{"\n? ", "Delete a\n"}, {"[y/N]", "y\n"}, {"Gone.", "Delete b\n"}, {"[y/N]", "n\n"}, {"Kept.", "\x04"}} {
+	for _, turn := range [][2]string{{"\n? ", "Delete a\n"}, {"[y/N]", "y\n"}, {"Gone.", "Delete b\n"}, {"[y/N]", "n\n"}, {"Kept.", "Again\n"},
+		{"[y/N]", "\x03"}, {"Stopped.", "Wait\n"}, {"wait2", "\x03"}, {"Stopped.", "Go on\n"}, {"Back.", "\x04"}} {
 		for seen := ""; !strings.HasSuffix(seen, turn[0]); {
 			next, err := screen.ReadByte()
 			if err != nil {
@@ -176,7 +219,7 @@ func TestConversationOnATerminal(t *testing.T) {
 		testkit.Must(t, err)
 	}
 	testkit.Must(t, agent.Wait())
-	s.wantResults("Exit code 0", "the user refused")
+	s.wantResults("Exit code 0", "the user refused", "interrupted", "interrupted")
 	if exists(s.Path("a")) || !exists(s.Path("b")) {
 		t.Error("the answers were not obeyed")
 	}

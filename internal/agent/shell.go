@@ -18,11 +18,10 @@ import (
 
 // A shell decides whether a model's command may run, and where.
 type shell struct {
-	root    string
+	project *config.Project
 	box     *tool.Box
 	options Options
 	ui      UI
-	guard   *guard.Guard
 
 	sandbox func() (*sandbox.Sandbox, error)
 	jobs    []*job // by number, from 1
@@ -31,15 +30,25 @@ type shell struct {
 }
 
 func openShell(ctx context.Context, project *config.Project, box *tool.Box, options Options, ui UI) (*shell, error) {
-	judge, err := guard.New(project)
-	s := &shell{root: project.Root, box: box, options: options, ui: ui, guard: judge}
+	s := &shell{project: project, box: box, options: options, ui: ui}
 	s.sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
 		if options.NoSandbox {
 			return nil, errors.New("--no-sandbox was given")
 		}
 		return sandbox.Open(context.WithoutCancel(ctx), project)
 	})
+	// Broken rules should stop the run before the model has been paid.
+	_, err := guard.New(project)
 	return s, err
+}
+
+// judge returns why a command may not run, under the guard's rules as they are now.
+func (s *shell) judge(ctx context.Context, line, dir string) error {
+	rules, err := guard.New(s.project)
+	if err != nil {
+		return err
+	}
+	return s.permit(line, rules.Judge(ctx, line, dir))
 }
 
 // permit returns why a command may not run, or nil.

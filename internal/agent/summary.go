@@ -20,6 +20,8 @@ Quote what the user asked for word for word. Then state what has been done, what
 	summaryHeading = "The conversation so far was condensed into this summary. Go on from it.\n\n"
 )
 
+var errNoSummary = errors.New("cannot summarise the history")
+
 func tokens(messages ...llm.Message) (count int) {
 	for _, message := range messages {
 		count += llm.EstimateTokens(message.Text) + imageTokens*len(message.Images)
@@ -56,10 +58,10 @@ func (a *Agent) summarise(ctx context.Context) error {
 			continue
 		}
 		if err == nil && strings.TrimSpace(reply.Text) == "" {
-			err = errors.New("the model gave no summary")
+			err = errors.New("the model said nothing")
 		}
 		if err != nil {
-			return fmt.Errorf("summarising the history: %w", err)
+			return fmt.Errorf("%w: %w", errNoSummary, err)
 		}
 		summary := summaryHeading + reply.Text
 		if a.task != "" {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/config"
@@ -38,6 +39,7 @@ type transcript struct {
 	messages []llm.Message
 	file     *os.File
 	unlock   func()
+	redact   func(string) string
 }
 
 // openTranscript starts a conversation or, with resume, reopens the latest.
@@ -60,7 +62,7 @@ func openTranscript(ctx context.Context, project *config.Project, resume bool) (
 		}
 	}
 
-	t := new(transcript)
+	t := &transcript{redact: project.Redact}
 	if t.unlock, err = safefile.Lock(ctx, path+".lock", time.Second); errors.Is(err, safefile.ErrLocked) {
 		return nil, errors.New("another agent is still running the latest conversation")
 	} else if err != nil {
@@ -129,7 +131,15 @@ func (t *transcript) apply(r record) {
 }
 
 func (t *transcript) save(r record) error {
-	if err := json.NewEncoder(t.file).Encode(r); err != nil {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(r)
+	if err == nil {
+		// A task may quote a key, and sandboxed commands can read this file.
+		_, err = t.file.WriteString(t.redact(line.String()))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot save the conversation: %w", err)
 	}
 	t.apply(r)

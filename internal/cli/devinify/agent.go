@@ -2,9 +2,7 @@ package devinify
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,7 +52,8 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 	if err != nil {
 		return err
 	}
-	running, err := agent.Open(ctx, project, options, agentUI(streams, project))
+	talk := &conversation{streams: streams, turn: ctx}
+	running, err := agent.Open(ctx, project, options, agentUI(streams, project, talk))
 	if err != nil {
 		return err
 	}
@@ -63,7 +62,7 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 			fmt.Fprintln(streams.Out, console.Printable(kept))
 		}
 	}()
-	work := func(task string) error {
+	work := func(ctx context.Context, task string) error {
 		answer, err := running.Run(ctx, task)
 		if err == nil && !streams.OutTerminal {
 			fmt.Fprintln(streams.Out, console.Printable(answer))
@@ -71,40 +70,18 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 		return err
 	}
 	if task != "" || !streams.InTerminal || options.Resume && running.Unfinished() {
-		return work(task)
+		return work(ctx, task)
 	}
-	return converse(ctx, streams, work)
+	return talk.run(ctx, work)
 }
 
-func converse(ctx context.Context, streams *console.Streams, work func(task string) error) error {
-	streams.Notef("Type a task. Ctrl-D ends the conversation.")
-	for {
-		task, err := streams.ReadLine("\n? ")
-		if errors.Is(err, io.EOF) {
-			streams.Notef("")
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if task == "" {
-			continue
-		}
-		if err := work(task); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			streams.Notef("%s", err)
-		}
-	}
-}
-
-func agentUI(streams *console.Streams, project *config.Project) agent.UI {
+func agentUI(streams *console.Streams, project *config.Project, talk *conversation) agent.UI {
 	ui := agent.UI{Output: streams.Err, Note: func(note string) { streams.Notef("%s", project.Redact(note)) }}
 	if streams.OutTerminal {
 		ui.Stream = func(text string) { fmt.Fprint(streams.Out, console.Printable(text)) }
 	}
 	if streams.InTerminal {
-		ui.Confirm = streams.Confirm
+		ui.Confirm = talk.confirm
 	}
 	return ui
 }
