@@ -24,7 +24,8 @@ const (
 	watchEvery         = 25 * time.Millisecond
 
 	// With this, `server &` is a job like any other and does not die with its shell.
-	prelude    = `trap 'code=$?; kill -0 $! 2>/dev/null && echo "[The command gave exit code $code, ` + leftBehind + `]"; wait' EXIT` + "\n"
+	prelude = `trap '{ code=$?; set +ux; } 2>/dev/null; kill -0 $! 2>/dev/null && ` +
+		`echo "[The command gave exit code $code, ` + leftBehind + `]"; wait' EXIT` + "\n"
 	leftBehind = "and what it began with & goes on."
 )
 
@@ -64,7 +65,7 @@ func (s *shell) execute(ctx context.Context, in executeInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	s.watch(ctx, started, seconds(cmp.Or(in.Wait, defaultWaitSeconds)), in.Wait == 0)
+	s.watch(ctx, started, seconds(cmp.Or(max(in.Wait, 0), defaultWaitSeconds)), in.Wait <= 0)
 	if ctx.Err() != nil {
 		started.stop()
 	}

@@ -64,7 +64,7 @@ func TestOutputIsWholeAndHoldsNoKey(t *testing.T) {
 	testkit.Need(t, "bwrap")
 	const key = "sk-0123456789abcdef"
 	s := newSession(t, map[string]string{".env": "MY_API_KEY=" + key, "keys.txt": strings.Repeat(key+" ", 5000) + "\n"},
-		run(`echo one; echo two > /dev/stderr; printf '1%%\r2%%\r\n'`), run("cat keys.txt"), done)
+		run(`set -eu; echo one; echo two > /dev/stderr; printf '1%%\r2%%\r\n'`), run("cat keys.txt"), done)
 	result := s.Run("devinify", "agent", "Try "+key, "--yes")
 	s.wantResults("one\ntwo\n1%\n2%\n\nExit code 0", "[MY_API_KEY]")
 	saved, _ := filepath.Glob(s.Path(".devinify/history/agent/*.jsonl"))
