@@ -69,7 +69,7 @@ var copyLabels = []string{"copy", "copy code", "copied", "copied!", "copy to cli
 func isCopyButton(n *html.Node, class string) bool {
 	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || containsAny(class, "copy", "Copy", "clipboard") {
 		if find(n, is(atom.Pre, atom.Code, atom.P)) == nil {
-			return slices.Contains(copyLabels, strings.ToLower(textOf(n)))
+			return hasClass(n, "copybutton", "copybtn") || slices.Contains(copyLabels, strings.ToLower(textOf(n)))
 		}
 	}
 	return false

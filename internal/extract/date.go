@@ -35,7 +35,7 @@ func mayHoldDate(n *html.Node) bool {
 	if n.DataAtom == atom.Time || attr(n, "itemprop") == "datePublished" {
 		return true
 	}
-	if class := attr(n, "class"); containsAny(class, "ate", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
+	if class := attr(n, "class"); containsAny(class, "date", "Date", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
 		for word := range nameWords(class) {
 			if slices.Contains([]string{"date", "pubdate", "dateline", "published", "byline", "meta"}, word) {
 				return true
@@ -61,17 +61,25 @@ func (h *head) published() string {
 			}
 		}
 	}
-	for _, n := range h.times[:min(len(h.times), 20)] {
-		if closest(n, isAboutOtherPages) != nil || isRevisionDate(n) {
-			continue
+	return shownDay(h.doc)
+}
+
+// maxDateHolders is how many elements are tried. A page's own date is among its first.
+const maxDateHolders = 20
+
+// shownDay is the first date that the page shows its readers as its own.
+func shownDay(doc *html.Node) (day string) {
+	tried := 0
+	find(doc, func(n *html.Node) bool {
+		if !mayHoldDate(n) {
+			return false
 		}
-		for _, text := range []string{firstAttr(n, "datetime", "content", "title"), textOf(n)} {
-			if day := readDay(text); day != "" {
-				return day
-			}
+		if tried++; closest(n, isAboutOtherPages) == nil && !isRevisionDate(n) {
+			day = cmp.Or(readDay(firstAttr(n, "datetime", "content", "title")), readDay(textOf(n)))
 		}
-	}
-	return ""
+		return day != "" || tried == maxDateHolders
+	})
+	return day
 }
 
 // isAboutOtherPages reports whether n is a menu, or a teaser whose heading links to its post.

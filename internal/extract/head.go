@@ -12,17 +12,17 @@ import (
 
 // head is what a page says about itself, wherever in the page it says so.
 type head struct {
+	doc      *html.Node
 	titleTag string
 	base     string
 	refresh  string
 	meta     map[string]string // by lower-case name, property or itemprop; the first wins
 	headings []string          // the first few <h1>
 	linkData []string          // JSON-LD
-	times    []*html.Node      // elements that may hold the date
 }
 
 func readHead(doc *html.Node) *head {
-	h := &head{meta: map[string]string{}}
+	h := &head{doc: doc, meta: map[string]string{}}
 	walk(doc, func(n *html.Node) bool {
 		switch n.DataAtom {
 		case atom.Svg, atom.Template, atom.Pre:
@@ -42,10 +42,6 @@ func readHead(doc *html.Node) *head {
 		case atom.Script:
 			if n.FirstChild != nil && attr(n, "type") == "application/ld+json" {
 				h.linkData = append(h.linkData, n.FirstChild.Data)
-			}
-		default:
-			if mayHoldDate(n) {
-				h.times = append(h.times, n)
 			}
 		}
 		return true

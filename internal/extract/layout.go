@@ -40,9 +40,10 @@ const minProse = 60
 
 // layout is a measured page.
 type layout struct {
-	root  *box
-	boxes []box           // in page order
-	names map[string]bool // every class and id on the page
+	root      *box
+	boxes     []box           // in page order
+	names     map[string]bool // every class and id on the page
+	lineCount int             // boxes with text of their own
 
 	classRoles map[string]role // by class attribute, since pages repeat a few of them many times
 }
@@ -96,6 +97,9 @@ func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
 		b.images++
 	case isHeading(n):
 		b.headings++
+	}
+	if b.own.text > 0 {
+		l.lineCount++
 	}
 	b.role &^= b.implausibleRoles()
 	b.end = len(l.boxes)

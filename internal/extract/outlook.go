@@ -35,6 +35,7 @@ type outlook struct {
 
 func newOutlook(l *layout, h *head) *outlook {
 	page := &outlook{layout: l, headline: l.headline(h.title())}
+	page.lines = make([]line, 0, l.lineCount)
 	reader := newLineReader(page, h)
 	reader.visit(l.root, setting{})
 	page.findCore()
