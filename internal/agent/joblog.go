@@ -81,7 +81,7 @@ func (l *jobLog) show(to io.Writer, all bool) {
 		fmt.Fprintf(to, "\n[Too fast to show. The whole output is in %s.]\n", l.name)
 	}
 	output := l.bytes(from, l.seen)
-	if !all && time.Since(l.grew) < linePatience && len(output) < marginBytes {
+	if !all && time.Since(l.grew) < linePatience {
 		output = output[:bytes.LastIndexAny(output, "\r\n")+1]
 	}
 	l.shown = from + int64(len(output))
