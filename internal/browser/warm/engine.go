@@ -134,7 +134,7 @@ func (e *engine) prepare() {
 	if e.spare == nil {
 		e.spare = sync.OnceValues(func() (*tab, error) {
 			t, err := newTab(e)
-			if err == nil {
+			if err == nil && !e.spareTaken() {
 				t.prime()
 			}
 			return t, err
@@ -143,6 +143,12 @@ func (e *engine) prepare() {
 	next := e.spare
 	e.mu.Unlock()
 	_, _ = next()
+}
+
+func (e *engine) spareTaken() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.spare == nil
 }
 
 // dead reports whether the browser or its driver has gone.
