@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/devinify/devinify/internal/config"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -197,6 +199,16 @@ func TestHandWrittenPlans(t *testing.T) {
 	}
 }
 
+func TestThePlanIsWhereTheStepsAre(t *testing.T) {
+	files := []*File{
+		{Name: ".cursorrules", Document: parseText("# Scratchpad\n[ ] a\n")},
+		{Name: Scratchpad, Document: parseText("# Multi-Agent Scratchpad\n(Planner writes here)\n")},
+	}
+	if got := PlanFile(config.ProjectConfig{}, files); got != ".cursorrules" {
+		t.Errorf("got %s", got)
+	}
+}
+
 // FuzzDocument checks that any file can be read, and that a lesson either goes in whole or not at all.
 func FuzzDocument(f *testing.F) {
 	for _, file := range lessonFiles {
@@ -207,7 +219,7 @@ func FuzzDocument(f *testing.F) {
 		d := Parse([]byte(content))
 		file := &File{Document: d, Name: Scratchpad}
 		file.readPlan()
-		file.appendStep("[ ] x")
+		file.appendSteps("[ ] x")
 		file.appendNote("- x")
 		file.replacePlan("x")
 		file.appendParts(file.parts())

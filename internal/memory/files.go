@@ -141,7 +141,7 @@ func LessonsFile(cfg config.ProjectConfig, files []*File) string {
 }
 
 // PlanFile is where the plan lives: the chosen file, else the first of files
-// that has a plan or failing that a Scratchpad heading, else the hosts' default.
+// that has steps, or failing that a plan or a Scratchpad heading, else the hosts' default.
 func PlanFile(cfg config.ProjectConfig, files []*File) string {
 	if cfg.PlanFile != "" {
 		return cleanName(cfg.PlanFile)
@@ -153,7 +153,8 @@ func PlanFile(cfg config.ProjectConfig, files []*File) string {
 	if slices.Equal(cfg.Hosts, []string{"cursor"}) {
 		usual = host.CursorRules
 	}
-	for _, holds := range []func(*File) bool{(*File).holdsPlan, func(f *File) bool { return len(f.Plan) > 0 }} {
+	hasSteps := func(f *File) bool { return len(f.steps(f.planSections())) > 0 }
+	for _, holds := range []func(*File) bool{hasSteps, (*File).HasPlan, func(f *File) bool { return len(f.Plan) > 0 }} {
 		if slices.ContainsFunc(files, func(f *File) bool { return f.Is(usual) && holds(f) }) {
 			return usual
 		}

@@ -101,8 +101,6 @@ func (f *File) hasStraySteps() bool {
 	return !f.HasPlan() && !slices.ContainsFunc(rulesFiles, f.Is) && len(f.steps([]Section{{Span: Span{0, len(f.Text)}}})) > 0
 }
 
-func (f *File) holdsPlan() bool { return f.HasPlan() || len(f.Plan) == 0 && len(f.planSections()) > 0 }
-
 // content returns a section's lines without the blank ones around them, and without the hint in a comment at its top.
 func (d *Document) content(section Section) (first, end int) {
 	first, end = d.lineAt(section.Body), d.lineAt(section.End)

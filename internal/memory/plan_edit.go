@@ -148,15 +148,15 @@ func (s *Store) AddStep(ctx context.Context, text, check string) (string, error)
 	}
 	return s.change(ctx, func(st *state) (string, error) {
 		number := len(st.plan().Steps) + 1
-		err := st.editPlan(number, func(f *File) *Document { return f.appendStep(step.boxed()) })
+		err := st.editPlan(number, func(f *File) *Document { return f.appendSteps(step.boxed()) })
 		return fmt.Sprintf("Added step %d to %s.", number, st.planFile), err
 	})
 }
 
-func (f *File) appendStep(step string) *Document {
+func (f *File) appendSteps(boxed ...string) *Document {
 	sections := f.planSections()
 	if len(sections) == 0 {
-		return f.replacePlan("- " + step)
+		return f.replacePlan(joinItems("- ", "\n", boxed))
 	}
 	steps := f.steps(sections)
 	if len(steps) == 0 {
@@ -164,13 +164,12 @@ func (f *File) appendStep(step string) *Document {
 		if notes := f.findNotes(first, at); notes >= 0 {
 			at = notes
 		}
-		return f.insertApart(at, "- "+step)
+		return f.insertApart(at, joinItems("- ", "\n", boxed))
 	}
 	last := steps[len(steps)-1]
 	if !f.lines[last.line].inItem {
 		prefix, _ := f.splitBullet(last.line)
-		at := last.end
-		return f.splice(at, at, indentOf(prefix)+"- "+step)
+		return f.splice(last.end, last.end, joinItems(indentOf(prefix)+"- ", "\n", boxed))
 	}
 	// The last step may lie inside another item. The new one follows that item as a whole.
 	item := last.line
@@ -179,7 +178,7 @@ func (f *File) appendStep(step string) *Document {
 	}
 	prefix, _ := f.splitBullet(item)
 	at := f.entryEnd(item, len(f.lines))
-	return f.splice(at, at, nextBullet(prefix)+step)
+	return f.splice(at, at, joinItems(nextBullet(prefix), "\n", boxed))
 }
 
 // Step returns the step with a number.

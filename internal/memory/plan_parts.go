@@ -141,11 +141,11 @@ func (f *File) planText() string {
 // appendParts puts steps after the last step, and all else among the notes. A goal stays the goal if there is no other.
 func (f *File) appendParts(parts []part) *Document {
 	edited := &File{Document: f.Document, Name: f.Name}
-	var notes []string
+	var steps, notes []string
 	for _, p := range parts {
 		switch {
 		case p.Kind == openPart, p.Kind == donePart:
-			edited.Document = edited.appendStep(Step{Text: p.Text, Check: p.Check, Done: p.Kind == donePart}.boxed())
+			steps = append(steps, Step{Text: p.Text, Check: p.Check, Done: p.Kind == donePart}.boxed())
 		case p.Kind != goalPart:
 			notes = append(notes, noteItem(p.Text))
 		case edited.readPlan().Goal != "":
@@ -153,6 +153,9 @@ func (f *File) appendParts(parts []part) *Document {
 		default:
 			edited.Document = edited.withGoal(p.Text)
 		}
+	}
+	if len(steps) > 0 {
+		edited.Document = edited.appendSteps(steps...)
 	}
 	if len(notes) == 0 {
 		return edited.Document
