@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/devinify/devinify/internal/host"
 )
 
 // RestoreLessons brings back the lessons that vanished and leaves all others as they are.
@@ -27,8 +29,19 @@ func (s *Store) RestoreLessons(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return report, st.writeLosses(nil)
+		return report + st.instructionsNote(), st.writeLosses(nil)
 	})
+}
+
+// instructionsNote names a host's rules file that lacks the instructions, since a rewrite takes those too.
+func (st *state) instructionsNote() string {
+	hosts, _ := host.Select(st.cfg.Hosts)
+	for _, h := range hosts {
+		if file := st.find(h.Rules); file != nil && file.Block.Empty() {
+			return fmt.Sprintf("\n%s also lacks devinify's instructions: `devinify init` puts them back.", file.Name)
+		}
+	}
+	return ""
 }
 
 // RestoreLesson brings back one lesson, from the archive or from any version in history.
