@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/devinify/devinify/internal/browser/warm"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/cli/devinify"
 	"github.com/devinify/devinify/internal/cli/llmapi"
 	"github.com/devinify/devinify/internal/cli/searchengine"
 	"github.com/devinify/devinify/internal/cli/webscraper"
+	"github.com/devinify/devinify/internal/helper"
 )
 
 func main() {
-	warm.ServeIfAsked()
+	helper.ServeIfAsked()
 	switch strings.TrimSuffix(strings.ToLower(filepath.Base(os.Args[0])), ".exe") {
 	case "web_scraper":
 		console.Main(webscraper.NewRoot)

@@ -2,12 +2,12 @@
 package main
 
 import (
-	"github.com/devinify/devinify/internal/browser/warm"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/cli/searchengine"
+	"github.com/devinify/devinify/internal/helper"
 )
 
 func main() {
-	warm.ServeIfAsked()
+	helper.ServeIfAsked()
 	console.Main(searchengine.NewRoot)
 }

@@ -33,7 +33,7 @@ func (c Client) browserPath(ctx context.Context) (string, error) {
 func (c Client) ensure(ctx context.Context) (Setup, error) {
 	if os.Getenv(HelperVariable) != "" {
 		// Each helper would start another.
-		return Setup{}, errors.New("this program does not call warm.ServeIfAsked")
+		return Setup{}, errors.New("this program does not call helper.ServeIfAsked")
 	}
 	setup, err := Find(c.Project)
 	if err != nil || setup.Missing() == nil || !c.MayInstall {

@@ -16,9 +16,8 @@ import (
 	"github.com/devinify/devinify/internal/browser"
 )
 
-// ServeIfAsked must be the first call in the main function of any binary that
-// uses package browser. If that package started this process as its helper,
-// it does the helper's work and exits.
+// ServeIfAsked does the helper's work and exits, if package browser started
+// this process. See package helper.
 func ServeIfAsked() {
 	var orders browser.Orders
 	given := os.Getenv(browser.HelperVariable)

@@ -34,6 +34,10 @@ type answer struct{ Title, Text, Failure string }
 
 // Read returns a PDF's title and text. The text is empty if no page has any.
 func Read(ctx context.Context, file []byte) (title, text string, err error) {
+	if os.Getenv(childVariable) != "" {
+		// Each child would start another.
+		return "", "", errors.New("this program does not call helper.ServeIfAsked")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return "", "", err
@@ -62,8 +66,8 @@ func Read(ctx context.Context, file []byte) (title, text string, err error) {
 	return got.Title, got.Text, nil
 }
 
-// The child takes over here, so that every program that links this package can be one.
-func init() {
+// ServeIfAsked does the child's work and exits, if Read started this process. See package helper.
+func ServeIfAsked() {
 	if os.Getenv(childVariable) == "" {
 		return
 	}

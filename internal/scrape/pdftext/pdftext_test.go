@@ -3,6 +3,7 @@ package pdftext_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -10,6 +11,11 @@ import (
 
 	"github.com/devinify/devinify/internal/scrape/pdftext"
 )
+
+func TestMain(m *testing.M) {
+	pdftext.ServeIfAsked()
+	os.Exit(m.Run())
+}
 
 func stream(entries, content string) string {
 	return fmt.Sprintf("<<%s /Length %d>>\nstream\n%s\nendstream", entries, len(content), content)

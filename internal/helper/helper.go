@@ -1,0 +1,15 @@
+// Package helper lets a binary be its own child process. Some work needs one:
+// the browser outlives a command, and a damaged PDF can crash its reader.
+package helper
+
+import (
+	"github.com/devinify/devinify/internal/browser/warm"
+	"github.com/devinify/devinify/internal/scrape/pdftext"
+)
+
+// ServeIfAsked must be the first call in the main function, or TestMain, of any
+// binary that reads pages. If this process was started as a helper, it does that work and exits.
+func ServeIfAsked() {
+	warm.ServeIfAsked()
+	pdftext.ServeIfAsked()
+}
