@@ -59,6 +59,8 @@ func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (R
 
 // tunnel asks a proxy for a raw connection. The user chose the proxy, so it may be anywhere.
 func (d *Dialer) tunnel(ctx context.Context, via *url.URL, hostPort string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
 	defaultPort := map[string]string{"http": "80", "https": "443"}[via.Scheme]
 	if defaultPort == "" {
 		socks, err := proxy.FromURL(via, nil)
@@ -69,7 +71,7 @@ func (d *Dialer) tunnel(ctx context.Context, via *url.URL, hostPort string) (net
 	}
 	raw, err := d.direct(ctx, Anywhere, net.JoinHostPort(via.Hostname(), cmp.Or(via.Port(), defaultPort)))
 	if err != nil {
-		return nil, err
+		return nil, &net.OpError{Op: "proxyconnect", Net: "tcp", Err: err}
 	}
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
 	conn := net.Conn(raw)
