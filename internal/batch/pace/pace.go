@@ -22,8 +22,9 @@ import (
 const DefaultMost = 1024
 
 const (
-	// Timers fire late. Sending may catch up by this much, or high rates could not be kept.
-	catchUp = 20 * time.Millisecond
+	// A busy machine wakes us late. Sending may catch up by this much, or high rates could not be kept.
+	catchUp       = 250 * time.Millisecond
+	shortestPause = 20 * time.Millisecond
 	// Retry-After counts in seconds, so a 1 means only "soon". The refused request obeys it; the rest go on.
 	coarseWait   = time.Second
 	longestPause = 10 * time.Second
@@ -43,6 +44,7 @@ type Pacer struct {
 	running int
 	due     time.Time // of the next request, by the rate
 	paused  time.Time // until then
+	held    bool      // the next request has waited for more than the rate
 
 	sent, refused, reactions int
 	reacted                  int  // requests up to this one were sent before the last reaction
@@ -105,14 +107,20 @@ func (p *Pacer) try() (t ticket, wait time.Duration, err error) {
 		return t, 0, p.gaveUp
 	}
 	if !p.window.admits(p.running) {
+		p.held = true
 		return t, 0, nil
 	}
+	p.held = p.held || now.Before(p.paused)
 	if wait = max(p.due.Sub(now), p.paused.Sub(now)); wait > 0 {
 		return t, wait, nil
 	}
-	if now.Sub(p.due) > catchUp {
+	// Time that we were told to wait is not made up for, nor time with nothing to send.
+	if late := now.Sub(p.due); late > shortestPause && (p.held || p.running == 0) {
 		p.due = now
+	} else if late > catchUp {
+		p.due = now.Add(-catchUp)
 	}
+	p.held = false
 	p.due = p.due.Add(p.rate.send())
 	p.sent++
 	p.running++
@@ -166,12 +174,12 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 // pauseFor is how long everyone waits after a refusal.
 func (p *Pacer) pauseFor(asked time.Duration) time.Duration {
 	if asked != 0 && asked != coarseWait {
-		return max(asked, time.Duration(p.streak)*catchUp/2)
+		return max(asked, time.Duration(p.streak)*shortestPause/2)
 	}
 	if p.streak == 0 {
 		return 0
 	}
-	backoff := float64(max(p.rate.interval(), catchUp)) * 3 * math.Pow(1.7, float64(min(p.streak, 20)-1))
+	backoff := float64(max(p.rate.interval(), shortestPause)) * 3 * math.Pow(1.7, float64(min(p.streak, 20)-1))
 	return min(time.Duration(backoff), cmp.Or(asked, longestPause))
 }
 
