@@ -15,22 +15,22 @@ type Verb string
 
 // The verbs, with the fields of Action that each one reads.
 const (
-	Open       Verb = "open"       // URL; WaitFor, View
-	Snapshot   Verb = "snapshot"   //
-	Click      Verb = "click"      // Ref; Double
-	Hover      Verb = "hover"      // Ref
-	Fill       Verb = "fill"       // Ref, Text
-	Select     Verb = "select"     // Ref, Text: an option's label or value, one a line
-	Press      Verb = "press"      // Text: a key; Ref
-	Scroll     Verb = "scroll"     // Text: up, down, top, bottom or pixels; Ref
-	Wait       Verb = "wait"       // Text, or WaitFor; Gone
-	Back       Verb = "back"       //
-	Reload     Verb = "reload"     //
-	Eval       Verb = "eval"       // Text: JavaScript
-	Read       Verb = "read"       //
+	Open       Verb = "open" // URL; WaitFor, View
+	Snapshot   Verb = "snapshot"
+	Click      Verb = "click"  // Ref; Double
+	Hover      Verb = "hover"  // Ref
+	Fill       Verb = "fill"   // Ref, Text
+	Select     Verb = "select" // Ref, Text: an option's label or value, one a line
+	Press      Verb = "press"  // Text: a key; Ref
+	Scroll     Verb = "scroll" // Text: up, down, top, bottom or pixels; Ref
+	Wait       Verb = "wait"   // Text, or WaitFor; Gone
+	Back       Verb = "back"
+	Reload     Verb = "reload"
+	Eval       Verb = "eval" // Text: JavaScript
+	Read       Verb = "read"
 	Screenshot Verb = "screenshot" // Ref, View
-	Console    Verb = "console"    //
-	Close      Verb = "close"      //
+	Console    Verb = "console"
+	Close      Verb = "close"
 )
 
 // Verbs lists every Verb.

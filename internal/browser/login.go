@@ -81,13 +81,14 @@ func LoginFor(address *url.URL) (*Login, error) {
 	if err != nil || !fetch.IsWeb(address) || !exists(path) {
 		return nil, nil
 	}
-	content, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	defer file.Close()
 	var login Login
 	// A parser's message could quote a cookie.
-	if json.Unmarshal(content, &login) != nil || login.Version != loginVersion {
+	if json.NewDecoder(config.DecodeText(file)).Decode(&login) != nil || login.Version != loginVersion {
 		return nil, fmt.Errorf("the saved login %s is damaged, or from a newer devinify. Run `web_scraper login --forget %s`", path, SiteOf(address))
 	}
 	login.keepOwn(address)

@@ -75,6 +75,9 @@ func launchFailure(log string) string {
 		return "there is no display to show a window on. Run this on a desktop"
 	}
 	cause := firstLine(log)
+	if strings.Contains(cause, "target closed") {
+		cause = "it exited at once"
+	}
 	if at := strings.LastIndex(log, "[err] "); at >= 0 {
 		cause = firstLine(log[at+len("[err] "):])
 	}
