@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -80,7 +81,7 @@ func TestLockExcludesUntilUnlocked(t *testing.T) {
 }
 
 func TestAWriteClearsOnlyWhatADeadWriterLeft(t *testing.T) {
-	const dead, lookalike = ".devinify-ABCDEFGHIJ.tmp", ".devinify-notes.tmp"
+	const dead, lookalike = ".devinify-ABCDEFGHIJ.tmp", "notes.tmp"
 	dir := testkit.Tree(t, map[string]string{"work/other": ""})
 	live, err := safefile.Stage(filepath.Join(dir, "work/slow"), 0o644, func(io.Writer) error { return nil })
 	testkit.Must(t, err)
@@ -95,7 +96,20 @@ func TestAWriteClearsOnlyWhatADeadWriterLeft(t *testing.T) {
 	testkit.Must(t, safefile.WriteIn(root, "again/other", nil, 0o644))
 
 	testkit.Must(t, live.Commit())
-	if left, _ := filepath.Glob(filepath.Join(dir, "work/.devinify-*")); len(left) != 1 || filepath.Base(left[0]) != lookalike {
+	if left, _ := filepath.Glob(filepath.Join(dir, "work/*.tmp")); len(left) != 1 || filepath.Base(left[0]) != lookalike {
 		t.Errorf("left %q", left)
+	}
+}
+
+func TestRootKeepsAFilesOwner(t *testing.T) {
+	const other = 1234
+	path := filepath.Join(testkit.Tree(t, map[string]string{"file": "old"}), "file")
+	if err := os.Chown(path, other, other); err != nil {
+		t.Skip("only root can give a file away")
+	}
+	testkit.Must(t, safefile.Write(path, []byte("new"), 0o644))
+	var stat syscall.Stat_t
+	if err := syscall.Stat(path, &stat); err != nil || stat.Uid != other || stat.Gid != other {
+		t.Errorf("owner %d:%d, %v", stat.Uid, stat.Gid, err)
 	}
 }

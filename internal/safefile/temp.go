@@ -7,27 +7,28 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 // New content waits in a temporary file beside its target. A process that is
 // killed leaves that file behind, so each writer holds its own for as long as
 // it needs it, and removes those in the same folder that nobody holds.
 const (
-	tempPrefix  = ".devinify-"
-	tempLetters = 10
-	tempSuffix  = ".tmp"
+	tempPrefix = ".devinify-"
+	tempSuffix = ".tmp"
 )
 
-func isTemp(name string) bool {
-	return len(name) == len(tempPrefix)+tempLetters+len(tempSuffix) && strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix)
-}
+// What cannot be held, such as a link, counts as abandoned by its age.
+const abandonedAfter = time.Hour
 
 // createTemp makes the temporary file and holds it.
 func (s *Staged) createTemp(perm fs.FileMode) (*os.File, error) {
 	dir := filepath.Dir(s.target)
-	sweep(s.in, dir)
+	if _, done := swept.LoadOrStore(filepath.Join(s.in.Name(), dir), true); !done {
+		sweep(s.in, dir)
+	}
 	for {
-		s.temp = filepath.Join(dir, tempPrefix+rand.Text()[:tempLetters]+tempSuffix)
+		s.temp = filepath.Join(dir, tempPrefix+rand.Text()[:10]+tempSuffix)
 		file, err := s.in.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		if err != nil {
 			return nil, err
@@ -44,10 +45,10 @@ func (s *Staged) createTemp(perm fs.FileMode) (*os.File, error) {
 // swept has the folders that this process has cleared, so that many writes to one list it only once.
 var swept sync.Map
 
+// Sweep removes what killed writers left in dir. A write does so by itself.
+func Sweep(dir string) { sweep(wholeSystem{}, dir) }
+
 func sweep(in tree, dir string) {
-	if _, done := swept.LoadOrStore(filepath.Join(in.Name(), dir), true); done {
-		return
-	}
 	folder, err := in.OpenFile(dir, os.O_RDONLY, 0)
 	if err != nil {
 		return
@@ -55,9 +56,14 @@ func sweep(in tree, dir string) {
 	defer folder.Close()
 	entries, _ := folder.ReadDir(-1)
 	for _, entry := range entries {
-		if !isTemp(entry.Name()) || !entry.Type().IsRegular() {
+		if !strings.HasPrefix(entry.Name(), tempPrefix) || !strings.HasSuffix(entry.Name(), tempSuffix) {
 			continue
 		}
-		removeIfAbandoned(in, filepath.Join(dir, entry.Name()))
+		name := filepath.Join(dir, entry.Name())
+		if canHold && entry.Type().IsRegular() {
+			removeUnlessHeld(in, name)
+		} else if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = in.Remove(name)
+		}
 	}
 }

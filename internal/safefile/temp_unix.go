@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const canHold = true
+
 // hold locks the file until the result is closed or the process dies. The
 // file itself can be closed sooner, which is when some systems report a full disk.
 // Where there are no locks it returns nil, and there nothing counts as abandoned.
@@ -22,7 +24,7 @@ func hold(file *os.File) *os.File {
 	return os.NewFile(uintptr(copied), file.Name())
 }
 
-func removeIfAbandoned(in tree, name string) {
+func removeUnlessHeld(in tree, name string) {
 	file, err := in.OpenFile(name, os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return

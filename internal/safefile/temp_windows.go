@@ -1,17 +1,10 @@
 package safefile
 
-import (
-	"os"
-	"time"
-)
+import "os"
 
-// Windows cannot rename a file that is held open, so there age tells what is abandoned.
-const abandonedAfter = time.Hour
+// Windows cannot rename a file that is held open.
+const canHold = false
 
 func hold(*os.File) *os.File { return nil }
 
-func removeIfAbandoned(in tree, name string) {
-	if info, err := in.Stat(name); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-		_ = in.Remove(name)
-	}
-}
+func removeUnlessHeld(tree, string) {}

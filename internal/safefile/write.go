@@ -14,7 +14,7 @@ import (
 )
 
 // Write replaces the file's content atomically and makes missing folders. It
-// writes through a symlink and keeps an existing file's mode; a new file gets
+// writes through a symlink and keeps an existing file's mode and owner; a new file gets
 // perm, less the umask.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	return WriteFrom(path, perm, content(data))
@@ -96,6 +96,7 @@ func (s *Staged) fill(perm fs.FileMode, fill func(io.Writer) error) error {
 	}
 	defer file.Close()
 	if exists {
+		keepOwner(file, old)
 		if err := file.Chmod(perm); err != nil {
 			return err
 		}

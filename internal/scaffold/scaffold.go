@@ -24,6 +24,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/host"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/safefile"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 )
 
@@ -176,14 +177,14 @@ func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *stagin
 	return s, s.commit()
 }
 
-// removeLeftovers drops what a killed run had staged. The lock keeps other runs from staging meanwhile.
+// removeLeftovers drops what a killed run had staged.
 func (r *run) removeLeftovers() {
 	folders := map[string]bool{}
 	for _, f := range r.draft.files {
 		folders[filepath.Dir(f.path)] = true
 	}
 	for folder := range folders {
-		binaries.RemoveLeftovers(folder, 0)
+		safefile.Sweep(folder)
 	}
 }
 

@@ -3,14 +3,14 @@
 package scaffold_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/safefile"
 	"github.com/devinify/devinify/internal/scaffold/binaries"
 	"github.com/devinify/devinify/internal/testkit"
 )
@@ -79,12 +79,13 @@ func TestAnotherBuildOfOursIsReplaced(t *testing.T) {
 }
 
 func TestAKilledCopyIsClearedAndARunningOneIsNot(t *testing.T) {
-	dir := testkit.Tree(t, map[string]string{".devinify-KILLED.tmp": "", ".devinify-RUNNING.tmp": ""})
-	killed, running := filepath.Join(dir, ".devinify-KILLED.tmp"), filepath.Join(dir, ".devinify-RUNNING.tmp")
-	testkit.Must(t, os.Chtimes(killed, time.Time{}, time.Now().Add(-time.Hour)))
-	testkit.Must(t, os.Chtimes(running, time.Time{}, time.Now().Add(time.Hour)))
+	dir := testkit.Tree(t, nil)
+	running, err := safefile.Stage(filepath.Join(dir, "other"), 0o755, func(io.Writer) error { return nil })
+	testkit.Must(t, err)
+	testkit.Write(t, filepath.Join(dir, ".devinify-KILLED.tmp"), "")
 	newProject(t, copyTools(t, "devinify"), nil).ok("init", "--bin-dir", dir)
-	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); !slices.Equal(left, []string{running}) {
+	testkit.Must(t, running.Commit())
+	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); len(left) > 0 {
 		t.Errorf("left %q", left)
 	}
 }

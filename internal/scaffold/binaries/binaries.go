@@ -136,27 +136,12 @@ func (in *Installation) outdated(ctx context.Context, name string, step Step, ve
 
 // Apply carries the steps out. Each file appears whole or not at all.
 func (in *Installation) Apply() error {
-	if len(in.Steps) > 0 {
-		// No lock covers this folder, so a fresh file may belong to an init that is still copying.
-		RemoveLeftovers(in.Dir, 5*time.Second)
-	}
 	for _, step := range in.Steps {
 		if err := step.Apply(); err != nil {
 			return fmt.Errorf("cannot install the tools: %w. Choose another folder with --bin-dir", err)
 		}
 	}
 	return nil
-}
-
-// RemoveLeftovers deletes the temporary files that killed writers left in dir, if untouched for idle.
-func RemoveLeftovers(dir string, idle time.Duration) {
-	names, _ := fs.Glob(os.DirFS(dir), ".devinify-*.tmp")
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err == nil && (idle == 0 || time.Since(info.ModTime()) > idle) {
-			_ = os.Remove(path)
-		}
-	}
 }
 
 // CopyOfSelf returns the step that puts the running binary at path, and whether it is needed.
