@@ -71,6 +71,21 @@ func TestStrongestSourceWins(t *testing.T) {
 	}
 }
 
+func TestEnvFilesAsApplicationsHaveThem(t *testing.T) {
+	for content, value := range map[string]string{
+		"# old Mac\rT_A=x\rT_B=y\r":        "x",
+		"T_A=   # paste it here\nT_B=y\n":  "",
+		"T_A=#fff\n":                       "#fff",
+		"T_A=pa$SWORD1\n":                  "pa$SWORD1",
+		`T_A="pa\$s $WORD"`:                "pa$s $WORD",
+		"T_B=host\nT_A=http://${T_B}/v1\n": "http://host/v1",
+		"spring-profile=dev\nT_A=a-b=c\n":  "a-b=c",
+		"T_A: a-b=c\n":                     "a-b=c",
+	} {
+		want(t, testkit.Tree(t, map[string]string{".env": content, ".devinify/config.toml": ""}), "T_A", value)
+	}
+}
+
 func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
 	for form, content := range map[string]string{
 		"BOM and CRLF":     "\uFEFFT_KEY=abc\r\nOTHER=1\r\n",
