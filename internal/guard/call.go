@@ -151,8 +151,11 @@ func (c *call) judge() {
 	} else if reason := c.entry.option("alone"); reason != "" && len(c.operands) == 0 {
 		c.outcome(particular, outcome{reason: reason})
 	}
-	if programName(c.argv[0]) == "tar" {
+	switch programName(c.argv[0]) {
+	case "tar":
 		c.tar()
+	case "unzip":
+		c.unzip()
 	}
 	if !c.entry.pure {
 		c.write(".")

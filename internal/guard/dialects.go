@@ -71,6 +71,7 @@ func (c *call) tar() {
 		}
 		if c.read(archive); creates {
 			c.write(archive)
+			c.replace(archive, unknown)
 		}
 	}
 	for _, folder := range c.withRole("destination") {
@@ -85,5 +86,13 @@ func (c *call) tar() {
 		} else if extracts {
 			c.fill(member)
 		}
+	}
+}
+
+// unzip replaces files only with -o, which does no harm in a new folder or a throw-away one.
+func (c *call) unzip() {
+	folder := append(c.withRole("fill"), ".")[0]
+	if slices.Contains(c.spelled, "-o") && c.exists(folder) && !c.isScratch(folder, c.real(folder)) && !c.inOutputFolder(folder+"/x") {
+		c.note(particular, listed("!overwrites"))
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 func (c *call) read(file string) {
 	resolved := c.real(file)
+	c.reads = append(c.reads, resolved)
 	switch {
 	case file == "-" || isStream(resolved):
 	case isUnknown(resolved):
@@ -71,12 +72,18 @@ func (c *call) browse(file string) (folder, pattern string) {
 // secretsIn returns the secret files that a command would meet below a folder.
 func (c *call) secretsIn(file string) []string {
 	folder, pattern := c.browse(file)
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() || !c.spend(500) {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() || !c.spend(1) {
 		return nil
 	}
 	includes, excludes := c.withRole("include"), c.withRole("exclude")
-	secrets, _ := c.paths.Scan(folder)
-	return slices.DeleteFunc(secrets, func(found string) bool {
+	secrets, scanned := c.secrets[folder]
+	if !scanned {
+		var folders int
+		secrets, _, folders = c.paths.Scan(folder)
+		c.secrets[folder] = secrets
+		c.spend(min(folders, maxSteps/5))
+	}
+	return slices.DeleteFunc(slices.Clone(secrets), func(found string) bool {
 		matches := func(pattern string) bool { return matchesName(pattern, found) }
 		return !matches(pattern) || slices.ContainsFunc(excludes, matches) || len(includes) > 0 && !slices.ContainsFunc(includes, matches)
 	})

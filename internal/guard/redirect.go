@@ -34,10 +34,9 @@ func (t *trial) redirect(stmt *syntax.Stmt, s *scope, input string) streams {
 		for _, path := range x.fields([]*syntax.Word{r.Word}) {
 			c := &call{trial: t, scope: s, dir: s.dirs[0], argv: []string{r.Op.String(), path}}
 			streams.open(c, r, path)
-			// The shell empties the file before `sort a > a` can read it.
-			if command, ok := stmt.Cmd.(*syntax.CallExpr); ok && r.Op == syntax.RdrOut &&
-				slices.ContainsFunc(command.Args, func(arg *syntax.Word) bool { return arg.Lit() == path }) {
-				c.empty(path)
+			// A program that is given the file's name probably reads it.
+			if command, ok := stmt.Cmd.(*syntax.CallExpr); ok && slices.ContainsFunc(command.Args, func(arg *syntax.Word) bool { return arg.Lit() == path }) {
+				t.reads = append(t.reads, c.real(path))
 			}
 		}
 	}
@@ -55,9 +54,12 @@ func (s *streams) open(c *call, r *syntax.Redirect, path string) {
 		s.input = c.content(path)
 	default:
 		c.write(path)
+		appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll
 		if r.N == nil || r.N.Value == "1" {
-			s.targets = append(s.targets, target{c, path, r.Op == syntax.AppOut || r.Op == syntax.AppAll})
+			s.targets = append(s.targets, target{c, path, appends})
 			s.diverted = !strings.HasPrefix(path, "/dev/") || path == "/dev/null"
+		} else if !appends && r.Op != syntax.RdrInOut {
+			c.replace(path, unknown)
 		}
 	}
 }
@@ -66,7 +68,7 @@ func (s *streams) open(c *call, r *syntax.Redirect, path string) {
 func (t *trial) deliver(s streams, output string) string {
 	for _, target := range s.targets {
 		if !target.appends {
-			target.replace(target.path, output)
+			target.truncate(target.path, output)
 		}
 		target.store(target.path, output)
 	}

@@ -53,7 +53,7 @@ func (c *call) apply(role, value string) {
 	case "upload":
 		c.upload(value)
 	case "download":
-		c.write(value)
+		c.overwrite(value)
 		c.store(value, fetched)
 	case "searchpath":
 		c.searchPath(value)
@@ -103,13 +103,15 @@ func (c *call) applyToPath(role, path string) {
 	case "tree":
 		c.readTree(path)
 	case "write":
+		c.overwrite(path)
+	case "touch":
 		c.write(path)
 	case "edit":
 		c.read(path)
 		c.write(path)
 	case "tee":
 		if c.write(path); !slices.Contains(c.spelled, "-a") {
-			c.replace(path, c.input)
+			c.truncate(path, c.input)
 		}
 		c.store(path, c.input)
 	case "folder":

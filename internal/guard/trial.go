@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/devinify/devinify/internal/guard/protect"
 )
 
@@ -29,20 +31,24 @@ type trial struct {
 	findings []finding
 	usedRule string // an allow rule that waived a finding
 
-	steps, depth int
-	programs     map[string]*entry
-	functions    map[string]*function
-	exits        []*scope          // where break, continue and return left the innermost loop or function
-	files        map[string]string // what the line itself writes, by real path
-	folders      map[string]bool   // those that the line makes
-	links        map[string]string // likewise, each with its target
+	steps, depth  int
+	programs      map[string]*entry
+	functions     map[string]*function
+	exits         []*scope              // where break, continue and return left the innermost loop or function
+	reads         []string              // the files that have been read, by real path
+	pipelineStart int                   // where in reads the current pipeline begins
+	piped         map[*syntax.Stmt]bool // the statements that go on with a pipeline
+	secrets       map[string][]string   // the secret files below each folder that has been scanned
+	files         map[string]string     // what the line itself writes, by real path
+	folders       map[string]bool       // those that the line makes
+	links         map[string]string     // likewise, each with its target
 }
 
 func newTrial(g *Guard, line string) *trial {
 	return &trial{
 		Guard: g, paths: g.paths.Snapshot(), line: line,
-		programs: map[string]*entry{}, functions: map[string]*function{},
-		files: map[string]string{}, folders: map[string]bool{}, links: map[string]string{},
+		programs: map[string]*entry{}, functions: map[string]*function{}, piped: map[*syntax.Stmt]bool{},
+		files: map[string]string{}, folders: map[string]bool{}, links: map[string]string{}, secrets: map[string][]string{},
 	}
 }
 

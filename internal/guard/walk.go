@@ -81,6 +81,10 @@ func (t *trial) statement(stmt *syntax.Stmt, s *scope, input string) result {
 		}
 		return all
 	}
+	if !t.piped[stmt] {
+		defer func(outer int) { t.pipelineStart = outer }(t.pipelineStart)
+		t.pipelineStart = len(t.reads)
+	}
 	streams := t.redirect(stmt, s, input)
 	r := t.command(stmt.Cmd, s, streams.input)
 	r.output = t.deliver(streams, r.output)
@@ -156,6 +160,7 @@ func (t *trial) chain(node *syntax.BinaryCmd, s *scope, input string) result {
 			right := t.branch(left.failed, s, next)
 			left = result{merge(left.ok, right.ok), right.failed, maybe(left.output, right.output)}
 		default:
+			t.piped[link.Y] = true
 			left = ends(s, t.statement(link.Y, s, left.output).output)
 		}
 	}

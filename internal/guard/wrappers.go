@@ -83,6 +83,9 @@ func (c *call) runPackage(role string, argv []string) {
 	case role == "bin",
 		role == "package" && (strings.HasPrefix(path.Base(name), "create") || c.exists("node_modules/.bin/"+name, ".venv/bin/"+name)),
 		role == "module" && c.exists(top, top+".py", "src/"+top):
+		if strings.HasPrefix(path.Base(name), "create") && slices.ContainsFunc(argv, func(arg string) bool { return arg == "--force" || arg == "--overwrite" }) {
+			c.note(particular, listed("!overwrites"))
+		}
 		c.taskName(name)
 		c.scriptArguments(argv[1:])
 	default:
@@ -191,11 +194,17 @@ func (c *call) scriptArguments(args []string) {
 
 // taskName judges a script by its name, the only sign of what it does.
 func (c *call) taskName(name string) {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	var words []string
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		// In assembleRelease and its kin, the word names a kind of build.
+		for _, part := range nameParts(word[:1] + strings.ReplaceAll(word[1:], "Release", "Build")) {
+			words = append(words, strings.ToLower(part))
+		}
+	}
 	if len(words) == 0 || inList("harmless-tasks", words[0]) && !slices.Contains(words, "and") {
 		return
 	}
-	if slices.ContainsFunc(words, func(word string) bool { return inList("risky-tasks", word) }) {
+	if slices.ContainsFunc(append(words, strings.ToLower(name)), func(word string) bool { return inList("risky-tasks", word) }) {
 		c.note(ordinary, "runs "+shorten(name)+", whose name says that it publishes or destroys something")
 	}
 }

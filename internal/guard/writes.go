@@ -3,7 +3,6 @@ package guard
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/guard/protect"
@@ -67,24 +66,6 @@ func (c *call) store(file, content string) {
 	}
 }
 
-// replace judges the overwriting of a file. Text that the line spells out is an
-// edit; nothing at all, or who knows what in place of source code, is a loss.
-func (c *call) replace(file, content string) {
-	if strings.TrimSpace(content) == "" || isUnknown(content) && inList("source-files", filepath.Ext(file)) {
-		c.empty(file)
-	}
-}
-
-// empty judges the throwing away of a file's content.
-func (c *call) empty(file string) {
-	resolved := c.real(file)
-	info, err := os.Stat(resolved)
-	holdsWork := err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(resolved) != ".log"
-	if (holdsWork || strings.Contains(resolved, anyName)) && !c.isScratch(file, resolved) {
-		c.note(particular, "throws away what is in "+c.show(resolved))
-	}
-}
-
 func (c *call) makeFolder(dir string) {
 	c.write(dir)
 	for made := c.real(dir); made != filepath.Dir(made) && !c.folders[made]; made = filepath.Dir(made) {
@@ -134,68 +115,4 @@ func (c *call) remove(file string) {
 		c.note(w, "deletes "+c.show(resolved))
 	}
 	c.disturb(file, "deletes")
-}
-
-// transfer judges one source of cp, mv or ln.
-func (c *call) transfer(role, from string) {
-	to := c.destinationOf(from, role)
-	if role == "link" && !filepath.IsAbs(from) && slices.Contains(c.spelled, "-s") && !slices.Contains(c.spelled, "-r") {
-		from = filepath.Dir(c.absolute(to)) + "/" + from
-	}
-	if strings.Contains(from, ":") || strings.Contains(to, ":") && !filepath.IsAbs(to) {
-		c.note(particular, listed("!network"))
-	}
-	switch c.readTree(from); role {
-	case "move":
-		c.disturb(from, "moves")
-		if c.inProject(c.real(from)) && !c.inProject(c.real(to)) {
-			c.note(particular, "moves "+c.show(c.real(from))+" out of the project")
-		}
-	case "link":
-		// Whoever can write the link can write its target.
-		c.fill(from)
-	}
-	if c.clobbers(role, from, to) {
-		c.empty(to)
-	}
-	if c.fill(to); slices.Contains(c.spelled, "--delete") {
-		c.disturb(to, "deletes files in")
-	}
-	if c.isFolder(from) {
-		for _, name := range c.protectedIn(c.real(from)) {
-			c.write(to + "/" + name)
-		}
-	}
-	if _, written := c.files[c.real(from)]; written || isStream(c.real(from)) {
-		content := c.content(from)
-		c.replace(to, content)
-		c.store(to, content)
-	}
-	if role == "link" {
-		c.links[c.real(to)] = c.real(from)
-	}
-}
-
-// clobbers tells the loss of a file from an edit of it, such as `jq . a > a.tmp && mv a.tmp a`.
-func (c *call) clobbers(role, from, to string) bool {
-	source := c.real(from)
-	if strings.HasPrefix(source, "/dev/") && !isStream(source) {
-		return true
-	}
-	_, fresh := c.files[source]
-	isEdit := role == "copy" || fresh || c.isScratch(from, source) || strings.HasPrefix(from, to+".")
-	return !isEdit && !slices.Contains(c.spelled, "-n") && !c.isLink(to) && !strings.Contains(to, anyName)
-}
-
-func (c *call) destinationOf(from, role string) string {
-	destinations := c.withRole("destination")
-	if len(destinations) == 0 {
-		return filepath.Base(from)
-	}
-	to := destinations[0]
-	contentsOnly := c.root.has("slash") && strings.HasSuffix(from, "/") || slices.Contains(c.spelled, "-T") || role == "link" && c.isLink(to)
-	if !contentsOnly && (c.isFolder(to) || strings.HasSuffix(to, "/") || len(c.withRole(role)) > 1) {
-		return strings.TrimSuffix(to, "/") + "/" + filepath.Base(from)
-	}
-	return to
 }

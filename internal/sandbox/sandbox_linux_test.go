@@ -152,7 +152,7 @@ func TestSecretsAreOutOfReach(t *testing.T) {
 	const key = "made-up-credential"
 	u := newUser(t, map[string]string{
 		".env":          "PORT=3000\nAPI_KEY=" + key + "\nODD=" + key + "\nDB=postgres://u:" + key + "@localhost/db\nPEM=\"a\n" + key + "=\"\n",
-		"apps/web/.env": "TOKEN=" + key, "deploy/id_rsa": key, ".env.example": "API_KEY=\n",
+		"apps/web/.env": "TOKEN=" + key, "deploy/id_rsa": key, "services/a/src/main/resources/dev/.env": "TOKEN=" + key, ".env.example": "API_KEY=\n",
 	})
 	for _, name := range []string{".ssh/id_ed25519", ".aws/credentials", ".config/devinify/logins/site.json", ".cache/devinify/browser/x", "other/.env"} {
 		testkit.Write(t, filepath.Join(u.Home, name), key)

@@ -15,8 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/joho/godotenv"
-
+	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/guard/protect"
 )
 
@@ -38,7 +37,7 @@ func (l *layout) blockSecrets() {
 	}
 	index := sync.OnceValue(l.gitIndex)
 	for _, dir := range scanned {
-		secrets, sockets := l.paths.Scan(dir)
+		secrets, sockets, _ := l.paths.Scan(dir)
 		for _, socket := range sockets {
 			l.block(socket)
 		}
@@ -64,11 +63,12 @@ func (l *layout) blockFile(file string, index func() []byte) {
 	switch {
 	case !l.visible(path):
 	case err == nil && (len(content) == 0 || isInIndex(content, index())):
-		if isEnv && l.accessTo(path) == writable {
-			l.set(path, readable)
+		// A copy, so that a key which the user adds meanwhile does not show through.
+		if isEnv {
+			l.add(rule{path, rewritten, content})
 		}
 	case err == nil && isEnv:
-		l.add(rule{path, rewritten, publicSettings(content)})
+		l.add(rule{path, rewritten, publicSettings(path)})
 	default:
 		l.block(path)
 	}
@@ -97,8 +97,8 @@ func isInIndex(content, index []byte) bool {
 }
 
 // publicSettings keeps the part of a .env file that a dev server needs and that cannot be a credential.
-func publicSettings(content []byte) []byte {
-	values, _ := godotenv.UnmarshalBytes(append(bytes.TrimPrefix(content, []byte("\uFEFF")), '\n'))
+func publicSettings(path string) []byte {
+	values, _ := config.ReadEnvFile(path)
 	var lines []string
 	for name, value := range values {
 		if isPublic(name, value) && !strings.ContainsAny(value, "\n\r'\"$#") {
