@@ -71,6 +71,7 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 		return nil, nil, err
 	}
 	l := s.layOut(spec.Network, "/tmp")
+	stage := newStage(l, spec)
 	l.ignorePlaceholders()
 	abstractSockets := l.blockSockets()
 	alive, err := places.hold(l)
@@ -81,7 +82,10 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 
 	b := &invocation{args: []string{s.program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}}
 	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", spec.Dir, "--sync-fd", b.pass(alive))
-	b.mount(l)
+	if places.janitor != nil && !spec.Outlive {
+		b.add("--info-fd", b.pass(places.onDuty))
+	}
+	b.mount(l, stage)
 	scoped := spec.Network && b.scopeSockets(&spec)
 	if spec.Network {
 		b.add("--share-net")
@@ -97,9 +101,12 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 	cmd := proc.Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", l.environment(spec.Dir), b.files
 	release := func() {
-		b.close()
-		places.release(cmd.Process == nil || errors.Is(cmd.Process.Signal(syscall.Signal(0)), os.ErrProcessDone))
-		l.undoTampering()
+		defer b.close()
+		_ = alive.Close()
+		gone := places.release(cmd.Process == nil || errors.Is(cmd.Process.Signal(syscall.Signal(0)), os.ErrProcessDone))
+		if reportSetAside(cmd, l.undoTampering()); gone && stage != nil {
+			stage.clear(cmd)
+		}
 	}
 	if b.err != nil {
 		release()
@@ -108,20 +115,22 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 	return cmd, release, nil
 }
 
-func (b *invocation) mount(l *layout) {
+func (b *invocation) mount(l *layout, stage *stage) {
 	var sealed []string // empty folders that turn read-only once all is in place
 	for _, r := range l.ordered() {
 		switch inMemory := l.inMemory(r.path); {
+		case stage != nil && r.path == stage.root:
+			b.add("--bind", stage.dir, r.path)
 		case r.access == writable:
 			b.add("--bind", r.path, r.path)
-		case r.access == reserved:
+		case r.access == reserved && isFolder(r.path):
 			// This costs half as much as a read-only mount, and whatever is forced into it is thrown away.
 			b.add("--perms", "0555", "--tmpfs", r.path)
 		case r.access == readable:
 			b.add("--ro-bind", r.path, r.path)
 		case r.access == rewritten && inMemory:
 			b.add("--file", b.data(r.content), r.path)
-		case r.access == rewritten:
+		case r.access == rewritten || r.access == reserved:
 			b.add("--ro-bind-data", b.data(r.content), r.path)
 		case r.access == blocked && !isFolder(r.path):
 			b.add("--ro-bind", os.DevNull, r.path)

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,22 +71,40 @@ func (l *layout) protect(path string) {
 }
 
 // A placeholder is known by its sticky bit, so that any later run can take it away.
-const placeholderMode = os.ModeSticky | 0o777
+func isPlaceholder(info os.FileInfo) bool {
+	return info.Mode()&os.ModeSticky != 0 && (info.IsDir() || info.Size() == 0)
+}
 
-func isPlaceholder(info os.FileInfo) bool { return info.IsDir() && info.Mode()&os.ModeSticky != 0 }
+const rejected = ".rejected"
 
-// undoTampering sets aside what no mount can forbid: a swapped link, and a new file that redirects git.
-func (l *layout) undoTampering() {
-	const suffix = ".rejected"
+// undoTampering sets aside what no mount can forbid: a swapped link, and a new file that redirects git. It returns their paths.
+func (l *layout) undoTampering() (setAside []string) {
 	for path, target := range l.links {
 		if now, _ := os.Readlink(path); now != target {
-			_ = os.Rename(path, path+suffix)
+			_ = os.Rename(path, path+rejected)
 			_ = os.Symlink(target, path)
+			setAside = append(setAside, path)
 		}
 	}
 	for _, path := range l.strays {
-		if _, err := os.Lstat(path); err == nil && os.Rename(path, path+suffix) != nil {
-			_ = os.Remove(path)
+		if _, err := os.Lstat(path); err == nil {
+			if setAside = append(setAside, path); os.Rename(path, path+rejected) != nil {
+				_ = os.RemoveAll(path)
+			}
 		}
+	}
+	return setAside
+}
+
+// reportSetAside adds to a finished command's own complaints.
+func reportSetAside(cmd *exec.Cmd, paths []string) {
+	for _, path := range paths {
+		complain(cmd, "a confined command may not make %s, so its file is now %s", path, filepath.Base(path)+rejected)
+	}
+}
+
+func complain(cmd *exec.Cmd, format string, args ...any) {
+	if cmd.Stderr != nil && cmd.ProcessState != nil {
+		fmt.Fprintf(cmd.Stderr, "sandbox: "+format+"\n", args...)
 	}
 }

@@ -67,8 +67,8 @@ func Open(ctx context.Context, project *config.Project) (*Sandbox, error) {
 // Killing its process group ends all that it started.
 //
 // Call release once the command has been waited for, has failed to start, or
-// is to be left running. It takes away the empty folders that hold the places
-// of protected files; if it is never called, they go when the command ends.
+// is to be left running. It takes away what holds the places
+// of protected files; if it is never called, that goes when the command ends.
 func (s *Sandbox) Command(ctx context.Context, spec Spec) (cmd *exec.Cmd, release func(), err error) {
 	if len(spec.Argv) == 0 {
 		return nil, nil, errors.New("no command to run")

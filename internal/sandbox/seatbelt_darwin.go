@@ -39,7 +39,7 @@ func (s *Sandbox) confine(ctx context.Context, spec Spec) (*exec.Cmd, func(), er
 	cmd := proc.Command(ctx, s.program, slices.Concat(seatbeltArguments(l, temp), []string{"--"}, spec.Argv)...)
 	cmd.Dir, cmd.Env = spec.Dir, l.environment(spec.Dir)
 	return cmd, func() {
-		if l.undoTampering(); !spec.Outlive {
+		if reportSetAside(cmd, l.undoTampering()); !spec.Outlive {
 			_ = os.RemoveAll(temp)
 		}
 	}, nil
