@@ -148,6 +148,8 @@ func TestLessonsAndPlan(t *testing.T) {
 	h.ok("plan", `{"action":"done","step":1}`)
 	h.fails("plan", `{"action":"done","step":2}`, "ran the check")
 	h.fails("plan", `{"action":"done","step":3}`)
+	testkit.Write(t, user.Path("scratchpad.md"), "# Scratchpad\n")
+	h.ok("plan", `{"action":"restore"}`)
 	h.ok("brief", `{}`, "Never edit vendor", "[x]", "Clean")
 	if _, err := os.Stat(filepath.Join(user.Home, "escaped")); err == nil || testkit.Read(t, user.Path("escape.sh")) == "" {
 		t.Error("a check ran unconfined")

@@ -63,7 +63,7 @@ func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
 }
 
 type planInput struct {
-	Action string   `json:"action" enum:"show new add done note draft review"`
+	Action string   `json:"action" enum:"show new add done note restore draft review"`
 	Text   string   `json:"text,omitempty" jsonschema:"the goal, step or note"`
 	Steps  []string `json:"steps,omitempty" jsonschema:"for new"`
 	Check  string   `json:"check,omitempty" jsonschema:"for add: a command that must pass"`
@@ -88,6 +88,8 @@ func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
 		return changed(store.AddStep(ctx, in.Text, in.Check))
 	case "note":
 		return changed(store.AddNote(ctx, in.Text))
+	case "restore":
+		return changed(store.RestorePlan(ctx))
 	case "done":
 		if in.Step == 0 {
 			return Result{}, errors.New("done needs step, the number that show gives")
