@@ -64,8 +64,9 @@ type Section struct {
 
 // Link is a link's absolute address and its text.
 type Link struct {
-	URL  string
-	Text string
+	URL   string
+	Text  string
+	Place int // orders the links outside menus and sidebars, from 1; 0 if it is only in those
 }
 
 // maxDepth is the HTML parser's limit on open elements.

@@ -122,9 +122,9 @@ func TestSections(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	page := read(t, manual+`<a href="#api">API</a><a href="javascript:x">X</a>`, Options{Links: true, NoMarkdown: true})
-	want := []Link{{"https://site.test/", "Home"}, {"https://site.test/src", "Source"}, {"https://site.test/legal#terms", "Terms"}}
+	want := []Link{{"https://site.test/", "Home", 1}, {"https://site.test/src", "Source", 2}, {"https://site.test/legal#terms", "Terms", 0}}
 	if !slices.Equal(page.Links, want) || page.Markdown != "" {
-		t.Errorf("links = %q, Markdown = %q", page.Links, page.Markdown)
+		t.Errorf("links = %v, Markdown = %q", page.Links, page.Markdown)
 	}
 }
 

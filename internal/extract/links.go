@@ -79,7 +79,13 @@ func (r *resolver) target(ref string) string {
 func links(root *html.Node, urls *resolver) []Link {
 	var found []Link
 	position := map[string]int{}
+	places := 0
+	var aside *html.Node // the menu or sidebar that was last entered
+	inAside := func(n *html.Node) bool { return closest(n, func(a *html.Node) bool { return a == aside }) != nil }
 	walk(root, func(n *html.Node) bool {
+		if isAside(n) && !inAside(n) {
+			aside = n
+		}
 		var address string
 		switch n.DataAtom {
 		case atom.A, atom.Area:
@@ -98,9 +104,21 @@ func links(root *html.Node, urls *resolver) []Link {
 		if found[i].Text == "" {
 			found[i].Text = linkText(n)
 		}
+		if found[i].Place == 0 && !inAside(n) {
+			places++
+			found[i].Place = places
+		}
 		return true
 	})
 	return found
+}
+
+// isAside leaves out <header>, where a listing may well keep each title.
+func isAside(n *html.Node) bool {
+	if n.DataAtom == atom.Div {
+		return attr(n, "id") == "sidebar" || attr(n, "role") == "navigation" || hasClass(n, "sidebar", "widget-area")
+	}
+	return n.DataAtom == atom.Nav || n.DataAtom == atom.Aside || n.DataAtom == atom.Footer
 }
 
 func linkText(a *html.Node) string {

@@ -99,6 +99,7 @@ type crawl struct {
 
 	visited, yielded, dead, barren, forbidden int
 	lost                                      []*Page // failures of pages that were only to be followed
+	listings                                  []*Page // wanted "page 2"s, which get only what the pages that they list leave of the limit
 }
 
 // counted is how much of the limit is spent. A dead link is reported, but is no page.
@@ -119,7 +120,7 @@ func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
 		c.barren++
 		if page := c.absorb(t, found); page != nil {
 			c.yielded, c.barren = c.yielded+1, 0
-			if page.isGone() {
+			if page.isDeadLink = page.isGone() && t.role != roleStart; page.isDeadLink {
 				c.dead++
 			}
 			if !yield(page) {
@@ -130,11 +131,17 @@ func (c *crawl) run(ctx context.Context, yield func(*Page) bool) bool {
 			c.Progress(c.visited, c.counted())
 		}
 	}
+	for ; len(c.listings) > 0 && !c.full() && ctx.Err() == nil; c.listings = c.listings[1:] {
+		if c.yielded++; !yield(c.listings[0]) {
+			return false
+		}
+	}
 	return ctx.Err() == nil
 }
 
 // absorb queues what a target leads to, and returns its page if that is to be yielded.
 func (c *crawl) absorb(t target, found *finding) *Page {
+	isListing := false
 	if found.url != nil {
 		if t.role == roleStart {
 			c.sites[siteOf(found.url)] = t.start
@@ -143,7 +150,7 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 			return nil
 		}
 		t.wanted = t.wanted || t.role == roleStart && c.includes.matches(found.url)
-		c.follow(t, found)
+		isListing = c.follow(t, found)
 	}
 	page := found.page
 	switch {
@@ -158,7 +165,10 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 		return nil
 	case t.wanted:
 		page.URL, page.Published = cmp.Or(t.linkedAs, page.URL), cmp.Or(page.Published, t.published)
-		return page
+		if !isListing || t.page == 0 || c.Limit == 0 || page.Err != nil {
+			return page
+		}
+		c.listings = append(c.listings, page)
 	case t.role == roleSitemap && (page.Status == 0 || page.Status >= http.StatusInternalServerError):
 		c.scraper.note(fmt.Sprintf("Went on without the sitemap %s: %v", page.URL, page.Err))
 	case t.role == roleList, t.role == roleLink && found.url == nil && !page.isGone():
@@ -174,7 +184,7 @@ func (c *crawl) conclude() error {
 	if c.forbidden > 0 {
 		c.scraper.note(fmt.Sprintf("Skipped %s that robots.txt forbids", pages(c.forbidden)))
 	}
-	left := 0
+	left := len(c.listings)
 	for t := range c.frontier.waiting() {
 		if t.wanted {
 			left++

@@ -33,6 +33,10 @@ func (c *crawl) examine(ctx context.Context, t target) *finding {
 		// Many sites answer for a missing sitemap with a 403 or their application's shell.
 		v.Render, v.WaitFor = RenderNever, ""
 	}
+	if t.role == roleLink && !t.wanted {
+		// Only its links are needed, which saves making Markdown.
+		v.Options = Options{Reach: v.Reach, Timeout: v.Timeout, Render: v.Render, WaitFor: v.WaitFor, Links: true}
+	}
 	v.redirect = func(to *url.URL, reach fetch.Reach) error {
 		// The user's own address may lead to another site, and a page to another spelling of itself.
 		if t.role != roleLink || keyOf(to) == keyOf(address) {

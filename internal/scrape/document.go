@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 
 	"golang.org/x/sync/semaphore"
 
@@ -60,10 +61,19 @@ func (v visit) parse(ctx context.Context, doc *document, c content) (err error) 
 		if doc.noMatch = errors.Is(err, extract.ErrNoMatch); doc.noMatch {
 			err = nil
 		}
+		if err == nil && v.crawling && isSearchForm(doc) {
+			doc.html.NeedsBrowser = false
+		}
 	default:
 		doc.text = string(c.decoded())
 	}
 	return err
+}
+
+// isSearchForm reports whether doc is a site's search page, whose scripts have no words to search for.
+func isSearchForm(doc *document) bool {
+	return doc.url.RawQuery == "" && isOneOf(path.Base(doc.url.Path), "search search.html") &&
+		bytes.Contains(doc.content.body, []byte("<form"))
 }
 
 // A tree takes up to a kilobyte for each tag. So tags are limited, and large pages take turns.

@@ -4,52 +4,100 @@ import (
 	"cmp"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/extract"
 	"github.com/devinify/devinify/internal/fetch"
 )
 
-// follow queues the addresses that were found at from.
-func (c *crawl) follow(from target, found *finding) {
+// lead is a link that is part of the crawl.
+type lead struct {
+	extract.Link
+	address *url.URL
+	page    int // as in target
+}
+
+// follow queues the addresses that were found at from, and reports whether it is a listing of wanted pages.
+func (c *crawl) follow(from target, found *finding) (isListing bool) {
 	onward := target{start: from.start, reach: found.reach, depth: from.depth + 1}
 	if found.list != nil {
 		c.followList(from, found, onward)
-		return
+		return false
 	}
-	folder, _ := path.Split(from.start.url.Path)
-	isIndex, listsWanted := from.role == roleStart || !from.wanted, false
-	var nextPages []*url.URL
+	var leads []lead
 	for _, link := range found.links {
-		address := c.resolve(found.url, link.URL, onward)
-		if address == nil {
-			continue
-		}
-		switch wanted := c.includes.matches(address); {
-		case c.Depth != nil:
-			// Only plain breadth-first order finds each page at its least depth.
-			c.queue(address, rankListed, onward)
-		case len(c.Include) == 0 && strings.HasPrefix(address.Path, folder), len(c.Include) > 0 && wanted && isIndex:
-			listsWanted = true
-			c.queue(address, rankListed, onward)
-		case wanted:
-			c.queue(address, rankRelated, onward)
-		case isIndex && isNextPage(address, link.Text):
-			nextPages = append(nextPages, address)
-		default:
-			c.queue(address, rankOther, onward)
+		if address := c.resolve(found.url, link.URL, onward); address != nil {
+			leads = append(leads, lead{Link: link, address: address})
 		}
 	}
-	for _, address := range nextPages {
-		if listsWanted {
-			c.queue(address, rankListed, onward)
-		} else {
-			c.queue(address, rankOther, onward)
+	switch {
+	case c.Depth != nil:
+		// Only plain breadth-first order finds each page at its least depth.
+		for _, l := range leads {
+			c.queue(l.address, rankListed, onward)
+		}
+	case len(c.Include) == 0:
+		folder, _ := path.Split(from.start.url.Path)
+		for _, l := range leads {
+			if strings.HasPrefix(l.address.Path, folder) {
+				c.queue(l.address, rankListed, onward)
+			} else {
+				c.queue(l.address, rankOther, onward)
+			}
+		}
+	case from.role == roleStart || !from.wanted || from.page > 0:
+		isListing = c.followIndex(from, leads, onward)
+	default:
+		for _, l := range leads {
+			c.queue(l.address, c.rankOf(l, rankRelated), onward)
 		}
 	}
 	onward.role = roleSitemap
 	for _, sitemap := range found.sitemaps {
 		c.queue(c.resolve(found.url, sitemap, onward), rankSitemap, onward)
 	}
+	return isListing
+}
+
+// followIndex queues the wanted pages that an index lists, then its next page.
+// Its sidebar and its other page numbers wait, or they would jump the queue.
+func (c *crawl) followIndex(from target, leads []lead, onward target) (isListing bool) {
+	slices.SortStableFunc(leads, func(a, b lead) int { return a.Place - b.Place })
+	var next *lead
+	listed := 0
+	for i := range leads {
+		l := &leads[i]
+		l.page = turnsTo(l.address, l.Text, from.page, c.includes.matches(l.address))
+		if l.page > from.page && (next == nil || l.page < next.page) {
+			next = l
+		}
+		if l.page == 0 && l.Place > 0 && c.rankOf(*l, rankListed) == rankListed {
+			listed++
+			c.queue(l.address, rankListed, onward)
+		}
+	}
+	for _, l := range leads {
+		rank := c.rankOf(l, rankRelated)
+		isNext := next != nil && l.address == next.address && listed > 0
+		if isNext || next == nil && from.role == roleStart && rank == rankOther && c.includes.isMainIndex(l.address) {
+			rank = rankListed
+		}
+		onward.page = l.page
+		c.queue(l.address, rank, onward)
+	}
+	return listed > 1
+}
+
+// rankOf returns best for a page that is wanted for itself, and a later rank for any other.
+func (c *crawl) rankOf(l lead, best rank) rank {
+	switch {
+	case !c.includes.matches(l.address):
+		return rankOther
+	case len(c.Include) > 0 && isArchive(l.address, l.Text):
+		return rankArchive
+	}
+	return best
 }
 
 func (c *crawl) followList(from target, found *finding, onward target) {
@@ -64,10 +112,8 @@ func (c *crawl) followList(from target, found *finding, onward target) {
 	}
 	for _, listed := range found.list.pages {
 		onward.published = listed.published
-		if address := c.resolve(found.url, listed.address, onward); address == nil || c.includes.matches(address) {
-			c.queue(address, rankListed, onward)
-		} else {
-			c.queue(address, rankOther, onward)
+		if address := c.resolve(found.url, listed.address, onward); address != nil {
+			c.queue(address, c.rankOf(lead{address: address}, rankListed), onward)
 		}
 	}
 	for _, reference := range found.list.lists {
@@ -98,5 +144,8 @@ func (c *crawl) queue(address *url.URL, rank rank, t target) {
 	}
 	t.address, t.rank, t.start = withoutFragment(address), rank, cmp.Or(c.sites[siteOf(address)], t.start)
 	t.wanted = t.role == roleLink && c.includes.matches(address)
+	if t.page == 0 && len(c.Include) > 0 {
+		t.page = pageNumber(address)
+	}
 	c.frontier.add(keyOf(address), &t)
 }

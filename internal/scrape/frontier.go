@@ -4,10 +4,8 @@ import (
 	"iter"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/fetch"
 )
@@ -24,6 +22,7 @@ type target struct {
 	rank      rank
 	role      role
 	wanted    bool   // it matches --include
+	page      int    // its number, if it looks like a further page of a listing
 	published string // as a feed gave it
 	linkedAs  string // if it was reached by a redirect
 	hops      int    // redirects so far
@@ -47,6 +46,7 @@ const (
 	rankListed  rank = iota // wanted pages on an index, and its next page; or, without --include, those in the start's folder
 	rankRelated             // other wanted pages
 	rankSitemap
+	rankArchive // wanted pages that only list others, by tag, author or month
 	rankOther
 	ranks
 )
@@ -135,13 +135,4 @@ func isAsset(address *url.URL) bool {
 		".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .tif .tiff .mp3 .mp4 .m4a .mov .avi .mkv .webm .ogg .wav "+
 			".zip .tar .tgz .gz .bz2 .xz .zst .7z .rar .exe .msi .dmg .pkg .deb .rpm .apk .iso .jar .whl .wasm "+
 			".woff .woff2 .ttf .otf .eot .css .docx .xlsx .pptx .epub")
-}
-
-var pagination = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)/page[/_-]?\d+(/|\.html?|/index\.html?)?$|/index[_-]?\d+\.html?$|[?&](page|paged|start|offset|updated-max)=`)
-})
-
-// isNextPage reports whether a link looks like it leads further along a listing.
-func isNextPage(address *url.URL, text string) bool {
-	return pagination().MatchString(address.RequestURI()) || strings.Contains(strings.ToLower(text), "older")
 }

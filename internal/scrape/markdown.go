@@ -124,7 +124,7 @@ func linksOf(markdown string, base *url.URL) []extract.Link {
 		}
 		if !seen[reference] {
 			seen[reference] = true
-			links = append(links, extract.Link{URL: reference, Text: oneLine(match[1])})
+			links = append(links, extract.Link{URL: reference, Text: oneLine(match[1]), Place: len(links) + 1})
 		}
 	}
 	return links

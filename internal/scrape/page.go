@@ -25,8 +25,9 @@ type Page struct {
 	NextOffset int      // where the rest begins, or 0 if this is the end
 	Err        error
 
-	verbatim  bool
-	extension string // of a file that would hold Raw
+	isDeadLink bool // a crawl was led here, and found nothing
+	verbatim   bool
+	extension  string // of a file that would hold Raw
 }
 
 // Text renders the page for a reader: title and address, content, then notes.
