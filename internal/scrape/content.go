@@ -31,7 +31,7 @@ const (
 type content struct {
 	body        []byte
 	contentType string // as a server declared it
-	name        string // the path of the address or file
+	name        string // the path of the address or file, or the name that a server gave it
 }
 
 func (c content) mediaType() string {
@@ -85,7 +85,7 @@ func (c content) format() format {
 		return formatBinary
 	case mediaType == "text/html" || mediaType == "application/xhtml+xml":
 		// Many scripts serve data under their server's default type.
-		if !strings.HasPrefix(c.opening(), "<") && (c.isData() || json.Valid(c.body)) {
+		if !strings.HasPrefix(c.opening(), "<") && (c.isData() || json.Valid(c.body) || c.isLinesWithoutTags()) {
 			return formatVerbatim
 		}
 		return formatHTML
@@ -100,6 +100,10 @@ func (c content) format() format {
 		return formatHTML
 	}
 	return formatVerbatim
+}
+
+func (c content) isLinesWithoutTags() bool {
+	return !bytes.Contains(c.body, []byte("<")) && bytes.Contains(bytes.TrimSpace(c.body), []byte("\n"))
 }
 
 func (c content) looksLikeHTML() bool {
@@ -133,7 +137,7 @@ func (c content) isMarkdownFile() bool { return isOneOf(c.extension(), ".md .mar
 // isData reports whether the content is meant for a program, which needs its very bytes.
 func (c content) isData() bool {
 	return isOneOf(c.extension(), ".csv .tsv .json .jsonl .ndjson .dat") ||
-		isOneOf(c.mediaType(), "text/csv text/tab-separated-values text/xml") || strings.HasPrefix(c.mediaType(), "application/")
+		isOneOf(c.mediaType(), "text/csv text/x-csv text/comma-separated-values text/tab-separated-values text/xml") || strings.HasPrefix(c.mediaType(), "application/")
 }
 
 // verbatim returns the bytes to hand on for content that comes out as it is.

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/fetch"
@@ -48,7 +50,7 @@ func (s *Scraper) overHTTP(ctx context.Context, v visit) (*document, error) {
 		}
 		doc := &document{url: response.URL, status: response.Status, reach: response.Reach}
 		err = v.parse(ctx, doc, contentOf(response))
-		if err = cmp.Or(response.Err(), err); err != nil || doc.html == nil || doc.html.Refresh == "" {
+		if err = cmp.Or(failureOf(response), err); err != nil || doc.html == nil || doc.html.Refresh == "" {
 			return doc, err
 		}
 		next, err := doc.url.Parse(doc.html.Refresh)
@@ -88,7 +90,17 @@ func (s *Scraper) get(ctx context.Context, v visit) (*fetch.Response, error) {
 }
 
 func contentOf(response *fetch.Response) content {
-	return content{body: response.Body, contentType: response.Header.Get("Content-Type"), name: response.URL.Path}
+	_, download, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+	return content{body: response.Body, contentType: response.Header.Get("Content-Type"), name: cmp.Or(download["filename"], response.URL.Path)}
+}
+
+// failureOf is a response's error, with the reason that an API gives for it.
+func failureOf(response *fetch.Response) error {
+	err := response.Err()
+	if err != nil && strings.HasSuffix(contentOf(response).mediaType(), "json") && len(response.Body) > 0 {
+		return fmt.Errorf("%w: %.300s", err, oneLine(string(response.Body)))
+	}
+	return err
 }
 
 func withoutFragment(address *url.URL) string {

@@ -46,7 +46,7 @@ func TestRead(t *testing.T) {
 	}})
 }
 
-// readSite serves a folder. The query can ask for a status, a redirect, a type, a charset, gzip or a stall.
+// readSite serves a folder. The query can ask for a status, a redirect, a type, a file name, a charset, gzip or a stall.
 func readSite(dir string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		query, path := r.URL.Query(), filepath.Join(dir, filepath.FromSlash(r.URL.Path))
@@ -76,6 +76,9 @@ func readSite(dir string) http.HandlerFunc {
 			body, _ = encoding.NewEncoder().Bytes(body)
 		}
 		w.Header().Set("Content-Type", cmp.Or(query.Get("type"), contentType, "text/plain"))
+		if query.Has("name") {
+			w.Header().Set("Content-Disposition", "attachment; filename="+query.Get("name"))
+		}
 		out := io.Writer(w)
 		if query.Has("gzip") {
 			w.Header().Set("Content-Encoding", "gzip")
@@ -119,6 +122,20 @@ func TestDataComesOutByteForByte(t *testing.T) {
 	for _, name := range []string{"latin.csv", "tight.json"} {
 		if got := user.OK("web_scraper", site+"/"+name+"?type=text/html%3Bcharset=latin1"); got != files[name] {
 			t.Errorf("%s under the wrong type gave %q", name, got)
+		}
+	}
+}
+
+// A script that exports prices has no .csv in its address, and often keeps its server's default type.
+func TestDownloadsComeOutByteForByte(t *testing.T) {
+	files := map[string]string{"prices": "Date,Close\r\n2024-01-02,1_0*2\r\n", "kurse": "Tag;B\xf6rse\n1;<2\n"}
+	user, site := userOfSite(t, files)
+	for _, source := range []string{
+		"prices?type=text/html", "kurse?type=text/html%3Bcharset=latin1&name=k.csv", "kurse?type=text/comma-separated-values%3Bcharset=latin1",
+	} {
+		name, _, _ := strings.Cut(source, "?")
+		if got := user.OK("web_scraper", site+"/"+source); got != files[name] {
+			t.Errorf("%s gave %q", source, got)
 		}
 	}
 }
