@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ type readOptions struct {
 
 	render, outputDir  string
 	headers, fields    []string
-	depth              int
+	depth, best        int
 	crawl, json, debug bool
 }
 
@@ -40,6 +39,7 @@ Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
 		Example: `  web_scraper https://go.dev/doc/effective_go --outline
   web_scraper 'https://go.dev/doc/effective_go#defer'
   web_scraper https://go.dev/ref/spec --query 'range over func' --max-chars 8000
+  web_scraper https://go.dev/doc/ --crawl --limit 500 --query 'vendor dependencies' --best 3 --max-chars 2000
   web_scraper https://example.com/prices.csv > prices.csv
   web_scraper https://example.com/blog/ --crawl --include '/blog/*' --limit 100 --json --fields url,published`,
 		Args: cobra.ArbitraryArgs,
@@ -53,6 +53,7 @@ Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&opts.Query, "query", "", "only the sections that best answer these `WORDS`")
+	flags.IntVar(&opts.best, "best", 0, "with --query, only the `N` pages that answer best; with --crawl, this searches a site")
 	flags.BoolVar(&opts.Outline, "outline", false, "list the sections, with anchors and sizes")
 	flags.BoolVar(&opts.Links, "links", false, "list the page's links")
 	flags.IntVar(&opts.MaxChars, "max-chars", 0, "at most `N` characters of each page")
@@ -99,6 +100,8 @@ func (o *readOptions) complete(cmd *cobra.Command, sources []string) (err error)
 		return fault.Usage("--max-concurrent must be at least 1")
 	case given("query") && strings.TrimSpace(o.Query) == "":
 		return fault.Usage("--query needs some words")
+	case given("best") && (o.best < 1 || o.Query == ""):
+		return fault.Usage("--best needs a number of pages, and --query")
 	case !o.crawl && (given("limit") || given("depth") || given("include")):
 		return fault.Usage("--limit, --depth and --include need --crawl. To limit a page's length, use --max-chars")
 	case given("limit") && o.bounds.Limit < 1:
@@ -130,11 +133,7 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sou
 	}
 	out := &printer{readOptions: opts, streams: streams, progress: streams.Progress("pages"), several: opts.crawl || len(sources) > 1}
 	defer out.progress.Clear()
-	if out.several {
-		// A small heap is collected for every page or two, which is a fifth of all the work.
-		// The collector counts this block, but it is never touched, so it takes no memory.
-		defer runtime.KeepAlive(make([]byte, 20<<20))
-	}
+	collectLessOften()
 	scraper := &scrape.Scraper{Project: project, OpenFile: os.Open, AnyFile: true, Stdin: streams.In, Note: out.note}
 	if opts.debug {
 		scraper.HTTP.Logf = streams.Notef
@@ -152,6 +151,9 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sou
 		pages = scraper.Crawl(ctx, sources, opts.Options, opts.bounds)
 	} else {
 		pages = scraper.ReadAll(ctx, sources, opts.Options)
+	}
+	if opts.best > 0 {
+		pages = scraper.Best(pages, opts.Query, opts.best)
 	}
 	code := 0
 	for page := range pages {
