@@ -153,3 +153,24 @@ func TestRedact(t *testing.T) {
 		t.Errorf("Redact = %q", got)
 	}
 }
+
+func TestKeysInABrokenFileAreStillHidden(t *testing.T) {
+	project := config.At(testkit.Tree(t, map[string]string{
+		".env.local": "A_KEY=made-up-one\nnot a setting!\nB_KEY=\"made-up-two\n", ".env": "C_KEY=made-up-three\n",
+	}))
+	if got := project.Redact("made-up-one made-up-two made-up-three"); got != "[A_KEY] [B_KEY] [C_KEY]" {
+		t.Errorf("got %q", got)
+	}
+	_, err := project.Get("C_KEY")
+	wantError(t, err, ".env.local, line 2")
+}
+
+func TestALiveProjectSeesANewKey(t *testing.T) {
+	project := config.At(testkit.Tree(t, nil)).Live()
+	for _, value := range []string{"one", "two"} {
+		testkit.Write(t, filepath.Join(project.Root, ".env"), "T_KEY="+value)
+		if got, err := project.Get("T_KEY"); got != value || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, value)
+		}
+	}
+}

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,41 +18,52 @@ type envFile struct {
 }
 
 // readEnvFiles reads the project's files and then those of each project around it, strongest first.
-func (p *Project) readEnvFiles() ([]*envFile, error) {
-	var files []*envFile
+// With the first error come all the settings that could be read, since their keys must still be hidden.
+func (p *Project) readEnvFiles() (files []*envFile, failure error) {
 	for project := p; project != nil; project = project.outer() {
 		for _, name := range []string{".env.local", ".env"} {
 			path := filepath.Join(project.Root, name)
-			text, err := readSettings(path)
-			if err != nil {
-				return nil, err
+			values, err := ReadEnvFile(path)
+			if failure = cmp.Or(failure, err); len(values) > 0 {
+				files = append(files, &envFile{path, values, sync.OnceValue(func() bool { return tracked(path) })})
 			}
-			if len(text) == 0 {
-				continue
-			}
-			values, err := parseEnv(string(text))
-			if err != nil {
-				return nil, fmt.Errorf("%s, %w", path, err)
-			}
-			files = append(files, &envFile{path, values, sync.OnceValue(func() bool { return tracked(path) })})
 		}
 	}
-	return files, nil
+	return files, failure
 }
 
 // ReadEnvFile returns the settings in a .env file, whoever may have written it. A missing file has none.
+// A broken one gives an error, and what its lines say one by one.
 func ReadEnvFile(path string) (map[string]string, error) {
 	text, err := readSettings(path)
 	if err != nil {
 		return nil, err
 	}
-	return parseEnv(string(text))
+	plain := respell(string(text))
+	values, err := godotenv.Unmarshal(plain)
+	if err != nil {
+		// The parser's own message quotes the lines that follow, keys included.
+		err = fmt.Errorf("%s, line %d: expected NAME=value, with any quotes closed", path, firstBadLine(plain))
+		values = map[string]string{}
+		for line := range strings.Lines(plain) {
+			one, broken := godotenv.Unmarshal(line)
+			if broken != nil {
+				one, _ = godotenv.Unmarshal(strings.NewReplacer(`"`, "", "'", "").Replace(line))
+			}
+			maps.Copy(values, one)
+		}
+	}
+	for name, value := range values {
+		values[name] = strings.ReplaceAll(value, dollar, "$")
+	}
+	return values, err
 }
 
-// parseEnv reads the file as the loaders for Node and Python do, since it is often an application's too.
-func parseEnv(text string) (map[string]string, error) {
-	// Only ${NAME} is a reference. The parser would also cut $WORD out of a password.
-	const dollar = "\uE000"
+// dollar stands for a $ that is no reference. The parser would cut $WORD out of a password.
+const dollar = "\uE000"
+
+// respell has the parser read a file as the loaders for Node and Python do, since it is often an application's too.
+func respell(text string) string {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", `\$`, `\$`, "${", "${", "$", dollar).Replace(text)
 	var plain strings.Builder
 	for line := range strings.Lines(text + "\n") {
@@ -63,15 +76,7 @@ func parseEnv(text string) (map[string]string, error) {
 		}
 		plain.WriteString(line)
 	}
-	values, err := godotenv.Unmarshal(plain.String())
-	if err != nil {
-		// The parser's own message quotes the lines that follow, keys included.
-		return nil, fmt.Errorf("line %d: expected NAME=value, with any quotes closed", firstBadLine(plain.String()))
-	}
-	for name, value := range values {
-		values[name] = strings.ReplaceAll(value, dollar, "$")
-	}
-	return values, nil
+	return plain.String()
 }
 
 // firstBadLine finds where the entry that never parses begins. An entry can span lines inside quotes.
