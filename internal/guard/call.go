@@ -158,6 +158,7 @@ func (c *call) judge() {
 		c.unzip()
 	}
 	if !c.entry.pure {
+		c.conventions()
 		c.write(".")
 	}
 }

@@ -79,6 +79,10 @@ func (c *call) tar() {
 	}
 	if extracts {
 		c.fill(".")
+		// Most archives hold one new folder. Not so one from git, or one whose folder is stripped.
+		if len(c.withRole("archive")) == 0 || slices.Contains(c.spelled, "--strip-components") || slices.Contains(c.spelled, "--overwrite") {
+			c.unpackOver(".")
+		}
 	}
 	for _, member := range c.withRole("member") {
 		if creates {
@@ -89,10 +93,30 @@ func (c *call) tar() {
 	}
 }
 
-// unzip replaces files only with -o, which does no harm in a new folder or a throw-away one.
+// unzip replaces files only with -o.
 func (c *call) unzip() {
-	folder := append(c.withRole("fill"), ".")[0]
-	if slices.Contains(c.spelled, "-o") && c.exists(folder) && !c.isScratch(folder, c.real(folder)) && !c.inOutputFolder(folder+"/x") {
-		c.note(particular, listed("!overwrites"))
+	if slices.Contains(c.spelled, "-o") {
+		c.unpackOver(append(c.withRole("fill"), ".")[0])
+	}
+}
+
+// conventions judges the words that mean the same to nearly every tool, whether or not its policy lists them.
+func (c *call) conventions() {
+	if len(c.subcommands) == 0 && len(c.operands) > 0 && inList("publishing-verbs", c.operands[0].value) && c.operands[0].role == "arg" {
+		c.note(ordinary, listed("!publishes"))
+	}
+	args := c.argv[1:]
+	for i, arg := range args {
+		flag, value, attached := strings.Cut(arg, "=")
+		if !attached && i+1 < len(args) {
+			value = args[i+1]
+		}
+		switch {
+		case !strings.HasPrefix(flag, "-"):
+		case inList("publishing-flags", flag):
+			c.note(particular, listed("!publishes"))
+		case inList("output-flags", flag) && value != "":
+			c.replace(value, unknown)
+		}
 	}
 }

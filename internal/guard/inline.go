@@ -27,6 +27,9 @@ func (c *call) inlineCode(language, code string) {
 	case "sed":
 		c.sed(code)
 	case "awk":
+		if !strings.Contains(code, "print") && !strings.HasSuffix(code, "1") {
+			c.emptiesEdited()
+		}
 		if awkEffects().MatchString(quotedText().ReplaceAllStringFunc(code, withoutAwkString)) {
 			c.note(particular, "has an awk program that runs commands, or opens files of its own")
 		}

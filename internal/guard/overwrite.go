@@ -50,6 +50,13 @@ func (c *call) overwrite(file string) {
 	}
 }
 
+// unpackOver judges the replacing of unknown files in a folder, which does no harm in a new or a throw-away one.
+func (c *call) unpackOver(folder string) {
+	if entries, _ := os.ReadDir(c.real(folder)); len(entries) > 0 && !c.isScratch(folder, c.real(folder)) && !c.inOutputFolder(folder+"/x") {
+		c.note(particular, listed("!overwrites"))
+	}
+}
+
 // truncate judges a redirection with >. The shell empties the file first, so `sort a > a` and `cat a | sort > a` find nothing to read.
 func (c *call) truncate(file, content string) {
 	if c.replace(file, content); slices.Contains(c.reads[c.pipelineStart:], c.real(file)) {

@@ -30,8 +30,9 @@ func (c *call) apply(role, value string) {
 	case "arg":
 		c.looseArgument(value)
 	case "task":
-		if !c.setVariable(value) && !strings.Contains(value, "/") {
-			c.taskName(value)
+		// A path is no task's name, unless it is what `go run` or `bazel run` runs.
+		if !c.setVariable(value) && (!strings.Contains(value, "/") || slices.Equal(c.argv[1:min(3, len(c.argv))], []string{"run", value})) {
+			c.taskName(value[strings.LastIndexByte(value, '/')+1:])
 		}
 		c.looseArgument(value)
 	case "shell":

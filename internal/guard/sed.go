@@ -7,7 +7,7 @@ import (
 
 // sed reads a sed script for the commands that run programs and open files.
 func (c *call) sed(script string) {
-	if slices.Contains([]string{"d", "1,$d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"}, strings.Trim(script, " ;")) {
+	if slices.Contains([]string{"d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"}, strings.Trim(script, " ;")) || strings.Contains(script, ",$d") {
 		c.emptiesEdited()
 	}
 	for script = strings.TrimLeft(script, " \t\n;"); script != ""; script = strings.TrimLeft(script, " \t\n;") {
