@@ -149,3 +149,11 @@ func TestChildrenDieEvenIfBubblewrapMissesTheDeath(t *testing.T) {
 	}
 	_ = cmd.Wait()
 }
+
+func TestInheritedDescriptorsStayOutside(t *testing.T) {
+	u := newUser(t, nil)
+	script := `exec 40> ~/outside; devinify sandbox bash -c 'echo out >&40; cat "$0"' <(echo named); cat ~/outside`
+	if got := u.Run("bash", "-c", script); got.Stdout != "named\n" {
+		t.Errorf("got %+v", got)
+	}
+}

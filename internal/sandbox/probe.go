@@ -55,7 +55,7 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
 	trial := &Sandbox{project: project, paths: protect.For(project), program: s.program}
-	cmd, release, err := trial.Command(ctx, Spec{Argv: []string{"/bin/sh", "-c", "echo > ../escaped; echo > .git/hooks/planted; echo > ran"}})
+	cmd, release, err := trial.confine(ctx, Spec{Dir: trial.paths.Root, Argv: []string{"/bin/sh", "-c", "echo > ../escaped; echo > .git/hooks/planted; echo > ran"}})
 	if err != nil {
 		return err
 	}

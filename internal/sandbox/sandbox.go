@@ -85,6 +85,7 @@ func (s *Sandbox) Command(ctx context.Context, spec Spec) (cmd *exec.Cmd, releas
 	if spec.Outlive {
 		ctx = context.WithoutCancel(ctx)
 	}
+	withholdDescriptors(spec.Argv)
 	if cmd, release, err = s.confine(ctx, spec); err == nil && spec.Outlive {
 		proc.Detach(cmd)
 	}

@@ -98,7 +98,10 @@ func isInIndex(content, index []byte) bool {
 
 // publicSettings keeps the part of a .env file that a dev server needs and that cannot be a credential.
 func publicSettings(path string) []byte {
-	values, _ := config.ReadEnvFile(path)
+	values, err := config.ReadEnvFile(path)
+	if err != nil {
+		values = nil // a line of a broken file may be part of another's value
+	}
 	var lines []string
 	for name, value := range values {
 		if isPublic(name, value) && !strings.ContainsAny(value, "\n\r'\"$#") {

@@ -22,3 +22,5 @@ func (*Sandbox) confine(context.Context, Spec) (*exec.Cmd, func(), error) {
 }
 
 func runInForeground(*exec.Cmd) error { return errUnsupported }
+
+func withholdDescriptors([]string) {}
