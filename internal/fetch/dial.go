@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,6 +22,8 @@ type Dialer struct {
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Connect func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	Proxy   func(*http.Request) (*url.URL, error)
+
+	unanswered sync.Map // host -> when its lookup timed out, behind a proxy
 }
 
 // Dial connects to a "host:port", through the environment's HTTPS proxy if

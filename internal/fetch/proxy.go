@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"time"
 
@@ -18,7 +19,10 @@ import (
 )
 
 // Behind some proxies the machine's own resolver never answers.
-const proxyLookupTimeout = 2 * time.Second
+const (
+	proxyLookupTimeout = 2 * time.Second
+	proxyLookupPause   = time.Minute
+)
 
 // proxyFor returns nil when target is to be dialled directly.
 func (d *Dialer) proxyFor(target *url.URL) (*url.URL, error) {
@@ -34,13 +38,11 @@ func (d *Dialer) proxyFor(target *url.URL) (*url.URL, error) {
 // judgeForProxy vets a host that a proxy will dial for us, and returns the
 // reach left to it. The proxy may pick any of its addresses, so all must pass.
 func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (Reach, error) {
-	ctx, cancel := context.WithTimeout(ctx, proxyLookupTimeout)
-	defer cancel()
 	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
 		host = ascii // as net/http will tell it to the proxy
 	}
-	addrs, err := d.resolve(ctx, host)
-	if err != nil {
+	addrs := d.resolveBehindProxy(ctx, host)
+	if len(addrs) == 0 {
 		network := networkOfName(host)
 		if !reach.allows(network) {
 			return Public, &OutOfReachError{Host: host, network: network}
@@ -55,6 +57,20 @@ func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (R
 		left = left.Through(addr)
 	}
 	return left, nil
+}
+
+// resolveBehindProxy does not let a silent resolver hold up each request of a crawl.
+func (d *Dialer) resolveBehindProxy(parent context.Context, host string) []netip.Addr {
+	if at, ok := d.unanswered.Load(host); ok && time.Since(at.(time.Time)) < proxyLookupPause {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(parent, proxyLookupTimeout)
+	defer cancel()
+	addrs, _ := d.resolve(ctx, host)
+	if len(addrs) == 0 && ctx.Err() != nil && parent.Err() == nil {
+		d.unanswered.Store(host, time.Now())
+	}
+	return addrs
 }
 
 // tunnel asks a proxy for a raw connection. The user chose the proxy, so it may be anywhere.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/devinify/devinify/internal/fetch"
 	"github.com/devinify/devinify/internal/fetch/fetchtest"
@@ -161,6 +162,26 @@ func TestRuleHoldsBehindAProxy(t *testing.T) {
 	if got := web.Dialled(); !slices.Equal(got, []string{"10.9.9.9"}) {
 		t.Errorf("dialled %v", got)
 	}
+}
+
+func TestSilentResolverDelaysOnlyTheFirstRequestBehindAProxy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := &fetch.Client{Dialer: fetchtest.New(t, func(http.ResponseWriter, *http.Request) {}).Dialer()}
+		client.Proxy = http.ProxyURL(address(t, "http://10.9.9.9:3128"))
+		lookups := 0
+		client.Resolve = func(ctx context.Context, _ string) ([]netip.Addr, error) {
+			lookups++
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		for range 3 {
+			_, err := client.Do(t.Context(), fetch.Request{URL: address(t, "http://site.test/")})
+			testkit.Must(t, err)
+		}
+		if lookups != 1 {
+			t.Errorf("waited for %d lookups", lookups)
+		}
+	})
 }
 
 func TestHeadersStayWithTheirServer(t *testing.T) {
