@@ -9,7 +9,7 @@ import (
 	"github.com/devinify/devinify/internal/scrape"
 )
 
-// blog is the address scheme of a blog engine. Its index shows page numbers as "2 3 … 6", unless next is set.
+// blog is the address scheme of a blog engine. Its index shows page numbers as "1 2 3 … 6", unless next is set.
 type blog struct{ include, index, page, post, archive, next string }
 
 const blogPosts, postsOnPage = 30, 5
@@ -30,13 +30,13 @@ func (b blog) pages() map[string]string {
 		for i := range postsOnPage {
 			page += "<article>" + post((number-1)*postsOnPage+i) + link(b.archive, "More like it") + "</article>"
 		}
-		for _, to := range []int{number + 1, number + 2, last} {
+		for _, to := range []int{1, number + 1, number + 2, last} {
 			if to <= last && (b.next == "" || to == number+1) {
 				page += link(fmt.Sprintf(b.page, to), cmp.Or(b.next, fmt.Sprint(to)))
 			}
 		}
 		if pages[fmt.Sprintf(b.page, number)] = page; number == 1 {
-			pages[b.index] = page
+			pages[b.index], pages[fmt.Sprintf(b.page, 1)] = page, "-> "+b.index
 		}
 	}
 	return pages

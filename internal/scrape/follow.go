@@ -64,13 +64,13 @@ func (c *crawl) follow(from target, found *finding) (isListing bool) {
 // Its sidebar and its other page numbers wait, or they would jump the queue.
 func (c *crawl) followIndex(from target, leads []lead, onward target) (isListing bool) {
 	slices.SortStableFunc(leads, func(a, b lead) int { return a.Place - b.Place })
-	var next *lead
-	listed := 0
+	next, listed := 0, 0
 	for i := range leads {
 		l := &leads[i]
 		l.page = turnsTo(l.address, l.Text, from.page, c.includes.matches(l.address))
-		if l.page > from.page && (next == nil || l.page < next.page) {
-			next = l
+		if l.page > from.page && (next == 0 || l.page < next) {
+			// Page 1 may be this very page, or the second of a listing that counts from 0.
+			next = max(l.page, 2)
 		}
 		if l.page == 0 && l.Place > 0 && c.rankOf(*l, rankListed) == rankListed {
 			listed++
@@ -79,8 +79,8 @@ func (c *crawl) followIndex(from target, leads []lead, onward target) (isListing
 	}
 	for _, l := range leads {
 		rank := c.rankOf(l, rankRelated)
-		isNext := next != nil && l.address == next.address && listed > 0
-		if isNext || next == nil && from.role == roleStart && rank == rankOther && c.includes.isMainIndex(l.address) {
+		isNext := listed > 0 && l.page > from.page && l.page <= next
+		if isNext || next == 0 && from.role == roleStart && rank == rankOther && c.includes.isMainIndex(l.address) {
 			rank = rankListed
 		}
 		onward.page = l.page

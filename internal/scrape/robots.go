@@ -15,7 +15,8 @@ const (
 )
 
 // robots is what a robots.txt asks of us. It is read line by line as RFC 9309
-// says, so that one bad line does not void the rules around it.
+// says, so that one bad line does not void the rules around it, as it does
+// in github.com/temoto/robotstxt.
 type robots struct {
 	rules    []robotsRule
 	delay    time.Duration
