@@ -34,7 +34,8 @@ type Box struct {
 	browser browser.Client
 }
 
-// Open returns the toolbox of a project. It reads no settings yet.
+// Open returns the toolbox of a project. It reads no settings yet: give it a Live
+// project, and a key added a moment ago needs no restart.
 func Open(project *config.Project) (*Box, error) {
 	files, err := openWorkspace(project)
 	if err != nil {
@@ -60,9 +61,6 @@ func Open(project *config.Project) (*Box, error) {
 // Close releases the project's folder.
 func (b *Box) Close() error { return b.files.root.Close() }
 
-// settings reads the .env files afresh, so that a key added a moment ago needs no restart.
-func (b *Box) settings() *config.Project { return config.At(b.project.Root) }
-
 // checkProject keeps lessons, plans and saved output out of / and the home
 // folder, unless the user has made a project of it. Our first file there would do that.
 func (b *Box) checkProject() error {
@@ -73,7 +71,7 @@ func (b *Box) checkProject() error {
 }
 
 // Redact hides the project's secrets in text that a model will see.
-func (b *Box) Redact(text string) string { return b.settings().Redact(text) }
+func (b *Box) Redact(text string) string { return b.project.Redact(text) }
 
 // Shared returns the tools that both the MCP server and the agent serve.
 func (b *Box) Shared() []Tool {

@@ -14,7 +14,7 @@ func (b *Box) brief(ctx context.Context, _ struct{}) (Result, error) {
 	if err := b.checkProject(); err != nil {
 		return Result{}, err
 	}
-	return Text(memory.Open(b.settings()).Brief(ctx, memory.BriefOptions{Budget: Budget}))
+	return Text(memory.Open(b.project).Brief(ctx, memory.BriefOptions{Budget: Budget}))
 }
 
 // changed is the result of a change to the lessons or the plan. Beside an error, the report is of what did not happen.
@@ -36,7 +36,7 @@ func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
 	if err := b.checkProject(); err != nil {
 		return Result{}, err
 	}
-	store := memory.Open(b.settings())
+	store := memory.Open(b.project)
 	listed := func(listing memory.Listing, err error) (Result, error) {
 		if err != nil {
 			return Result{}, err
@@ -75,8 +75,7 @@ func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
 	if err := b.checkProject(); err != nil {
 		return Result{}, err
 	}
-	project := b.settings()
-	store := memory.Open(project)
+	store := memory.Open(b.project)
 	switch in.Action {
 	case "new":
 		steps := make([]memory.Step, len(in.Steps))
@@ -94,7 +93,7 @@ func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
 		if in.Step == 0 {
 			return Result{}, errors.New("done needs step, the number that show gives")
 		}
-		return changed(planner.Done(ctx, project, in.Step, b.Checks))
+		return changed(planner.Done(ctx, b.project, in.Step, b.Checks))
 	case "draft", "review":
 		files, err := b.attachments(in.Files)
 		if err != nil {
@@ -102,14 +101,14 @@ func (b *Box) plan(ctx context.Context, in planInput) (Result, error) {
 		}
 		options := b.Model
 		options.Strong = true
-		client, err := llm.Open(ctx, project, options)
+		client, err := llm.Open(ctx, b.project, options)
 		if err != nil {
 			return Result{}, err
 		}
 		if in.Action == "draft" {
-			return b.fit(planner.Draft(ctx, project, client, in.Text, files...))
+			return b.fit(planner.Draft(ctx, b.project, client, in.Text, files...))
 		}
-		return b.fit(planner.Review(ctx, project, client, files...))
+		return b.fit(planner.Review(ctx, b.project, client, files...))
 	}
 	plan, err := store.Plan(ctx)
 	if err != nil {

@@ -30,7 +30,7 @@ func (b *Box) openModel(ctx context.Context, choice modelChoice) (*llm.Client, e
 		options = llm.Options{Provider: choice.Provider}
 	}
 	options.Model = cmp.Or(choice.Model, options.Model)
-	client, err := llm.Open(ctx, b.settings(), options)
+	client, err := llm.Open(ctx, b.project, options)
 	return client, asArguments(err)
 }
 

@@ -52,6 +52,7 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 	if err != nil {
 		return err
 	}
+	project = project.Live()
 	talk := &conversation{streams: streams, turn: ctx}
 	running, err := agent.Open(ctx, project, options, agentUI(streams, project, talk))
 	if err != nil {

@@ -36,6 +36,7 @@ func runMCP(ctx context.Context, streams *console.Streams, cursorAgent bool) err
 	if err != nil {
 		return err
 	}
+	project = project.Live()
 	box, err := tool.Open(project)
 	if err != nil {
 		return err
