@@ -56,7 +56,8 @@ func prepareAndIsolate(names []string) bool {
 	cache := filepath.Join(must(os.UserCacheDir()), "devinify-bench")
 	return attempt("run", cache, func(b *bench) {
 		ours := b.tempDir()
-		check(loudly("go", "build", "-trimpath", "-ldflags=-s -w", "-o", ours+"/", "./cmd/...").Run())
+		// As scripts/release builds them.
+		check(loudly("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", ours+"/", "./cmd/...").Run())
 		check(os.Setenv("PATH", ours+":"+os.Getenv("PATH")))
 		for _, name := range names {
 			for _, p := range append([]peer{debian("time"), debian("iproute2")}, areas[name].peers...) {

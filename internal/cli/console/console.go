@@ -53,15 +53,14 @@ func execute(ctx context.Context, root *cobra.Command, streams *Streams) int {
 	if _, silent := errors.AsType[fault.Exit](err); err == nil || silent {
 		return fault.Code(err)
 	}
+	code := fault.Code(err)
 	if ctx.Err() != nil {
-		if errors.Is(err, context.Canceled) {
+		if code = codeInterrupted; errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}
-		fmt.Fprintf(streams.Err, "%s: %s\n", root.Name(), redact(err.Error()))
-		return codeInterrupted
 	}
-	fmt.Fprintf(streams.Err, "%s: %s\n", root.Name(), redact(err.Error()))
-	return fault.Code(err)
+	streams.Notef("%s: %s", root.Name(), redact(err.Error()))
+	return code
 }
 
 func noteStart(cmd *cobra.Command, started *bool) {
@@ -91,5 +90,5 @@ func redact(message string) string {
 	if project, err := config.Find("."); err == nil {
 		message = project.Redact(message)
 	}
-	return Printable(message)
+	return message
 }
