@@ -157,3 +157,21 @@ func TestInheritedDescriptorsStayOutside(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAProjectThatOnlyAnotherUserCanWrite(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can act as another user")
+	}
+	testkit.Need(t, "bwrap")
+	dir, err := os.MkdirTemp("", "others")
+	testkit.Must(t, err)
+	defer func() { _ = os.RemoveAll(dir) }()
+	u := testkit.NewUser(t, nil)
+	u.Dir, u.Env = dir, append(u.Env, "HOME=/proc/none")
+	u.OK("sh", "-c", `cp "$0" . && chmod 755 . devinify`, testkit.Binary(t, "devinify"))
+	cmd := u.Command(u.Path("devinify"), "sandbox", "echo", "ran")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	if output, err := cmd.CombinedOutput(); string(output) != "ran\n" {
+		t.Errorf("%v: %s", err, output)
+	}
+}

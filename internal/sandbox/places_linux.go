@@ -81,7 +81,7 @@ func (p *places) hold(l *layout) (alive *os.File, err error) {
 			continue
 		}
 		switch err := makePlaceholder(path); {
-		case errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && isAnothers(filepath.Dir(path)):
 			// Nothing can be made here, by the command either.
 			l.rules = slices.DeleteFunc(l.rules, func(r rule) bool { return r.path == path })
 		case err != nil && !errors.Is(err, fs.ErrExist):
@@ -90,6 +90,12 @@ func (p *places) hold(l *layout) (alive *os.File, err error) {
 		}
 	}
 	return alive, nil
+}
+
+// isAnothers reports whether a folder belongs to another user, so that a command could not change its mode.
+func isAnothers(dir string) bool {
+	var info syscall.Stat_t
+	return syscall.Stat(dir, &info) == nil && int(info.Uid) != os.Getuid()
 }
 
 // makePlaceholder makes a file for .env, which the user can fill in while a server runs, if git would not add it.
