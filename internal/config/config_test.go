@@ -174,3 +174,19 @@ func TestALiveProjectSeesANewKey(t *testing.T) {
 		}
 	}
 }
+
+func TestProjectRoot(t *testing.T) {
+	home := testkit.Tree(t, map[string]string{
+		".devinify/config.toml": "", "plain/.git/HEAD": "", "plain/src/a": "",
+		"app/.devinify/config.toml": "", "app/submodule/.git": "", "app/packages/web/.devinify/config.toml": "",
+	})
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for dir, root := range map[string]string{"plain/src": "plain", "app/submodule": "app", "app/packages": "app", "app/packages/web": "app/packages/web"} {
+		project, err := config.Find(filepath.Join(home, dir))
+		testkit.Must(t, err)
+		if want := filepath.Join(home, root); project.Root != want {
+			t.Errorf("the root of %s is %s, want %s", dir, project.Root, want)
+		}
+	}
+}

@@ -23,17 +23,27 @@ type Project struct {
 }
 
 // Find returns the project around dir: the nearest folder upward that holds
-// .devinify, else the git root, else dir itself. The search stops at the git
-// root, so a repository never takes on the plan or keys of a folder above it.
+// .devinify, else the git root, else dir itself.
 func Find(dir string) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if root, ok := nearest(dir, StateDirName, ".git"); ok {
-		dir = root
+	gitRoot, inGit := nearest(dir, ".git")
+	marked, isMarked := nearest(dir, StateDirName)
+	switch {
+	case isMarked && (!inGit || len(marked) >= len(gitRoot) || !isCommonGround(marked)):
+		return At(marked), nil
+	case inGit:
+		return At(gitRoot), nil
 	}
 	return At(dir), nil
+}
+
+// isCommonGround holds for a folder that unrelated repositories lie in, where a stray .devinify must not claim them all.
+func isCommonGround(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return dir == filepath.Clean(home) || dir == filepath.Clean(os.TempDir())
 }
 
 // At returns the project whose root is the absolute path root, with no search.
