@@ -1,9 +1,6 @@
 package extract
 
-import (
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
-)
+import "golang.org/x/net/html"
 
 // mainContent cuts a cleaned page down to what a reader came for.
 func mainContent(root *html.Node, head *head) *html.Node {
@@ -12,8 +9,7 @@ func mainContent(root *html.Node, head *head) *html.Node {
 		return thread
 	}
 	if document := page.document(); document != nil {
-		trimDocument(document)
-		return element(atom.Div, document.Node)
+		return document
 	}
 	newOutlook(page, head).keepLikelyContent()
 	return root

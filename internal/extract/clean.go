@@ -15,11 +15,15 @@ const minNoscriptText = 300
 func clean(root *html.Node) {
 	var c cleaner
 	c.children(root)
+	if c.typesetsMath {
+		markBareMath(root)
+	}
 	labelTabs(c.tabLists)
 }
 
 type cleaner struct {
-	tabLists []*html.Node
+	tabLists     []*html.Node
+	typesetsMath bool // a script looks for TeX in the text
 }
 
 func (c *cleaner) children(n *html.Node) {
@@ -34,6 +38,9 @@ func (c *cleaner) children(n *html.Node) {
 
 func (c *cleaner) element(n *html.Node) {
 	class := attr(n, "class")
+	if n.DataAtom == atom.Head || n.DataAtom == atom.Script {
+		c.typesetsMath = c.typesetsMath || findFrom(n, loadsTypesetter) != nil
+	}
 	switch {
 	case rewriteMath(n, class):
 		return

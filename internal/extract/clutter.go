@@ -9,6 +9,7 @@ import (
 // trimDocument takes the furniture out of something that is known to be content.
 func trimDocument(document *box) {
 	document.sweep(func(b *box) bool {
+		b.role &^= b.fromID // here an id is the name of what is documented, such as "share" or "previous()"
 		switch {
 		case b.code > 0 || b.total.text*2 > document.total.text:
 			return false

@@ -10,11 +10,10 @@ import (
 )
 
 // gutterClasses mark the line numbers that highlighters put beside code.
-var gutterClasses = []string{
-	"lineno", "linenos", "linenodiv", "line-number", "linenumber", "lineNumber", "line-numbers-rows",
-	"line-numbers-wrapper", "ln", "lnt", "gutter", "rouge-gutter", "gl-gutter", "hljs-ln-numbers", "blob-num", "cm-gutters",
-	"react-syntax-highlighter-line-number", "crayon-nums", "CodeMirror-linenumber",
-}
+var gutterClasses = []string{"ln", "lnt", "lnr", "hljs-ln-numbers", "blob-num", "crayon-nums", "select-none"}
+
+// gutterWords do the same anywhere in a class.
+var gutterWords = []string{"gutter", "lineno", "line-no", "line_no", "lineNo", "linenum", "line-num", "line_num", "ineNum"}
 
 // lineClasses mark an inline element that a style sheet makes a line of.
 var lineClasses = []string{"line", "code-line", "token-line", "ec-line", "cm-line", "gatsby-highlight-code-line", "giallo-l"}
@@ -41,10 +40,20 @@ func isCodeBlock(n *html.Node, class string) bool {
 	case atom.Td:
 		return class == "code" && find(n, isCodeLine) != nil && find(n, is(atom.Pre)) == nil
 	case atom.Div, atom.Table:
-		return class != "" && hasClass(n, editorClasses...) ||
+		return class != "" && hasClass(n, editorClasses...) || n.DataAtom == atom.Table && isNumberedLines(n) ||
 			containsAny(attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(attr(n, "style"), "monospace")
 	}
 	return false
+}
+
+// isNumberedLines reports whether a table has a row for each line of code, with its number in a gutter.
+func isNumberedLines(table *html.Node) bool {
+	row := find(table, is(atom.Tr))
+	if row == nil || nextElement(row) == nil {
+		return false
+	}
+	cells := children(row)
+	return len(cells) == 2 && isGutter(cells[0]) && (hasText(cells[0]) || hasAttr(cells[0], "data-line-number"))
 }
 
 // dropGutterColumn undoes a table that only puts line numbers beside code.
@@ -69,7 +78,7 @@ var copyLabels = []string{"copy", "copy code", "copied", "copied!", "copy to cli
 func isCopyButton(n *html.Node, class string) bool {
 	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || containsAny(class, "copy", "Copy", "clipboard") {
 		if find(n, is(atom.Pre, atom.Code, atom.P)) == nil {
-			return hasClass(n, "copybutton", "copybtn") || slices.Contains(copyLabels, strings.ToLower(textOf(n)))
+			return hasClass(n, "copybutton", "copybtn") || attr(n, "id") == "copy-path" || slices.Contains(copyLabels, strings.ToLower(textOf(n)))
 		}
 	}
 	return false
@@ -162,17 +171,22 @@ func isCodeFurniture(n *html.Node) bool {
 	if n.DataAtom == atom.Button || n.DataAtom == atom.Textarea {
 		return true
 	}
-	if len(attr(n, "class")) <= 2 && !hasClass(n, "ln") || n.DataAtom == atom.Code { // most tokens, quickly
+	if len(n.Attr) == 0 || n.DataAtom == atom.Code {
 		return false
 	}
-	return isGutter(n) || hasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link")
+	return isGutter(n) || len(attr(n, "class")) > 2 && hasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link")
 }
 
 func isGutter(n *html.Node) bool {
-	return (hasClass(n, gutterClasses...) || hasClass(n, "line-numbers", "select-none")) && isNumbers(textOf(n))
+	if text := n.FirstChild; text != nil && text.Type == html.TextNode && !isNumbers(text.Data) { // most tokens, quickly
+		return false
+	}
+	isNamed := hasClass(n, gutterClasses...) || containsAny(attr(n, "class"), gutterWords...)
+	cannotBeCopied := attr(n, "aria-hidden") == "true" || containsAny(attr(n, "style"), "user-select:none", "user-select: none")
+	return (isNamed || cannotBeCopied) && isNumbers(textOf(n)) && !isCodeLine(n)
 }
 
-func isNumbers(text string) bool { return strings.Trim(text, "0123456789 .:|") == "" }
+func isNumbers(text string) bool { return strings.Trim(text, "0123456789 .:|\t\n\u00A0") == "" }
 
 // codeLanguage looks on the block, on its <code>, and on the wrappers around it.
 func codeLanguage(pre *html.Node) string {

@@ -90,8 +90,10 @@ func isAboutOtherPages(n *html.Node) bool {
 	if n.DataAtom != atom.Article && n.DataAtom != atom.Li {
 		return containsAny(attr(n, "class"), "related", "-card", "teaser") && find(n, is(atom.H1)) == nil
 	}
-	heading, neighbour := find(n, is(atom.H1, atom.H2, atom.H3)), cmp.Or(nextElement(n), previousElement(n))
-	return heading != nil && find(heading, is(atom.A)) != nil && neighbour != nil && neighbour.DataAtom == n.DataAtom
+	isLike := func(other *html.Node) bool { return other != nil && other.DataAtom == n.DataAtom }
+	heading := find(n, isHeading)
+	return heading != nil && (find(heading, is(atom.A)) != nil || heading.Parent.DataAtom == atom.A) &&
+		(isLike(nextElement(n)) || isLike(previousElement(n)))
 }
 
 func isRevisionDate(n *html.Node) bool {

@@ -1,5 +1,11 @@
 package extract
 
+import (
+	"slices"
+
+	"golang.org/x/net/html"
+)
+
 // generators says where documentation generators and wikis put the text.
 // A row is tried only on a page that has its sign as a class or an id.
 var generators = []struct{ name, sign, text string }{
@@ -14,30 +20,42 @@ var generators = []struct{ name, sign, text string }{
 	{"Starlight", "sl-markdown-content", "main"},
 	{"Docsy", "td-content", ".td-content"},
 	{"Antora", "nav-container", "article.doc"},
-	{"Asciidoctor", "sectionbody", "body.article > #content, body.book > #content"},
+	{"Asciidoctor, AsciiDoc", "sectionbody", "body > #header:has(h1), body > #content:has(.sectionbody)"},
 	{"mdBook", "page-wrapper", ".page > .content > main"},
 	{"GitBook, bookdown", "page-inner", ".book-body .page-inner"},
 	{"Just the Docs", "main-content-wrap", ".main-content-wrap #main-content"},
 	{"rustdoc", "rustdoc", "#main-content"},
 	{"Javadoc", "flex-content", ".flex-content > main"},
-	{"Doxygen", "headertitle", "div.contents"},
+	{"Doxygen", "headertitle", ".headertitle, div.contents"},
 	{"pkgsite", "UnitDoc", ".UnitDetails-content"},
 	{"ExDoc", "content-inner", "#content.content-inner"},
 	{"DocBook", "navheader", ".navheader + div"},
+	{"DocBook, with its own navigation", "titlepage", "body > .book, body > .part, body > .chapter, body > .appendix, body > .sect1, body > .article, body > .refentry"},
+	{"GTK-Doc", "refnamediv", "body > .refentry"},
+	{"TypeDoc", "tsd-page-title", ".col-content"},
+	{"Node.js API", "apicontent", "#apicontent"},
 	{"DevSite", "devsite-article-body", ".devsite-article-body"},
 	{"MediaWiki", "mw-parser-output", "#mw-content-text"},
 	{"DokuWiki", "dokuwiki", ".dokuwiki div.page"},
 }
 
 // document is the text of a page that a known generator made, or nil.
-func (l *layout) document() *box {
+func (l *layout) document() *html.Node {
 	for _, generator := range generators {
 		if !l.names[generator.sign] {
 			continue
 		}
-		if found := outermost(l.root.Node, matcher(generator.text)); len(found) == 1 && hasText(found[0]) {
-			return l.boxOf(found[0])
+		parts := outermost(l.root.Node, matcher(generator.text))
+		if len(parts) > maxDocumentParts || !slices.ContainsFunc(parts, hasText) {
+			continue
 		}
+		for _, part := range parts {
+			trimDocument(l.boxOf(part))
+		}
+		return gather(parts)
 	}
 	return nil
 }
+
+// maxDocumentParts allows for a title and a summary apart from the text. More matches are a chance likeness.
+const maxDocumentParts = 3

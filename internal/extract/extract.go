@@ -158,7 +158,7 @@ func parse(source []byte) (*html.Node, error) {
 	if !utf8.Valid(source) {
 		source = bytes.ToValidUTF8(source, []byte("\uFFFD"))
 	}
-	doc, err := html.ParseWithOptions(bytes.NewReader(source), html.ParseOptionEnableScripting(false))
+	doc, err := html.ParseWithOptions(bytes.NewReader(undoDoubleEncoding(source)), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the page, whose elements may nest at most %d deep: %w", maxDepth, err)
 	}

@@ -34,5 +34,5 @@ const (
 	postExtras = ".signature, .postsignature, .postedit, .bbCodeBlock-expandLink, .bbCodeBlock-shrinkLink, .quoteExpand, " +
 		".ipsEdited, [data-excludequote], .lightbox-wrapper .meta, .quote-controls, .js-post-notice"
 	linkPreviews = "aside.onebox, .bbCodeBlock--unfurl"
-	remarks      = ".comment:has(.comment-score span) .comment-copy" // on Stack Exchange, those with votes often correct an answer
+	remarks      = ".comment:has(.comment-score span, code, a.owner) .comment-copy" // on Stack Exchange: voted for, with code, or by the asker
 )

@@ -13,6 +13,7 @@ type box struct {
 	parent, first, next *box
 	role                role
 	inner               role // those of the boxes in it
+	fromID              role // those of its own that only its id suggests
 	index, end          int  // it and its descendants are layout.boxes[index:end]
 
 	own   amount // the text that is in no block further in; only blocks have any
@@ -58,8 +59,9 @@ func measure(root *html.Node) *layout {
 
 // add measures n. Its loose text belongs to line, the nearest block around it.
 func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
-	l.boxes = append(l.boxes, box{Node: n, parent: parent, index: len(l.boxes), role: l.roleOf(n)})
+	l.boxes = append(l.boxes, box{Node: n, parent: parent, index: len(l.boxes)})
 	b := &l.boxes[len(l.boxes)-1]
+	b.role, b.fromID = l.roleOf(n)
 	if line == nil || isBlock(n) || n.DataAtom == 0 && line.own.text == 0 && find(n, isBlock) != nil {
 		line = b
 	}
@@ -111,6 +113,9 @@ func (b *box) implausibleRoles() (r role) {
 	if b.total.prose > 600 && b.total.prose*10 > b.total.text*7 {
 		r |= menu | filters | masthead
 	}
+	if b.has(footer|aside) && (strings.Contains(attr(b.Node, "class"), "footnote") || hasAnyPrefix(attr(b.Node, "role"), "doc-endnote", "doc-footnote")) {
+		r |= footer | aside
+	}
 	if b.total.text > 600 {
 		r |= trail | control
 	}
@@ -120,9 +125,9 @@ func (b *box) implausibleRoles() (r role) {
 	return r
 }
 
-func (l *layout) roleOf(n *html.Node) role {
+func (l *layout) roleOf(n *html.Node) (all, fromID role) {
 	if len(n.Attr) == 0 {
-		return roleOfMarkup(n)
+		return roleOfMarkup(n), 0
 	}
 	class := attr(n, "class")
 	named, known := l.classRoles[class]
@@ -134,22 +139,34 @@ func (l *layout) roleOf(n *html.Node) role {
 		l.classRoles[class] = named
 	}
 	if n.DataAtom == atom.Body || n.DataAtom == atom.Html {
-		return 0
+		return 0, 0
 	}
+	named |= roleOfMarkup(n)
 	if id := attr(n, "id"); id != "" && !isSectionName(n, id) {
-		named |= roleOfName(id)
+		fromID = roleOfName(id) &^ named
 		l.names[id] = true
 	}
-	return named | roleOfMarkup(n)
+	return named | fromID, fromID
 }
 
 // isSectionName reports whether an id only repeats a heading, as in a chapter on "Comments".
 func isSectionName(n *html.Node, id string) bool {
-	if opensSection(n) {
+	class := attr(n, "class")
+	switch {
+	case opensSection(n), class == "section", hasAnyPrefix(class, "sect1", "sect2", "sect3", "sect4", "refsect", "refentry", "chapter", "table"):
 		return true
+	case class != "":
+		return false
 	}
-	return n.DataAtom == atom.Section && !hasAttr(n, "class") && id != "comments" && find(n, isHeading) != nil ||
-		hasAnyPrefix(attr(n, "class"), "sect1", "sect2", "sect3", "sect4", "refsect", "refentry", "chapter", "table") || attr(n, "class") == "section"
+	isTitled := func(n *html.Node) bool {
+		if n == nil || n.DataAtom != atom.Div && n.DataAtom != atom.Section {
+			return false
+		}
+		first := find(n, func(*html.Node) bool { return true })
+		return first != nil && isHeading(first) && slug(textOf(first)) == attr(n, "id")
+	}
+	return n.DataAtom == atom.Section && id != "comments" && find(n, isHeading) != nil ||
+		isTitled(n) && (isTitled(previousElement(n)) || isTitled(nextElement(n)))
 }
 
 func (b *box) has(r role) bool { return b.role&r != 0 }

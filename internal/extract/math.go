@@ -3,7 +3,9 @@ package extract
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -47,18 +49,55 @@ func rewriteMath(n *html.Node, class string) bool {
 	if tex = oneLine(tex); tex == "" {
 		return false
 	}
-	dollars := "$"
-	if display {
-		dollars = "$$"
-	}
-	math := element(atom.Math, textNode(tex))
-	math.Attr = []html.Attribute{{Key: "alttext", Val: dollars + tex + dollars}, {Key: "id", Val: attr(n, "id")}}
+	math := formula(tex, display)
+	setAttr(math, "id", attr(n, "id"))
 	if display && closest(n, func(n *html.Node) bool { return isHeading(n) || n.DataAtom == atom.A }) == nil {
 		math = element(atom.Div, math)
 	}
 	n.Parent.InsertBefore(math, n)
 	remove(n)
 	return true
+}
+
+func formula(tex string, display bool) *html.Node {
+	dollars := "$"
+	if display {
+		dollars = "$$"
+	}
+	math := element(atom.Math, textNode(tex))
+	setAttr(math, "alttext", dollars+tex+dollars)
+	return math
+}
+
+func loadsTypesetter(n *html.Node) bool {
+	return n.DataAtom == atom.Script && containsAny(strings.ToLower(attr(n, "src")), "mathjax", "katex")
+}
+
+var bareMath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$`)
+})
+
+// markBareMath makes formulas of the TeX that stands in the text, which escaping would spoil.
+func markBareMath(n *html.Node) {
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		if c.Type != html.TextNode {
+			if !is(atom.Pre, atom.Code, atom.Math)(c) {
+				markBareMath(c)
+			}
+			continue
+		}
+		if !strings.ContainsAny(c.Data, `\$`) {
+			continue
+		}
+		done := 0
+		for _, at := range bareMath().FindAllStringIndex(c.Data, -1) {
+			tex, display := undelimit(c.Data[at[0]:at[1]])
+			n.InsertBefore(textNode(c.Data[done:at[0]]), c)
+			n.InsertBefore(formula(oneLine(tex), display), c)
+			done = at[1]
+		}
+		c.Data = c.Data[done:]
+	}
 }
 
 func isMathSource(n *html.Node) bool {

@@ -21,8 +21,9 @@ const (
 // outlook is what is known about a page as a whole, against which each line is judged.
 type outlook struct {
 	*layout
-	kind  kind
-	lines []line
+	kind   kind
+	simple bool
+	lines  []line
 
 	headline *box
 	core     *box    // the box whose paragraphs hold the most prose
@@ -34,7 +35,7 @@ type outlook struct {
 }
 
 func newOutlook(l *layout, h *head) *outlook {
-	page := &outlook{layout: l, headline: l.headline(h.title())}
+	page := &outlook{layout: l, simple: l.isSimple(), headline: l.headline(h.title())}
 	page.lines = make([]line, 0, l.lineCount)
 	reader := newLineReader(page, h)
 	reader.visit(l.root, setting{})
@@ -117,17 +118,38 @@ func (l *layout) headline(title string) (best *box) {
 }
 
 // isThread reports whether the page is a discussion, whose comments are therefore its content.
-func (l *layout) isThread(h *head) bool {
-	if h.declares("DiscussionForumPosting") || h.declares("QAPage") || l.names["timeline-comment"] {
+func (page *outlook) isThread(h *head) bool {
+	if h.declares("DiscussionForumPosting") || h.declares("QAPage") || page.names["timeline-comment"] {
+		return true
+	}
+	if page.simple && (page.names["thread"] || page.names["replies"] || page.isMostlyComments()) {
 		return true
 	}
 	mentions := 0
-	for name := range l.names {
-		if containsAny(name, "orum", "hread", "opic", "iscussion") && !containsAny(name, "omment", "disqus", "opics") {
+	for name := range page.names {
+		if containsAny(name, "orum", "hread", "opic", "iscussion") && !containsAny(name, "omment", "disqus", "opics", "hreads", "thread-alt", "thread-odd", "thread-even") {
 			mentions++
 		}
 	}
 	return mentions >= 4
+}
+
+// isMostlyComments reports whether the comments outweigh what they answer, or bring code to it.
+func (l *layout) isMostlyComments() bool {
+	var said, rest int
+	for i := 0; i < len(l.boxes); i++ {
+		switch b := &l.boxes[i]; {
+		case b.has(comments) && b.code > 0:
+			return true
+		case b.has(comments):
+			said, i = said+b.total.text, b.end-1
+		case b.has(navigation | footer):
+			i = b.end - 1
+		default:
+			rest += b.own.text
+		}
+	}
+	return said > rest
 }
 
 // overusedRoles are given to so much of the prose, piece by piece, that they cannot mean what they say.

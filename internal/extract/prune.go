@@ -22,7 +22,7 @@ func (page *outlook) keepLikelyContent() {
 		page.boxes[i].parent.kept += page.boxes[i].kept
 	}
 	if page.root.kept > 0 {
-		page.root.prune(page.root.kept)
+		page.prune(page.root)
 	}
 }
 
@@ -42,7 +42,9 @@ func (page *outlook) decide() {
 			keep = true
 		case ln.DataAtom == atom.Pre:
 			keep = keep || ln.within&(comments|footer|overlay) == 0
-		case isSlight && ln.isPlain():
+		case page.simple && ln.isHomeLink():
+			keep = false
+		case page.simple && ln.belongsOnSimplePage(), isSlight && ln.isPlain():
 			keep = true
 		case isSlight && ln.within&furniture != 0:
 			keep = false
@@ -51,10 +53,19 @@ func (page *outlook) decide() {
 				isHeading(ln.Node) && i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
 		}
 		if keep {
-			ln.kept, ln.keptOwn = ln.own.text, true
+			ln.keep()
+		}
+	}
+	if page.simple && page.isOnlyMenu() {
+		for i := range page.lines {
+			if ln := &page.lines[i]; ln.distance >= 0 && ln.within&(masthead|footer|overlay|hidden) == 0 {
+				ln.keep()
+			}
 		}
 	}
 }
+
+func (ln *line) keep() { ln.kept, ln.keptOwn = ln.own.text, true }
 
 // manual is the stretch of boxes that a text with code runs over. There even a
 // few words, such as "Added in 2.1", may be what the reader came for.
@@ -93,10 +104,10 @@ func (ln *line) isCoreParagraph() bool {
 	return ln.inCore() || ln.isDressedLike(page.sample) && (page.sample.firstClass() != "" || !ln.pastEnd)
 }
 
-// isListed reports whether the line names one of the things that the page is a list of.
+// isListed reports whether the line names or prices one of the things that the page is a list of.
 func (ln *line) isListed() bool {
 	return ln.page.kind == listing && ln.page.list != nil && ln.page.list.holds(ln.box) &&
-		(ln.distance >= 0 || ln.under&mainPart != 0) && ln.namesItem() && !ln.repeated
+		(ln.distance >= 0 || ln.under&mainPart != 0) && (ln.namesItem() && !ln.repeated || ln.hasPrice && ln.item != nil)
 }
 
 // isData reports whether the line is a cell in a table of facts that belongs to the page.
@@ -109,7 +120,7 @@ func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.ho
 
 // prune removes the blocks in b of which nothing is kept, unless they belong with what is.
 // Hidden text goes too, unless it is so much of the page's content that a script must be about to show it.
-func (b *box) prune(content int) {
+func (page *outlook) prune(b *box) {
 	var lastProse, previous *box
 	for c := b.first; c != nil; c = c.next {
 		if c.isKeptProse() {
@@ -121,12 +132,12 @@ func (b *box) prune(content int) {
 		inText = inText && c.index < lastProse.index || c.isKeptProse()
 		introduced := previous != nil && previous.kept > 0 && (previous.ends == ':' || isHeading(previous.Node))
 		switch {
-		case isClutter(c) && (c.kept < slightText/2 || c.kept*3 < content*2):
+		case page.isClutter(c) && (c.kept < slightText/2 || c.kept*3 < page.root.kept*2):
 			remove(c.Node)
 		case !c.has(trimmings) && (inText || introduced || c.isMostlyKept()) && c.isTextBlock():
-			c.sweep(isClutter)
+			c.sweep(page.isClutter)
 		case c.kept > 0:
-			c.prune(content)
+			page.prune(c)
 		case c.total.text == 0: // a picture or a rule goes with the text around it
 			if c.has(trimmings|masthead|byline) || isBlock(c.Node) && b.kept*2 < b.total.text {
 				remove(c.Node)

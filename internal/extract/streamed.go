@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -18,6 +19,9 @@ func placeStreamed(doc *html.Node) {
 		} else if (n.DataAtom == atom.Div || n.Parent.DataAtom == atom.Table || n.Parent.DataAtom == atom.Tbody) &&
 			strings.Contains(attr(n, "id"), "S:") {
 			parts = append(parts, n)
+		}
+		if isMovedByScript(n) {
+			n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
 		}
 		return n.DataAtom != atom.Svg && n.DataAtom != atom.Pre && n.DataAtom != atom.P
 	})
@@ -39,6 +43,16 @@ func placeStreamed(doc *html.Node) {
 		place.Parent.InsertBefore(part, place)
 		unwrap(part)
 	}
+}
+
+// isMovedByScript reports whether n is hidden only until the script that follows it has run, as other frameworks stream.
+func isMovedByScript(n *html.Node) bool {
+	if n.DataAtom != atom.Div || n.Parent.DataAtom != atom.Body || !hasAttr(n, "hidden") {
+		return false
+	}
+	id, script := attr(n, "id"), nextElement(n)
+	return id != "" && script != nil && script.DataAtom == atom.Script && script.FirstChild != nil &&
+		containsAny(script.FirstChild.Data, `"`+id+`"`, "'"+id+"'") && !strings.Contains(script.FirstChild.Data, "addEventListener")
 }
 
 // dropFallback removes the spinner that lies between a placeholder and its closing comment.

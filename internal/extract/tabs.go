@@ -10,8 +10,8 @@ import (
 
 // tabListClasses and tabPanelClasses are for generators that give tabs no ARIA roles.
 var (
-	tabListClasses  = []string{"tabbed-labels", "nav-tabs", "tabs", "tab-list", "tab-nav", "tab-buttons"}
-	tabPanelClasses = []string{"tabbed-block", "tab-pane", "tab-panel", "tabpanel", "tab-content"}
+	tabListClasses  = []string{"tabbed-labels", "nav-tabs", "tabs", "tab-list", "tab-nav", "tab-buttons", "tab-set", "sd-tab-set", "tabbed-set", "code-tabs"}
+	tabPanelClasses = []string{"tabbed-block", "tab-pane", "tab-panel", "tabpanel", "tab-content", "sd-tab-content"}
 )
 
 func isTabList(n *html.Node, class string) bool {
@@ -26,21 +26,25 @@ func isTabPanel(n *html.Node) bool {
 // labelTabs shows every panel of each set of tabs, under its own label.
 func labelTabs(lists []*html.Node) {
 	for _, list := range slices.Backward(lists) { // inner sets first
-		if list.Parent == nil || find(list, isTabPanel) != nil {
+		if list.Parent == nil {
 			continue
 		}
-		tabs := outermost(list, func(n *html.Node) bool { return attr(n, "role") == "tab" })
-		if len(tabs) == 0 {
-			tabs = outermost(list, is(atom.Label, atom.Button, atom.A, atom.Li))
+		tabs, panels := tabsIn(list)
+		isWhole := len(panels) > 0 // the set holds its panels as well as its tabs
+		if isWhole && len(tabs) != len(panels) {
+			continue
+		} else if !isWhole {
+			panels = panelsAfter(list, len(tabs))
 		}
-		panels := panelsAfter(list, len(tabs))
 		labelled := 0
 		for i, panel := range panels {
 			tab := tabOf(panel, tabs)
 			if tab == nil && len(panels) == len(tabs) {
 				tab = tabs[i]
 			}
-			panel.Attr = []html.Attribute{{Key: "id", Val: attr(panel, "id")}, {Key: "role", Val: "tabpanel"}}
+			if panel.DataAtom != atom.Pre {
+				panel.Attr = []html.Attribute{{Key: "id", Val: attr(panel, "id")}, {Key: "role", Val: "tabpanel"}}
+			}
 			if tab != nil && (hasText(panel) || find(panel, is(atom.Img)) != nil) {
 				label := element(atom.P, element(atom.Strong, textNode(textOf(tab))))
 				if panel.DataAtom == atom.Pre {
@@ -49,12 +53,35 @@ func labelTabs(lists []*html.Node) {
 					panel.InsertBefore(label, panel.FirstChild)
 				}
 				labelled++
+				remove(tab)
 			}
 		}
-		if labelled > 0 {
+		if labelled > 0 && !isWhole {
 			remove(list)
 		}
 	}
+}
+
+// tabsIn sorts what a set holds into tabs and panels.
+func tabsIn(list *html.Node) (tabs, panels []*html.Node) {
+	isTab := func(n *html.Node) bool { return attr(n, "role") == "tab" }
+	if find(list, isTab) == nil {
+		isTab = func(n *html.Node) bool {
+			return (is(atom.Label, atom.Button, atom.A, atom.Li)(n) || hasClass(n, "tab")) && find(n, is(atom.Pre, atom.P)) == nil
+		}
+	}
+	walk(list, func(n *html.Node) bool {
+		switch {
+		case isTab(n) && !isTabPanel(n):
+			tabs = append(tabs, n)
+		case isTabPanel(n), n.DataAtom == atom.Pre, hasClass(n, "panel", "pane"), n.Parent == list && find(n, is(atom.Pre, atom.P)) != nil && find(n, isTabPanel) == nil && find(n, isTab) == nil:
+			panels = append(panels, n)
+		default:
+			return true
+		}
+		return false
+	})
+	return tabs, panels
 }
 
 // panelsAfter finds up to count panels that follow a list of tabs, or one of the wrappers around it.

@@ -9,6 +9,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // printable drops control characters, which a terminal would obey, and
@@ -36,6 +37,19 @@ func printableRune(r rune) rune {
 		return -1
 	}
 	return r
+}
+
+// undoDoubleEncoding restores a page whose UTF-8 was read as Latin-1 and saved again. Such a
+// page spells → as â and two control characters, so dropping those would lose what it says.
+func undoDoubleEncoding(source []byte) []byte {
+	// Its first character past ASCII must be one of Â to ô, which rules out most pages at once.
+	if at := slices.IndexFunc(source, func(c byte) bool { return c >= utf8.RuneSelf }); at < 0 || source[at] != 0xC3 {
+		return source
+	}
+	if once, err := charmap.ISO8859_1.NewEncoder().Bytes(source); err == nil && utf8.Valid(once) {
+		return once
+	}
+	return source
 }
 
 // oneLine is s on one printable line.

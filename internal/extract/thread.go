@@ -131,14 +131,16 @@ const quoteOpening = 100
 func shortenRepeatedQuotes(text *html.Node, said map[string]bool) {
 	for _, quote := range outermost(text, is(atom.Blockquote)) {
 		var repeated, fresh int
+		isAnswered := false // with new words inside the quote
 		for n := range quote.Descendants() {
 			if n.Type == html.TextNode && said[oneLine(n.Data)] {
 				repeated += length(n.Data)
 			} else if n.Type == html.TextNode {
 				fresh += length(n.Data)
+				isAnswered = isAnswered || repeated > quoteOpening/2 && hasWord(n.Data) && !strings.HasSuffix(oneLine(n.Data), ":")
 			}
 		}
-		if repeated > 3*quoteOpening && fresh < 50 { // enough for "so-and-so said:"
+		if repeated > 3*quoteOpening && fresh < 50 && !isAnswered { // enough for "so-and-so said:"
 			letters := []rune(textOf(quote))
 			setText(quote, string(letters[:min(len(letters), quoteOpening)])+"…")
 		}
