@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -133,7 +134,11 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts readOptions, sou
 	}
 	out := &printer{readOptions: opts, streams: streams, progress: streams.Progress("pages"), several: opts.crawl || len(sources) > 1}
 	defer out.progress.Clear()
-	collectLessOften()
+	if out.several {
+		// A small heap is collected for every page or two, which is a fifth of all the work.
+		// The collector counts this block, but it is never touched, so it takes no memory.
+		defer runtime.KeepAlive(make([]byte, 20<<20))
+	}
 	scraper := &scrape.Scraper{Project: project, OpenFile: os.Open, AnyFile: true, Stdin: streams.In, Note: out.note}
 	if opts.debug {
 		scraper.HTTP.Logf = streams.Notef
