@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,8 +32,25 @@ func newGate() (*gate, error) {
 	}
 	g := &gate{reachKeeper: newReachKeeper(), listener: listener}
 	g.server.Handler = g
-	go func() { _ = g.server.Serve(listener) }()
+	go func() { _ = g.server.Serve(ownListener{listener, os.Geteuid()}) }()
 	return g, nil
+}
+
+// ownListener hangs up on the machine's other users, where the system can name them.
+// A password would do so everywhere, but has Playwright pause every request.
+type ownListener struct {
+	net.Listener
+	user int
+}
+
+func (l ownListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || !fromAnotherUser(conn, l.user) {
+			return conn, err
+		}
+		_ = conn.Close()
+	}
 }
 
 // open lets the tab go to an address that was named with this reach.

@@ -10,7 +10,7 @@
 
   // ---- Pending work
 
-  const pending = new Map(); // id -> {source, created, due, chances}
+  const pending = new Map(); // id -> {source, created, due, chances, periodic}
   const fruitless = new Map(); // source -> runs since the text last grew
   let sockets = 0;
   let mostLetters = 0;
@@ -21,14 +21,24 @@
   };
 
   // Work from the same source that has used up its chances is a poll or an animation.
-  const expect = (id, source, delay) =>
-    pending.set(id, { source, created: now(), due: now() + delay, chances: delay < 400 ? 3 : 1 });
+  const expect = (id, source, delay, periodic = false) =>
+    pending.set(id, { source, created: now(), due: now() + delay, chances: delay < 400 ? 3 : 1, periodic });
+
+  // Every `await sleep()` passes the same native callback, so those are told apart by their callers.
+  function sourceOf(callback) {
+    const code = Function.prototype.toString.call(callback);
+    return code.endsWith('[native code] }') ? String(new Error().stack).split('\n', 8).join() : code.slice(0, 200);
+  }
 
   function watchTimer(start, stop, { prefix = '', repeats = false, fixedDelay } = {}) {
     wrap(start, (native, self, [callback, ...rest]) => {
-      if (typeof callback !== 'function') return Reflect.apply(native, self, [callback, ...rest]);
       const delay = fixedDelay ?? (Number(rest[0]) || 0);
-      const source = delay + Function.prototype.toString.call(callback).slice(0, 200);
+      if (typeof callback !== 'function') {
+        const id = Reflect.apply(native, self, [callback, ...rest]);
+        expectBriefly(String(callback), delay + 1);
+        return id;
+      }
+      const source = delay + sourceOf(callback);
       const run = function (...args) {
         fruitless.set(source, (fruitless.get(source) ?? 0) + 1);
         if (repeats && pending.has(prefix + id)) pending.get(prefix + id).due = now() + delay;
@@ -36,7 +46,7 @@
         return callback.apply(this, args);
       };
       const id = Reflect.apply(native, self, [run, ...rest]);
-      expect(prefix + id, source, delay);
+      expect(prefix + id, source, delay, repeats);
       return id;
     });
     wrap(stop, (native, self, args) => {
@@ -75,10 +85,12 @@
     if (!event.destination.sameDocument && event.downloadRequest === null) expectBriefly('navigate', 300);
   });
 
-  function nextWork(since) {
+  // A page that has its text and leaves no room for more is not kept waiting for an interval's first run.
+  function nextWork(since, whole) {
     let soonest = null;
     for (const work of pending.values()) {
       if (work.created < since || (fruitless.get(work.source) ?? 0) >= work.chances) continue;
+      if (whole && work.periodic && work.due - now() > 400) continue;
       soonest = Math.min(soonest ?? Infinity, Math.max(0, work.due - now()));
     }
     const refresh = /^\s*(\d+)[^;,]*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv=refresh i]:not(noscript *)')?.content);
@@ -108,6 +120,8 @@
   const isPainted = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 
   const MENU = 'nav,aside,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *)';
+  const LABEL = 'h1,h2,h3,h4,h5,h6,a,button,label,th,select,header';
+  const SLOT = 'main,article,section,ul,ol,dl,tbody,pre,:is(div,p,span)[id],:is(main,article,section) > div';
   const BUSY = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),[class*=skeleton i],[class*=spinner i],[class*=shimmer i],[class~=loader],[class~=loading],.animate-pulse';
   const LOADING = new RegExp('^\\P{L}*(?:' + [
     '(?:loading|fetching|please wait|just a moment|one moment|redirecting|checking your browser|verifying you|connecting|initiali[sz]ing' +
@@ -116,13 +130,14 @@
   ].join('|') + ')', 'iu');
 
   function survey(selector) {
-    const seen = { letters: 0, pictorial: false, loading: false, found: false, frames: [] };
+    const seen = { letters: 0, prose: false, slot: false, pictorial: false, loading: false, found: false, frames: [] };
     const visit = (node, inMenu) => {
       if (node.nodeType === Node.TEXT_NODE) {
         if (inMenu) return;
         if (node.length < 200 && LOADING.test(node.data.trim())) seen.loading ||= !node.parentElement || isPainted(node.parentElement);
         // Digits count for one letter in all, so that a clock does not look like growing text.
         else seen.letters += node.data.replace(/\P{L}+/gu, '').length || (/\d/.test(node.data) ? 1 : 0);
+        seen.prose ||= /\p{L}/u.test(node.data) && !/(\.\.\.|…)\s*$/.test(node.data) && !node.parentElement?.closest(LABEL);
         return;
       }
       if (node.nodeType !== Node.ELEMENT_NODE) return;
@@ -131,6 +146,7 @@
       inMenu ||= node.matches(MENU);
       if (!inMenu && node.matches(BUSY) && isPainted(node) && !/\S.{80}/s.test(node.innerText ?? '')) seen.loading = true;
       if (!inMenu && /^(img|canvas|video|svg|input|textarea|embed|iframe)$/.test(node.localName)) seen.pictorial = true;
+      if (!inMenu && !seen.slot && !node.firstElementChild && !node.shadowRoot) seen.slot = node.matches(SLOT) && !node.textContent.trim();
       if (frameDocument(node)) seen.frames.push(node.contentWindow);
       for (const child of shownChildren(node)) visit(child, inMenu);
     };
@@ -165,14 +181,15 @@
     } catch {
       return { badCSS: true };
     }
-    const { letters, pictorial, loading, found, frames } = survey(selector);
+    const { letters, prose, slot, pictorial, loading, found, frames } = survey(selector);
+    const vacant = slot || !prose;
     const grew = letters > mostLetters;
     mostLetters = Math.max(letters, mostLetters);
-    const work = [window, ...frames].map((frame) => frame[key]?.work(since, grew)).filter(Boolean);
+    const work = [window, ...frames].map((frame) => frame[key]?.work(since, grew, !vacant && !loading)).filter(Boolean);
     const timers = work.map((each) => each.timer).filter((timer) => timer !== null);
     const state = {
       url: location.href, title: document.title, contentType: plainText() ? document.contentType : 'text/html', born: performance.timeOrigin,
-      letters, pictorial, loading, grew,
+      letters, vacant, pictorial, loading, grew,
       parsing: !parsed,
       timer: timers.length ? Math.min(...timers) : null,
       alive: work.some((each) => each.alive),
@@ -187,9 +204,9 @@
   window.addEventListener('DOMContentLoaded', () => (parsed = true));
   document.addEventListener('readystatechange', () => (parsed ||= document.readyState === 'complete'));
 
-  function work(since, grew) {
+  function work(since, grew, whole) {
     if (grew) fruitless.clear();
-    return { timer: nextWork(since), alive: pending.size + sockets > 0 };
+    return { timer: nextWork(since, whole), alive: pending.size + sockets > 0 };
   }
 
   // The browser wraps text and JSON in a page of its own, and shows XML, PDFs and images in viewers.

@@ -23,11 +23,13 @@ type stage int
 const (
 	empty       stage = iota // nothing but menus and loading signs
 	placeholder              // little text, and a loading sign
-	thin                     // little text, or a loading sign
+	unfinished               // little text and room for more, or much text and a loading sign
+	thin                     // little text, and no sign of more
+	roomy                    // much text, and room for more
 	full
 )
 
-// Text outside the menus from which a page is no longer thin, in letters.
+// Text outside the menus from which a page has much, in letters.
 const fullLetters = 400
 
 // patience is how long a page at one stage is waited for.
@@ -41,8 +43,10 @@ type patience struct {
 var patienceAt = [...]patience{
 	empty:       {request: time.Hour, timer: 15 * time.Second, alive: 8 * time.Second, idle: time.Second},
 	placeholder: {request: 15 * time.Second, timer: 10 * time.Second, alive: 2 * time.Second, idle: 500 * time.Millisecond},
-	thin:        {request: 5 * time.Second, timer: 3 * time.Second},
-	full:        {request: 3 * time.Second, timer: 1200 * time.Millisecond},
+	unfinished:  {request: 5 * time.Second, timer: 3 * time.Second},
+	thin:        {request: 2500 * time.Millisecond, timer: 3 * time.Second},
+	roomy:       {request: 3 * time.Second, timer: 1200 * time.Millisecond},
+	full:        {request: 1500 * time.Millisecond, timer: 1200 * time.Millisecond},
 }
 
 // afterAction is the patience for what a click or a key set going. The caller can always wait for more.
@@ -64,6 +68,7 @@ type reading struct {
 	Born                    float64 // when its document began, in Unix milliseconds
 	Parsing                 bool
 	Letters                 int      // outside menus and loading signs
+	Vacant                  bool     // it has an empty container, or only headings and controls
 	Pictorial               bool     // it shows an image, a canvas or a control
 	Loading                 bool     // it shows a loading sign
 	Grew                    bool     // it has more text than ever before
@@ -82,8 +87,12 @@ func (r reading) stage() stage {
 		return empty
 	case r.Letters < fullLetters && r.Loading:
 		return placeholder
-	case r.Letters < fullLetters || r.Loading:
+	case r.Letters < fullLetters && r.Vacant || r.Loading:
+		return unfinished
+	case r.Letters < fullLetters:
 		return thin
+	case r.Vacant:
+		return roomy
 	}
 	return full
 }
@@ -162,8 +171,11 @@ func (c *stageClock) pending(page *reading, network outlook, want expectation) b
 	if stage == placeholder && want.since.IsZero() {
 		page.note = "The page still shows a loading sign, so it may be incomplete"
 	}
-	if network.leaving || page.Parsing && stage < full {
+	if network.leaving || page.Parsing && stage < roomy {
 		return true
+	}
+	if network.longPolls && stage >= thin {
+		network.awaited = ""
 	}
 	if network.awaited != "" || network.stream || page.Parsing {
 		if waited < limit.request {

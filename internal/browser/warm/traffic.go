@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -9,18 +10,25 @@ import (
 )
 
 const (
-	// An address that has answered this often with no new text is being polled.
-	pollingAfter = 2
-	// How long a stream gets to bring its first content.
+	// A request that has been answered this often with no new text is a poll.
+	sameRequestChances = 2
+	// So is one whose path has. A chain of queries to one API takes a few steps.
+	samePathChances = 5
+	// How long a stream or a long poll gets to bring its first content.
 	streamGrace = 300 * time.Millisecond
 )
+
+// longPollName matches the addresses by which libraries and APIs call a request that is meant to stay open.
+var longPollName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)long[-_]?poll|[/=]polling\b|/(poll|subscribe|comet)/?($|\?)|/(sockjs|socket\.io|signalr|cometd)\b|[?&]watch=(true|1)`)
+})
 
 // traffic follows a tab's requests, to tell which of them may still bring content.
 type traffic struct {
 	mu        sync.Mutex
 	top       playwright.Frame
 	inFlight  map[playwright.Request]flight
-	fruitless map[string]int // by address, less its query: answers since the text last grew
+	fruitless map[string]int // by flight.path and by flight.whole: answers since the text last grew
 	events    int            // requests begun and ended
 	streams   int
 	streamAt  time.Time // when the last stream opened
@@ -31,19 +39,22 @@ type traffic struct {
 }
 
 type flight struct {
-	key     string
-	began   time.Time
-	topPage bool
-	polling bool
+	path     string // its address, less the query
+	whole    string // its method, address and body
+	began    time.Time
+	topPage  bool
+	polling  bool // it has been asked before, to no effect
+	longPoll bool // by its name
 }
 
 // outlook is a moment's view of the traffic.
 type outlook struct {
-	events  int
-	leaving bool   // a new top-level page is on its way
-	awaited string // the address of a request that may bring content
-	stream  bool   // one has just opened
-	alive   bool   // anything at all is open
+	events    int
+	leaving   bool   // a new top-level page is on its way
+	awaited   string // the address of a request that may bring content
+	longPolls bool   // all such requests are named as long polls
+	stream    bool   // one has just opened
+	alive     bool   // anything at all is open
 }
 
 func (t *traffic) watch(context playwright.BrowserContext) {
@@ -77,12 +88,18 @@ func (t *traffic) begin(request playwright.Request) {
 	case "eventsource":
 		t.streams, t.streamAt = t.streams+1, time.Now()
 	case "document", "script", "stylesheet", "xhr", "fetch":
-		key, _, _ := strings.Cut(request.URL(), "?")
+		path, _, _ := strings.Cut(request.URL(), "?")
+		body, _ := request.PostData()
+		whole := request.Method() + " " + request.URL() + " " + body
 		topPage := request.IsNavigationRequest() && request.Frame() == t.top
 		if topPage {
 			t.topURL, t.topStatus, t.topFailure = request.URL(), 0, ""
 		}
-		t.inFlight[request] = flight{key: key, began: time.Now(), topPage: topPage, polling: t.fruitless[key] >= pollingAfter}
+		t.inFlight[request] = flight{
+			path: path, whole: whole, began: time.Now(), topPage: topPage,
+			polling:  t.fruitless[whole] >= sameRequestChances || t.fruitless[path] >= samePathChances,
+			longPoll: request.ResourceType() != "script" && !request.IsNavigationRequest() && longPollName().MatchString(request.URL()),
+		}
 		t.events++
 	}
 }
@@ -114,7 +131,8 @@ func (t *traffic) end(request playwright.Request) {
 		t.topFailure = err.Error()
 	}
 	delete(t.inFlight, request)
-	t.fruitless[flight.key]++
+	t.fruitless[flight.path]++
+	t.fruitless[flight.whole]++
 	t.events++
 	select {
 	case t.changed <- struct{}{}:
@@ -137,7 +155,8 @@ func (t *traffic) look(since time.Time) outlook {
 	view.stream = t.streamAt.After(since) && time.Since(t.streamAt) < streamGrace
 	for _, flight := range t.inFlight {
 		if flight.began.After(since) && (flight.topPage || !flight.polling) {
-			view.awaited = flight.key
+			view.longPolls = (view.longPolls || view.awaited == "") && flight.longPoll && time.Since(flight.began) > streamGrace
+			view.awaited = flight.path
 			view.leaving = view.leaving || flight.topPage && t.topStatus == 0
 		}
 	}

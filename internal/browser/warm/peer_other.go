@@ -1,0 +1,7 @@
+//go:build !linux
+
+package warm
+
+import "net"
+
+func fromAnotherUser(net.Conn, int) bool { return false }
