@@ -119,7 +119,7 @@ func Run(ctx context.Context, client *llm.Client, job Job) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	if r.store, err = openStore(ctx, r.Job, r.id); err != nil {
+	if r.store, err = openStore(ctx, r.Job, r.id, r.source.Heading); err != nil {
 		return Summary{}, err
 	}
 	defer r.store.close()

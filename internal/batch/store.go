@@ -23,7 +23,8 @@ import (
 type store struct {
 	name    string // as the user gave it
 	path    string
-	work    *workFolder // nil for standard output
+	heading func(field string) string // for a table's columns
+	work    *workFolder               // nil for standard output
 	journal journal
 	places  spill.Array // each row's span in the journal
 	last    int         // the highest row that has one
@@ -35,8 +36,8 @@ type store struct {
 	printed int
 }
 
-func openStore(ctx context.Context, job Job, id jobID) (*store, error) {
-	s := &store{name: job.Output, stdout: job.Stdout}
+func openStore(ctx context.Context, job Job, id jobID, heading func(string) string) (*store, error) {
+	s := &store{name: job.Output, heading: heading, stdout: job.Stdout}
 	s.closers = append(s.closers, s.places.Close, s.earlier.close)
 	if job.Output == "" {
 		scratch := &spill.File{}

@@ -58,8 +58,8 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 		s.Rows = number
 		missing = slices.DeleteFunc(missing, func(name string) bool { _, has := row.Get(name); return has })
 		for _, field := range row.Fields {
-			if len(s.Fields) < mostFields && !slices.Contains(s.Fields, field.Name) {
-				s.Fields = append(s.Fields, field.Name)
+			if name := r.source.Heading(field.Name); len(s.Fields) < mostFields && !slices.Contains(s.Fields, name) {
+				s.Fields = append(s.Fields, name)
 			}
 		}
 		prompt, err := r.template.fill(row)

@@ -126,7 +126,10 @@ func (s *store) renderTable(w io.Writer) error {
 	if err != nil || s.last == 0 {
 		return err
 	}
-	header := slices.Clone(inputs.names)
+	var header []string
+	for _, name := range inputs.names {
+		header = append(header, s.heading(name))
+	}
 	for _, name := range append(slices.Clone(answers.names), "error") {
 		for slices.ContainsFunc(header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			name = "output_" + name

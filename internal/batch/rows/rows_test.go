@@ -50,12 +50,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"blanks.csv":     "\n,,\nid,text,\n\n1,café,\n , ,\n2,\"a, b\",\n\n",
 		"titled.csv":     "Text\nExported 2 January\n\nid,text\n1,café\n2,\"a, b\"\n",
 		"padded.csv":     " id , text \n1 , café \n2, \"a, b\"\n",
+		"shouted.csv":    "ID,Text\n1,café\n2,\"a, b\"\n",
 		"joined.csv":     "id,text\n1,café\nid,text\n2,\"a, b\"\n",
 		"fenced.csv":     "```csv\nid,text\n1,café\n2,\"a, b\"\n```\n",
 		"lines.jsonl":    "\ufeff{\"id\": \"1\", \"text\": \"café\"}\r\n\r\n{\"id\":\"2\",\"text\":\"a, b\"}",
 		"array.json":     "[\n  {\"id\": \"1\",\n   \"text\": \"café\"},\n  {\"id\": \"2\", \"text\": \"a, b\"}\n]\n",
 	} {
-		if got, err := readFile(t, name, content, "TEXT"); got != want {
+		if got, err := readFile(t, name, content, "text"); got != want {
 			t.Errorf("%s: %v\n%s", name, err, got)
 		}
 		if got, err := readPipe(content, "", "text"); got != want {
@@ -73,6 +74,7 @@ func TestWhatCouldBeMistaken(t *testing.T) {
 		{"inch.csv", "id,text\n1,5\" nails\n2,\" kept \"\n", `{"id":"1","text":"5\" nails"}` + "\n" + `{"id":"2","text":" kept "}`},
 		{"quote.tsv", "id\ttext\n1\t\"Great\" film\n", `{"id":"1","text":"\"Great\" film"}`},
 		{"twice.csv", "text,text,\na,b,c\n", `{"text":"a","text_2":"b","column_3":"c"}`},
+		{"cases.csv", "Text,text\na,b\n", `{"Text":"a","text":"b"}`},
 		{"data.csv", "id,body\n1,text\n", `{"id":"1","body":"text"}`},
 		{"strings.json", `["a", 12345678901234567890]`, `{"text":"a"}` + "\n" + `{"text":12345678901234567890}`},
 		{"whole.md", "# A\n\nb\n", `{"path":"whole.md","text":"# A\n\nb\n"}`},
@@ -138,7 +140,7 @@ func TestAnyWrittenTableReadsBack(t *testing.T) {
 		_ = writer.WriteAll(slices.Insert(slices.Clone(table), 0, []string{"A", "Text", "C"}))
 		var want []string
 		for _, cells := range table {
-			want = append(want, string(Row{Fields: []Field{textField("A", cells[0]), textField("Text", cells[1]), textField("C", cells[2])}}.JSON()))
+			want = append(want, string(Row{Fields: []Field{textField("a", cells[0]), textField("text", cells[1]), textField("c", cells[2])}}.JSON()))
 		}
 		if got, err := readPipe(saved.String(), CSV, "text"); got != strings.Join(want, "\n") {
 			t.Fatalf("%q: %v\n%s", saved.String(), err, got)

@@ -41,9 +41,10 @@ type Options struct {
 // Source is the opened input.
 type Source struct {
 	Options
-	inputs  []*input
-	matched bool // a glob or a folder was among the inputs
-	noted   map[string]bool
+	inputs   []*input
+	matched  bool // a glob or a folder was among the inputs
+	noted    map[string]bool
+	headings map[string]string // by field
 }
 
 type input struct {
@@ -64,7 +65,7 @@ func Open(options Options) (*Source, error) {
 	default:
 		return nil, fault.Usage("unknown format %q: choose json, csv, lines or files", options.Format)
 	}
-	s := &Source{Options: options, noted: map[string]bool{}}
+	s := &Source{Options: options, noted: map[string]bool{}, headings: map[string]string{}}
 	for _, name := range options.Inputs {
 		if err := s.add(name); err != nil {
 			return nil, err

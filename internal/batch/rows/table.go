@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func mostlyAsWide(records [][]string, width int) bool {
 	return alike > 0 && 2*alike >= len(records)
 }
 
-func readTable(text *tap, layout layout, emit func(Row) error) error {
+func (s *Source) readTable(text *tap, layout layout, emit func(Row) error) error {
 	reader := newCSV(text, layout.delimiter)
 	var header, names []string
 	for {
@@ -119,7 +120,7 @@ func readTable(text *tap, layout layout, emit func(Row) error) error {
 		case filled(record) == 0:
 		case layout.titles > 0 && filled(record) == 1 && record[0] == "```": // a table pasted from a chat
 		case header == nil:
-			header, names = record, columnNames(record)
+			header, names = record, s.fieldNames(columnNames(record))
 		case len(header) > 1 && slices.Equal(record, header): // files joined end to end
 		case len(record) > len(names) && filled(record[min(len(header), len(record)):]) > 0:
 			return text.errorf(line, "the row has %d cells, but the header on line %d has %d. Put quotes around a cell that holds %q",
@@ -160,6 +161,30 @@ func columnNames(header []string) []string {
 	}
 	return names
 }
+
+// fieldNames gives the same names however a header is typed: the prompt's
+// spelling, or else lower case. Columns that only spelling tells apart keep it.
+func (s *Source) fieldNames(columns []string) []string {
+	uses := map[string]int{}
+	for _, column := range columns {
+		uses[loose(column)]++
+	}
+	names := slices.Clone(columns)
+	for i, column := range columns {
+		if uses[loose(column)] > 1 {
+			continue
+		}
+		names[i] = strings.ToLower(column)
+		if at := slices.IndexFunc(s.Wanted, func(name string) bool { return loose(name) == loose(column) }); at >= 0 {
+			names[i] = s.Wanted[at]
+		}
+		s.headings[names[i]] = column
+	}
+	return names
+}
+
+// Heading is a field's name as the input's header has it, once that has been read.
+func (s *Source) Heading(field string) string { return cmp.Or(s.headings[field], field) }
 
 // readRecord forgives a stray quote that leaves no doubt, as in 5" nails. The
 // parser's own lenient mode would also let an open quote swallow the rows after it.

@@ -56,7 +56,7 @@ func (s *Source) readRows(name string, content io.Reader, emit func(Row) error) 
 	if layout.titles > 0 {
 		s.note("%s: the header is on line %d; what stands above it is left out", name, layout.line)
 	}
-	return readTable(text, layout, emit)
+	return s.readTable(text, layout, emit)
 }
 
 type carriageReturns struct{ transform.NopResetter }
