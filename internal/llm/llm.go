@@ -3,8 +3,9 @@
 // Open picks a provider, a host, a key and a model from the project's settings,
 // and Client.Ask returns a whole answer or an error. Its promises:
 //
-//   - A key goes only to its provider's own host, or to one that the user named
-//     for that provider, and never appears in an error.
+//   - A key goes only to its provider's own host, to one that the user named for
+//     that provider, or to an address on this machine that the user gave. It
+//     never appears in an error.
 //   - A reply that was cut, refused or off its schema is an error.
 //   - Passing failures are retried; waiting for a rate limit is not a failure.
 //   - Whatever a provider needs sent back travels inside Message.

@@ -2,6 +2,8 @@ package llm
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -22,6 +24,13 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{"a placeholder is no key", "", "OPENAI_API_KEY=your_key_here\nANTHROPIC_API_KEY=a", Options{}, "a https://api.anthropic.com/v1 claude-haiku-5-5"},
 		{"a preference", "OPENAI_API_KEY=o DEEPSEEK_API_KEY=d DEVINIFY_PROVIDER=deepseek OPENAI_BASE_URL=http://proxy.test", "", Options{}, "d https://api.deepseek.com/v1 deepseek-flash"},
 		{"a strange address", "OPENAI_API_KEY=o LOCAL_LLM_API_KEY=l", "", Options{BaseURL: "http://gpu.test", Model: "m"}, " http://gpu.test/v1 m"},
+		{"this machine", "OPENAI_API_KEY=o MODEL_NAME=m", "", Options{BaseURL: "http://127.0.0.1:1/v1"}, "o http://127.0.0.1:1/v1 m"},
+		{"this machine, another key", "GEMINI_API_KEY=g", "", Options{BaseURL: "http://localhost:1", Model: "m"}, "g http://localhost:1/v1 m"},
+		{"like this machine", "OPENAI_API_KEY=o", "", Options{BaseURL: "http://localhost.test/v1", Model: "m"}, " http://localhost.test/v1 m"},
+		{"the only provider's model", "DEEPSEEK_API_KEY=d MODEL_NAME=m", "", Options{}, "d https://api.deepseek.com/v1 m"},
+		{"a local model", "MODEL_NAME=m", "", Options{BaseURL: "http://gpu.test"}, " http://gpu.test/v1 m"},
+		{"another provider's model", "DEEPSEEK_API_KEY=d ANTHROPIC_API_KEY=a MODEL_NAME=m", "", Options{Provider: "deepseek"}, "d https://api.deepseek.com/v1 deepseek-flash"},
+		{"a model left from an example", "DEEPSEEK_API_KEY=d MODEL_NAME=gpt-4o", "", Options{}, "d https://api.deepseek.com/v1 deepseek-flash"},
 		{"a look-alike", "OPENAI_API_KEY=o", "", Options{BaseURL: "https://api.openai.com.test/v1", Model: "m"}, " https://api.openai.com.test/v1 m"},
 		{"without TLS", "OPENAI_API_KEY=o", "", Options{BaseURL: "http://api.openai.com/v1", Model: "m"}, " http://api.openai.com/v1 m"},
 		{"a provider's own address", "OPENAI_API_KEY=o SILICONFLOW_API_KEY=s", "", Options{BaseURL: "https://api.siliconflow.com/v1/", Model: "m"}, "s https://api.siliconflow.com/v1 m"},
@@ -60,5 +69,18 @@ func TestLocalTriesEachUsualPort(t *testing.T) {
 	client, err := Open(t.Context(), config.At(t.TempDir()), Options{Provider: local})
 	if err != nil || client.base.String() != running.URL || client.Model != llmtest.Model {
 		t.Errorf("%v: %+v", err, client)
+	}
+}
+
+func TestAServerNeedNotListItsModels(t *testing.T) {
+	llmtest.Isolate(t)
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	for key, want := range map[string]string{"": "default", "o": "gpt-6-luna"} {
+		t.Setenv("OPENAI_API_KEY", key)
+		client, err := Open(t.Context(), config.At(t.TempDir()), Options{BaseURL: server.URL})
+		if err != nil || client.Model != want {
+			t.Errorf("%v: %+v, want %s", err, client, want)
+		}
 	}
 }

@@ -47,7 +47,7 @@ var providers = []provider{
 		name: openAI, bases: []string{"https://api.openai.com/v1"},
 		keyVars:   []string{"OPENAI_API_KEY"},
 		baseVars:  []string{"OPENAI_BASE_URL", "OPENAI_API_BASE_URL"},
-		modelVars: []string{"MODEL_NAME", "OPENAI_MODEL_DEPLOYMENT", "OPENAI_MODEL_NAME"},
+		modelVars: []string{modelVar, "OPENAI_MODEL_DEPLOYMENT", "OPENAI_MODEL_NAME"},
 		cheap:     "gpt-6-luna", strong: "gpt-6.2-sol", openAIModels: true,
 	},
 	{

@@ -44,7 +44,7 @@ func (q *question) declare(cmd *cobra.Command) {
 	f.StringVar(&q.schema, "schema", "", "answer in JSON that fits the JSON Schema in this `FILE`, or given in place")
 	f.StringVar(&q.options.Provider, "provider", "", strings.Join(llm.ProviderNames(), ", ")+" (default: the one whose key is set)")
 	f.StringVarP(&q.options.Model, "model", "m", "", "the model (default: the provider's cheap one)")
-	f.StringVar(&q.options.BaseURL, "base-url", "", "the `URL` of an OpenAI-compatible server; it gets a key only with --provider")
+	f.StringVar(&q.options.BaseURL, "base-url", "", "the `URL` of an OpenAI-compatible server; on another machine, it gets a key only with --provider")
 	f.Float64Var(&q.temperature, "temperature", 0, "the sampling temperature (default: the model's own)")
 	f.IntVar(&q.maxTokens, "max-tokens", 0, "the longest answer, reasoning included (default: the model's own)")
 	f.DurationVar(&q.options.Timeout, "timeout", llm.DefaultTimeout, "how long the provider may stay silent")
