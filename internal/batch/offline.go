@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/batch/rows"
-	"github.com/devinify/devinify/internal/batch/spill"
 	"github.com/devinify/devinify/internal/llm"
 	"github.com/devinify/devinify/internal/safefile"
 )
@@ -27,6 +26,8 @@ var errWaiting = errors.New("the provider is still working, which can take 24 ho
 type submitted struct {
 	File string `json:"file"`         // the upload's id
 	ID   string `json:"id,omitempty"` // empty until the batch is known to have started
+	// Repairs is how often its rows have been asked for again, after replies that missed the schema.
+	Repairs int `json:"repairs,omitempty"`
 }
 
 // keysFile lists the keys of the batch's rows, one a line.
@@ -48,13 +49,17 @@ func (r *run) sendOffline(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.submit(ctx, &onTheirWay); err != nil {
+	err := r.submit(ctx, 0, func(key string, _ *llm.Request) (bool, error) {
+		_, sent := onTheirWay.take(key)
+		return !sent, onTheirWay.err()
+	})
+	if err != nil {
 		return err
 	}
 	for wait := firstPoll; ; wait = min(wait*3/2, rarestPoll) {
 		err := r.collectEnded(ctx)
 		// A laptop sleeps and changes networks while a batch runs.
-		if kind := llm.KindOf(err); wait > firstPoll && (kind == llm.Unreachable || kind == llm.Transient) {
+		if kind := llm.KindOf(err); wait > firstPoll && !errors.As(err, new(stopped)) && (kind == llm.Unreachable || kind == llm.Transient) {
 			r.Notify(err.Error())
 		} else if err != nil || len(work.state.Batches) == 0 {
 			return err
@@ -88,22 +93,24 @@ type part struct {
 	keys     []byte
 	requests int
 	bytes    int
+	repairs  int
 }
 
-func (r *run) submit(ctx context.Context, onTheirWay *index) error {
+// submit sends the open rows that pick wants, with the requests as it leaves them.
+func (r *run) submit(ctx context.Context, repairs int, pick func(key string, request *llm.Request) (bool, error)) error {
 	work := r.store.work
 	file, err := os.Create(work.path(uploadFile))
 	if err != nil {
 		return err
 	}
 	defer func() { _, _ = file.Close(), work.remove(uploadFile) }()
-	p := part{file: file, lines: bufio.NewWriter(file)}
+	p := part{file: file, lines: bufio.NewWriter(file), repairs: repairs}
 	err = r.eachOpen(ctx, func(row rows.Row, result record) error {
-		if _, sent := onTheirWay.take(result.Key); sent || onTheirWay.err() != nil {
-			return onTheirWay.err()
+		request, err := r.request(row)
+		if wanted, err := pick(result.Key, &request); !wanted || err != nil {
+			return err
 		}
 		var line []byte
-		request, err := r.request(row)
 		if err == nil {
 			// Equal rows have one key, and the provider wants each id once.
 			line, err = r.client.BatchLine(fmt.Sprintf("%s.%d", result.Key, result.Row), request)
@@ -132,7 +139,7 @@ func (r *run) submitPart(ctx context.Context, p *part) (err error) {
 		return err
 	}
 	work := r.store.work
-	var batch submitted
+	batch := submitted{Repairs: p.repairs}
 	if batch.File, err = r.client.UploadBatch(ctx, p.file.Name()); err != nil {
 		return err
 	}
@@ -148,7 +155,7 @@ func (r *run) submitPart(ctx context.Context, p *part) (err error) {
 		return err
 	}
 	r.Notify(fmt.Sprintf("submitted %s as %s", count(p.requests, "row"), work.state.Batches[last].ID))
-	*p = part{file: p.file, lines: p.lines}
+	*p = part{file: p.file, lines: p.lines, repairs: p.repairs}
 	_, err = p.file.Seek(0, io.SeekStart)
 	return cmp.Or(err, p.file.Truncate(0))
 }
@@ -174,67 +181,4 @@ func (r *run) forget(ctx context.Context, batch submitted) error {
 	}
 	r.client.DeleteUpload(ctx, batch.File)
 	return work.remove(batch.keysFile())
-}
-
-func (r *run) collectEnded(ctx context.Context) error {
-	uncollected := 0
-	for _, batch := range slices.Clone(r.store.work.state.Batches) {
-		state, err := r.client.CheckBatch(ctx, batch.ID)
-		if err != nil {
-			return fmt.Errorf("cannot look up %s: %w", batch.ID, err)
-		}
-		if !state.Ended {
-			uncollected += state.Done
-		} else if err := r.collect(ctx, batch, state); err != nil {
-			return err
-		}
-	}
-	total := r.summary.Rows - r.summary.Reused
-	r.Progress(min(r.summary.Answered+r.summary.Failed+uncollected, total), total)
-	return nil
-}
-
-// collect hands an ended batch's results to their rows.
-func (r *run) collect(ctx context.Context, batch submitted, state llm.Batch) error {
-	var scratch spill.File
-	defer scratch.Close()
-	results := journal{file: &scratch}
-	var found, sent index
-	defer found.close()
-	defer sent.close()
-	var usage llm.Usage
-	err := r.client.BatchResults(ctx, state, r.Request.Schema, func(id string, reply llm.Reply, failure error) error {
-		key, _, _ := strings.Cut(id, ".")
-		if !wellFormedKey(key) {
-			return nil
-		}
-		at, err := results.append(record{Key: key}.with(reply, failure))
-		found.add(key, at)
-		usage.Add(reply.Usage)
-		return err
-	})
-	if err = cmp.Or(err, r.indexKeys(&sent, batch)); err != nil {
-		return err
-	}
-	err = r.eachOpen(ctx, func(_ rows.Row, fresh record) error {
-		if _, ours := sent.take(fresh.Key); !ours {
-			return nil
-		}
-		result := record{Error: state.Why}
-		if at, ok := found.take(fresh.Key); ok {
-			if result, err = results.read(at); err != nil {
-				return err
-			}
-		}
-		result.Row, result.Input, result.Key = fresh.Row, fresh.Input, fresh.Key
-		return r.settle(result)
-	})
-	if err = cmp.Or(err, sent.err(), found.err()); err != nil {
-		return err
-	}
-	if err := r.store.setAside(&results, &found); err != nil {
-		return err
-	}
-	r.client.RecordBatch(found.added, usage)
-	return r.forget(ctx, batch)
 }

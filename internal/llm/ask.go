@@ -12,11 +12,13 @@ import (
 
 const (
 	maxRetries   = 3 // after a failure that may pass
-	maxRepairs   = 2 // after a reply that does not fit the schema
 	firstBackoff = 400 * time.Millisecond
 	longestPause = 20 * time.Second
 	worthANote   = 5 * time.Second
 )
+
+// MaxRepairs is how often a reply that does not fit the schema is asked for again.
+const MaxRepairs = 2
 
 // LimitPatience is how long a rate limit may refuse everything before we give up.
 const LimitPatience = 2 * time.Minute
@@ -42,12 +44,17 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 		if misfit == nil {
 			return reply, nil
 		}
-		if repairs == maxRepairs {
+		if repairs == MaxRepairs {
 			return reply, failf(OffSchema, "after %d tries %s", repairs+1, misfit)
 		}
-		request.Messages = append(slices.Clip(request.Messages), reply.Message,
-			User(fmt.Sprintf("Sorry, %s\nAnswer again, with only the corrected JSON.", misfit)))
+		request = request.Repair(reply.Message, misfit.Error())
 	}
+}
+
+// Repair is the request that follows a reply which did not fit the schema.
+func (r Request) Repair(reply Message, misfit string) Request {
+	r.Messages = append(slices.Clip(r.Messages), reply, User("Sorry, "+misfit+"\nAnswer again, with only the corrected JSON."))
+	return r
 }
 
 // fit sets reply.JSON, or says why it cannot.

@@ -37,7 +37,7 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{"a named provider", "OPENAI_API_KEY=o", "", Options{Provider: "openai", BaseURL: "http://gpu.test/v1/chat/completions"}, "o http://gpu.test/v1 gpt-6-luna"},
 		{"a server that needs no key", "OPENAI_API_BASE_URL=http://gpu.test/v1 MODEL_NAME=m", "", Options{}, " http://gpu.test/v1 m"},
 		{"azure's portal address", "AZURE_OPENAI_API_KEY=z AZURE_OPENAI_ENDPOINT=https://r.test/openai/deployments/d/chat/completions?api-version=1", "", Options{Model: "d"}, "z https://r.test/openai/v1 d"},
-		{"azure alone", "AZURE_OPENAI_API_KEY=z MODEL_NAME=gpt", "", Options{}, "AZURE_OPENAI_MODEL_DEPLOYMENT"},
+		{"azure alone", "AZURE_OPENAI_API_KEY=z OPENAI_BASE_URL=http://gpu.test MODEL_NAME=gpt", "", Options{}, "AZURE_OPENAI_MODEL_DEPLOYMENT"},
 		{"half an address", "", "", Options{BaseURL: "localhost:8000"}, "--base-url must be a whole address"},
 		{"a badly pasted key", "", `OPENAI_API_KEY="“sk-1”"`, Options{}, "paste it again"},
 	} {
