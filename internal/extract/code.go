@@ -41,6 +41,7 @@ func isCodeBlock(n *html.Node, class string) bool {
 		return class == "code" && find(n, isCodeLine) != nil && find(n, is(atom.Pre)) == nil
 	case atom.Div, atom.Table:
 		return class != "" && hasClass(n, editorClasses...) || n.DataAtom == atom.Table && isNumberedLines(n) ||
+			class == "fragment" && find(n, isCodeLine) != nil || // Doxygen
 			containsAny(attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(attr(n, "style"), "monospace")
 	}
 	return false
@@ -174,7 +175,7 @@ func isCodeFurniture(n *html.Node) bool {
 	if len(n.Attr) == 0 || n.DataAtom == atom.Code {
 		return false
 	}
-	return isGutter(n) || len(attr(n, "class")) > 2 && hasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link")
+	return isGutter(n) || len(attr(n, "class")) > 2 && hasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link", "ttc")
 }
 
 func isGutter(n *html.Node) bool {

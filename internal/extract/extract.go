@@ -5,7 +5,7 @@
 // A page passes through four stages, each of which edits one tree:
 //
 //	clean    undo what browsers and highlighters need: scripts, gutters, tabs, streaming
-//	choose   find the content, by forum engine, by generator, or by weighing each line's signals
+//	choose   find the content, by forum engine, by generator, or by judging each line
 //	shape    reduce what is left to the few elements that Markdown can say
 //	render   html-to-markdown, with a plugin for code, tables, links and sections
 //

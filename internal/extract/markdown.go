@@ -40,7 +40,10 @@ type plugin struct{}
 func (plugin) Name() string { return "base" }
 
 func (plugin) Init(conv *converter.Converter) error {
+	var restore func()
+	conv.Register.PreRenderer(func(_ converter.Context, root *html.Node) { restore = setAside(root) }, converter.PriorityEarly)
 	conv.Register.PreRenderer(func(_ converter.Context, root *html.Node) {
+		restore()
 		collapse.Collapse(root, &collapse.DomFuncs{IsBlockNode: isBlock, IsVoidNode: is(atom.Img, atom.Math)})
 	}, converter.PriorityLate)
 	conv.Register.Renderer(renderElement, converter.PriorityEarly)

@@ -8,9 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// shape reduces a tree to the elements that Markdown can say. The converter
-// makes a dozen passes over what it is given, so each wrapper dropped here is
-// saved a dozen times.
+// shape reduces a tree to the elements that Markdown can say.
 func shape(root *html.Node, urls *resolver) {
 	shaper{urls: urls}.children(root)
 }

@@ -24,16 +24,20 @@ var mountIDs = []string{
 // needsBrowser reports whether scripts have yet to write the page. Being short
 // or having many scripts is never enough: there must be a gap for them to fill.
 func (s *survey) needsBrowser() bool {
-	if s.isAmple() || s.hasFallback || len(s.scripts) == 0 {
-		return false
-	}
 	text := s.prose + s.listed/4
 	switch {
-	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount), text < textAroundWait && s.waits:
+	case s.isAmple():
+		return false
+	case text < minProse && s.hasOwnFrame:
+		return true
+	case s.hasFallback || len(s.scripts) == 0:
+		return false
+	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount), text < textAroundWait && (s.waits || s.scriptReplacesMount()):
 		return true
 	case text >= textAroundGap:
 		return false
-	case asksForScripts(s.said.String()), slices.ContainsFunc(s.blanks, isSkeleton), s.scriptFillsBlank():
+	case asksForScripts(s.said.String()), slices.ContainsFunc(s.blanks, isSkeleton), s.scriptFillsBlank(),
+		s.prose == 0 && s.media == 0 && slices.ContainsFunc(s.blanks, isContentArea):
 		return true
 	}
 	isBare := s.prose == 0 && s.media == 0 && len(s.fields) == 0
@@ -44,6 +48,10 @@ func isMount(n *html.Node) bool {
 	return n.DataAtom == atom.Main || attr(n, "role") == "main" || slices.Contains(mountIDs, attr(n, "id")) ||
 		slices.Contains([]string{"app-root", "redoc", "rapi-doc", "router-view", "router-outlet"}, n.Data) ||
 		hasAttr(n, "ng-view") || hasAttr(n, "ui-view") || hasAttr(n, "data-reactroot")
+}
+
+func isContentArea(n *html.Node) bool {
+	return n.DataAtom == atom.Article || slices.Contains([]string{"content", "main", "view", "page"}, attr(n, "id"))
 }
 
 func isNamedBlock(n *html.Node) bool { return attr(n, "id") != "" && (isBlock(n) || n.DataAtom == 0) }
@@ -89,6 +97,16 @@ func asksForScripts(text string) bool {
 		"turn on javascript", "javascript is not available", "启用 javascript", "启用javascript")
 }
 
+// scriptReplacesMount reports whether an inline script overwrites a mount that holds only a line of text.
+func (s *survey) scriptReplacesMount() bool {
+	return s.stopgap != nil && s.runsAny([]string{".innerHTML", ".replaceChildren", "createRoot(", "createApp("}) &&
+		s.runsAny(namesInScripts(attr(s.stopgap, "id")))
+}
+
+func namesInScripts(id string) []string {
+	return []string{`"` + id + `"`, "'" + id + "'", "#" + id, id + ".innerHTML", id + ".textContent"}
+}
+
 // scriptFillsBlank reports whether an inline script writes into the page or into one of its blanks.
 func (s *survey) scriptFillsBlank() bool {
 	blanks := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isNamedBlock(n) || awaitsVisitor(n) })
@@ -97,14 +115,15 @@ func (s *survey) scriptFillsBlank() bool {
 			continue
 		}
 		code := script.FirstChild.Data
-		if s.prose == 0 && containsAny(code, "document.write(", "attachShadow(", "body.innerHTML") {
+		if s.prose == 0 && containsAny(code, "document.write(", "attachShadow(", "body.innerHTML") ||
+			s.prose+s.listed == 0 && strings.Contains(code, "body.append") && !strings.Contains(code, ".src") { // and does not just load another script
 			return true
 		}
 		if !containsAny(code, ".innerHTML", ".textContent", ".innerText", ".append", ".insertAdjacent", ".replaceChildren", ".html(", "render(") {
 			continue
 		}
 		for _, blank := range blanks[:min(len(blanks), 20)] {
-			if id := attr(blank, "id"); containsAny(code, `"`+id+`"`, "'"+id+"'", "#"+id, id+".innerHTML", id+".textContent") {
+			if containsAny(code, namesInScripts(attr(blank, "id"))...) {
 				return true
 			}
 		}

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -24,6 +25,9 @@ type survey struct {
 	waits    bool            // it shows a line such as "Loading…"
 	media    int             // pictures and players outside menus
 
+	stopgap *html.Node // a framework's mount that holds one bare line
+
+	hasOwnFrame bool // a frame outside menus shows another page of the site
 	hasFallback bool // <noscript> holds the content
 	hasH1       bool
 }
@@ -56,10 +60,11 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 			return false
 		}
 		s.hasFallback = s.hasFallback || hasText(n)
-	case atom.Input, atom.Textarea, atom.Iframe:
+	case atom.Input, atom.Textarea, atom.Iframe, atom.Frame:
 		if at.inHidden {
 			return false
 		}
+		s.hasOwnFrame = s.hasOwnFrame || !at.inMenu && !isHidden(n) && isOwnFrame(n)
 		s.fields = append(s.fields, n)
 		return !at.inMenu && attr(n, "type") != "hidden"
 	case atom.Img, atom.Video, atom.Audio, atom.Canvas, atom.Object, atom.Embed:
@@ -90,8 +95,16 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 	}
 	if !filled && !at.inMenu && n.Type == html.ElementNode {
 		s.blanks = append(s.blanks, n)
+	} else if slices.Contains(mountIDs, attr(n, "id")) && len(children(n)) <= 1 && find(n, isHeading) == nil && s.prose < minProse {
+		s.stopgap = n
 	}
 	return filled
+}
+
+// isOwnFrame reports whether n is a frame with a relative address, or with its page inline.
+func isOwnFrame(n *html.Node) bool {
+	source := attr(n, "src")
+	return n.DataAtom != atom.Input && (hasAttr(n, "srcdoc") || source != "" && !containsAny(source, "//", "about:", "javascript:", "data:"))
 }
 
 // wrapsContent reports whether a form is the whole page, as in ASP.NET.

@@ -39,7 +39,8 @@ var (
 	signInTitles  = []string{"sign in", "sign-in", "signin", "log in", "login", "log on", "authentication required", "登录", "ログイン", "anmelden", "connexion", "iniciar sesión"}
 	signInDemands = []string{
 		"sign in to continue", "log in to continue", "login to continue", "sign in to view", "log in to view", "log in to see",
-		"sign in to read", "log in to read", "must be logged in to view", "must be signed in to view", "must log in to", "login required", "sign in required",
+		"sign in to read", "log in to read", "must be logged in to view", "must be signed in to view", "must log in to",
+		"must sign in to", "need to sign in to", "need to log in to", "sign in to access", "log in to access", "login required", "sign in required",
 	}
 )
 
@@ -80,6 +81,9 @@ func (s *survey) isChallenge(title, said string) bool {
 }
 
 func (s *survey) isCaptcha(title, said string) bool {
+	if s.prose < minProse && containsAny(said, "captcha to continue", "captcha to proceed") {
+		return true
+	}
 	if !s.hasCaptcha() || slices.ContainsFunc(s.fields, isPersonalField) {
 		return false
 	}
@@ -117,5 +121,8 @@ func (s *survey) hasCaptcha() bool {
 		return containsAny(strings.ToLower(names), captchaNames...)
 	}
 	return slices.ContainsFunc(s.blanks, isWidget) || s.runsAny([]string{"captcha-delivery.com"}) ||
-		slices.ContainsFunc(s.fields, func(n *html.Node) bool { return closest(n, isWidget) != nil })
+		slices.ContainsFunc(s.fields, func(n *html.Node) bool {
+			form := closest(n, is(atom.Form))
+			return closest(n, isWidget) != nil || form != nil && n == s.fields[0] && find(form, isWidget) != nil
+		})
 }
