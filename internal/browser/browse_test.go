@@ -86,7 +86,7 @@ func TestBrowse(t *testing.T) {
 			<iframe srcdoc="<button onclick=&quot;this.after('Inside')&quot;>Framed</button>"></iframe><div style="height: 3000px"></div>
 			<button id="far" onclick="this.after('Far down')">Far</button>`,
 		"/covered": `<button onclick="this.after('Reached')">Buy</button><div id="banner" style="position: fixed; inset: 0">We use cookies</div>`,
-		"/other":   `<title>Other</title><button>Elsewhere</button>`,
+		"/other":   `<title>Other</title><button>Elsewhere</button><dialog><p>Not open</p></dialog><p style="display: none">` + prose + "</p>",
 		"/closing": `<button onclick="window.close()">Done</button>`,
 	})
 	s.HandleFunc("/file.zip", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") })
@@ -133,6 +133,12 @@ func TestBrowse(t *testing.T) {
 		contains(t, a.do("read"), "Much later")
 		a.do("wait", "#name")
 		fails(t, a.try("wait", "--selector", "#name", "--gone", "--timeout", "1"), 1, "timed out", "go away")
+	})
+	run("read gives only what is shown", func(t *testing.T, a agent, _ string) {
+		a.do("open", s.URL+"/other")
+		page := a.do("read")
+		contains(t, page, "Elsewhere")
+		lacks(t, page, "Not open", "harbour")
 	})
 	run("pointer", func(t *testing.T, a agent, page string) {
 		contains(t, a.do("hover", "p"), "Hover over")

@@ -39,6 +39,11 @@ func (c Client) ensure(ctx context.Context) (Setup, error) {
 	if err != nil || setup.Missing() == nil || !c.MayInstall {
 		return setup, cmp.Or(err, setup.Missing())
 	}
+	unlock, err := lockDriverDir(ctx)
+	if err != nil {
+		return setup, cmp.Or(ctx.Err(), fmt.Errorf("%w: cannot store %s: %w\nSet PLAYWRIGHT_DRIVER_PATH to a folder that you can write to", ErrNotInstalled, setup.lacking(), err))
+	}
+	defer unlock()
 	if err := c.download(ctx); err != nil {
 		if setup, _ = Find(c.Project); ctx.Err() != nil {
 			return setup, ctx.Err()
@@ -50,18 +55,17 @@ func (c Client) ensure(ctx context.Context) (Setup, error) {
 	return setup, cmp.Or(err, setup.Missing())
 }
 
+func lockDriverDir(ctx context.Context) (unlock func(), err error) {
+	if driverDir() == "" {
+		return nil, errors.New("there is no home folder")
+	}
+	return safefile.Lock(ctx, driverDir()+".lock", installPatience)
+}
+
 // download runs playwright-go's installer in a child, because it prints, reads
 // its settings from the environment and cannot be cancelled.
 func (c Client) download(ctx context.Context) error {
-	dir := driverDir()
-	if dir == "" {
-		return errors.New("there is no home folder to keep it in; set HOME or PLAYWRIGHT_DRIVER_PATH")
-	}
-	unlock, err := safefile.Lock(ctx, dir+".lock", installPatience)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	// Whoever had the lock before may have done the work.
 	setup, err := Find(c.Project)
 	if err != nil || setup.Missing() == nil {
 		return err
@@ -76,7 +80,7 @@ func (c Client) download(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
 	var complaint strings.Builder
-	setup.Driver = dir
+	setup.Driver = driverDir()
 	cmd := proc.Command(ctx, self, InstallArgument)
 	cmd.Stdout, cmd.Env = &complaint, append(os.Environ(), Orders{Setup: setup}.variable())
 	if err := proc.Run(cmd); ctx.Err() != nil {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -28,8 +27,7 @@ func TestDriverVersionIsPlaywrightGos(t *testing.T) {
 
 // The registry is a loopback server that packs the installed driver up again.
 func TestFirstUseDownloadsOnlyWhatIsMissing(t *testing.T) {
-	env := browsertest.Env(t)
-	installed := strings.TrimPrefix(env[slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, "PLAYWRIGHT_DRIVER_PATH=") })], "PLAYWRIGHT_DRIVER_PATH=")
+	installed := browsertest.Installed(t).Driver
 	var online atomic.Bool
 	const archive = "/playwright-core/-/playwright-core-" + browser.DriverVersion + ".tgz"
 	s := newSite(t, map[string]string{"/page": shell(`root.append('Hello there.')`)})
@@ -48,6 +46,9 @@ func TestFirstUseDownloadsOnlyWhatIsMissing(t *testing.T) {
 	user.Env = append(user.Env, "PLAYWRIGHT_DRIVER_PATH=", "PLAYWRIGHT_NODEJS_PATH=", "PLAYWRIGHT_GO_NPM_REGISTRY="+s.URL)
 
 	fails(t, user.Run("web_scraper", s.URL+"/page"), 1, "needs the browser", "404", "web_scraper install")
+	homeless := *user
+	homeless.Env = append(slices.Clone(user.Env), "HOME=", "XDG_CACHE_HOME=", "LocalAppData=")
+	fails(t, homeless.Run("web_scraper", "install"), 1, "no home folder", "Set PLAYWRIGHT_DRIVER_PATH")
 	online.Store(true)
 	first := user.Run("web_scraper", s.URL+"/page")
 	contains(t, first.Stdout, "Hello there.")

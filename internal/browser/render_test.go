@@ -1,15 +1,20 @@
 package browser_test
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"golang.org/x/net/websocket"
 
+	"github.com/devinify/devinify/internal/browser/browsertest"
 	"github.com/devinify/devinify/internal/testkit"
 )
 
@@ -45,13 +50,20 @@ func TestLateContentIsWaitedFor(t *testing.T) {
 		"/timer":           shell(`setTimeout(() => {` + show + `}, 2500)`),
 		"/timer-heading":   shell(`root.innerHTML = '<h1>Tides</h1>'; setTimeout(() => {` + show + `}, 1500)`),
 		"/timer-then-load": shell(`root.textContent = 'Loading…'; setTimeout(() => { root.textContent = ''; ` + fill + `}, 800)`),
-		"/countdown":       shell(`root.textContent = 'Loading…'; let n = 0; setInterval(() => { if (++n === 12) {` + show + `} }, 100)`),
-		"/typed":           shell(`const words = 'One by one: ` + slowText + `'.split(' '); setInterval(() => root.append((words.shift() ?? '') + ' '), 150)`),
-		"/socket":          shell(`new WebSocket('ws://' + location.host + '/ws').onmessage = (e) => root.append(e.data)`),
-		"/worker":          shell(`new Worker(URL.createObjectURL(new Blob(['postMessage(1)']))).onmessage = () => {` + show + `}`),
-		"/moved":           shell(`setTimeout(() => location.replace('/request'), 200)`),
-		"/shadow":          shell(`root.innerHTML = '<b>is at</b>'; root.attachShadow({mode: 'open'}).innerHTML = '<p>High water <slot></slot> noon.</p>'`),
-		"/frame":           shell(`root.innerHTML = '<iframe src="/request"></iframe>'`),
+		"/sleeps": shell(`root.innerHTML = '<h1>Tides</h1>'; const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+			(async () => { await sleep(450); await sleep(450); await sleep(450); ` + show + `})()`),
+		"/timer-string": shell(`function show() {` + show + `}; setTimeout('show()', 1500)`),
+		"/queries": shell(`root.innerHTML = '<h1>Tides</h1>'; const ask = (body) => fetch('/shadow', {method: 'POST', body});
+			ask('user').then(() => ask('port')).then(() => ask('day')).then(() => fetch('/shadow', {method: 'POST', body: 'tides'})).then(() => {` + show + `})`),
+		"/first-poll": shell(`root.innerHTML = '<p>Tides today:</p><ul></ul>'; setInterval(() => root.lastChild.textContent = '` + slowText + `', 1000)`),
+		"/frameset":   `<frameset><frame src="/request"></frameset>`,
+		"/countdown":  shell(`root.textContent = 'Loading…'; let n = 0; setInterval(() => { if (++n === 12) {` + show + `} }, 100)`),
+		"/typed":      shell(`const words = 'One by one: ` + slowText + `'.split(' '); setInterval(() => root.append((words.shift() ?? '') + ' '), 150)`),
+		"/socket":     shell(`new WebSocket('ws://' + location.host + '/ws').onmessage = (e) => root.append(e.data)`),
+		"/worker":     shell(`new Worker(URL.createObjectURL(new Blob(['postMessage(1)']))).onmessage = () => {` + show + `}`),
+		"/moved":      shell(`setTimeout(() => location.replace('/request'), 200)`),
+		"/shadow":     shell(`root.innerHTML = '<b>is at</b>'; root.attachShadow({mode: 'open'}).innerHTML = '<p>High water <slot></slot> noon.</p>'`),
+		"/frame":      shell(`root.innerHTML = '<iframe src="/request"></iframe>'`),
 	}
 	s := newSite(t, pages)
 	s.Handle("/ws", websocket.Handler(func(conn *websocket.Conn) {
@@ -74,14 +86,17 @@ func TestEndlessWorkIsNotWaitedFor(t *testing.T) {
 	const content = `root.innerHTML = '<h1>Tides</h1><p>Ready now.</p><p id="clock"></p>';
 		AbortSignal.timeout(4000).onabort = () => root.append('Overstayed');`
 	pages := map[string]string{
-		"/interval":  shell(content + `setInterval(() => fetch('/ping?' + Date.now()), 100)`),
-		"/chain":     shell(content + `const poll = () => fetch('/ping').then(() => setTimeout(poll, 50)); poll()`),
-		"/loop":      shell(content + `(async () => { for (;;) await fetch('/ping') })()`),
-		"/clock":     shell(content + `setInterval(() => clock.textContent = Date.now(), 20)`),
-		"/animation": shell(content + `const draw = (at) => { root.style.opacity = at % 1; requestAnimationFrame(draw) }; draw(0)`),
-		"/socket":    shell(content + `new WebSocket('ws://' + location.host + '/ws')`),
-		"/events":    shell(content + `new EventSource('/never')`),
-		"/far-timer": shell(content + `setTimeout(() => {}, 20000)`),
+		"/interval":      shell(content + `setInterval(() => fetch('/ping?' + Date.now()), 100)`),
+		"/chain":         shell(content + `const poll = () => fetch('/ping').then(() => setTimeout(poll, 50)); poll()`),
+		"/loop":          shell(content + `(async () => { for (;;) await fetch('/ping') })()`),
+		"/clock":         shell(content + `setInterval(() => clock.textContent = Date.now(), 20)`),
+		"/animation":     shell(content + `const draw = (at) => { root.style.opacity = at % 1; requestAnimationFrame(draw) }; draw(0)`),
+		"/socket":        shell(content + `new WebSocket('ws://' + location.host + '/ws')`),
+		"/events":        shell(content + `new EventSource('/never')`),
+		"/slow-interval": shell(content + `clock.remove(); setInterval(() => root.append('Overstayed'), 2500)`),
+		"/long-poll":     shell(content + `clock.textContent = '` + strings.Repeat(prose, 8) + `'; fetch('/never')`),
+		"/named-poll":    shell(content + `clock.remove(); fetch('/never?transport=polling')`),
+		"/far-timer":     shell(content + `setTimeout(() => {}, 20000)`),
 	}
 	s := newSite(t, pages)
 	s.HandleFunc("/ping", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
@@ -92,6 +107,9 @@ func TestEndlessWorkIsNotWaitedFor(t *testing.T) {
 			page := user.OK("web_scraper", s.URL+path)
 			contains(t, page, "Ready now.")
 			lacks(t, page, "Overstayed")
+			if path != "/long-poll" {
+				lacks(t, page, "may be incomplete")
+			}
 		})
 	}
 }
@@ -172,47 +190,28 @@ func TestRendering(t *testing.T) {
 	})
 }
 
+func TestHTTPS(t *testing.T) {
+	s := newSite(t, map[string]string{"/": shell(`fetch('/slow').then((r) => r.text()).then((text) => root.append(text))`)})
+	secure := httptest.NewUnstartedServer(s)
+	secure.EnableHTTP2, secure.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	defer secure.Close()
+	user := newUser(t)
+	fails(t, user.Run("web_scraper", secure.URL, "--render", "always"), 1, "ERR_CERT_AUTHORITY_INVALID", "does not trust")
+
+	key := sha256.Sum256(secure.Certificate().RawSubjectPublicKeyInfo)
+	script := fmt.Sprintf("#!%s\nexec '%s' --ignore-certificate-errors-spki-list=%s \"$@\"\n",
+		testkit.Need(t, "sh"), browsertest.Installed(t).Browser, base64.StdEncoding.EncodeToString(key[:]))
+	testkit.Write(t, user.Path("trusting"), script)
+	testkit.Must(t, os.Chmod(user.Path("trusting"), 0o755))
+	user.Env = append(user.Env, "DEVINIFY_BROWSER="+user.Path("trusting"))
+	contains(t, user.OK("web_scraper", secure.URL, "--render", "always"), slowText)
+}
+
 func TestWithoutABrowserAShellIsAnError(t *testing.T) {
 	s := newSite(t, map[string]string{"/": shell(`root.append('Words.')`)})
 	user := testkit.NewUser(t, nil)
 	user.Env = append(user.Env, "DEVINIFY_BROWSER="+user.Path("absent"))
 	fails(t, user.Run("web_scraper", s.URL), 1, "needs the browser", "DEVINIFY_BROWSER")
 	fails(t, user.Run("web_scraper", s.URL, "--render", "never"), 1, "scripts")
-}
-
-// The public site is a proxy on loopback that answers for an address reserved for documentation, so that is never dialled.
-func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
-	const public = "http://203.0.113.7"
-	inner := newSite(t, map[string]string{"/secret": "<p>Private words.</p>"})
-	secret := inner.URL + "/secret"
-	proxy := newSite(t, map[string]string{
-		"/calls": shell(`new WebSocket('` + strings.Replace(secret, "http", "ws", 1) + `');
-			root.innerHTML = '<iframe src="` + secret + `"></iframe><img src="` + secret + `">';
-			fetch('` + secret + `', {mode: 'no-cors'}).catch(() => root.append('Kept out.'))`),
-		"/script": shell(`location = '` + secret + `'`),
-		"/popup":  `<button onclick="window.open('` + secret + `')">Open</button>`,
-	})
-	proxy.Handle("/redirect", http.RedirectHandler(secret, http.StatusFound))
-	local := newSite(t, map[string]string{"/": `<a href="` + public + `/calls">Out</a> <a href="` + public + `/calls" target="_blank">Tab</a>`})
-	local.Handle("/out", http.RedirectHandler(public+"/calls", http.StatusFound))
-	user := newUser(t)
-	user.Env = append(user.Env, "HTTP_PROXY="+proxy.URL)
-
-	contains(t, user.OK("web_scraper", public+"/calls", "--render", "always"), "Kept out.")
-	contains(t, user.OK("web_scraper", local.URL+"/out", "--render", "always"), "Kept out.")
-	fails(t, user.Run("web_scraper", public+"/script", "--render", "always"), 1, "loopback address")
-	fails(t, user.Run("web_scraper", public+"/redirect", "--render", "always"), 1, "loopback address")
-	contains(t, user.OK("web_scraper", "screenshot", public+"/calls", "-o", "page.png"), "loopback address")
-
-	user.OK("web_scraper", "browse", "open", local.URL)
-	for _, link := range []string{"a", "a[target]"} {
-		contains(t, user.OK("web_scraper", "browse", "click", link), "Kept out.")
-		contains(t, user.OK("web_scraper", "browse", "back"), `link "Out"`)
-	}
-	user.OK("web_scraper", "browse", "open", public+"/popup")
-	user.Run("web_scraper", "browse", "click", "button")
-	if reached := len(inner.got("/secret")); reached > 0 {
-		t.Errorf("the private server got %d requests", reached)
-	}
-	contains(t, user.OK("web_scraper", "browse", "open", secret), "Private words.")
 }

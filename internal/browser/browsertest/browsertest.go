@@ -18,14 +18,21 @@ import (
 
 var installed = sync.OnceValues(func() (browser.Setup, error) { return browser.Find(config.At("/")) })
 
-// Env returns the variables that lead to the installed browser, or calls testkit.Missing.
-func Env(t testing.TB) []string {
+// Installed returns the machine's browser, Node and driver, or calls testkit.Missing.
+func Installed(t testing.TB) browser.Setup {
 	t.Helper()
 	setup, err := installed()
 	testkit.Must(t, err)
 	if setup.Missing() != nil {
 		testkit.Missing(t, "the browser that `web_scraper install` sets up")
 	}
+	return setup
+}
+
+// Env returns the variables that lead to what is Installed.
+func Env(t testing.TB) []string {
+	t.Helper()
+	setup := Installed(t)
 	return []string{"DEVINIFY_BROWSER=" + setup.Browser, "PLAYWRIGHT_DRIVER_PATH=" + setup.Driver, "PLAYWRIGHT_NODEJS_PATH=" + setup.Node}
 }
 

@@ -62,10 +62,9 @@ func (j *job) perform(ctx context.Context, s *session) (string, error) {
 	case browser.Snapshot:
 		return s.snapshot(ctx)
 	case browser.Read:
-		want := expectation{html: true}
-		page, err := s.probe(ctx, want, true)
+		page, err := s.probe(ctx, expectation{}, false)
 		if err == nil {
-			page, err = s.withHTML(ctx, page, want)
+			page, err = s.withHTML(ctx, page, expectation{html: true, shownOnly: true})
 		}
 		j.reply.Page = browser.Page{URL: page.URL, HTML: page.HTML, ContentType: page.ContentType}
 		return "", err

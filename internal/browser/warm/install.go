@@ -3,6 +3,7 @@ package warm
 import (
 	"errors"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +20,11 @@ func install(setup browser.Setup) error {
 	_ = os.Setenv("PLAYWRIGHT_NODEJS_PATH", setup.Node)
 	if _, err := os.Stat(driverScript(setup)); err != nil || setup.Node == "" {
 		if err := installDriver(setup.Driver); err != nil {
-			return fault.Network(err)
+			// The installer wraps a failed request in four layers that say the same.
+			if request, ok := errors.AsType[*url.Error](err); ok {
+				return fault.Network(request)
+			}
+			return err
 		}
 	}
 	if setup.Browser != "" {

@@ -213,13 +213,14 @@
   const plainText = () => !document.contentType.includes('html');
 
   // html copies the page into a document with no window, where nothing loads or runs.
-  function html() {
+  function html(shownOnly) {
     if (plainText()) return document.querySelector('body > pre')?.textContent ?? '';
     const inert = document.implementation.createHTMLDocument('');
     const copy = (node, inBody) => {
       if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : '';
       if (/^(style|noscript|template)$/.test(node.localName)) return '';
-      const unwrap = frameDocument(node) ? 'div' : node.localName === 'slot' ? 'span' : '';
+      if (shownOnly && inBody && isHidden(node)) return '';
+      const unwrap = frameDocument(node) || node.localName === 'frameset' ? 'div' : node.localName === 'slot' ? 'span' : '';
       const twin = unwrap ? inert.createElement(unwrap) : inert.importNode(node, false);
       if (node.localName === 'script') return node.type.includes('json') || node.type.includes('math') ? inert.importNode(node, true) : twin;
       if (node.ownerDocument !== document) {

@@ -58,6 +58,7 @@ type expectation struct {
 	gone           bool
 	since          time.Time // if set, an action began then, and older work is of no interest
 	html           bool      // the page's HTML is wanted
+	shownOnly      bool      // without its hidden parts
 }
 
 func (e expectation) explicit() bool { return e.selector != "" || e.text != "" }
@@ -193,7 +194,7 @@ func (c *stageClock) pending(page *reading, network outlook, want expectation) b
 
 func (t *tab) withHTML(ctx context.Context, page reading, want expectation) (reading, error) {
 	if want.html && page.HTML == "" {
-		if err := t.call(ctx, &page.HTML, "html"); err != nil {
+		if err := t.call(ctx, &page.HTML, "html", want.shownOnly); err != nil {
 			return page, t.unreadable(err, want)
 		}
 	}

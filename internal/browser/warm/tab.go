@@ -234,5 +234,11 @@ func (t *tab) loadFailure(reported string) error {
 		return fmt.Errorf("cannot load %s: %w", address, fault.Network(cause))
 	}
 	reported, _, _ = strings.Cut(cmp.Or(failure, reported), " at ")
+	switch {
+	case strings.Contains(reported, "ERR_CERT_"):
+		reported += "\nThe browser does not trust the certificate. It has a store of its own, which `mkcert -install` adds a local authority to"
+	case strings.Contains(reported, "ERR_UNSAFE_PORT"):
+		reported += "\nBrowsers refuse this port. Serve the page on another"
+	}
 	return fmt.Errorf("cannot load %s: %s", address, reported)
 }

@@ -41,10 +41,10 @@ func browseVerbs() []verb {
 		{"snapshot", "Print the page's accessibility tree, with a REF on each control", "snapshot", 0, 0, nil},
 		{"click REF", "Click an element", "click e7", 1, 1, refAndText},
 		{"hover REF", "Move the pointer over an element", "hover e7", 1, 1, refAndText},
-		{"fill REF TEXT", "Replace a field's text", "fill e3 'Buy milk'", 2, 2, refAndText},
+		{"fill REF TEXT", "Replace a field's text", "fill e3 'Buy milk'\n  web_scraper browse fill e4 -- -5", 2, 2, refAndText},
 		{"select REF OPTION...", "Choose options by label or value", "select e5 High", 2, 1 << 10, refAndText},
 		{"press [REF] KEY", "Press a key, such as Enter or Control+a", "press Enter", 1, 2, optionalRef},
-		{"scroll [REF] [up|down|top|bottom|PIXELS]", "Scroll the page or an element, or bring an element into view", "scroll bottom", 0, 2, optionalRef},
+		{"scroll [REF] [up|down|top|bottom|PIXELS]", "Scroll the page or an element, or bring an element into view", "scroll bottom\n  web_scraper browse scroll -- -300", 0, 2, optionalRef},
 		{"wait [TEXT]", "Wait for text or a --selector, or with neither until the page is ready", "wait 'Saved'", 0, 1, text},
 		{"back", "Go to the previous page, or leave a new tab", "back", 0, 0, nil},
 		{"reload", "Load the page again", "reload", 0, 0, nil},
@@ -63,7 +63,8 @@ func newBrowse(streams *console.Streams) *cobra.Command {
 		Short: "Operate a page that stays open between commands",
 		Long: `browse keeps one page open for each project, until five idle minutes have passed.
 A snapshot gives each control a REF, such as e7; a CSS selector serves as well.
-An action waits for its effects, then prints what came (+), changed (~) and went (-).`,
+An action waits for its effects, then prints what came (+), changed (~) and went (-).
+Put -- before text or a number that starts with a dash.`,
 		Example: `  web_scraper browse open localhost:5173
   web_scraper browse fill e3 'Buy milk'
   web_scraper browse press Enter
@@ -96,8 +97,7 @@ func newVerb(streams *console.Streams, v verb, opts *browseOptions) *cobra.Comma
 	switch flags := cmd.Flags(); browser.Verb(cmd.Name()) {
 	case browser.Open:
 		flags.StringVar(&action.WaitFor, "wait-for", "", "the page is ready once it shows an element that matches this `CSS`")
-		flags.IntVar(&action.View.Width, "width", 0, "the window's width in `pixels` (at first 1280)")
-		flags.IntVar(&action.View.Height, "height", 0, "the window's height in `pixels` (at first 720)")
+		addSizeFlags(cmd, &action.View)
 	case browser.Click:
 		flags.BoolVar(&action.Double, "double", false, "double-click")
 	case browser.Wait:
@@ -105,8 +105,14 @@ func newVerb(streams *console.Streams, v verb, opts *browseOptions) *cobra.Comma
 		flags.BoolVar(&action.Gone, "gone", false, "wait for the text or element to go away")
 	case browser.Screenshot:
 		addPictureFlags(cmd, &opts.output, &action.View)
+		addSizeFlags(cmd, &action.View)
 	}
 	return cmd
+}
+
+func addSizeFlags(cmd *cobra.Command, view *browser.View) {
+	cmd.Flags().IntVar(&view.Width, "width", 0, "set the window's width in `pixels` (at first 1280)")
+	cmd.Flags().IntVar(&view.Height, "height", 0, "set the window's height in `pixels` (at first 720)")
 }
 
 func runBrowse(ctx context.Context, streams *console.Streams, opts browseOptions) error {

@@ -46,7 +46,6 @@ the file's path, then the page's console errors, exceptions and failed requests.
 	flags := cmd.Flags()
 	flags.IntVar(&opts.view.Width, "width", browser.DefaultWidth, "the window's width in `pixels`")
 	flags.IntVar(&opts.view.Height, "height", browser.DefaultHeight, "the window's height in `pixels`")
-	flags.StringVar(&opts.view.Selector, "selector", "", "picture only the first element that matches this `CSS`")
 	flags.StringVar(&opts.visit.WaitFor, "wait-for", "", "the page is ready once it shows an element that matches this `CSS`")
 	flags.Var(newSeconds(&opts.visit.Timeout), "timeout", "give up on the page after `D` (default 30s)")
 	flags.StringArrayVar(&opts.headers, "header", nil, "send `'K: V'` to the named host only (repeatable)")
@@ -57,6 +56,7 @@ the file's path, then the page's console errors, exceptions and failed requests.
 
 func addPictureFlags(cmd *cobra.Command, output *string, view *browser.View) {
 	cmd.Flags().StringVarP(output, "output", "o", "", "write the PNG to this `FILE` (default: a new temporary file)")
+	cmd.Flags().StringVar(&view.Selector, "selector", "", "picture only the first element that matches this `CSS`")
 	cmd.Flags().BoolVar(&view.WindowOnly, "viewport", false, "picture only what the window shows")
 }
 
