@@ -19,7 +19,7 @@ func trimDocument(document *box) {
 			return false
 		}
 		return b.has(navigation|trail|menu) && b.total.isMostlyLinks() || b.has(trail) && b.total.linked > 0 && b.total.prose == 0 ||
-			b.has(sharing|promotion|overlay|footer) && isBlock(b.Node) && b.DataAtom != atom.Section
+			b.has(sharing|promotion|overlay|footer) && !b.has(card) && isBlock(b.Node) && b.DataAtom != atom.Section
 	})
 }
 

@@ -74,7 +74,8 @@ func loadsTypesetter(n *html.Node) bool {
 }
 
 var bareMath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$`)
+	const tex = `(?:[^\\$]|\\[^(\[])+?` // it stops at the next opening, so an unclosed one costs little
+	return regexp.MustCompile(`\\\(` + tex + `\\\)|\\\[` + tex + `\\\]|\$\$[^$]+\$\$`)
 })
 
 // markBareMath makes formulas of the TeX that stands in the text, which escaping would spoil.
