@@ -43,6 +43,13 @@ func (d *Document) insertLessons(lessons []Lesson) (*Document, error) {
 			edited = edited.appendItems(first, end, texts)
 		}
 	}
+	// A lesson's code can close a fence that was left open above, and be read as part of something else.
+	read := keysOf(edited.entries)
+	for _, lesson := range lessons {
+		if !read[unwrap(lesson.Text)] {
+			return nil, errMisread
+		}
+	}
 	return edited, edited.differsBy(d, len(lessons))
 }
 

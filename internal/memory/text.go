@@ -49,7 +49,8 @@ func tidy(what, text string) (string, error) {
 }
 
 // asItem makes accepted text fit to follow a bullet. It drops a bullet that the
-// text came with, and closes a fence that would take in what follows.
+// text came with, escapes a first line that the bullet would turn into a rule,
+// and closes a fence that would take in what follows.
 func asItem(text string) string {
 	lines := strings.Split(text, "\n")
 	if strings.HasPrefix(text, "- ") && !strings.Contains(text, "\n- ") {
@@ -59,9 +60,12 @@ func asItem(text string) string {
 		lines[0] = strings.TrimSpace(lines[0][2:])
 	}
 	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " \t")
+		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
 	}
 	text = strings.TrimSpace(strings.Join(lines, "\n"))
+	if first, _, _ := strings.Cut(text, "\n"); isRule("- "+first) || isRule("* "+first) {
+		text = `\` + text
+	}
 	if closer := parseText(bulleted("- ", text)).openFence; closer != "" {
 		text += "\n" + closer
 	}
