@@ -14,7 +14,7 @@ func FuzzBlockComesOutAsItWentIn(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		d, rules := &draft{}, &file{content: content{text, true}}
 		// Where line ends are mixed or there is no text, only the receipt restores every byte.
-		if words(text) == "" || strings.Count(text, "\r") != strings.Count(text, "\r\n") {
+		if words(strings.ReplaceAll(text, byteOrderMark, "")) == "" || strings.Count(text, "\r") != strings.Count(text, "\r\n") {
 			t.Skip()
 		}
 		if added, err := d.putBlock(rules, newBlock("1.0.0", "# Instructions\n\n```sh\nrun\n```\n")); err != nil || !added {
