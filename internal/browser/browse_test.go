@@ -40,6 +40,7 @@ func (a agent) ref(answer, element string) string {
 }
 
 func TestAddEditAndDeleteInAReactApp(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, nil)
 	s.serveApps(t)
 	a := agent{t, newUser(t)}
@@ -190,6 +191,7 @@ func pictureSize(t *testing.T, path string) [2]int {
 }
 
 func TestScreenshot(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, map[string]string{
 		"/page": `<body style="margin: 0; height: 2000px"><div id="box" style="width: 120px; height: 80px">Box</div>
 			<img src="/absent.png"><script>console.error('Out of ink'); console.log('Chatter')</script>`,

@@ -93,6 +93,10 @@ func (c Client) download(ctx context.Context) error {
 
 // Window returns a setup whose browser can show a window.
 func (c Client) Window(ctx context.Context) (Setup, error) {
+	// Nobody should sign in only to hear that there is nowhere to keep the cookies.
+	if _, err := loginsDir(); err != nil {
+		return Setup{}, err
+	}
 	program, err := findBrowser(c.Project, true)
 	if err != nil {
 		return Setup{}, err

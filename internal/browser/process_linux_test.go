@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -48,6 +49,7 @@ func helloSite(t *testing.T) *site {
 }
 
 func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
+	t.Parallel()
 	s, user := helloSite(t), newUser(t)
 	user.Env = append(user.Env, "OPENAI_API_KEY=not-for-the-browser")
 	var calls sync.WaitGroup
@@ -70,6 +72,7 @@ func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
 }
 
 func TestACrashHeals(t *testing.T) {
+	t.Parallel()
 	s, user := helloSite(t), newUser(t)
 	for _, victim := range []string{browser.ServeArgument, "run-driver", "--remote-debugging-pipe"} {
 		user.OK("web_scraper", "browse", "open", s.URL)
@@ -88,7 +91,39 @@ func TestACrashHeals(t *testing.T) {
 	allEnd(t, user)
 }
 
+func TestACrashedPageIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	user := newUser(t)
+	s := newSite(t, map[string]string{"/": shell(`fetch('/words').then((r) => r.text()).then((text) => root.append(text))`)})
+	var crash sync.Once
+	s.HandleFunc("/words", func(w http.ResponseWriter, _ *http.Request) {
+		crash.Do(func() {
+			for _, id := range descendants(warmProcess(t, user)) {
+				if line, _ := os.ReadFile("/proc/" + strconv.Itoa(id) + "/cmdline"); strings.Contains(string(line), "--type=renderer") {
+					_ = syscall.Kill(id, syscall.SIGKILL)
+				}
+			}
+		})
+		fmt.Fprint(w, "Hello there.")
+	})
+	contains(t, user.OK("web_scraper", s.URL, "--render", "always", "--timeout", "1h"), "Hello there.")
+}
+
+// descendants finds the renderers too, whose environment cannot be read.
+func descendants(id int) (ids []int) {
+	threads, _ := filepath.Glob("/proc/" + strconv.Itoa(id) + "/task/*/children")
+	for _, thread := range threads {
+		children, _ := os.ReadFile(thread)
+		for field := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(field)
+			ids = append(append(ids, child), descendants(child)...)
+		}
+	}
+	return ids
+}
+
 func TestANewBinaryReplacesTheProcess(t *testing.T) {
+	t.Parallel()
 	s, user := helloSite(t), newUser(t)
 	program := filepath.Join(t.TempDir(), "web_scraper")
 	var ids []int
@@ -104,6 +139,7 @@ func TestANewBinaryReplacesTheProcess(t *testing.T) {
 }
 
 func TestItHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
+	t.Parallel()
 	s, user := helloSite(t), newUser(t)
 	user.Env = append(user.Env, "DEVINIFY_BROWSER_IDLE=5s")
 	reader, writer, err := os.Pipe()
@@ -121,6 +157,7 @@ func TestItHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
 }
 
 func TestAnInterruptedCallLeavesNoPageLoading(t *testing.T) {
+	t.Parallel()
 	s, user := newSite(t, map[string]string{"/": shell(`fetch('/held')`)}), newUser(t)
 	asked, dropped := make(chan struct{}), make(chan struct{})
 	s.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {

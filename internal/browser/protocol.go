@@ -102,7 +102,7 @@ type Reply struct {
 
 	Error string
 	Code  int  // Error's exit code
-	Died  bool // the browser was found dead; a new warm process may do better
+	Died  bool // the browser or the page was found dead; another try may do better
 }
 
 func (r Reply) err() error {

@@ -21,6 +21,7 @@ import (
 const prose = "The harbour lies behind a long stone mole, which shelters it from every wind but the south-easterly. "
 
 func TestViteAppsAreRenderedUnasked(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, nil)
 	s.serveApps(t)
 	user := newUser(t)
@@ -191,6 +192,7 @@ func TestRendering(t *testing.T) {
 }
 
 func TestHTTPS(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, map[string]string{"/": shell(`fetch('/slow').then((r) => r.text()).then((text) => root.append(text))`)})
 	secure := httptest.NewUnstartedServer(s)
 	secure.EnableHTTP2, secure.Config.ErrorLog = true, log.New(io.Discard, "", 0)

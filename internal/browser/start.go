@@ -89,6 +89,10 @@ func spawn(home Home, setup Setup) error {
 		return config.IsSecretName(name)
 	})
 	cmd.Env = append(cmd.Env, Orders{home, setup}.variable())
+	if os.Getenv("HOME") == "" {
+		// Playwright cannot start without one, if the system has no record of the user either.
+		cmd.Env = append(cmd.Env, "HOME="+home.dir())
+	}
 	proc.Detach(cmd)
 	said, err := cmd.StdoutPipe()
 	if err != nil {

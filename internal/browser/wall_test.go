@@ -36,6 +36,7 @@ func guarded(cookie string, status int, refusal string) http.HandlerFunc {
 }
 
 func TestRefusalsAndWalls(t *testing.T) {
+	t.Parallel()
 	const challenge = `<title>Just a moment...</title><h1>Checking your browser before accessing the site.</h1>
 		<noscript>Enable JavaScript and cookies to continue</noscript>
 		<script>setTimeout(() => { document.cookie = 'passed=1'; location.reload() }, 1000)</script>`
@@ -78,6 +79,7 @@ func TestRefusalsAndWalls(t *testing.T) {
 }
 
 func TestLogin(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("it would open a window on the desktop")
 	}

@@ -16,7 +16,7 @@ import (
 
 // act does the job's action, and words what came of it.
 func (j *job) act(parent context.Context, s *session) error {
-	ctx, cancel := context.WithTimeout(parent, j.Visit.Timeout)
+	ctx, cancel := s.within(parent, j.Visit.Timeout)
 	defer cancel()
 	s.action.Store(&j.Action)
 	defer s.action.Store(new(browser.Action))
@@ -25,7 +25,7 @@ func (j *job) act(parent context.Context, s *session) error {
 		return errors.New("the page closed itself. Start again with `browse open URL`")
 	}
 	text, err := j.perform(ctx, s)
-	if err != nil && s.crashed.Load() {
+	if err != nil && s.crashed() {
 		return errors.New("the page crashed. Start again with `browse open URL`")
 	}
 	if err != nil && (ctx.Err() != nil || timedOut(err) || errors.Is(err, errUnresponsive)) {
@@ -50,7 +50,7 @@ func (s *session) interrupt() {
 		_ = do(ctx, func() error { return w.send("Page.stopLoading", nil, nil) })
 	}
 	if do(ctx, func() error { return w.send("Runtime.terminateExecution", nil, nil) }) != nil {
-		s.crashed.Store(true)
+		s.crash()
 	}
 }
 

@@ -124,7 +124,7 @@ func (e *engine) take(ctx context.Context) (*tab, error) {
 		}()
 		return nil, ctx.Err()
 	}
-	if err == nil && taken.crashed.Load() {
+	if err == nil && taken.crashed() {
 		go taken.close()
 		return e.take(ctx)
 	}

@@ -41,6 +41,9 @@ func (s *server) answer(ctx context.Context, request browser.Request) (reply bro
 	case j.engine != nil && j.engine.dead():
 		j.reply.Died = true
 		s.retire()
+	case j.spent != nil && j.spent.crashed():
+		// It may have died while it waited for a job, so the client tries once more.
+		j.reply.Died = true
 	}
 	if err != nil {
 		j.reply.Error, j.reply.Code = brief(err), fault.Code(err)
@@ -113,7 +116,7 @@ func (j *job) visitOnce(ctx context.Context) error {
 	if j.Job == browser.JobRender {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, j.Visit.Timeout)
+	ctx, cancel := t.within(ctx, j.Visit.Timeout)
 	defer cancel()
 	var element playwright.Locator
 	if j.View.Selector != "" {
@@ -129,7 +132,7 @@ func (j *job) visitOnce(ctx context.Context) error {
 
 // load takes a tab to the request's page, and waits until that is ready.
 func (j *job) load(ctx context.Context, t *tab) (reading, error) {
-	ctx, cancel := context.WithTimeout(ctx, j.Visit.Timeout)
+	ctx, cancel := t.within(ctx, j.Visit.Timeout)
 	defer cancel()
 	if err := t.aim(ctx, j.Request, j.server.network(j.Proxy)); err != nil {
 		return reading{}, err

@@ -114,7 +114,7 @@ func (j *job) browse(ctx context.Context) error {
 		place.vacate()
 		return nil
 	case verb == browser.Open:
-		if s == nil || s.crashed.Load() || !s.findWindow() || s.local && !j.AllowFiles {
+		if s == nil || s.crashed() || !s.findWindow() || s.local && !j.AllowFiles {
 			place.vacate()
 			if s, err = j.newSession(ctx); err != nil {
 				return err

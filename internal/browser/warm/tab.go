@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -30,7 +30,8 @@ type tab struct {
 	gate    *gate
 	traffic traffic
 	journal journal
-	crashed atomic.Bool
+	life    context.Context // ends when the page crashes
+	crash   func()
 	window  // the current one
 
 	mu    sync.Mutex
@@ -47,6 +48,7 @@ type window struct {
 // newTab makes a tab that is ready to read text, since that is the job to be quick at.
 func newTab(e *engine) (t *tab, err error) {
 	t = &tab{engine: e, rules: rules{textOnly: true}}
+	t.life, t.crash = context.WithCancel(context.Background())
 	if t.gate, err = newGate(); err != nil {
 		return nil, err
 	}
@@ -82,6 +84,18 @@ func newTab(e *engine) (t *tab, err error) {
 	return t, nil
 }
 
+func (t *tab) crashed() bool { return t.life.Err() != nil }
+
+// within limits work on the tab. It also ends at a crash, after which DevTools would never answer.
+func (t *tab) within(parent context.Context, limit time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(parent, limit)
+	stop := context.AfterFunc(t.life, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
 func (t *tab) attach(page playwright.Page) (window, error) {
 	session, err := t.context.NewCDPSession(page)
 	if err != nil {
@@ -92,7 +106,7 @@ func (t *tab) attach(page playwright.Page) (window, error) {
 	if err != nil {
 		return window{}, err
 	}
-	page.OnCrash(func(playwright.Page) { t.crashed.Store(true) })
+	page.OnCrash(func(playwright.Page) { t.crash() })
 	page.OnClose(func(playwright.Page) { t.gate.forget(func(window string) bool { return window == id.TargetID }) })
 	onEvent(line, "Fetch.requestPaused", func(paused pausedRequest) { go t.screenRequest(line, paused) })
 	return window{line, id, page}, t.intercept(line)
