@@ -5,10 +5,10 @@ import (
 	"iter"
 	"os"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Passage is some lines of one file.
@@ -70,18 +70,9 @@ func (c *candidate) passage(text string, project *config.Project) Passage {
 	p := Passage{Path: c.file.path, FirstLine: 1 + strings.Count(text[:c.start], "\n")}
 	for line := range strings.Lines(strings.TrimRight(project.Redact(body), "\r\n")) {
 		// The clone frees the line from the reader's buffer.
-		p.Lines = append(p.Lines, strings.Clone(printable(line)))
+		p.Lines = append(p.Lines, strings.Clone(plain.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\r", ""))))
 	}
 	return p
-}
-
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' {
-			return -1
-		}
-		return r
-	}, line)
 }
 
 // shorten drops the last line, or half of the only one.
@@ -97,7 +88,7 @@ func (p Passage) size() int { return utf8.RuneCountInString(p.text()) }
 
 func (p Passage) text() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "=== %s:%d-%d ===\n", printable(p.Path), p.FirstLine, p.FirstLine+len(p.Lines)-1)
+	fmt.Fprintf(&text, "=== %s:%d-%d ===\n", strings.ReplaceAll(plain.Printable(p.Path), "\n", " "), p.FirstLine, p.FirstLine+len(p.Lines)-1)
 	for i, line := range p.Lines {
 		fmt.Fprintf(&text, "%d\t%s\n", p.FirstLine+i, line)
 	}

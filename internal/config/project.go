@@ -7,9 +7,13 @@
 package config
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
+
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // StateDirName is the folder that marks a project's root.
@@ -68,9 +72,14 @@ func (p *Project) StatePath(names ...string) string {
 // GitRoot is the top of the work tree that holds the project, if there is one.
 func (p *Project) GitRoot() (string, bool) { return nearest(p.Root, ".git") }
 
+// Git prepares a git command in the project. A repository's fsmonitor setting names a program, which it must not run.
+func (p *Project) Git(ctx context.Context, args ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, "git", append([]string{"-C", p.Root, "-c", "core.fsmonitor=false"}, args...)...)
+}
+
 // outer returns the project that this one is nested in, or nil.
 func (p *Project) outer() *Project {
-	if exists(filepath.Join(p.Root, ".git")) || !exists(p.StatePath()) || filepath.Dir(p.Root) == p.Root {
+	if safefile.Exists(filepath.Join(p.Root, ".git")) || !safefile.Exists(p.StatePath()) || filepath.Dir(p.Root) == p.Root {
 		return nil
 	}
 	if root, ok := nearest(filepath.Dir(p.Root), StateDirName, ".git"); ok {
@@ -83,7 +92,7 @@ func (p *Project) outer() *Project {
 func nearest(dir string, names ...string) (string, bool) {
 	for {
 		for _, name := range names {
-			if exists(filepath.Join(dir, name)) {
+			if safefile.Exists(filepath.Join(dir, name)) {
 				return dir, true
 			}
 		}
@@ -93,9 +102,4 @@ func nearest(dir string, names ...string) (string, bool) {
 		}
 		dir = parent
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

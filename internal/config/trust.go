@@ -1,11 +1,11 @@
 package config
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,7 +101,7 @@ func inGitIndex(path string) bool {
 		return false
 	}
 	// Case is ignored because a tracked .ENV opens as .env on macOS and Windows.
-	listed, err := exec.Command("git", "-C", dir, "-c", "core.fsmonitor=false", "ls-files", "--", ":(icase,literal)"+name).Output()
+	listed, err := At(dir).Git(context.Background(), "ls-files", "--", ":(icase,literal)"+name).Output()
 	// When git cannot tell us, the file gets no benefit of the doubt.
 	return err != nil || len(listed) > 0
 }

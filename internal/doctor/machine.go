@@ -98,9 +98,7 @@ func (c *checkup) ignored(ctx context.Context, name string, always bool) {
 			return
 		}
 	}
-	git := func(args ...string) error {
-		return exec.CommandContext(ctx, "git", append([]string{"-C", c.project.Root, "-c", "core.fsmonitor=false"}, args...)...).Run()
-	}
+	git := func(args ...string) error { return c.project.Git(ctx, args...).Run() }
 	err = git("check-ignore", "--quiet", "--", name)
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	switch {

@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // admonitionKinds are the classes that say what kind of aside a block is.
@@ -22,7 +24,7 @@ func isAdmonition(n *html.Node) bool {
 // quoteAdmonition makes a quote that begins with the admonition's title, or else its kind.
 func quoteAdmonition(n *html.Node) {
 	title := find(n, func(c *html.Node) bool {
-		return isHeading(c) || containsAny(attr(c, "class"), "title", "Heading", "heading")
+		return isHeading(c) || plain.ContainsAny(attr(c, "class"), "title", "Heading", "heading")
 	})
 	if title != nil && strings.HasPrefix(textOf(n), textOf(title)) && len(textOf(title)) < 100 {
 		setText(title, textOf(title))

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 var permalinkClasses = []string{"headerlink", "hash-link", "header-anchor", "anchorjs-link", "permalink", "id_link", "doc-anchor"}
@@ -53,7 +55,7 @@ func adoptAnchor(heading *html.Node) {
 	id := anchorOf(heading)
 	if id == "" && isHeading(heading) {
 		for n, level := heading, 0; n.Parent != nil && level < 5 && id == "" && startsParent(n); n, level = n.Parent, level+1 {
-			if n.Parent.DataAtom == atom.Section || containsAny(attr(n.Parent, "class"), "sect", "chapter") {
+			if n.Parent.DataAtom == atom.Section || plain.ContainsAny(attr(n.Parent, "class"), "sect", "chapter") {
 				id = anchorOf(n.Parent)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // trimDocument takes the furniture out of something that is known to be content.
@@ -48,6 +50,6 @@ func isFolded(b *box) bool {
 			return true
 		}
 	}
-	return containsAny(attr(b.Node, "role"), "tabpanel", "region") || hasAttr(b.Node, "aria-labelledby") ||
-		containsAny(attr(b.Node, "class")+attr(b.Node, "id"), "collaps", "spoiler", "tab", "answer", "toggle")
+	return plain.ContainsAny(attr(b.Node, "role"), "tabpanel", "region") || hasAttr(b.Node, "aria-labelledby") ||
+		plain.ContainsAny(attr(b.Node, "class")+attr(b.Node, "id"), "collaps", "spoiler", "tab", "answer", "toggle")
 }

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // gutterClasses mark the line numbers that highlighters put beside code.
@@ -42,7 +44,7 @@ func isCodeBlock(n *html.Node, class string) bool {
 	case atom.Div, atom.Table:
 		return class != "" && hasClass(n, editorClasses...) || n.DataAtom == atom.Table && isNumberedLines(n) ||
 			class == "fragment" && find(n, isCodeLine) != nil || // Doxygen
-			containsAny(attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(attr(n, "style"), "monospace")
+			plain.ContainsAny(attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(attr(n, "style"), "monospace")
 	}
 	return false
 }
@@ -77,7 +79,7 @@ func isCounting(text string) bool {
 var copyLabels = []string{"copy", "copy code", "copied", "copied!", "copy to clipboard", "copy copied!", "复制", "复制代码"}
 
 func isCopyButton(n *html.Node, class string) bool {
-	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || containsAny(class, "copy", "Copy", "clipboard") {
+	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || plain.ContainsAny(class, "copy", "Copy", "clipboard") {
 		if find(n, is(atom.Pre, atom.Code, atom.P)) == nil {
 			return hasClass(n, "copybutton", "copybtn") || attr(n, "id") == "copy-path" || slices.Contains(copyLabels, strings.ToLower(textOf(n)))
 		}
@@ -182,8 +184,8 @@ func isGutter(n *html.Node) bool {
 	if text := n.FirstChild; text != nil && text.Type == html.TextNode && !isNumbers(text.Data) { // most tokens, quickly
 		return false
 	}
-	isNamed := hasClass(n, gutterClasses...) || containsAny(attr(n, "class"), gutterWords...)
-	cannotBeCopied := attr(n, "aria-hidden") == "true" || containsAny(attr(n, "style"), "user-select:none", "user-select: none")
+	isNamed := hasClass(n, gutterClasses...) || plain.ContainsAny(attr(n, "class"), gutterWords...)
+	cannotBeCopied := attr(n, "aria-hidden") == "true" || plain.ContainsAny(attr(n, "style"), "user-select:none", "user-select: none")
 	return (isNamed || cannotBeCopied) && isNumbers(textOf(n)) && !isCodeLine(n)
 }
 
@@ -225,7 +227,7 @@ func declaredLanguage(n *html.Node) string {
 			return strings.TrimSuffix(classes[i+1], ";")
 		}
 		for _, prefix := range languagePrefixes {
-			if name, ok := strings.CutPrefix(class, prefix); ok && !containsAny(name, "wrap", "container", "block", "line") {
+			if name, ok := strings.CutPrefix(class, prefix); ok && !plain.ContainsAny(name, "wrap", "container", "block", "line") {
 				return name
 			}
 		}

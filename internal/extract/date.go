@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // dateMeta names the <meta> tags that hold a publication date, the surest first.
@@ -35,7 +37,7 @@ func mayHoldDate(n *html.Node) bool {
 	if n.DataAtom == atom.Time || attr(n, "itemprop") == "datePublished" {
 		return true
 	}
-	if class := attr(n, "class"); containsAny(class, "date", "Date", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
+	if class := attr(n, "class"); plain.ContainsAny(class, "date", "Date", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
 		for word := range nameWords(class) {
 			if slices.Contains([]string{"date", "pubdate", "dateline", "published", "byline", "meta"}, word) {
 				return true
@@ -88,7 +90,7 @@ func isAboutOtherPages(n *html.Node) bool {
 		return true
 	}
 	if n.DataAtom != atom.Article && n.DataAtom != atom.Li {
-		return containsAny(attr(n, "class"), "related", "-card", "teaser") && find(n, is(atom.H1)) == nil
+		return plain.ContainsAny(attr(n, "class"), "related", "-card", "teaser") && find(n, is(atom.H1)) == nil
 	}
 	isLike := func(other *html.Node) bool { return other != nil && other.DataAtom == n.DataAtom }
 	heading := find(n, isHeading)
@@ -102,7 +104,7 @@ func isRevisionDate(n *html.Node) bool {
 		label += before.Data
 	}
 	label = strings.ToLower(label + textOf(n))
-	return containsAny(label, "updated", "modified", "edited") && !strings.Contains(label, "publish")
+	return plain.ContainsAny(label, "updated", "modified", "edited") && !strings.Contains(label, "publish")
 }
 
 // readDay finds a date in a short text and writes it as YYYY-MM-DD.

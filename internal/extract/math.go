@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // mathForms writes MathML's layout elements as TeX, for formulas that carry no source.
@@ -32,7 +34,7 @@ func rewriteMath(n *html.Node, class string) bool {
 		tex, display = n.FirstChild.Data, strings.Contains(attr(n, "type"), "display")
 	case n.DataAtom == atom.Math:
 		tex, display = mathTeX(n), attr(n, "display") == "block"
-	case n.Data != "mjx-container" && !containsAny(class, "math", "Math", "katex", "latex"):
+	case n.Data != "mjx-container" && !plain.ContainsAny(class, "math", "Math", "katex", "latex"):
 		return false
 	case hasClass(n, "MathJax_Preview") || strings.HasPrefix(class, "MathJax") && isMathSource(nextElement(n)):
 		remove(n)
@@ -70,7 +72,7 @@ func formula(tex string, display bool) *html.Node {
 }
 
 func loadsTypesetter(n *html.Node) bool {
-	return n.DataAtom == atom.Script && containsAny(strings.ToLower(attr(n, "src")), "mathjax", "katex")
+	return n.DataAtom == atom.Script && plain.ContainsAny(strings.ToLower(attr(n, "src")), "mathjax", "katex")
 }
 
 var bareMath = sync.OnceValue(func() *regexp.Regexp {

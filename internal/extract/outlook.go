@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // kind is the sort of page, which decides how much each signal counts.
@@ -127,7 +129,7 @@ func (page *outlook) isThread(h *head) bool {
 	}
 	mentions := 0
 	for name := range page.names {
-		if containsAny(name, "orum", "hread", "opic", "iscussion") && !containsAny(name, "omment", "disqus", "opics", "hreads", "thread-alt", "thread-odd", "thread-even") {
+		if plain.ContainsAny(name, "orum", "hread", "opic", "iscussion") && !plain.ContainsAny(name, "omment", "disqus", "opics", "hreads", "thread-alt", "thread-odd", "thread-even") {
 			mentions++
 		}
 	}

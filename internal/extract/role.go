@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // role is what an element's tag, ARIA role, classes and id say that it is for. An element may have several.
@@ -194,7 +196,7 @@ func roleOfMarkup(n *html.Node) (r role) {
 func isHidden(n *html.Node) bool {
 	for _, a := range n.Attr {
 		if a.Key == "hidden" && a.Val != "until-found" ||
-			a.Key == "style" && containsAny(a.Val, "display:none", "display: none", "visibility:hidden", "visibility: hidden") {
+			a.Key == "style" && plain.ContainsAny(a.Val, "display:none", "display: none", "visibility:hidden", "visibility: hidden") {
 			return true
 		}
 	}

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // How much text may stand around a gap before the page counts as already there.
@@ -58,7 +60,7 @@ func isNamedBlock(n *html.Node) bool { return attr(n, "id") != "" && (isBlock(n)
 
 // awaitsVisitor reports whether a blank is named as one that stays empty until someone acts.
 func awaitsVisitor(n *html.Node) bool {
-	return containsAny(strings.ToLower(attr(n, "id")), "search", "error", "toast", "modal", "tooltip", "cookie")
+	return plain.ContainsAny(strings.ToLower(attr(n, "id")), "search", "error", "toast", "modal", "tooltip", "cookie")
 }
 
 // isSkeleton reports whether a blank element is a stand-in for content on its way.
@@ -68,7 +70,7 @@ func isSkeleton(n *html.Node) bool {
 
 func isLoadingMark(n *html.Node) bool {
 	return attr(n, "aria-busy") == "true" || attr(n, "role") == "progressbar" ||
-		containsAny(strings.ToLower(attr(n, "class")+" "+attr(n, "id")), "skeleton", "spinner", "loading", "loader", "shimmer", "animate-pulse")
+		plain.ContainsAny(strings.ToLower(attr(n, "class")+" "+attr(n, "id")), "skeleton", "spinner", "loading", "loader", "shimmer", "animate-pulse")
 }
 
 var loadingPhrases = []string{
@@ -92,7 +94,7 @@ func isPlaceholder(text string) bool {
 }
 
 func asksForScripts(text string) bool {
-	return containsAny(text, "enable javascript", "javascript enabled", "requires javascript", "javascript is required",
+	return plain.ContainsAny(text, "enable javascript", "javascript enabled", "requires javascript", "javascript is required",
 		"javascript is disabled", "javascript must be enabled",
 		"turn on javascript", "javascript is not available", "启用 javascript", "启用javascript")
 }
@@ -115,15 +117,15 @@ func (s *survey) scriptFillsBlank() bool {
 			continue
 		}
 		code := script.FirstChild.Data
-		if s.prose == 0 && containsAny(code, "document.write(", "attachShadow(", "body.innerHTML") ||
+		if s.prose == 0 && plain.ContainsAny(code, "document.write(", "attachShadow(", "body.innerHTML") ||
 			s.prose+s.listed == 0 && strings.Contains(code, "body.append") && !strings.Contains(code, ".src") { // and does not just load another script
 			return true
 		}
-		if !containsAny(code, ".innerHTML", ".textContent", ".innerText", ".append", ".insertAdjacent", ".replaceChildren", ".html(", "render(") {
+		if !plain.ContainsAny(code, ".innerHTML", ".textContent", ".innerText", ".append", ".insertAdjacent", ".replaceChildren", ".html(", "render(") {
 			continue
 		}
 		for _, blank := range blanks[:min(len(blanks), 20)] {
-			if containsAny(code, namesInScripts(attr(blank, "id"))...) {
+			if plain.ContainsAny(code, namesInScripts(attr(blank, "id"))...) {
 				return true
 			}
 		}

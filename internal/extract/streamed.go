@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // placeStreamed does what React's inline scripts would: the server sends slow
@@ -52,7 +54,7 @@ func isMovedByScript(n *html.Node) bool {
 	}
 	id, script := attr(n, "id"), nextElement(n)
 	return id != "" && script != nil && script.DataAtom == atom.Script && script.FirstChild != nil &&
-		containsAny(script.FirstChild.Data, `"`+id+`"`, "'"+id+"'") && !strings.Contains(script.FirstChild.Data, "addEventListener")
+		plain.ContainsAny(script.FirstChild.Data, `"`+id+`"`, "'"+id+"'") && !strings.Contains(script.FirstChild.Data, "addEventListener")
 }
 
 // dropFallback removes the spinner that lies between a placeholder and its closing comment.

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // ampleText is more than a shell or a wall has to say.
@@ -50,7 +52,7 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 	}
 	switch n.DataAtom {
 	case atom.Script:
-		if kind := attr(n, "type"); kind == "" || kind == "module" || containsAny(kind, "javascript", "babel") {
+		if kind := attr(n, "type"); kind == "" || kind == "module" || plain.ContainsAny(kind, "javascript", "babel") {
 			s.scripts = append(s.scripts, n)
 		}
 		return false
@@ -104,7 +106,7 @@ func (s *survey) visit(n *html.Node, at place) (filled bool) {
 // isOwnFrame reports whether n is a frame with a relative address, or with its page inline.
 func isOwnFrame(n *html.Node) bool {
 	source := attr(n, "src")
-	return n.DataAtom != atom.Input && (hasAttr(n, "srcdoc") || source != "" && !containsAny(source, "//", "about:", "javascript:", "data:"))
+	return n.DataAtom != atom.Input && (hasAttr(n, "srcdoc") || source != "" && !plain.ContainsAny(source, "//", "about:", "javascript:", "data:"))
 }
 
 // wrapsContent reports whether a form is the whole page, as in ASP.NET.
@@ -117,7 +119,7 @@ func wrapsContent(form *html.Node) bool {
 func isMenu(n *html.Node) bool {
 	return is(atom.Nav, atom.Header, atom.Footer, atom.Aside, atom.Dialog)(n) ||
 		hasClass(n, "nav", "navbar", "menu", "header", "footer", "sidebar", "cookie-banner") ||
-		containsAny(attr(n, "role"), "navigation", "banner", "contentinfo", "dialog")
+		plain.ContainsAny(attr(n, "role"), "navigation", "banner", "contentinfo", "dialog")
 }
 
 func (s *survey) read(text string, at place) bool {

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Wall is something that a site shows in place of a page. Its value reads well in a sentence.
@@ -73,7 +75,7 @@ func (s *survey) isWordless() bool { return s.prose < 20 && s.listed < 100 }
 
 func (s *survey) isChallenge(title, said string) bool {
 	isBrief := s.prose < proseOnForm
-	saysSo := containsAny(said, challengePhrases...) || title == "just a moment..."
+	saysSo := plain.ContainsAny(said, challengePhrases...) || title == "just a moment..."
 	if s.runsAny(challengeScripts) {
 		return isBrief || saysSo
 	}
@@ -81,44 +83,44 @@ func (s *survey) isChallenge(title, said string) bool {
 }
 
 func (s *survey) isCaptcha(title, said string) bool {
-	if s.prose < minProse && containsAny(said, "captcha to continue", "captcha to proceed") {
+	if s.prose < minProse && plain.ContainsAny(said, "captcha to continue", "captcha to proceed") {
 		return true
 	}
 	if !s.hasCaptcha() || slices.ContainsFunc(s.fields, isPersonalField) {
 		return false
 	}
-	return containsAny(said, captchaPhrases...) || strings.Contains(title+s.headline, "captcha") ||
+	return plain.ContainsAny(said, captchaPhrases...) || strings.Contains(title+s.headline, "captcha") ||
 		s.isWordless() && !slices.ContainsFunc(s.blanks, isMount)
 }
 
 func (s *survey) isSignIn(title, said string) bool {
-	demands := containsAny(said, signInDemands...) && !strings.Contains(said, "comment")
+	demands := plain.ContainsAny(said, signInDemands...) && !strings.Contains(said, "comment")
 	if slices.ContainsFunc(s.fields, func(n *html.Node) bool { return attr(n, "type") == "password" }) {
-		return demands || containsAny(title+" "+s.headline, signInTitles...) || s.isWordless() && s.headline == ""
+		return demands || plain.ContainsAny(title+" "+s.headline, signInTitles...) || s.isWordless() && s.headline == ""
 	}
 	// Some sites ask for the name first, and some only link to where one signs in.
 	asksName := slices.ContainsFunc(s.fields, isPersonalField) && hasAnyPrefix(title, signInTitles...)
-	return s.listed < proseOnForm && (asksName || demands && (s.prose < proseOnForm/2 || containsAny(s.headline, signInDemands...)))
+	return s.listed < proseOnForm && (asksName || demands && (s.prose < proseOnForm/2 || plain.ContainsAny(s.headline, signInDemands...)))
 }
 
 // isPersonalField tells a comment, contact or account form from one that only holds a CAPTCHA.
 func isPersonalField(n *html.Node) bool {
-	if containsAny(strings.ToLower(attr(n, "name")), "captcha", "turnstile") {
+	if plain.ContainsAny(strings.ToLower(attr(n, "name")), "captcha", "turnstile") {
 		return false
 	}
-	return n.DataAtom == atom.Textarea || containsAny(attr(n, "type")+attr(n, "autocomplete")+attr(n, "name"), "email", "password", "username")
+	return n.DataAtom == atom.Textarea || plain.ContainsAny(attr(n, "type")+attr(n, "autocomplete")+attr(n, "name"), "email", "password", "username")
 }
 
 func (s *survey) runsAny(marks []string) bool {
 	return slices.ContainsFunc(s.scripts, func(script *html.Node) bool {
-		return containsAny(attr(script, "src"), marks...) || script.FirstChild != nil && containsAny(script.FirstChild.Data, marks...)
+		return plain.ContainsAny(attr(script, "src"), marks...) || script.FirstChild != nil && plain.ContainsAny(script.FirstChild.Data, marks...)
 	})
 }
 
 func (s *survey) hasCaptcha() bool {
 	isWidget := func(n *html.Node) bool {
 		names := attr(n, "class") + attr(n, "id") + attr(n, "name") + attr(n, "src") + attr(n, "action")
-		return containsAny(strings.ToLower(names), captchaNames...)
+		return plain.ContainsAny(strings.ToLower(names), captchaNames...)
 	}
 	return slices.ContainsFunc(s.blanks, isWidget) || s.runsAny([]string{"captcha-delivery.com"}) ||
 		slices.ContainsFunc(s.fields, func(n *html.Node) bool {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // inlineCode judges a program that is given on the command line or in a
@@ -38,7 +40,7 @@ func (c *call) inlineCode(language, code string) {
 			c.note(particular, listed("!environment"))
 		}
 	case "perl":
-		if !perlSubstitution().MatchString(code) || containsAny(code, "@{", "${\\", "(?{", "$ENV") {
+		if !perlSubstitution().MatchString(code) || plain.ContainsAny(code, "@{", "${\\", "(?{", "$ENV") {
 			c.scanCode(language, code)
 		}
 	case "python", "js", "ruby", "php":
@@ -73,7 +75,7 @@ var (
 
 // In awk only double quotes make a string, and one inside /a pattern/ only seems to start one.
 func withoutAwkString(quoted string) string {
-	if quoted[0] == '"' && !containsAny(quoted, "print", "getline", "system", "ENVIRON") {
+	if quoted[0] == '"' && !plain.ContainsAny(quoted, "print", "getline", "system", "ENVIRON") {
 		return `""`
 	}
 	return quoted
@@ -152,7 +154,7 @@ func riskyPhrase(language, code string) string {
 func codeWords(code string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		for line := range strings.Lines(code) {
-			imports := containsAny(line, "import ", "require(")
+			imports := plain.ContainsAny(line, "import ", "require(")
 			for at := 0; at < len(line); at++ {
 				start := at
 				for at < len(line) && (isWordByte(line[at]) || line[at] == '_') {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 func (c *call) read(file string) {
@@ -20,7 +21,7 @@ func (c *call) read(file string) {
 		c.runTime(file, false)
 	case strings.HasPrefix(resolved, "/dev/tcp/") || strings.HasPrefix(resolved, "/dev/udp/"):
 		c.note(particular, listed("!network"))
-	case strings.HasPrefix(resolved, "/proc/") && containsAny(resolved+"/", "/root/", "/cwd/", "/fd/", "/mem/"), inList("disks", resolved):
+	case strings.HasPrefix(resolved, "/proc/") && plain.ContainsAny(resolved+"/", "/root/", "/cwd/", "/fd/", "/mem/"), inList("disks", resolved):
 		c.note(particular, "reads "+c.show(resolved)+", which can lead to any file")
 	case c.paths.Secret(c.absolute(file)) || len(c.links) > 0 && c.paths.Secret(resolved) || couldMatchEnv(file):
 		c.readsSecret(resolved)

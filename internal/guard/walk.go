@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // A result is what is known once a statement has run.
@@ -26,7 +28,7 @@ func (t *trial) script(source string, s *scope, input string) result {
 	}
 	// The parser takes a carriage return for a space, and bash for a letter. At the end of every line they come to the same.
 	returns := strings.Count(source, "\r")
-	if containsAny(source, "\x00", "\\\r") || returns > 0 && (returns != strings.Count(source, "\r\n") || returns != strings.Count(source, "\n")) {
+	if plain.ContainsAny(source, "\x00", "\\\r") || returns > 0 && (returns != strings.Count(source, "\r\n") || returns != strings.Count(source, "\n")) {
 		t.find(fixed, source, "holds a NUL byte or a stray carriage return, which shells read in different ways")
 	}
 	// A shell runs the lines ahead of a syntax error, so they are judged too.

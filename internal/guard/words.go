@@ -15,6 +15,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // An expander turns the words of one command into arguments, and judges the commands inside them.
@@ -151,7 +152,7 @@ func (x *expander) prepare(node syntax.Node) (lost string) {
 
 // anyOutput is what >(command) may be fed. Its writer has yet to be judged, so the whole line is the evidence.
 func (x *expander) anyOutput() string {
-	if containsAny(x.line, "curl ", "wget ") {
+	if plain.ContainsAny(x.line, "curl ", "wget ") {
 		return fetched
 	}
 	return blur(x.input)
@@ -165,7 +166,7 @@ func (x *expander) substitute(node syntax.Node, stmts []*syntax.Stmt, input stri
 }
 
 func (x *expander) hiddenCommand(value string, signs ...string) {
-	if len(value) < 200 && !strings.Contains(value, "\n") && containsAny(value, signs...) {
+	if len(value) < 200 && !strings.Contains(value, "\n") && plain.ContainsAny(value, signs...) {
 		x.find(fixed, value, "may hide a command")
 	}
 }
@@ -251,7 +252,3 @@ func (x *expander) Set(name string, value expand.Variable) error {
 
 // Each is for package expand, which needs it only for expansions that the guard refuses.
 func (*expander) Each(func(string, expand.Variable) bool) {}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}

@@ -129,6 +129,7 @@ func TestCrawlFeedsBatch(t *testing.T) {
 	h := connect(t, user)
 	listing := h.ok("crawl", `{"url":"`+address+`","include":["/post/**"]}`, "Saved 2 pages", "/post/1\t2026-01-02")
 	h.ok("crawl", `{"url":"`+address+`","limit":1}`, "Stopped at limit 1")
+	h.ok("crawl", `{"url":"`+address+`","query":"second"}`, "/post/2 ===", "The second post.")
 	job := `{"inputs":"` + regexp.MustCompile(`\S+\.jsonl`).FindString(listing) + `","prompt":"Sum up: {{markdown}}","output":"out.csv"`
 	h.ok("batch", job+`,"dry_run":true}`, "The first post.")
 	h.ok("batch", job+`}`, "out.csv")

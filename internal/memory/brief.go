@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // BriefOptions suit a brief to its reader. The zero value asks for everything.
@@ -150,10 +152,10 @@ func lessonsPart(lessons []Lesson, loaded, leftOut int) string {
 		}
 	}
 	if loaded > 0 {
-		fmt.Fprintf(&part, "Your rules files hold %s, not repeated here.\n", count(loaded, "lesson"))
+		fmt.Fprintf(&part, "Your rules files hold %s, not repeated here.\n", plain.Count(loaded, "lesson"))
 	}
 	if leftOut > 0 {
-		fmt.Fprintf(&part, "%s did not fit: `devinify lesson search WORDS` finds them, and `devinify brief` prints all.\n", count(leftOut, "more lesson"))
+		fmt.Fprintf(&part, "%s did not fit: `devinify lesson search WORDS` finds them, and `devinify brief` prints all.\n", plain.Count(leftOut, "more lesson"))
 	}
 	if part.Len() == 0 {
 		return "There are no lessons yet. After a correction or a mended mistake, run `devinify lesson add TEXT`."

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 const (
@@ -186,5 +188,5 @@ func (st *state) lessonsAlarm(write bool) string {
 		return ""
 	}
 	return fmt.Sprintf("%s vanished from %s, such as %q. Unless that was meant, run `devinify lesson restore`: it brings back what is missing and keeps what is new.",
-		count(len(lost), "lesson"), lost[0].File, gist(lost[0].Text))
+		plain.Count(len(lost), "lesson"), lost[0].File, gist(lost[0].Text))
 }

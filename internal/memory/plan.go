@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 const (
@@ -51,7 +53,7 @@ func (p Plan) title() string {
 	if len(p.Steps) == 0 {
 		return fmt.Sprintf("Plan in %s, with no steps yet:", p.File)
 	}
-	return fmt.Sprintf("Plan in %s, %d of %s done:", p.File, len(p.Steps)-len(p.Open()), count(len(p.Steps), "step"))
+	return fmt.Sprintf("Plan in %s, %d of %s done:", p.File, len(p.Steps)-len(p.Open()), plain.Count(len(p.Steps), "step"))
 }
 
 // String is the step as it is shown in a plan.
@@ -216,11 +218,9 @@ func splitCheck(lines string) (text, check string) {
 		code := strings.TrimLeft(span, "`")
 		if ticks := span[:len(span)-len(code)]; ticks != "" {
 			if command, rest, closed := strings.Cut(code, ticks); closed {
-				return oneLine(lines[:at] + " " + strings.TrimPrefix(rest, ")")), strings.TrimSpace(strings.ReplaceAll(command, "\n", " "))
+				return plain.OneLine(lines[:at] + " " + strings.TrimPrefix(rest, ")")), strings.TrimSpace(strings.ReplaceAll(command, "\n", " "))
 			}
 		}
 	}
-	return oneLine(lines), ""
+	return plain.OneLine(lines), ""
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

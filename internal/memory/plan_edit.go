@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Plan returns the current plan.
@@ -62,13 +63,13 @@ func (s *Store) acceptStep(step Step) (Step, error) {
 		return step, err
 	}
 	// The text may come with a bullet, a checkbox or a check of its own.
-	if d := parseText(oneLine(text)); len(d.lines) == 1 {
+	if d := parseText(plain.OneLine(text)); len(d.lines) == 1 {
 		if box, found := d.checkbox(0); found && box.mark.End+1 < len(d.Text) {
 			text = d.Text[box.mark.End+1:]
 		}
 	}
 	given := step.Check
-	if step.Text, step.Check = splitCheck(oneLine(text)); strings.TrimSpace(given) == "" {
+	if step.Text, step.Check = splitCheck(plain.OneLine(text)); strings.TrimSpace(given) == "" {
 		return step, nil
 	}
 	if step.Check, err = s.accept("check", given); err == nil && strings.Contains(step.Check, "\n") {
@@ -90,7 +91,7 @@ func (s *Store) NewPlan(ctx context.Context, goal string, steps ...Step) (string
 		}
 		items = append(items, "- [ ] "+step.source())
 	}
-	body := strings.TrimSpace(goalLabel + oneLine(goal) + "\n\n" + strings.Join(items, "\n"))
+	body := strings.TrimSpace(goalLabel + plain.OneLine(goal) + "\n\n" + strings.Join(items, "\n"))
 	return s.change(ctx, func(st *state) (string, error) {
 		if _, err := st.writable(st.planFile); err != nil {
 			return "", err
@@ -101,7 +102,7 @@ func (s *Store) NewPlan(ctx context.Context, goal string, steps ...Step) (string
 			if err != nil {
 				return "", err
 			}
-			report += fmt.Sprintf(" The old one, with %s, is in %s.", count(len(old.Open()), "open step"), saved)
+			report += fmt.Sprintf(" The old one, with %s, is in %s.", plain.Count(len(old.Open()), "open step"), saved)
 		}
 		return report, st.editPlan(len(steps), func(f *File) *Document { return f.replacePlan(body) })
 	})
@@ -187,7 +188,7 @@ func (p Plan) Step(number int) (Step, error) {
 	case len(p.Steps) == 0:
 		return Step{}, errors.New("the plan has no steps: add one with `devinify plan add STEP`")
 	case number < 1 || number > len(p.Steps):
-		return Step{}, fmt.Errorf("there is no step %d: the plan has %s, which `devinify plan` shows", number, count(len(p.Steps), "step"))
+		return Step{}, fmt.Errorf("there is no step %d: the plan has %s, which `devinify plan` shows", number, plain.Count(len(p.Steps), "step"))
 	}
 	return p.Steps[number-1], nil
 }

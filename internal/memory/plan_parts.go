@@ -3,6 +3,8 @@ package memory
 import (
 	"strings"
 	"unicode"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // part is a step, bullet or paragraph of a plan: what can vanish, and be brought back.
@@ -59,10 +61,10 @@ func describeParts(parts []part) string {
 		names = append(names, "the goal")
 	}
 	if steps > 0 {
-		names = append(names, count(steps, "step"))
+		names = append(names, plain.Count(steps, "step"))
 	}
 	if notes := len(parts) - goals - steps; notes > 0 {
-		names = append(names, count(notes, "note"))
+		names = append(names, plain.Count(notes, "note"))
 	}
 	if len(names) == 3 {
 		return names[0] + ", " + names[1] + " and " + names[2]

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // RestoreLessons brings back the lessons that vanished and leaves all others as they are.
@@ -93,7 +94,7 @@ func (st *state) putBack(lessons []Lesson) (string, error) {
 	}
 	const shown = 10
 	var report strings.Builder
-	fmt.Fprintf(&report, "Restored %s to %s:", count(len(lessons), "lesson"), strings.Join(names, " and "))
+	fmt.Fprintf(&report, "Restored %s to %s:", plain.Count(len(lessons), "lesson"), strings.Join(names, " and "))
 	for _, lesson := range lessons[:min(len(lessons), shown)] {
 		fmt.Fprintf(&report, "\n%s  %s", lesson.ID(), gist(lesson.Text))
 	}

@@ -72,13 +72,6 @@ func asItem(text string) string {
 	return text
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // gist is the start of a text, on one line.
 func gist(text string) string {
 	const width = 160

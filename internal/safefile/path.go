@@ -64,3 +64,9 @@ func ResolveInside(root, path string) (string, error) {
 	}
 	return resolved, nil
 }
+
+// Exists reports whether path leads to anything.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // openRepository lets git commit, wherever the repository's own folder is.
@@ -64,7 +65,7 @@ func linkedGitDir(top string) (gitDir, common string) {
 		return "", ""
 	}
 	common = filepath.Dir(filepath.Dir(gitDir))
-	if follow(gitDir, "gitdir", "") == filepath.Join(top, ".git") && filepath.Base(filepath.Dir(gitDir)) == "worktrees" && exists(filepath.Join(common, "HEAD")) {
+	if follow(gitDir, "gitdir", "") == filepath.Join(top, ".git") && filepath.Base(filepath.Dir(gitDir)) == "worktrees" && safefile.Exists(filepath.Join(common, "HEAD")) {
 		return gitDir, common
 	}
 	if follow(gitDir, "config", "worktree =") == top {
@@ -98,7 +99,7 @@ func (l *layout) protectGitDir(dir string) {
 // Git would stop at a folder in the place of one of these files, so a missing one is looked for afterwards.
 func (l *layout) protectGitFiles(dir string, names ...string) {
 	for _, name := range names {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); safefile.Exists(path) {
 			l.protect(path)
 		} else {
 			l.strays = append(l.strays, path)
@@ -109,7 +110,7 @@ func (l *layout) protectGitFiles(dir string, names ...string) {
 func (l *layout) protectSubmodules(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); entry.IsDir() && exists(filepath.Join(path, "HEAD")) {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() && safefile.Exists(filepath.Join(path, "HEAD")) {
 			l.protectGitDir(path)
 		} else if entry.IsDir() {
 			l.protectSubmodules(path)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // What stays readable in the home folder, besides the folders on PATH.
@@ -57,7 +58,7 @@ func (l *layout) showInstallation(path string) {
 	}
 	parent := filepath.Dir(path)
 	if filepath.Base(path) == "bin" && !slices.Contains([]string{".local", ".cargo", ".config"}, filepath.Base(parent)) &&
-		!protect.Inside(parent, l.paths.Root) && !exists(filepath.Join(parent, ".git")) &&
+		!protect.Inside(parent, l.paths.Root) && !safefile.Exists(filepath.Join(parent, ".git")) &&
 		(isFolder(filepath.Join(parent, "lib")) || isFolder(filepath.Join(parent, "libexec"))) {
 		l.show(parent)
 	}
@@ -99,7 +100,7 @@ func (l *layout) provideCaches(temp string) {
 		{"DOTNET_CLI_HOME", ""}, {"NUGET_PACKAGES", ""}, {"COMPOSER_CACHE_DIR", ""}, {"BUNDLE_USER_HOME", ""}, {"XDG_STATE_HOME", ""},
 	} {
 		dir := filepath.Join(own, strings.ToLower(c.variable))
-		if users := cmp.Or(os.Getenv(c.variable), c.usual); c.usual != "" && !l.network && filepath.IsAbs(users) && isFolder(users) && !exists(dir) {
+		if users := cmp.Or(os.Getenv(c.variable), c.usual); c.usual != "" && !l.network && filepath.IsAbs(users) && isFolder(users) && !safefile.Exists(dir) {
 			dir = l.paths.Real(users)
 			l.show(dir)
 		}

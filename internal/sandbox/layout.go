@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // An access is what a confined command may do with a path and all below it.
@@ -82,7 +83,7 @@ func (l *layout) visible(path string) bool {
 
 // show makes a path readable if it is hidden.
 func (l *layout) show(path string) {
-	if a := l.accessTo(path); (a == hidden || a == scratch) && !l.holdsRule(path, hidden, scratch) && exists(path) && !l.paths.Secret(path) {
+	if a := l.accessTo(path); (a == hidden || a == scratch) && !l.holdsRule(path, hidden, scratch) && safefile.Exists(path) && !l.paths.Secret(path) {
 		l.set(path, readable)
 	}
 }

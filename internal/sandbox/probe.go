@@ -66,9 +66,9 @@ func (s *Sandbox) probe(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case exists(filepath.Join(outside, "escaped")) || exists(filepath.Join(project.Root, ".git", "hooks", "planted")):
+	case safefile.Exists(filepath.Join(outside, "escaped")) || safefile.Exists(filepath.Join(project.Root, ".git", "hooks", "planted")):
 		return errors.New("a write that had to fail went through")
-	case !exists(filepath.Join(project.Root, "ran")):
+	case !safefile.Exists(filepath.Join(project.Root, "ran")):
 		if first, _, _ := strings.Cut(complaint.String(), "\n"); first != "" {
 			return errors.New(first)
 		}

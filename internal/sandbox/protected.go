@@ -10,6 +10,7 @@ import (
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // protectSettings makes the protected files read-only. A host's folder is so
@@ -28,7 +29,7 @@ func (l *layout) protectSettings() {
 		done = append(done, name)
 		path := filepath.Join(l.paths.Root, name)
 		// These run nothing until a person sets them up.
-		if slices.Contains([]string{".husky", ".githooks", ".devcontainer"}, name) && !exists(path) || exists(filepath.Join(path, "pyvenv.cfg")) {
+		if slices.Contains([]string{".husky", ".githooks", ".devcontainer"}, name) && !safefile.Exists(path) || safefile.Exists(filepath.Join(path, "pyvenv.cfg")) {
 			continue
 		}
 		l.protect(path)

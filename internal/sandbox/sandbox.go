@@ -22,6 +22,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/guard/protect"
 	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // Sandbox confines commands to one project. It is safe for concurrent use, and needs no closing.
@@ -113,12 +114,7 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (int, error) {
 // Installed reports whether the program that a command names exists.
 func Installed(name string) bool {
 	_, err := exec.LookPath(name)
-	return err == nil || errors.Is(err, exec.ErrDot) || strings.Contains(name, "/") && exists(name)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return err == nil || errors.Is(err, exec.ErrDot) || strings.Contains(name, "/") && safefile.Exists(name)
 }
 
 func isFolder(path string) bool {

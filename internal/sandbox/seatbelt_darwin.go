@@ -12,13 +12,14 @@ import (
 
 	"github.com/devinify/devinify/internal/guard/protect"
 	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 const repairAdvice = "Seatbelt cannot start inside another sandbox, such as an IDE's. A dev container works instead: `devinify init --devcontainer`"
 
 func findProgram() (string, error) {
 	const program = "/usr/bin/sandbox-exec"
-	if !exists(program) {
+	if !safefile.Exists(program) {
 		return "", errors.New("this macOS has no " + program + ", so nothing was run. Use a dev container: `devinify init --devcontainer`")
 	}
 	return program, nil

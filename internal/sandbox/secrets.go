@@ -17,6 +17,7 @@ import (
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 func (l *layout) blockSecrets() {
@@ -48,7 +49,7 @@ func (l *layout) blockSecrets() {
 }
 
 func (l *layout) block(path string) {
-	if !exists(path) {
+	if !safefile.Exists(path) {
 		return
 	}
 	if path = l.paths.Real(path); l.visible(path) && !protect.Inside(path, l.paths.Root) {

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // Unix sockets lead out of a sandbox, and a read-only mount does not stop a
@@ -49,7 +51,7 @@ const lastStep = "/dev/devinify-confine"
 
 func (b *invocation) scopeSockets(spec *Spec) bool {
 	self, err := os.Executable()
-	if err != nil || !exists(self) || landlockVersion() < landlockAbstract {
+	if err != nil || !safefile.Exists(self) || landlockVersion() < landlockAbstract {
 		return false
 	}
 	b.add("--ro-bind", self, lastStep)

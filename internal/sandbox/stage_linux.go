@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/devinify/devinify/internal/guard/protect"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // A generator such as `npm create vite .` refuses a folder that holds placeholders.
@@ -41,7 +42,7 @@ func newStage(l *layout, spec Spec) *stage {
 		}
 	}
 	l.rules = slices.DeleteFunc(l.rules, func(r rule) bool {
-		return protect.Inside(root, r.path) && !protect.Inside(filepath.Join(root, ".git"), r.path) && !exists(r.path)
+		return protect.Inside(root, r.path) && !protect.Inside(filepath.Join(root, ".git"), r.path) && !safefile.Exists(r.path)
 	})
 	return s
 }
@@ -84,7 +85,7 @@ func (s *stage) setAside() (paths []string, err error) {
 }
 
 func (s *stage) moveUp() error {
-	if exists(filepath.Join(s.root, ".git")) {
+	if safefile.Exists(filepath.Join(s.root, ".git")) {
 		_ = os.Remove(filepath.Join(s.dir, ".git")) // it was only mounted here
 	}
 	entries, err := os.ReadDir(s.dir)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -153,6 +152,6 @@ func (w *wanted) makePlanLocal(ctx context.Context, project *config.Project, nam
 }
 
 func tracked(ctx context.Context, project *config.Project, name string) bool {
-	listed, _ := exec.CommandContext(ctx, "git", "-C", project.Root, "-c", "core.fsmonitor=false", "ls-files", "--", ":(literal)"+name).Output()
+	listed, _ := project.Git(ctx, "ls-files", "--", ":(literal)"+name).Output()
 	return len(listed) > 0
 }

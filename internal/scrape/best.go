@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/devinify/devinify/internal/passage"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Best yields the pages that answer a query best, best first, and at most this many.
@@ -29,7 +30,7 @@ func (s *Scraper) Best(all iter.Seq[*Page], query string, most int) iter.Seq[*Pa
 			}
 		}
 		if len(best) == 0 && len(read) > 0 {
-			s.note(fmt.Sprintf("Nothing in %s matches %q. Try other words", pages(len(read)), query))
+			s.note(fmt.Sprintf("Nothing in %s matches %q. Try other words", plain.Count(len(read), "page"), query))
 		}
 		for _, page := range append(best, failed...) {
 			if !yield(page) {

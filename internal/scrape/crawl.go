@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 const (
@@ -182,7 +183,7 @@ func (c *crawl) absorb(t target, found *finding) *Page {
 // conclude notes what the crawl passed over, and returns an error if it fell short of what was asked.
 func (c *crawl) conclude() error {
 	if c.forbidden > 0 {
-		c.scraper.note(fmt.Sprintf("Skipped %s that robots.txt forbids", pages(c.forbidden)))
+		c.scraper.note(fmt.Sprintf("Skipped %s that robots.txt forbids", plain.Count(c.forbidden, "page")))
 	}
 	left := len(c.listings)
 	for t := range c.frontier.waiting() {
@@ -193,25 +194,18 @@ func (c *crawl) conclude() error {
 	switch {
 	case c.full():
 		if left > 0 {
-			c.scraper.note(fmt.Sprintf("Stopped at --limit %d, with at least %s to go", c.Limit, pages(left)))
+			c.scraper.note(fmt.Sprintf("Stopped at --limit %d, with at least %s to go", c.Limit, plain.Count(left, "page")))
 		}
 	case c.barren >= maxBarrenPages:
-		return fmt.Errorf("gave up after %s in a row that --include does not match; start nearer to the pages that you want", pages(c.barren))
+		return fmt.Errorf("gave up after %s in a row that --include does not match; start nearer to the pages that you want", plain.Count(c.barren, "page"))
 	case c.frontier.overflow:
 		return fmt.Errorf("the site has more than the %d addresses that a crawl keeps, so pages are missing", maxKnownAddresses)
 	case len(c.lost) > 0:
-		return fmt.Errorf("pages may be missing, because %s on the way to them failed. The first was %s: %w", pages(len(c.lost)), c.lost[0].URL, c.lost[0].Err)
+		return fmt.Errorf("pages may be missing, because %s on the way to them failed. The first was %s: %w", plain.Count(len(c.lost), "page"), c.lost[0].URL, c.lost[0].Err)
 	case c.yielded == 0 && len(c.Include) > 0:
-		return fmt.Errorf("visited %s, and none matches --include. A pattern covers the whole path, as in '/docs/*'", pages(c.visited))
+		return fmt.Errorf("visited %s, and none matches --include. A pattern covers the whole path, as in '/docs/*'", plain.Count(c.visited, "page"))
 	case c.yielded == 0:
 		return errors.New("it leads to no page that can be read on the same site")
 	}
 	return nil
-}
-
-func pages(count int) string {
-	if count == 1 {
-		return "1 page"
-	}
-	return fmt.Sprintf("%d pages", count)
 }

@@ -13,11 +13,12 @@ import (
 
 	"github.com/devinify/devinify/internal/extract"
 	"github.com/devinify/devinify/internal/passage"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // asPage gives text that was never HTML what extract gives a page: title, sections and links.
 func (d *document) asPage(options Options) *extract.Page {
-	page := &extract.Page{Title: d.title, Markdown: printable(d.text)}
+	page := &extract.Page{Title: d.title, Markdown: plain.Printable(d.text)}
 	if d.isMarkdown() {
 		matter := frontMatter(page.Markdown)
 		page.Sections = sectionsOf(page.Markdown, len(matter))
@@ -124,7 +125,7 @@ func linksOf(markdown string, base *url.URL) []extract.Link {
 		}
 		if !seen[reference] {
 			seen[reference] = true
-			links = append(links, extract.Link{URL: reference, Text: oneLine(match[1]), Place: len(links) + 1})
+			links = append(links, extract.Link{URL: reference, Text: plain.OneLine(match[1]), Place: len(links) + 1})
 		}
 	}
 	return links

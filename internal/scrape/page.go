@@ -2,8 +2,8 @@ package scrape
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Page is what came of one source.
@@ -34,7 +34,7 @@ type Page struct {
 // Text and data have no heading, and a failure is its message. It holds no control characters.
 func (p *Page) Text() string {
 	if p.Err != nil {
-		return "Error: " + printable(p.Err.Error()) + "\n"
+		return "Error: " + plain.Printable(p.Err.Error()) + "\n"
 	}
 	var text strings.Builder
 	text.Grow(len(p.Markdown) + 512)
@@ -55,44 +55,17 @@ func (p *Page) Text() string {
 	}
 	paragraph(p.Markdown)
 	for _, note := range p.Notes {
-		paragraph("[" + oneLine(note) + "]")
+		paragraph("[" + plain.OneLine(note) + "]")
 	}
 	return text.String()
 }
 
 // Banner is the line that goes before each page when there are several.
-func (p *Page) Banner() string { return "=== Content from " + oneLine(p.URL) + " ===\n" }
+func (p *Page) Banner() string { return "=== Content from " + plain.OneLine(p.URL) + " ===\n" }
 
 func labelled(label, value string) string {
 	if value == "" {
 		return ""
 	}
-	return label + ": " + oneLine(value) + "\n"
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
-
-// printable drops the control characters with which a page could drive a
-// terminal. A carriage return stays only as part of a line end.
-func printable(text string) string {
-	text = strings.ToValidUTF8(text, "\ufffd")
-	var kept []byte
-	from := 0
-	for i := range len(text) {
-		b := text[i]
-		if b >= ' ' && b != 0x7f && b != 0xc2 || b == '\n' || b == '\t' || strings.HasPrefix(text[i:], "\r\n") {
-			continue
-		}
-		if r, width := utf8.DecodeRuneInString(text[i:]); unicode.IsControl(r) {
-			kept = append(kept, text[from:i]...)
-			if r == '\r' {
-				kept = append(kept, '\n')
-			}
-			from = i + width
-		}
-	}
-	if from == 0 {
-		return text
-	}
-	return string(append(kept, text[from:]...))
+	return label + ": " + plain.OneLine(value) + "\n"
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/devinify/devinify/internal/extract"
 	"github.com/devinify/devinify/internal/passage"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // view makes a Page of what loading a source gave.
@@ -36,7 +37,7 @@ func (p *Page) show(doc *document, options Options) error {
 	case read == nil:
 		read = doc.asPage(options)
 	}
-	p.Title, p.Published, p.Markdown = oneLine(read.Title), read.Published, read.Markdown
+	p.Title, p.Published, p.Markdown = plain.OneLine(read.Title), read.Published, read.Markdown
 	if p.Markdown == "" && !options.Links {
 		return doc.emptyError()
 	}
@@ -131,5 +132,5 @@ func (p *Page) cut(offset, limit int) error {
 }
 
 func (p *Page) notef(format string, args ...any) {
-	p.Notes = append(p.Notes, oneLine(fmt.Sprintf(format, args...)))
+	p.Notes = append(p.Notes, plain.OneLine(fmt.Sprintf(format, args...)))
 }

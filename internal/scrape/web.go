@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 const (
@@ -98,7 +99,7 @@ func contentOf(response *fetch.Response) content {
 func failureOf(response *fetch.Response) error {
 	err := response.Err()
 	if err != nil && strings.HasSuffix(contentOf(response).mediaType(), "json") && len(response.Body) > 0 {
-		return fmt.Errorf("%w: %.300s", err, oneLine(string(response.Body)))
+		return fmt.Errorf("%w: %.300s", err, plain.OneLine(string(response.Body)))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/scrape"
 	"github.com/devinify/devinify/internal/search/searchtest"
 	"github.com/devinify/devinify/internal/testkit"
@@ -95,7 +96,7 @@ func (q question) ask(t *testing.T, docs http.Handler) (read, baseline bool) {
 		t.Errorf("%s does not hold %q", q.Page, q.Answer)
 	}
 	// Only the right page's opening can hold the labelled answer.
-	return q.answeredBy(report.Text()), q.answeredBy(shorten(text, 1600))
+	return q.answeredBy(report.Text()), q.answeredBy(plain.Shorten(text, 1600))
 }
 
 // answeredBy compares letters and digits alone.

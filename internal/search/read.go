@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/scrape"
 )
 
@@ -51,7 +52,7 @@ waiting:
 			result := &results[got.index]
 			if got.page.Err != nil {
 				lastErr = got.page.Err
-				result.Error = shorten(oneLine(got.page.Err.Error()), 200)
+				result.Error = plain.Shorten(plain.OneLine(got.page.Err.Error()), 200)
 			} else {
 				result.page, result.Error = got.page.Markdown, ""
 				good++

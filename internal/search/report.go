@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Report holds the answers of one call, in the order of its queries.
@@ -37,11 +39,11 @@ func (r *Report) Text() string {
 			paragraphs = append(paragraphs, "No results for: "+answer.Query)
 		} else if answer.Err != nil && len(r.Answers) > 1 {
 			cause, _, _ := strings.Cut(answer.Err.Error(), "\n")
-			paragraphs = append(paragraphs, "[Failed: "+shorten(oneLine(cause), 200)+"]")
+			paragraphs = append(paragraphs, "[Failed: "+plain.Shorten(plain.OneLine(cause), 200)+"]")
 		}
 	}
 	if r.cutAt > 0 {
-		paragraphs = []string{shorten(strings.Join(paragraphs, "\n\n"), r.cutAt)}
+		paragraphs = []string{plain.Shorten(strings.Join(paragraphs, "\n\n"), r.cutAt)}
 	}
 	if r.Note != "" {
 		paragraphs = append(paragraphs, "["+r.Note+"]")

@@ -4,9 +4,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Result is one page that a backend found.
@@ -45,7 +45,7 @@ func (c *collector) add(page []Result) bool {
 	}
 	before := len(c.results)
 	for _, result := range page {
-		link := strings.ReplaceAll(oneLine(result.URL), " ", "%20")
+		link := strings.ReplaceAll(plain.OneLine(result.URL), " ", "%20")
 		address, err := url.Parse(link)
 		if err != nil || !fetch.IsWeb(address) || len(link) > maxURLBytes || c.seen[identity(address)] {
 			continue
@@ -71,17 +71,4 @@ func isRoute(fragment string) bool {
 	return strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!")
 }
 
-func field(text string) string { return shorten(oneLine(text), maxFieldChars) }
-
-func shorten(text string, limit int) string {
-	if characters := []rune(text); len(characters) > limit {
-		return string(characters[:limit-1]) + "…"
-	}
-	return text
-}
-
-// oneLine leaves single spaces in place of white space and control characters.
-func oneLine(text string) string {
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	return strings.Join(words, " ")
-}
+func field(text string) string { return plain.Shorten(plain.OneLine(text), maxFieldChars) }

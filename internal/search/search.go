@@ -20,6 +20,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/scrape"
 )
 
@@ -65,7 +66,7 @@ func (e *Engine) Search(ctx context.Context, queries []string, options Options) 
 	}
 	requests := make([]request, len(queries))
 	for i, query := range queries {
-		requests[i] = request{oneLine(query), options.Region, options.Time, options.Site}
+		requests[i] = request{plain.OneLine(query), options.Region, options.Time, options.Site}
 		if requests[i].Query == "" {
 			return nil, fault.Usage("the query is empty")
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/devinify/devinify/internal/fetch"
@@ -67,25 +68,30 @@ func (b *Box) readPage(ctx context.Context, in readPageInput) (Result, error) {
 	if err := options.Check(); err != nil {
 		return Result{}, asArguments(err)
 	}
+	return Text(showPages(ctx, b.scraper.ReadAll(ctx, in.URLs, options), len(in.URLs) > 1))
+}
+
+// showPages words pages as web_scraper does, each under a banner if there may be several.
+func showPages(ctx context.Context, pages iter.Seq[*scrape.Page], several bool) (string, error) {
 	var texts []string
 	failed := 0
-	for page := range b.scraper.ReadAll(ctx, in.URLs, options) {
+	for page := range pages {
 		if page.Err = asArguments(page.Err); page.Err != nil {
-			if failed++; len(in.URLs) == 1 {
-				return Result{}, page.Err
+			if failed++; !several {
+				return "", page.Err
 			}
 		}
 		for i, note := range page.Notes {
 			page.Notes[i] = argumentNames(note)
 		}
 		text := page.Text()
-		if len(in.URLs) > 1 {
+		if several {
 			text = page.Banner() + text
 		}
 		texts = append(texts, text)
-		progress(ctx)(len(texts), len(in.URLs))
+		progress(ctx)(len(texts), 0)
 	}
-	return Text(strings.Join(texts, "\n"), cmp.Or(ctx.Err(), someFailed(failed, len(texts))))
+	return strings.Join(texts, "\n"), cmp.Or(ctx.Err(), someFailed(failed, len(texts)))
 }
 
 type crawlInput struct {
@@ -93,6 +99,7 @@ type crawlInput struct {
 	Limit   int      `json:"limit,omitempty" jsonschema:"pages; 50 by default"`
 	Include []string `json:"include,omitempty" jsonschema:"path globs, such as /blog/**"`
 	Depth   *int     `json:"depth,omitempty"`
+	Query   string   `json:"query,omitempty" jsonschema:"instead, give the sections of the site that best answer this"`
 }
 
 // crawledPage is a line of the file that crawl saves, in the fields of web_scraper --json.
@@ -110,17 +117,24 @@ func (b *Box) crawl(ctx context.Context, in crawlInput) (Result, error) {
 	if err := bounds.Check(starts); err != nil {
 		return Result{}, asArguments(err)
 	}
+	var passedOver notes
+	scraper := &scrape.Scraper{Project: b.project, Note: passedOver.add}
+	options := scrape.Options{Reach: fetch.Anywhere}
+	if in.Query != "" {
+		const best = 3
+		options.Query, options.MaxChars = in.Query, Budget/(best+1)
+		text, err := showPages(ctx, scraper.Best(scraper.Crawl(ctx, starts, options, bounds), in.Query, best), true)
+		return b.fit(passedOver.String()+text, err)
+	}
 	file, name, err := b.CreateOutput(".jsonl")
 	if err != nil {
 		return Result{}, err
 	}
 	defer file.Close()
 
-	var passedOver notes
-	scraper := &scrape.Scraper{Project: b.project, Note: passedOver.add}
 	var listing strings.Builder
 	saved, failed := 0, 0
-	for page := range scraper.Crawl(ctx, starts, scrape.Options{Reach: fetch.Anywhere}, bounds) {
+	for page := range scraper.Crawl(ctx, starts, options, bounds) {
 		if page.Err != nil {
 			failed++
 			fmt.Fprintf(&listing, "%s\tError: %s\n", page.URL, argumentNames(page.Err.Error()))

@@ -9,9 +9,10 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Streams are a command's standard streams. Out carries the result and nothing
@@ -38,7 +39,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Notef prints a line of progress or advice on stderr.
 func (s *Streams) Notef(format string, args ...any) {
-	fmt.Fprintln(s.Err, Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(s.Err, plain.Printable(fmt.Sprintf(format, args...)))
 }
 
 // JSONLine prints value as one line of JSON Lines.
@@ -53,7 +54,7 @@ func (s *Streams) ReadLine(prompt string) (string, error) {
 	if s.lines == nil {
 		s.lines = bufio.NewReader(s.In)
 	}
-	fmt.Fprint(s.Err, Printable(prompt))
+	fmt.Fprint(s.Err, plain.Printable(prompt))
 	line, err := s.lines.ReadString('\n')
 	return strings.TrimSpace(line), err
 }
@@ -65,16 +66,6 @@ func (s *Streams) Confirm(question string) bool {
 	}
 	answer, _ := s.ReadLine(question + " [y/N] ")
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
-}
-
-// Printable drops the control characters with which a stranger's text could drive a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // watchedWriter remembers its first failure.

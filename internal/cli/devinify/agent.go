@@ -11,6 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 func newAgent(streams *console.Streams) *cobra.Command {
@@ -60,13 +61,13 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 	}
 	defer func() {
 		for _, kept := range running.Close() {
-			fmt.Fprintln(streams.Out, console.Printable(kept))
+			fmt.Fprintln(streams.Out, plain.Printable(kept))
 		}
 	}()
 	work := func(ctx context.Context, task string) error {
 		answer, err := running.Run(ctx, task)
 		if err == nil && !streams.OutTerminal {
-			fmt.Fprintln(streams.Out, console.Printable(answer))
+			fmt.Fprintln(streams.Out, plain.Printable(answer))
 		}
 		return err
 	}
@@ -79,7 +80,7 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 func agentUI(streams *console.Streams, project *config.Project, talk *conversation) agent.UI {
 	ui := agent.UI{Output: streams.Err, Note: func(note string) { streams.Notef("%s", project.Redact(note)) }}
 	if streams.OutTerminal {
-		ui.Stream = func(text string) { fmt.Fprint(streams.Out, console.Printable(text)) }
+		ui.Stream = func(text string) { fmt.Fprint(streams.Out, plain.Printable(text)) }
 	}
 	if streams.InTerminal {
 		ui.Confirm = talk.confirm

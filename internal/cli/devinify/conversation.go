@@ -12,6 +12,7 @@ import (
 
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // A conversation is the agent on a terminal, where Ctrl-C stops the task and leaves the jobs and the history.
@@ -64,7 +65,7 @@ func (c *conversation) run(ctx context.Context, work func(ctx context.Context, t
 
 // readLine gives up when the turn is interrupted. What is typed after that goes to the next prompt.
 func (c *conversation) readLine(prompt string) (string, error) {
-	fmt.Fprint(c.streams.Err, console.Printable(prompt))
+	fmt.Fprint(c.streams.Err, plain.Printable(prompt))
 	if c.typed == nil {
 		typed := make(chan typedLine, 1)
 		c.typed = typed

@@ -9,6 +9,7 @@ import (
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/doctor"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 func newDoctor(streams *console.Streams) *cobra.Command {
@@ -48,7 +49,7 @@ func runDoctor(ctx context.Context, streams *console.Streams, options doctor.Opt
 			}
 		}
 	} else {
-		fmt.Fprint(streams.Out, console.Printable(report.String()))
+		fmt.Fprint(streams.Out, plain.Printable(report.String()))
 	}
 	if problems := report.Problems(); problems > 0 {
 		return fmt.Errorf("problems found: %d", problems)

@@ -13,6 +13,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/scaffold"
 )
 
@@ -113,7 +114,7 @@ func printReport(streams *console.Streams, report *scaffold.Report) error {
 	// A diff must keep its carriage returns to apply, but a terminal is shown no control characters.
 	text := report.String()
 	if streams.OutTerminal {
-		text = console.Printable(text)
+		text = plain.Printable(text)
 	}
 	fmt.Fprint(streams.Out, text)
 	for _, note := range report.Notes {

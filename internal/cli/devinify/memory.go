@@ -12,6 +12,7 @@ import (
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 type runFunc = func(*cobra.Command, []string) error
@@ -25,7 +26,7 @@ func withProject(streams *console.Streams, run func(*cobra.Command, *config.Proj
 		}
 		report, err := run(cmd, project, args)
 		if err == nil && report != "" {
-			fmt.Fprintln(streams.Out, console.Printable(strings.TrimSuffix(report, "\n")))
+			fmt.Fprintln(streams.Out, plain.Printable(strings.TrimSuffix(report, "\n")))
 		}
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/devinify/devinify/internal/batch"
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 type batchOptions struct {
@@ -106,6 +107,6 @@ func preview(ctx context.Context, o *batchOptions, job batch.Job) error {
 	if o.json {
 		return o.streams.JSONLine(survey)
 	}
-	fmt.Fprintln(o.streams.Out, console.Printable(survey.String()))
+	fmt.Fprintln(o.streams.Out, plain.Printable(survey.String()))
 	return nil
 }

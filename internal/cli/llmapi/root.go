@@ -13,6 +13,7 @@ import (
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // NewRoot returns the llm_api command.
@@ -60,7 +61,7 @@ func runAsk(ctx context.Context, q *question) error {
 	out, lineOpen := q.streams.Out, false
 	show := func(text string) {
 		if q.streams.OutTerminal {
-			text = console.Printable(text)
+			text = plain.Printable(text)
 		}
 		fmt.Fprint(out, text)
 		lineOpen = !strings.HasSuffix(text, "\n")

@@ -11,6 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 type usageOptions struct {
@@ -70,7 +71,7 @@ func runUsage(streams *console.Streams, o usageOptions) error {
 	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Day\tProvider\tModel\tRequests\tTokens in\tTokens out\tCost")
 	for _, s := range append(spendings, total) {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n", s.Day, s.Provider, console.Printable(s.Model), s.Requests, s.InputTokens, s.OutputTokens, cost(s))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n", s.Day, s.Provider, plain.Printable(s.Model), s.Requests, s.InputTokens, s.OutputTokens, cost(s))
 	}
 	if err := table.Flush(); err != nil {
 		return err

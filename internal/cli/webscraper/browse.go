@@ -10,6 +10,7 @@ import (
 
 	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/cli/console"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 type browseOptions struct {
@@ -136,7 +137,7 @@ func runBrowse(ctx context.Context, streams *console.Streams, opts browseOptions
 		}{answer.Text, path, errorText(err)}))
 	}
 	if err == nil {
-		fmt.Fprintln(streams.Out, console.Printable(strings.Trim(path+"\n"+answer.Text, "\n")))
+		fmt.Fprintln(streams.Out, plain.Printable(strings.Trim(path+"\n"+answer.Text, "\n")))
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/devinify/devinify/internal/cli/console"
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/safefile"
 	"github.com/devinify/devinify/internal/scrape"
 )
@@ -89,7 +90,7 @@ func runScreenshot(ctx context.Context, streams *console.Streams, opts screensho
 		}{path, append([]string{}, shot.Problems...), errorText(err)}))
 	}
 	if path != "" {
-		fmt.Fprintln(streams.Out, console.Printable(strings.Join(slices.Insert(shot.Problems, 0, path), "\n")))
+		fmt.Fprintln(streams.Out, plain.Printable(strings.Join(slices.Insert(shot.Problems, 0, path), "\n")))
 	}
 	return err
 }

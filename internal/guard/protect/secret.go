@@ -8,6 +8,7 @@ import (
 
 	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Where programs keep credentials, below a home folder.
@@ -81,11 +82,11 @@ func (p *Paths) listCredentials() []string {
 
 func (p *Paths) secretByName(path string) bool {
 	inner, name := key(p.fromRoot(path)), strings.ToLower(filepath.Base(path))
-	if containsAny(inner, "/.ssh/", "/.aws/", "/.gnupg/") || strings.HasPrefix(inner, "/proc/") && name == "environ" {
+	if plain.ContainsAny(inner, "/.ssh/", "/.aws/", "/.gnupg/") || strings.HasPrefix(inner, "/proc/") && name == "environ" {
 		return true
 	}
 	certain := isEnvName(name) || isCredentialName(name)
-	if !certain && (!isLikelySecret(name) || containsAny(inner, "/testdata/", "/fixtures/", "/test/", "/tests/", "/certs/ca", "/etc/ssl/")) {
+	if !certain && (!isLikelySecret(name) || plain.ContainsAny(inner, "/testdata/", "/fixtures/", "/test/", "/tests/", "/certs/ca", "/etc/ssl/")) {
 		return false
 	}
 	// A folder named .env is a virtualenv, and process.env or user.key is a file only if it exists.
@@ -109,7 +110,7 @@ func isEnvName(name string) bool {
 }
 
 func isExample(name string) bool {
-	return containsAny(name, "example", "sample", "template", ".tpl", ".dist", ".defaults", ".schema", ".d.ts")
+	return plain.ContainsAny(name, "example", "sample", "template", ".tpl", ".dist", ".defaults", ".schema", ".d.ts")
 }
 
 func isCredentialName(name string) bool {
@@ -125,17 +126,13 @@ func isLikelySecret(name string) bool {
 	case ".env", ".key", ".p12", ".pfx", ".tfstate":
 		return !isExample(name)
 	case ".pem":
-		return containsAny(name, "key", "priv") && !strings.Contains(name, "pub") || !containsAny(name, "cert", "pub", "chain", "ca.", "ca-")
+		return plain.ContainsAny(name, "key", "priv") && !strings.Contains(name, "pub") || !plain.ContainsAny(name, "cert", "pub", "chain", "ca.", "ca-")
 	case ".json", ".yml", ".yaml", ".toml":
 		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		return stem == "credentials" || stem == "secrets" ||
-			filepath.Ext(name) == ".json" && containsAny(stem, "service-account", "service_account", "client_secret") && !isExample(name)
+			filepath.Ext(name) == ".json" && plain.ContainsAny(stem, "service-account", "service_account", "client_secret") && !isExample(name)
 	}
 	return false
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // SecretLine reports whether a line of a settings file, or a NAME=value from the environment, gives a credential.
@@ -154,5 +151,5 @@ func SecretLine(line string) bool {
 	name = strings.Trim(name[strings.LastIndexByte(name, ':')+1:], " \t\"'#")
 	name = strings.NewReplacer("-", "_", " ", "_", ".", "_").Replace(name)
 	return strings.Trim(value, " \t\r\n\"'") != "" &&
-		(config.IsSecretName(name) || config.IsSecretName("_"+name) || containsAny(strings.ToLower(name), "extraheader", "webhook", "_dsn", "cookie"))
+		(config.IsSecretName(name) || config.IsSecretName("_"+name) || plain.ContainsAny(strings.ToLower(name), "extraheader", "webhook", "_dsn", "cookie"))
 }

@@ -1,0 +1,62 @@
+// Package plain makes text fit to be shown in a message or on a terminal.
+package plain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable drops the control characters with which a stranger's text could drive a
+// terminal. A carriage return stays only as part of a line end.
+func Printable(text string) string {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	var kept []byte
+	from := 0
+	for i := range len(text) {
+		b := text[i]
+		if b >= ' ' && b != 0x7f && b != 0xc2 || b == '\n' || b == '\t' || strings.HasPrefix(text[i:], "\r\n") {
+			continue
+		}
+		if r, width := utf8.DecodeRuneInString(text[i:]); unicode.IsControl(r) {
+			kept = append(kept, text[from:i]...)
+			if r == '\r' {
+				kept = append(kept, '\n')
+			}
+			from = i + width
+		}
+	}
+	if from == 0 {
+		return text
+	}
+	return string(append(kept, text[from:]...))
+}
+
+// OneLine leaves single spaces in place of white space and control characters.
+func OneLine(text string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.Join(words, " ")
+}
+
+// Shorten cuts text to at most limit characters, the last of which then marks the cut.
+func Shorten(text string, limit int) string {
+	if characters := []rune(text); len(characters) > limit {
+		return string(characters[:limit-1]) + "…"
+	}
+	return text
+}
+
+// Count is a number with its noun, as in "1 row" and "2 rows".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ContainsAny reports whether text holds any of parts.
+func ContainsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
