@@ -9,6 +9,7 @@ import (
 
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 var errNoFiles = errors.New("files cannot be opened from here, only http and https addresses. Serve the file, and open it on localhost")
@@ -18,9 +19,9 @@ func (c Client) locate(typed string) (*url.URL, error) {
 	if typed = strings.TrimSpace(typed); !fetch.HasScheme(typed) {
 		path, fragment, _ := strings.Cut(typed, "#")
 		switch scheme := fetch.ImpliedScheme(typed); {
-		case c.AllowFiles && exists(typed):
+		case c.AllowFiles && safefile.Exists(typed):
 			return fetch.FileAddress(typed), nil
-		case c.AllowFiles && exists(path):
+		case c.AllowFiles && safefile.Exists(path):
 			address := fetch.FileAddress(path)
 			address.Fragment = fragment
 			return address, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/proc"
+	"github.com/devinify/devinify/internal/safefile"
 )
 
 // DriverVersion is the release of Playwright that playwright-go speaks to.
@@ -37,7 +38,7 @@ type Setup struct {
 func Find(project *config.Project) (Setup, error) {
 	program, err := findBrowser(project, false)
 	setup := Setup{Browser: program, Node: findNode()}
-	if dir := driverDir(); dir != "" && exists(filepath.Join(dir, "package", "cli.js")) {
+	if dir := driverDir(); dir != "" && safefile.Exists(filepath.Join(dir, "package", "cli.js")) {
 		setup.Driver = dir
 	}
 	return setup, err
@@ -158,9 +159,4 @@ func nodeVersion(path string) (major int) {
 	output, _ := cmd.Output()
 	_, _ = fmt.Sscanf(string(output), "v%d", &major)
 	return major
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -78,7 +78,7 @@ func loginFile(site string) (string, error) {
 // LoginFor returns the login that is saved for an address's site, or nil.
 func LoginFor(address *url.URL) (*Login, error) {
 	path, err := loginFile(SiteOf(address))
-	if err != nil || !fetch.IsWeb(address) || !exists(path) {
+	if err != nil || !fetch.IsWeb(address) || !safefile.Exists(path) {
 		return nil, nil
 	}
 	file, err := os.Open(path)

@@ -59,8 +59,8 @@ func isCutOff(err error) bool {
 		strings.HasPrefix(err.Error(), "stream error") || strings.Contains(err.Error(), "GOAWAY")
 }
 
-// explain words a failure for someone who must decide what to do next.
-func explain(err error) error {
+// Explain words a failure for someone who must decide what to do next.
+func Explain(err error) error {
 	if denied := fault.Network(err); errors.Is(denied, fault.ErrNoNetwork) {
 		return denied
 	}

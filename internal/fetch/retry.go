@@ -35,7 +35,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		var again bool
 		var asked time.Duration
 		if err != nil {
-			again, err = isPassing(err), explain(err)
+			again, err = isPassing(err), Explain(err)
 		} else if again = isPassingStatus(response.Status); again {
 			if asked = response.RetryAfter(); asked > 0 {
 				c.pause(host, asked)

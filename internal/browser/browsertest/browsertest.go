@@ -9,8 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
 	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/testkit"
@@ -42,14 +40,6 @@ func User(t testing.TB, user *testkit.User) *testkit.User {
 	user.Env = append(user.Env, Env(t)...)
 	t.Cleanup(func() { stop(t, user.Env) })
 	return user
-}
-
-// Setup gives a transcript the browser. It is a testscript.Params.Setup, or can be called from one.
-func Setup(env *testscript.Env) error {
-	t := env.T().(testing.TB)
-	env.Vars = append(env.Vars, Env(t)...)
-	env.Defer(func() { stop(t, env.Vars) })
-	return nil
 }
 
 func stop(t testing.TB, env []string) {

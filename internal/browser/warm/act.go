@@ -12,6 +12,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // act does the job's action, and words what came of it.
@@ -182,7 +183,7 @@ func (s *session) look(ctx context.Context, page reading) (replaced bool, err er
 }
 
 func (s *session) describe(page reading) string {
-	text := strings.TrimSpace(clip(page.Title, 200) + " <" + clip(page.URL, 500) + ">")
+	text := strings.TrimSpace(plain.Shorten(page.Title, 200) + " <" + plain.Shorten(page.URL, 500) + ">")
 	if status := s.traffic.status(); status >= http.StatusBadRequest {
 		text += fmt.Sprintf(" (HTTP %d)", status)
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 const (
@@ -73,7 +75,7 @@ func describeException(err error) string {
 }
 
 func (j *journal) add(problem bool, format string, args ...any) {
-	text := clip(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), entryLength)
+	text := plain.Shorten(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), entryLength)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if last := len(j.entries) - 1; last >= 0 && j.entries[last].text == text {

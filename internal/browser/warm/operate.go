@@ -14,6 +14,7 @@ import (
 
 	"github.com/devinify/devinify/internal/browser"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // How long an element may stay covered, disabled or on the move before we say so.
@@ -157,11 +158,11 @@ func obstacle(on element, err error) string {
 	log := err.Error()
 	if before, _, covered := strings.Cut(log, " intercepts pointer events"); covered {
 		cover, _, _ := strings.Cut(before[strings.LastIndex(before, "- <")+2:], " from <")
-		return "it is covered by " + clip(cover, 160) + ". Close that first"
+		return "it is covered by " + plain.Shorten(cover, 160) + ". Close that first"
 	}
 	if strings.Contains(log, "did not find some options") {
 		options, _ := on.Locator.Locator("option").AllTextContents()
-		return "it has no such option, only " + clip(fmt.Sprintf("%q", options), entryLength)
+		return "it has no such option, only " + plain.Shorten(fmt.Sprintf("%q", options), entryLength)
 	}
 	for _, state := range []string{"not enabled", "not editable", "not visible", "not stable", "outside of the viewport"} {
 		if strings.Contains(log, "element is "+state) {

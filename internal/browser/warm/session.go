@@ -11,6 +11,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Past this many lasting pages, the one that has gone unused for longest is closed.
@@ -140,7 +141,7 @@ func (j *job) newSession(ctx context.Context) (*session, error) {
 	s.action.Store(new(browser.Action))
 	t.context.OnDialog(func(dialog playwright.Dialog) { s.answerDialog(dialog) })
 	t.context.OnDownload(func(download playwright.Download) {
-		s.journal.note(fmt.Sprintf("The page offered a download, %q from %s, which was not saved.", clip(download.SuggestedFilename(), 100), clip(download.URL(), 200)))
+		s.journal.note(fmt.Sprintf("The page offered a download, %q from %s, which was not saved.", plain.Shorten(download.SuggestedFilename(), 100), plain.Shorten(download.URL(), 200)))
 	})
 	t.context.OnPage(func(page playwright.Page) {
 		select {
@@ -167,7 +168,7 @@ func (s *session) watch(w window) error {
 }
 
 func (s *session) answerDialog(dialog playwright.Dialog) {
-	action, said := s.action.Load(), clip(dialog.Message(), entryLength)
+	action, said := s.action.Load(), plain.Shorten(dialog.Message(), entryLength)
 	answer := func() error { return dialog.Accept() }
 	switch kind := dialog.Type(); {
 	case kind == "beforeunload":

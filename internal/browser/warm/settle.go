@@ -10,6 +10,7 @@ import (
 
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // A page is ready when no work is pending that could bring content: no request
@@ -183,7 +184,7 @@ func (c *stageClock) pending(page *reading, network outlook, want expectation) b
 			return true
 		}
 		if network.awaited != "" {
-			page.note = fmt.Sprintf("%s had not answered after %s, so the page may be incomplete", clip(network.awaited, 100), limit.request)
+			page.note = fmt.Sprintf("%s had not answered after %s, so the page may be incomplete", plain.Shorten(network.awaited, 100), limit.request)
 		}
 	}
 	if page.Timer != nil && waited+time.Duration(*page.Timer)*time.Millisecond < limit.timer {
@@ -251,7 +252,7 @@ func (t *tab) unreadable(err error, want expectation) error {
 		return fmt.Errorf("timed out waiting for %q to %s", want.selector+want.text, change)
 	}
 	if awaited := t.traffic.look(want.since).awaited; awaited != "" {
-		return fmt.Errorf("timed out: the page was still waiting for %s", clip(awaited, 200))
+		return fmt.Errorf("timed out: the page was still waiting for %s", plain.Shorten(awaited, 200))
 	}
 	return errUnresponsive
 }

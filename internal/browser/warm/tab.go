@@ -16,7 +16,6 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/devinify/devinify/internal/browser"
-	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/fetch"
 )
 
@@ -245,7 +244,7 @@ func (t *tab) loadFailure(reported string) error {
 	}
 	address, failure := t.traffic.destination()
 	if cause := t.gate.failure(address); cause != nil {
-		return fmt.Errorf("cannot load %s: %w", address, fault.Network(cause))
+		return fmt.Errorf("cannot load %s: %w", address, fetch.Explain(cause))
 	}
 	reported, _, _ = strings.Cut(cmp.Or(failure, reported), " at ")
 	switch {

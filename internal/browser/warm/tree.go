@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // An answer shows at most this many lines of a new page, or of changes.
@@ -77,7 +79,7 @@ func (t *tree) adopt(line string) string {
 	for strings.HasSuffix(label, "]") && strings.Contains(label, " [") {
 		label = label[:strings.LastIndex(label, " [")]
 	}
-	t.targets[ref] = target{native, clip(label, 80)}
+	t.targets[ref] = target{native, plain.Shorten(label, 80)}
 	if role, _, _ := strings.Cut(label, " "); role == "link" || role == "button" {
 		tail = strings.Replace(tail, " [cursor=pointer]", "", 1)
 	}
@@ -113,7 +115,7 @@ func (t *tree) opening() string {
 func abridge(lines []string, limit int) string {
 	shown := make([]string, 0, limit+1)
 	for _, line := range lines[:min(limit, len(lines))] {
-		shown = append(shown, clip(line, 200))
+		shown = append(shown, plain.Shorten(line, 200))
 	}
 	if more := len(lines) - limit; more > 0 {
 		shown = append(shown, fmt.Sprintf("(%d more lines; `snapshot` shows the whole page)", more))

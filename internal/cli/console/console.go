@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/devinify/devinify/internal/config"
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Version is stamped into release builds with -ldflags -X.
@@ -43,11 +43,10 @@ func execute(ctx context.Context, root *cobra.Command, streams *Streams) int {
 	noteStart(root, &started)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !started {
-		err = fault.Usage("%s\nSee `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
-	}
-	if lost := streams.out.failure(); err == nil && lost != nil {
+	if lost := streams.out.failure(); lost != nil && (err == nil || errors.Is(err, lost)) {
 		err = fmt.Errorf("cannot write the output: %w", lost)
+	} else if err != nil && !started {
+		err = fault.Usage("%s\nSee `%s --help`", plain.OneLine(err.Error()), cmd.CommandPath())
 	}
 
 	if _, silent := errors.AsType[fault.Exit](err); err == nil || silent {

@@ -22,7 +22,7 @@ func newHook(streams *console.Streams) *cobra.Command {
   stop      remind the agent, once, of open steps in a plan that it changed
   shell     put a command before the guard
 
-It always exits 0, since hosts read other codes as "deny". Problems go to stderr.`,
+Problems go to stderr and leave the exit code 0, since hosts read others as "deny".`,
 		Example: `  echo '{"session_id":"1"}' | devinify hook start --host claude`,
 		// Wrong usage would exit 2, so the arguments are read by hand.
 		DisableFlagParsing: true,
