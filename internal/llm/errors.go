@@ -97,8 +97,12 @@ func (c *Client) failure(ctx context.Context, x *exchange, err error) error {
 	hopeless := badCertificate || errors.Is(err, http.ErrSchemeMismatch)
 	if hopeless || op != nil && (op.Op == "dial" || op.Op == "proxyconnect") {
 		err = fault.Network(err)
+		whom := c.Host()
+		if op != nil && op.Op == "proxyconnect" {
+			whom = "the proxy that HTTPS_PROXY or HTTP_PROXY names"
+		}
 		return &Error{
-			Kind: Unreachable, message: fmt.Sprintf("cannot reach %s: %s", c.Host(), err), cause: err,
+			Kind: Unreachable, message: fmt.Sprintf("cannot reach %s: %s", whom, err), cause: err,
 			final: hopeless || errors.Is(err, fault.ErrNoNetwork),
 		}
 	}

@@ -56,6 +56,7 @@ func (x *exchange) whole(err error) bool {
 func newAPI(base *url.URL, key string, timeout time.Duration) *openai.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
+	transport.OnProxyConnectResponse = checkTunnel
 	// A batch keeps every connection that it has needed.
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, math.MaxInt32
 
@@ -68,6 +69,16 @@ func newAPI(base *url.URL, key string, timeout time.Duration) *openai.Client {
 		timeout: timeout,
 	}
 	return openai.NewClientWithConfig(settings)
+}
+
+// checkTunnel names the proxy, where net/http would give a bare status that looks like the provider's.
+func checkTunnel(_ context.Context, proxy *url.URL, request *http.Request, response *http.Response) error {
+	if response.StatusCode == http.StatusOK {
+		return nil
+	}
+	failure := failf(Unreachable, "the proxy %s opened no tunnel to %s: HTTP %s", proxy.Host, request.Host, response.Status)
+	failure.final = response.StatusCode < http.StatusInternalServerError
+	return failure
 }
 
 // stayOnHost keeps the key and the prompt from a host that the user did not name.

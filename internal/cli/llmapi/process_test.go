@@ -5,6 +5,8 @@ package llmapi_test
 import (
 	"bufio"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"syscall"
@@ -83,5 +85,19 @@ func TestStreamsOnATerminal(t *testing.T) {
 	line, _ := bufio.NewReader(terminal).ReadString('\n')
 	if err := cmd.Wait(); err != nil || line != "Plain [2Jtext\r\n" || !provider.Requests()[0].Stream {
 		t.Errorf("%v: %q", err, line)
+	}
+}
+
+func TestAProxyThatFailsIsNamed(t *testing.T) {
+	t.Parallel()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) }))
+	defer proxy.Close()
+	user := testkit.NewUser(t, nil)
+	user.Env = append(user.Env, "HTTPS_PROXY="+proxy.URL, "NO_PROXY=", "no_proxy=")
+	for _, want := range []string{"opened no tunnel to provider.test:443: HTTP 407", "cannot reach the proxy"} {
+		if got := user.Run("llm_api", "--prompt", "Hello", "--model", "m", "--base-url", "https://provider.test"); got.Code != 1 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%+v, want %s", got, want)
+		}
+		proxy.Close()
 	}
 }
