@@ -42,6 +42,7 @@ type Pacer struct {
 	window  window
 	noise   noise
 	running int
+	last    time.Time // when the last request went
 	due     time.Time // of the next request, by the rate
 	paused  time.Time // until then
 	held    bool      // the next request has waited for more than the rate
@@ -111,7 +112,7 @@ func (p *Pacer) try() (t ticket, wait time.Duration, err error) {
 		return t, 0, nil
 	}
 	p.held = p.held || now.Before(p.paused)
-	if wait = max(p.due.Sub(now), p.paused.Sub(now)); wait > 0 {
+	if wait = max(p.due.Sub(now), p.paused.Sub(now), p.last.Add(p.window.gap(p.running)).Sub(now)); wait > 0 {
 		return t, wait, nil
 	}
 	// Time that we were told to wait is not made up for, nor time with nothing to send.
@@ -120,7 +121,7 @@ func (p *Pacer) try() (t ticket, wait time.Duration, err error) {
 	} else if late > catchUp {
 		p.due = now.Add(-catchUp)
 	}
-	p.held = false
+	p.held, p.last = false, now
 	p.due = p.due.Add(p.rate.send())
 	p.sent++
 	p.running++
@@ -160,7 +161,7 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 		p.window.limitBelow(p.window.peak - 1)
 	}
 
-	pause := p.pauseFor(outcome.RetryAfter)
+	pause := p.pauseFor(outcome.RetryAfter, now)
 	if until := now.Add(pause); until.After(p.paused) {
 		if pause > llm.LimitPatience || p.running == 0 && now.Sub(p.lastServed) > llm.LimitPatience {
 			p.gaveUp = fmt.Errorf("%w\nThe provider takes nothing for more than %s", outcome.Refusal, llm.LimitPatience)
@@ -172,7 +173,7 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 }
 
 // pauseFor is how long everyone waits after a refusal.
-func (p *Pacer) pauseFor(asked time.Duration) time.Duration {
+func (p *Pacer) pauseFor(asked time.Duration, now time.Time) time.Duration {
 	if asked != 0 && asked != coarseWait {
 		return max(asked, time.Duration(p.streak)*shortestPause/2)
 	}
@@ -180,7 +181,12 @@ func (p *Pacer) pauseFor(asked time.Duration) time.Duration {
 		return 0
 	}
 	backoff := float64(max(p.rate.interval(), shortestPause)) * 3 * math.Pow(1.7, float64(min(p.streak, 20)-1))
-	return min(time.Duration(backoff), cmp.Or(asked, longestPause))
+	pause := min(time.Duration(backoff), cmp.Or(asked, longestPause))
+	// Many limits count by the second, and the opening burst has spent only the first.
+	if left := p.rate.started.Add(time.Second + shortestPause).Sub(now); left > -2*shortestPause {
+		return min(pause, max(left, 0))
+	}
+	return pause
 }
 
 // react answers the first refusal of a request that was sent under the present settings.
@@ -194,12 +200,16 @@ func (p *Pacer) react(t ticket, now time.Time) {
 	p.reactions++
 	refusal := mark{admitted: admitted, reactions: p.reactions, at: t.at}
 	measured, others := p.rate.measure(refusal), max(t.others, p.running)
+	if gained > 0 {
+		p.rate.remember(refusal)
+	}
+	blamedWindow := p.crowded
 	p.crowded = false
 	switch {
 	case p.noise.explains(&p.rate, refusal, gained):
 		p.window.release()
 		p.streak = 0
-	case p.streak > 0 && len(p.rate.cuts) > 0, admitted <= 0:
+	case p.streak > 0 && len(p.rate.cuts) > 0 && !blamedWindow, admitted <= 0:
 		// A closed door says nothing of either limit. It is met with a pause.
 		p.window.release()
 	case p.streak == 0 && others > 0 && others >= p.window.peak:
@@ -207,7 +217,8 @@ func (p *Pacer) react(t ticket, now time.Time) {
 		p.window.limitBelow(others)
 	default:
 		p.window.release()
-		p.rate.cut(refusal, measured)
-		p.due = now.Add(p.rate.interval())
+		p.rate.cut(refusal, measured, gained)
+		// The refused request used none of the budget, so a whole interval need not pass.
+		p.due = now.Add(p.rate.interval() * 3 / 5)
 	}
 }

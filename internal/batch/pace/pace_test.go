@@ -138,11 +138,14 @@ func worlds() (all []world) {
 		vary("rate headers", func(w *world) { w.RateHeaders = true })
 		vary("windows", func(w *world) { w.Window = time.Second })
 		vary("windows and all headers", func(w *world) { w.Window, w.RetryAfter, w.RateHeaders = time.Second, true, true })
+		vary("sliding window", func(w *world) { w.Window, w.Sliding, w.hard = time.Second, true, w.hard || w.PerSecond > 100 })
 		vary("small burst", func(w *world) { w.Burst, w.hard = max(2, int(w.PerSecond/10)), true })
 		vary("long burst", func(w *world) { w.Burst, w.seconds = int(w.PerSecond*10), 30 })
 	}
 	four := llmtest.Capacity{AtOnce: 4, Latency: 200 * ms}
 	return append(all,
+		world{name: "5 a second, no burst", Capacity: llmtest.Capacity{PerSecond: 5, Burst: 1, Latency: 200 * ms}, hard: true},
+		world{name: "5 a second, no burst, far", Capacity: llmtest.Capacity{PerSecond: 5, Burst: 1, Latency: 500 * ms}, travel: 20 * ms, hard: true},
 		world{name: "4 at once", Capacity: four},
 		world{name: "4 at once, uneven", Capacity: four, uneven: true, seconds: 60},
 		world{name: "4 at once, slow", Capacity: llmtest.Capacity{AtOnce: 4, Latency: 1000 * ms}, seconds: 30},

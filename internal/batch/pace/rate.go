@@ -7,25 +7,28 @@ import (
 	"github.com/devinify/devinify/internal/llm"
 )
 
-// Rates are in requests a second. The factors were fitted to the simulated providers in this package's tests.
+// Rates are in requests a second. The factors were fitted to simulated providers like those in this package's tests.
 const (
 	firstRate, leastRate, unlimited = 30, 0.2, 1e6
 
-	climb       = 5                      // added with each request until the first cut, which doubles the rate every 0.14 s
-	firstBudget = 500 * time.Millisecond // what the provider's budget is taken to be worth at the start
+	climb       = 4           // added with each request until the first cut, which doubles the rate every 0.17 s
+	firstBudget = time.Second // what the provider's budget is taken to be worth at the start
 
 	leastFirstCut = 3 // so few requests have been seen that a lower measurement means little
 
 	// A cut goes to the measured rate, but by no more and no less than these factors.
-	deepestCut, slightestCut = 0.35, 0.98
-	// A measurement can only be too low, so the rate soon regains some of a large cut.
-	firstRegain, mostRegain, regainBelowRefused = 1.11, 1.44, 0.83
-	regainSeconds                               = 1.3
-	// Probing is slight for about this long after a cut, and then ever faster.
-	calmSecondsPerCut, mostCalmSeconds = 5, 25
+	deepestCut, slightestCut = 0.3, 0.94
+	// The sooner a refusal follows the last, the less slight the cut.
+	haste = 0.16
+	// A measurement is mostly too low, so the rate soon regains some of a large cut.
+	mostRegain, regainBelowRefused, regainSeconds = 1.4, 0.87, 0.5
+	// Each request adds this share, so that stray refusals cannot wear the rate down.
+	creep = 0.0012
+	// Other probing is slight for about this long after a cut, and then ever faster.
+	calmSecondsPerCut, mostCalmSeconds = 6, 30
 
-	marksKept    = 9
-	shortestSpan = 45 * time.Millisecond
+	marksKept           = 9
+	shortSpan, longSpan = 45 * time.Millisecond, 3 * time.Second
 )
 
 // rate is how often a request may start. It climbs fast until the first
@@ -34,11 +37,12 @@ const (
 type rate struct {
 	now     float64
 	started time.Time
-	marks   []mark // the latest refusals, oldest first
+	marks   []mark // some of the latest refusals, oldest first
 
-	cuts    []mark  // the latest of them that slowed the rate
+	cuts    []mark  // the latest refusals that slowed the rate
 	ceiling float64 // where recovery from the last cut levels off
 	seconds float64 // of sending since then; pauses do not count
+	crept   float64 // since then
 
 	longestAsked time.Duration // in Retry-After
 	stated       float64       // by the rate headers while the budget is low; else 0
@@ -69,12 +73,16 @@ func (r *rate) send() time.Duration {
 		return r.interval()
 	}
 	r.seconds += min(1/r.now, 2)
+	// Where a refusal stops everyone for seconds, it is not worth seeking.
+	if r.longestAsked <= coarseWait {
+		r.crept += creep
+	}
 	base := r.cuts[len(r.cuts)-1].rate
 	regained := (r.ceiling - base) * (1 - math.Exp(-r.seconds/regainSeconds))
 	// Each cut makes the estimate surer, and the probing gentler.
 	calm := float64(min(calmSecondsPerCut*len(r.cuts), mostCalmSeconds))
 	boldness := r.seconds / calm
-	r.now = min((base+regained)*math.Exp(boldness*boldness*boldness), unlimited)
+	r.now = min((base+regained)*math.Exp(r.crept+boldness*boldness*boldness), unlimited)
 	return r.interval()
 }
 
@@ -85,31 +93,41 @@ func (r *rate) failed() {
 	}
 }
 
-// measure remembers a refusal, and returns the rate of admissions that led up to it.
+// measure returns the rate of admissions that led up to a refusal. A short span
+// follows a change, but gives too little where a sliding window still holds a burst.
 func (r *rate) measure(refusal mark) float64 {
-	from := mark{at: r.started.Add(-firstBudget)}
+	short := mark{at: r.started.Add(-firstBudget)}
+	long := short
+	// Refusals that go on show that the opening burst was worth more than firstBudget.
+	if len(r.cuts) >= 2 && len(r.marks) > 0 {
+		long = r.marks[0]
+	}
 	for _, m := range r.marks {
-		if refusal.at.Sub(m.at) >= shortestSpan && refusal.admitted > m.admitted {
-			from = m
+		if span := refusal.at.Sub(m.at); span >= shortSpan && refusal.admitted > m.admitted {
+			if short = m; span >= longSpan {
+				long = m
+			}
 		}
 	}
-	r.marks = keep(r.marks, refusal)
-	// A span gives too little, if anything, so a longer one can only improve on it.
-	if len(r.cuts) > 1 {
-		return max(refusal.since(from), refusal.since(r.cuts[len(r.cuts)-2]))
+	return max(refusal.since(short), refusal.since(long))
+}
+
+// remember keeps marks far enough apart to reach back over a long span.
+func (r *rate) remember(refusal mark) {
+	if n := len(r.marks); n == 0 || refusal.at.Sub(r.marks[n-1].at) >= longSpan/6 {
+		r.marks = keep(r.marks, refusal)
 	}
-	return refusal.since(from)
 }
 
 func (m mark) since(earlier mark) (perSecond float64) {
-	return float64(m.admitted-earlier.admitted) / max(m.at.Sub(earlier.at), shortestSpan).Seconds()
+	return float64(m.admitted-earlier.admitted) / max(m.at.Sub(earlier.at), shortSpan).Seconds()
 }
 
-// cut slows down after a refusal.
-func (r *rate) cut(refusal mark, measured float64) {
+// cut slows down after a refusal, which came this many admissions after the last.
+func (r *rate) cut(refusal mark, measured float64, gained int) {
 	left := min(max(measured, leastFirstCut), r.now)
-	if r.ceiling = left * firstRegain; len(r.cuts) > 0 {
-		left = min(max(measured, r.now*deepestCut), r.now*slightestCut)
+	if r.ceiling = left * mostRegain; len(r.cuts) > 0 {
+		left = min(max(measured, r.now*deepestCut), r.now*(slightestCut-haste/float64(1+max(gained, 1))))
 		r.ceiling = min(r.now*regainBelowRefused, left*mostRegain)
 	}
 	// A provider that never asks for more than a short wait does not need us to be much slower than that.
@@ -120,7 +138,8 @@ func (r *rate) cut(refusal mark, measured float64) {
 		left = max(left, min(0.5/asked.Seconds(), r.now*slightestCut))
 	}
 	refusal.rate = max(left, leastRate)
-	r.now, r.ceiling, r.seconds, r.cuts = refusal.rate, max(r.ceiling, refusal.rate), 0, keep(r.cuts, refusal)
+	r.now, r.ceiling, r.cuts = refusal.rate, max(r.ceiling, refusal.rate), keep(r.cuts, refusal)
+	r.seconds, r.crept = 0, 0
 }
 
 // sustained is the rate of admissions over the last few cuts, and the share of requests refused meanwhile.

@@ -7,7 +7,7 @@ const (
 	// Requests a second that one process can hope for. More connections than that needs only cost memory.
 	fastest = 4000
 	// Requests served before the window tries one more than the limit.
-	firstProbe, rarestProbe = 24, 200
+	firstProbe, rarestProbe = 4, 200
 )
 
 // window is how many requests may run at once.
@@ -29,17 +29,26 @@ type window struct {
 }
 
 func newWindow(most int) window {
-	return window{most: most, size: firstWindow, spacing: firstProbe / 2}
+	return window{most: most, size: firstWindow}
 }
 
 func (w *window) admits(running int) bool {
 	return running < min(w.most, int(w.size)) && (w.limit == 0 || running < w.limit)
 }
 
+// gap keeps a probe apart from the request before it. Sent together, the two
+// would be refused by a limit on the rate as well, and the window would keep the blame.
+func (w *window) gap(running int) time.Duration {
+	if w.limit == 0 || w.step == 0 || w.peak == 0 || running < w.peak {
+		return 0
+	}
+	return time.Duration(w.latency / float64(w.peak) * 2 / 3 * float64(time.Second))
+}
+
 // limitBelow answers a refusal that came while this many others ran.
 func (w *window) limitBelow(others int) {
 	if w.step > 0 || w.limit == 0 {
-		w.spacing = min(max(2*w.spacing, firstProbe), rarestProbe)
+		w.spacing = min(max(4*w.spacing, firstProbe), rarestProbe)
 	}
 	// In a crowd the count is uncertain, since some requests are always on the wire.
 	w.peak = max(others, 1)
@@ -49,7 +58,7 @@ func (w *window) limitBelow(others int) {
 
 // release lifts a limit that has proved not to be the cause of refusals.
 func (w *window) release() {
-	w.limit, w.spacing = 0, firstProbe/2
+	w.limit, w.spacing = 0, 0
 	// The provider may serve fewer at once than it did. If not, the next answers restore the peak.
 	w.peak = w.peak * 3 / 4
 }

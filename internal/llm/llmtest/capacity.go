@@ -14,6 +14,7 @@ type Capacity struct {
 	PerSecond float64       // requests; any beyond get a 429
 	Burst     int           // how many may come at once; 0 is one second's worth
 	Window    time.Duration // count in fixed windows of this length, not with a token bucket
+	Sliding   bool          // with Window: each request counts for that long after it came
 	AtOnce    int           // requests in progress; any beyond get a 429
 	Queue     bool          // those beyond AtOnce wait their turn instead
 	Latency   time.Duration
@@ -67,6 +68,7 @@ type meter struct {
 	capacity Capacity
 	tokens   float64
 	filled   time.Time
+	counted  []time.Time // the requests in a sliding window
 	running  int
 	queue    []chan struct{}
 	stats    Stats
@@ -81,6 +83,7 @@ func (m *meter) set(capacity Capacity) {
 		capacity.Burst = int(math.Ceil(capacity.PerSecond))
 	}
 	m.capacity, m.tokens, m.filled, m.stats = capacity, float64(capacity.Burst), time.Now(), Stats{}
+	m.counted = nil
 }
 
 // admit decides on a request, and sends the refusal if there is one.
@@ -108,7 +111,9 @@ func (m *meter) decide(ctx context.Context) (Verdict, time.Duration) {
 	verdict := Verdict{Admitted: (c.PerSecond == 0 || m.tokens >= 1) && (!full || c.Queue)}
 	if verdict.Admitted {
 		m.tokens--
-		m.stats.Served++
+		if m.stats.Served++; c.Sliding {
+			m.counted = append(m.counted, time.Now())
+		}
 	} else {
 		if m.stats.Refused++; c.RetryAfter {
 			verdict.RetryAfter = max(m.until(1)+time.Second-1, time.Second).Truncate(time.Second)
@@ -137,9 +142,14 @@ func (m *meter) decide(ctx context.Context) (Verdict, time.Duration) {
 
 func (m *meter) refill() {
 	c, passed := m.capacity, time.Since(m.filled)
-	if c.Window == 0 {
+	switch {
+	case c.Sliding:
+		for ; len(m.counted) > 0 && time.Since(m.counted[0]) >= c.Window; m.counted = m.counted[1:] {
+			m.tokens++
+		}
+	case c.Window == 0:
 		m.tokens, m.filled = min(m.tokens+passed.Seconds()*c.PerSecond, float64(c.Burst)), m.filled.Add(passed)
-	} else if passed >= c.Window {
+	case passed >= c.Window:
 		m.tokens, m.filled = float64(c.Burst), m.filled.Add(passed.Truncate(c.Window))
 	}
 }
@@ -149,6 +159,8 @@ func (m *meter) until(tokens float64) time.Duration {
 	switch c := m.capacity; {
 	case c.PerSecond == 0 || m.tokens >= tokens:
 		return 0
+	case c.Sliding:
+		return c.Window - time.Since(m.counted[int(tokens-m.tokens)-1])
 	case c.Window > 0:
 		return c.Window - time.Since(m.filled)
 	default:
