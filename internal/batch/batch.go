@@ -20,6 +20,7 @@ import (
 	"github.com/devinify/devinify/internal/batch/rows"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Job is what to run. Inputs, Prompt, and one of Output and Stdout are required.
@@ -71,7 +72,7 @@ func (s Summary) String() string {
 	if left := s.left(); left > 0 {
 		parts = append(parts, fmt.Sprintf("%d to go", left))
 	}
-	text := fmt.Sprintf("%s: %s; %d tokens in, %d out", count(s.Rows, "row"), strings.Join(parts, ", "), s.Usage.InputTokens, s.Usage.OutputTokens)
+	text := fmt.Sprintf("%s: %s; %d tokens in, %d out", plain.Count(s.Rows, "row"), strings.Join(parts, ", "), s.Usage.InputTokens, s.Usage.OutputTokens)
 	if s.Usage.Cost > 0 {
 		text += fmt.Sprintf("; $%.4f", s.Usage.Cost)
 	}
@@ -79,13 +80,6 @@ func (s Summary) String() string {
 }
 
 func (s Summary) left() int { return s.Rows - s.Answered - s.Reused - s.Failed }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // run is a job in progress.
 type run struct {
@@ -212,7 +206,7 @@ func (r *run) verdict(err error) error {
 		return fmt.Errorf("%w\n%s", err, again)
 	case r.summary.Failed > 0:
 		reason, _, _ := strings.Cut(r.summary.firstFailure, "\n")
-		return fmt.Errorf("%s failed; the first is row %d: %s\n%s", count(r.summary.Failed, "row"), r.summary.firstFailed, reason, again)
+		return fmt.Errorf("%s failed; the first is row %d: %s\n%s", plain.Count(r.summary.Failed, "row"), r.summary.firstFailed, reason, again)
 	}
 	return nil
 }

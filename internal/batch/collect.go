@@ -10,6 +10,7 @@ import (
 	"github.com/devinify/devinify/internal/batch/rows"
 	"github.com/devinify/devinify/internal/batch/spill"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 func (r *run) collectEnded(ctx context.Context) error {
@@ -94,7 +95,7 @@ func (r *run) collect(ctx context.Context, batch submitted, state llm.Batch) err
 // askAgain submits the replies that missed the schema, each with the reason.
 // If it is cut short, their rows are merely open, and the next run sends them.
 func (r *run) askAgain(ctx context.Context, repairs int, results *journal, misfits *index) error {
-	r.Notify(count(misfits.added, "row") + " missed the schema: asking again")
+	r.Notify(plain.Count(misfits.added, "row") + " missed the schema: asking again")
 	return r.submit(ctx, repairs, func(key string, request *llm.Request) (bool, error) {
 		at, missed := misfits.take(key)
 		if !missed {

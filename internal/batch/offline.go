@@ -14,6 +14,7 @@ import (
 
 	"github.com/devinify/devinify/internal/batch/rows"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 	"github.com/devinify/devinify/internal/safefile"
 )
 
@@ -154,7 +155,7 @@ func (r *run) submitPart(ctx context.Context, p *part) (err error) {
 	if err := r.start(ctx, last, false); err != nil {
 		return err
 	}
-	r.Notify(fmt.Sprintf("submitted %s as %s", count(p.requests, "row"), work.state.Batches[last].ID))
+	r.Notify(fmt.Sprintf("submitted %s as %s", plain.Count(p.requests, "row"), work.state.Batches[last].ID))
 	*p = part{file: p.file, lines: p.lines, repairs: p.repairs}
 	_, err = p.file.Seek(0, io.SeekStart)
 	return cmp.Or(err, p.file.Truncate(0))

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/devinify/devinify/internal/batch/rows"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // reuse gives each row the answer that an earlier run got for it, wherever the
@@ -65,7 +66,7 @@ func (r *run) reuse(ctx context.Context, total int) error {
 		return s.notOurs("it holds answers for other rows")
 	}
 	if left > 0 {
-		r.Notify(fmt.Sprintf("%s of %s no longer in the input: set aside in %s", count(left, "row"), s.name, s.work.path(spareFile)))
+		r.Notify(fmt.Sprintf("%s of %s no longer in the input: set aside in %s", plain.Count(left, "row"), s.name, s.work.path(spareFile)))
 	}
 	return s.setAside(&s.journal, &s.earlier)
 }

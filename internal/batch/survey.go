@@ -10,6 +10,7 @@ import (
 	"github.com/devinify/devinify/internal/batch/rows"
 	"github.com/devinify/devinify/internal/fault"
 	"github.com/devinify/devinify/internal/llm"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Survey is what a job would send.
@@ -23,9 +24,9 @@ type Survey struct {
 }
 
 func (s Survey) String() string {
-	text := fmt.Sprintf("First prompt:\n%s\n\n%s, about %d input tokens", s.FirstPrompt, count(s.Rows, "row"), s.InputTokens)
+	text := fmt.Sprintf("First prompt:\n%s\n\n%s, about %d input tokens", s.FirstPrompt, plain.Count(s.Rows, "row"), s.InputTokens)
 	if s.Images > 0 {
-		text += " and " + count(s.Images, "image")
+		text += " and " + plain.Count(s.Images, "image")
 	}
 	if s.Unsendable > 0 {
 		text += fmt.Sprintf("; %d would fail for want of a field or a readable file", s.Unsendable)
@@ -92,10 +93,10 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 		return s, fault.Usage("the prompt has no {{field}}, so every row would ask the same. The fields are: %s", fields)
 	}
 	if empty > 0 {
-		r.Notify(fmt.Sprintf("in %s, every field that the prompt names is empty", count(empty, "row")))
+		r.Notify(fmt.Sprintf("in %s, every field that the prompt names is empty", plain.Count(empty, "row")))
 	}
 	if s.Unsendable > 0 {
-		r.Notify(fmt.Sprintf("%s cannot be sent; the first is %s", count(s.Unsendable, "row"), firstFault))
+		r.Notify(fmt.Sprintf("%s cannot be sent; the first is %s", plain.Count(s.Unsendable, "row"), firstFault))
 	}
 	return s, nil
 }

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/plain"
 )
 
 // Kind sorts failures by what a caller can do about them.
@@ -186,9 +186,7 @@ func (c *Client) refusal(status int, header http.Header, body []byte) *Error {
 	return e
 }
 
-func (e *Error) says(phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.said, phrase) })
-}
+func (e *Error) says(phrases ...string) bool { return plain.ContainsAny(e.said, phrases...) }
 
 func (c *Client) classify(e *Error) Kind {
 	// Qwen says insufficient_quota for its limit on tokens a minute.
