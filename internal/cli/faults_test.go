@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package cli_test puts all four binaries through the faults of a real machine.
+// Package cli_test tests the four binaries together.
 package cli_test
 
 import (
