@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -154,13 +155,11 @@ func TestAStalledPageHoldsUpNoOther(t *testing.T) {
 }
 
 func TestAResultCannotLeadToAFile(t *testing.T) {
-	var file string
+	file := "file://" + filepath.Join(testkit.Tree(t, map[string]string{"notes.txt": "giraffe diary"}), "notes.txt")
 	user, _ := userOf(t, searchtest.Config{
 		Results: func(string) []searchtest.Result { return []searchtest.Result{{URL: file}, {URL: "/hop"}} },
 		Pages:   http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, file, http.StatusFound) }),
 	})
-	testkit.Write(t, user.Path("notes.txt"), "giraffe diary")
-	file = "file://" + user.Path("notes.txt")
 	if got := user.Run("search_engine", "giraffe", "--read", "2"); got.Code != 1 || strings.Contains(got.Stdout, "diary") {
 		t.Errorf("got %+v", got)
 	}

@@ -65,7 +65,8 @@ func Start(config Config) *Server {
 	if config.Pages != nil {
 		mux.Handle("/", config.Pages)
 	}
-	s.Server = httptest.NewServer(mux)
+	s.Server = httptest.NewUnstartedServer(mux)
+	s.Start()
 	return s
 }
 
