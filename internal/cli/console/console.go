@@ -41,6 +41,7 @@ func execute(ctx context.Context, root *cobra.Command, streams *Streams) int {
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
 	noteStart(root, &started)
+	addCompletion(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if lost := streams.out.failure(); lost != nil && (err == nil || errors.Is(err, lost)) {
@@ -60,6 +61,16 @@ func execute(ctx context.Context, root *cobra.Command, streams *Streams) int {
 	}
 	streams.Notef("%s: %s", root.Name(), redact(err.Error()))
 	return code
+}
+
+// addCompletion adds cobra's own command early, to give it an example like all the others.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd(os.Args[1:]...)
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.Example = "  source <(" + root.Name() + " completion bash)"
+		}
+	}
 }
 
 func noteStart(cmd *cobra.Command, started *bool) {
