@@ -25,7 +25,8 @@ const (
 	// Each request adds this share, so that stray refusals cannot wear the rate down.
 	creep = 0.0012
 	// Other probing is slight for about this long after a cut, and then ever faster.
-	calmSecondsPerCut, mostCalmSeconds = 6, 30
+	calmSecondsPerCut, mostCalmSeconds    = 6, 30
+	openingCalmRequests, leastCalmSeconds = 100, 1.2
 
 	marksKept           = 9
 	shortSpan, longSpan = 45 * time.Millisecond, 3 * time.Second
@@ -77,10 +78,15 @@ func (r *rate) send() time.Duration {
 	if r.longestAsked <= coarseWait {
 		r.crept += creep
 	}
-	base := r.cuts[len(r.cuts)-1].rate
+	last := r.cuts[len(r.cuts)-1]
+	base := last.rate
 	regained := (r.ceiling - base) * (1 - math.Exp(-r.seconds/regainSeconds))
 	// Each cut makes the estimate surer, and the probing gentler.
 	calm := float64(min(calmSecondsPerCut*len(r.cuts), mostCalmSeconds))
+	// A cut made while the opening burst still counted is often far too deep, and at a high rate a probe costs little.
+	if last.at.Sub(r.started) < longSpan {
+		calm = min(calm, max(openingCalmRequests/base, leastCalmSeconds))
+	}
 	boldness := r.seconds / calm
 	r.now = min((base+regained)*math.Exp(r.crept+boldness*boldness*boldness), unlimited)
 	return r.interval()
@@ -99,7 +105,7 @@ func (r *rate) measure(refusal mark) float64 {
 	short := mark{at: r.started.Add(-firstBudget)}
 	long := short
 	// Refusals that go on show that the opening burst was worth more than firstBudget.
-	if len(r.cuts) >= 2 && len(r.marks) > 0 {
+	if len(r.cuts) >= 2 && len(r.marks) > 0 && refusal.at.Sub(r.marks[0].at) > firstBudget/2 {
 		long = r.marks[0]
 	}
 	for _, m := range r.marks {
