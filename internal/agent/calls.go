@@ -65,7 +65,7 @@ func (a *Agent) runCall(ctx context.Context, call llm.ToolCall) llm.Message {
 	if t, ok := a.find(call.Name); ok {
 		result = t.Call(ctx, json.RawMessage(call.Arguments))
 	}
-	text := a.box.Redact(result.Text)
+	text := a.project.Redact(result.Text)
 	if result.Failed && ctx.Err() == nil {
 		a.ui.Note("  " + headAndTail(text[max(0, strings.LastIndex(text, "Error: ")):], 400))
 	}

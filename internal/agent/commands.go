@@ -82,7 +82,7 @@ func (s *shell) start(ctx context.Context, line, dir string) (*job, error) {
 	// Into a pipe, Python would hold back even a server's address.
 	cmd.Env = append(cmd.Env, "PYTHONUNBUFFERED=1")
 	j := &job{number: len(s.jobs) + 1, line: line, cmd: cmd, release: sync.OnceFunc(release), ended: make(chan struct{})}
-	j.log.redact = s.box.Redact
+	j.log.redact = s.project.Redact
 	if j.log.File, j.log.name, err = s.box.CreateOutput(".log"); err == nil {
 		err = j.start(spec.Outlive)
 	}

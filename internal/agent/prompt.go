@@ -44,7 +44,7 @@ func (a *Agent) systemPrompt(ctx context.Context) (string, error) {
 			parts = append(parts, "# Rules from "+file.Name+"\n\n"+rules)
 		}
 	}
-	return a.box.Redact(strings.Join(append(parts, instructions, brief), "\n\n")), nil
+	return a.project.Redact(strings.Join(append(parts, instructions, brief), "\n\n")), nil
 }
 
 // ownRules is what the user wrote in a file, besides the lessons and plan that the brief has.

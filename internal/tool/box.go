@@ -70,9 +70,6 @@ func (b *Box) checkProject() error {
 	return b.files.nowhere()
 }
 
-// Redact hides the project's secrets in text that a model will see.
-func (b *Box) Redact(text string) string { return b.project.Redact(text) }
-
 // Shared returns the tools that both the MCP server and the agent serve.
 func (b *Box) Shared() []Tool {
 	return []Tool{

@@ -72,7 +72,7 @@ type writeFileInput struct {
 
 func (b *Box) writeFile(_ context.Context, in writeFileInput) (Result, error) {
 	// The model saw a name in place of any secret, and would write that name back.
-	if old, err := b.content(in.Path); err == nil && b.Redact(old) != old {
+	if old, err := b.content(in.Path); err == nil && b.project.Redact(old) != old {
 		return Result{}, fmt.Errorf("%s holds a secret that you were not shown, so rewriting it would lose that. Use edit_file", in.Path)
 	}
 	if err := b.files.write(in.Path, []byte(in.Content)); err != nil {

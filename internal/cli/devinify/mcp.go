@@ -42,7 +42,7 @@ func runMCP(ctx context.Context, streams *console.Streams, cursorAgent bool) err
 		return err
 	}
 	defer box.Close()
-	server := mcp.Server{Name: "devinify", Version: console.Version, Redact: box.Redact}
+	server := mcp.Server{Name: "devinify", Version: console.Version, Redact: project.Redact}
 	if cursorAgent {
 		server.Instructions, server.Tools = tool.CursorInstructions, tool.Cursor(cursoragent.New(project, streams.Notef))
 	} else {
