@@ -20,53 +20,30 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point down the layers of docs/architecture.md. Each rule keeps one layer from those below it.
+    # Imports point down the folders of docs/architecture.md.
     depguard:
       rules:
-        doors:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/cli
-            - pkg: github.com/devinify/devinify/internal/mcp
-            - pkg: github.com/devinify/devinify/internal/agent
-            - pkg: github.com/devinify/devinify/internal/hook
-            - pkg: github.com/devinify/devinify/internal/tool
-            - pkg: github.com/devinify/devinify/internal/doctor
-            - pkg: github.com/devinify/devinify/internal/scaffold
+        app:
+          files: ['**/internal/{setup,memory,safety,web,model,text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/app}]
+        setup:
+          files: ['**/internal/{memory,safety,web,model,text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/setup}]
         memory:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold,memory,planner,review}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/memory
-            - pkg: github.com/devinify/devinify/internal/planner
-            - pkg: github.com/devinify/devinify/internal/review
+          files: ['**/internal/{safety,web,model,text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/memory}]
         safety:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold,memory,planner,review,guard,sandbox,undo}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/guard
-            - pkg: github.com/devinify/devinify/internal/sandbox
-            - pkg: github.com/devinify/devinify/internal/undo
-        reading:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold,memory,planner,review,guard,sandbox,undo,search,scrape,browser,pkgdocs,codesearch,fetch}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/search
-            - pkg: github.com/devinify/devinify/internal/scrape
-            - pkg: github.com/devinify/devinify/internal/browser
-            - pkg: github.com/devinify/devinify/internal/pkgdocs
-            - pkg: github.com/devinify/devinify/internal/codesearch
-            - pkg: github.com/devinify/devinify/internal/fetch
-        models:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold,memory,planner,review,guard,sandbox,undo,search,scrape,browser,pkgdocs,codesearch,fetch,batch,llm,cursoragent}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/batch
-            - pkg: github.com/devinify/devinify/internal/llm
-            - pkg: github.com/devinify/devinify/internal/cursoragent
+          files: ['**/internal/{web,model,text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/safety}]
+        web:
+          files: ['**/internal/{model,text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/web}]
+        model:
+          files: ['**/internal/{text,base}/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/model}]
         text:
-          files: ['**/internal/**', '!$test', '!**/internal/{cli,mcp,agent,hook,tool,doctor,scaffold,memory,planner,review,guard,sandbox,undo,search,scrape,browser,pkgdocs,codesearch,fetch,batch,llm,cursoragent,convert,structured,extract,passage}/**']
-          deny:
-            - pkg: github.com/devinify/devinify/internal/convert
-            - pkg: github.com/devinify/devinify/internal/structured
-            - pkg: github.com/devinify/devinify/internal/extract
-            - pkg: github.com/devinify/devinify/internal/passage
+          files: ['**/internal/base/**', '!$test']
+          deny: [{pkg: github.com/devinify/devinify/internal/text}]
     errcheck:
       # A command's output goes through console.Streams, which reports a failed write when the command ends.
       exclude-functions:

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"github.com/devinify/devinify/internal/browser"
+	"github.com/devinify/devinify/internal/web/browser"
 )
 
 const (

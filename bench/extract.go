@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/devinify/devinify/internal/extract"
+	"github.com/devinify/devinify/internal/text/extract"
 )
 
 // extractScorer scores a folder of ID.md against the corpus. It lies beside the checkout, as the corpus does.

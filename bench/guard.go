@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/guard"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/llm/llmtest"
+	"github.com/devinify/devinify/internal/model/llm/llmtest"
 )
 
 func init() {

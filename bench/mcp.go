@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/llm/llmtest"
-	"github.com/devinify/devinify/internal/search/searchtest"
+	"github.com/devinify/devinify/internal/model/llm/llmtest"
+	"github.com/devinify/devinify/internal/web/search/searchtest"
 )
 
 func init() {

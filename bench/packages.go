@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/search/searchtest"
+	"github.com/devinify/devinify/internal/web/search/searchtest"
 )
 
 // The Go packages are this module's own dependencies, and the standard library.

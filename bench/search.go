@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/codesearch"
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/protect"
-	"github.com/devinify/devinify/internal/search/searchtest"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/text/codesearch"
+	"github.com/devinify/devinify/internal/web/search/searchtest"
 )
 
 func init() {

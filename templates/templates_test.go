@@ -9,11 +9,11 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/devinify/devinify/internal/browser/browsertest"
-	"github.com/devinify/devinify/internal/llm/llmtest"
+	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/search/searchtest"
-	"github.com/devinify/devinify/internal/testkit"
+	"github.com/devinify/devinify/internal/model/llm/llmtest"
+	"github.com/devinify/devinify/internal/web/browser/browsertest"
+	"github.com/devinify/devinify/internal/web/search/searchtest"
 )
 
 // Models ignore long rules.

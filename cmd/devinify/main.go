@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "github.com/devinify/devinify/internal/browser/warm" // registers the browser's helper
-	"github.com/devinify/devinify/internal/cli/console"
-	"github.com/devinify/devinify/internal/cli/devinify"
-	"github.com/devinify/devinify/internal/cli/llmapi"
-	"github.com/devinify/devinify/internal/cli/searchengine"
-	"github.com/devinify/devinify/internal/cli/webscraper"
-	"github.com/devinify/devinify/internal/helper"
+	"github.com/devinify/devinify/internal/app/cli/console"
+	"github.com/devinify/devinify/internal/app/cli/devinify"
+	"github.com/devinify/devinify/internal/app/cli/llmapi"
+	"github.com/devinify/devinify/internal/app/cli/searchengine"
+	"github.com/devinify/devinify/internal/app/cli/webscraper"
+	"github.com/devinify/devinify/internal/base/helper"
+	_ "github.com/devinify/devinify/internal/web/browser/warm" // registers the browser's helper
 )
 
 func main() {

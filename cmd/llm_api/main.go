@@ -2,9 +2,9 @@
 package main
 
 import (
-	"github.com/devinify/devinify/internal/cli/console"
-	"github.com/devinify/devinify/internal/cli/llmapi"
-	"github.com/devinify/devinify/internal/helper"
+	"github.com/devinify/devinify/internal/app/cli/console"
+	"github.com/devinify/devinify/internal/app/cli/llmapi"
+	"github.com/devinify/devinify/internal/base/helper"
 )
 
 func main() {

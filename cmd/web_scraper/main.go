@@ -2,10 +2,10 @@
 package main
 
 import (
-	_ "github.com/devinify/devinify/internal/browser/warm" // registers the browser's helper
-	"github.com/devinify/devinify/internal/cli/console"
-	"github.com/devinify/devinify/internal/cli/webscraper"
-	"github.com/devinify/devinify/internal/helper"
+	"github.com/devinify/devinify/internal/app/cli/console"
+	"github.com/devinify/devinify/internal/app/cli/webscraper"
+	"github.com/devinify/devinify/internal/base/helper"
+	_ "github.com/devinify/devinify/internal/web/browser/warm" // registers the browser's helper
 )
 
 func main() {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/plain"
-	"github.com/devinify/devinify/internal/safefile"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // currentBranch is what git's HEAD file says, which changes at a checkout and not at a commit.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/option"
-	"github.com/devinify/devinify/internal/passage"
-	"github.com/devinify/devinify/internal/plain"
+	"github.com/devinify/devinify/internal/text/passage"
 )
 
 // BriefOptions suit a brief to its reader. The zero value asks for everything.

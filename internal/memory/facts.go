@@ -8,9 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/devinify/devinify/internal/guard"
-	"github.com/devinify/devinify/internal/protect"
-	"github.com/devinify/devinify/internal/safefile"
+	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // facts works out what a situation does, and only as far as some lesson asks.

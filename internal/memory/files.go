@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/protect"
-	"github.com/devinify/devinify/internal/safefile"
 )
 
 // The files that have a fixed name.

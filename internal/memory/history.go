@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/base/config"
 )
 
 // Each series of versions has these limits to itself, so a busy one pushes out no other's.

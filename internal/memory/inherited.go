@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/option"
-	"github.com/devinify/devinify/internal/safefile"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // origin is whose a file is.

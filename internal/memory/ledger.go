@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 const ledgerFile = "plans.json"

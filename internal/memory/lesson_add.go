@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/memory/document"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/option"
 )
 
 // toChange is byID for a lesson that is to be changed, which for the user's needs the user's word.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/passage"
-	"github.com/devinify/devinify/internal/plain"
+	"github.com/devinify/devinify/internal/text/passage"
 )
 
 // Lesson is a lesson and where it is kept.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 // An item is a lesson, or a plan's goal, step or paragraph: what can vanish and be brought back.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/fault"
-	"github.com/devinify/devinify/internal/guard"
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/option"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // Situation is something that an agent is about to do, or has just done.

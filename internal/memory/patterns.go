@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/devinify/devinify/internal/guard"
 	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // cleanGlob spells a glob as a path from the root. As in .gitignore, one with no slash inside matches at any depth.

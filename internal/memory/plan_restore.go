@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 // RestorePlan brings back what last vanished from the plans other than by a command, and leaves

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 // AcceptSteps returns steps as they would be stored, or says why one cannot be.

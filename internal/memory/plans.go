@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/option"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 // Plan is one plan of the plan file. With no Name, it stands for there being none.

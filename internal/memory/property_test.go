@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/testkit"
 )
 
 // The lines that a command may take away hold one of these words. Every other line must stay.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/plain"
 )
 
 // searchHistory gives look the versions of a series, newest first, until one has

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/devinify/devinify/internal/config"
-	"github.com/devinify/devinify/internal/host"
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
 )
 
 // Store is a project's lessons and plans, as one caller sees them. It keeps nothing

@@ -6,11 +6,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/devinify/devinify/internal/fault"
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/passage"
-	"github.com/devinify/devinify/internal/plain"
-	"github.com/devinify/devinify/internal/protect"
+	"github.com/devinify/devinify/internal/text/passage"
 )
 
 // MaxTextBytes limits one lesson, goal, step or note.

@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory/document"
-	"github.com/devinify/devinify/internal/safefile"
 )
 
 var errChanged = errors.New("another program keeps changing the file: try again")

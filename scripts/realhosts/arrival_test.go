@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/devinify/devinify/internal/testkit"
+	"github.com/devinify/devinify/internal/base/testkit"
 )
 
 const (

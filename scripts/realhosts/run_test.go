@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/devinify/devinify/internal/testkit"
+	"github.com/devinify/devinify/internal/base/testkit"
 )
 
 func requireNoNetwork(t *testing.T) {

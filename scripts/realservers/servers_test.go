@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/devinify/devinify/internal/proc"
-	"github.com/devinify/devinify/internal/testkit"
+	"github.com/devinify/devinify/internal/base/proc"
+	"github.com/devinify/devinify/internal/base/testkit"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/devinify/devinify/internal/config"
+	"github.com/devinify/devinify/internal/base/config"
 )
 
 // Span is a range of bytes in a Document's Text. The spans here hold whole lines, line ends included.

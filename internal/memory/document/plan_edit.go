@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/plain"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // NewPlan returns a plan that is in no file yet.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/devinify/devinify/internal/plain"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const (

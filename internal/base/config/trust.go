@@ -1,0 +1,107 @@
+package config
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// Grant is the part of one file that counts only once the user trusts it.
+type Grant struct {
+	File     string
+	Settings []string // each as `name = "value"`, sorted
+}
+
+// Untrusted returns the grants that the project asks for and the user has not given.
+func (p *Project) Untrusted() ([]Grant, error) {
+	files, err := p.envFiles()
+	if err != nil {
+		return nil, err
+	}
+	shared, err := p.Config()
+	if err != nil {
+		return nil, err
+	}
+	grants := []Grant{shared.Guard.grant(p.ConfigPath())}
+	for _, file := range files {
+		if file.tracked() {
+			grants = append(grants, file.grant())
+		}
+	}
+	return slices.DeleteFunc(grants, Grant.given), nil
+}
+
+// Give records the user's trust. Any change to the settings withdraws it.
+func (g Grant) Give() error {
+	record, err := g.record()
+	if err != nil {
+		return err
+	}
+	return safefile.Write(record, []byte(g.content()), 0o600)
+}
+
+func (g Grant) given() bool {
+	if len(g.Settings) == 0 {
+		return true
+	}
+	record, err := g.record()
+	if err != nil {
+		return false
+	}
+	stored, err := os.ReadFile(record)
+	return err == nil && string(stored) == g.content()
+}
+
+// record is where the trust in this file is kept. One record a file needs no lock.
+func (g Grant) record() (string, error) { return UserPath("trusted", digest(g.realFile())) }
+
+func (g Grant) content() string {
+	return digest(strings.Join(g.Settings, "\n")) + "  " + g.realFile() + "\n"
+}
+
+func (g Grant) realFile() string {
+	if resolved, err := safefile.Resolve(g.File); err == nil {
+		return resolved
+	}
+	return g.File
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func (f *envFile) grant() Grant {
+	grant := Grant{File: f.path}
+	for name, value := range f.values {
+		if NeedsTrust(name) && value != "" {
+			grant.Settings = append(grant.Settings, fmt.Sprintf("%s = %q", name, value))
+		}
+	}
+	slices.Sort(grant.Settings)
+	return grant
+}
+
+// tracked reports whether git tracks the file, or the file that it links to.
+func tracked(path string) bool {
+	resolved, err := safefile.Resolve(path)
+	return err != nil || inGitIndex(path) || resolved != path && inGitIndex(resolved)
+}
+
+func inGitIndex(path string) bool {
+	dir, name := filepath.Split(path)
+	if _, ok := nearest(filepath.Clean(dir), ".git"); !ok {
+		return false
+	}
+	// Case is ignored because a tracked .ENV opens as .env on macOS and Windows.
+	listed, err := At(dir).Git(context.Background(), "ls-files", "--", ":(icase,literal)"+name).Output()
+	// When git cannot tell us, the file gets no benefit of the doubt.
+	return err != nil || len(listed) > 0
+}

@@ -1,0 +1,102 @@
+package testkit
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// Taken before any test can change them.
+var (
+	startDir, _ = os.Getwd()
+	startEnv    = os.Environ()
+	cacheDir, _ = os.UserCacheDir()
+)
+
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("no go.mod above the test's folder")
+})
+
+// Root is the top of the checkout.
+func Root(t testing.TB) string {
+	t.Helper()
+	root, err := moduleRoot()
+	Must(t, err)
+	return root
+}
+
+// BinDir returns the folder that holds the four binaries, built from this
+// checkout. All test packages share it, so nothing may write there.
+func BinDir(t testing.TB) string {
+	t.Helper()
+	dir, err := build()
+	Must(t, err)
+	return dir
+}
+
+// Binary returns the path of one of the four binaries.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	return filepath.Join(BinDir(t), name)
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	root, err := moduleRoot()
+	if err != nil {
+		return "", err
+	}
+	if err := dependOnSources(root); err != nil {
+		return "", err
+	}
+	// A lasting folder lets go build skip the binaries that are up to date.
+	checkout := sha256.Sum256([]byte(root + os.Getenv("GOFLAGS")))
+	dir := filepath.Join(cacheDir, "devinify-test", fmt.Sprintf("%x", checkout[:6]))
+	unlock, err := safefile.Lock(context.Background(), dir+".lock", 10*time.Minute)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/...")
+	cmd.Dir, cmd.Env = root, startEnv
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return dir, nil
+})
+
+// dependOnSources looks at every source file, which is how go test learns that
+// a cached result is stale once the binaries would differ.
+func dependOnSources(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if name := entry.Name(); entry.IsDir() && (name == ".git" || name == "testdata" || name == "docs" || name == "bench") {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(path, "_test.go") {
+			_, _ = os.Stat(path)
+		}
+		return nil
+	})
+}

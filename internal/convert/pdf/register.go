@@ -1,5 +1,0 @@
-package pdf
-
-import "github.com/devinify/devinify/internal/helper"
-
-func init() { helper.Register(ServeIfAsked) }

@@ -1,0 +1,324 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/devinify/devinify/internal/model/batch/pace"
+	"github.com/devinify/devinify/internal/model/batch/rows"
+	"github.com/devinify/devinify/internal/model/llm"
+)
+
+const (
+	// When a run stops, requests on their way are paid for, so their answers get a moment to arrive.
+	gracePeriod = 2 * time.Second
+	// Rows in progress hold at most this much input. Each counts as at least rowOverhead.
+	maxBytesInProgress = 128 << 20
+	rowOverhead        = 16 << 10
+)
+
+// sender asks for each open row, as fast as the provider allows.
+type sender struct {
+	*run
+	stop     context.CancelCauseFunc
+	requests context.Context // outlives the run by the grace period
+	pacer    *pace.Pacer
+	memory   *semaphore.Weighted
+	workers  workerPool
+	changed  chan struct{} // another row may be able to start
+
+	// Guarded by the run's lock:
+	started, running int
+	providerFailed   bool // on some attempt
+	trial            trial
+	budget           budget
+	duplicates       map[int][]record // that wait, by the row which is being asked
+}
+
+func (r *run) sendLive(parent context.Context) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	requests, abandon := context.WithCancel(context.WithoutCancel(parent))
+	defer abandon()
+	context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, abandon) })
+
+	s := &sender{
+		run: r, stop: stop, requests: requests,
+		pacer:   pace.New(cmp.Or(r.MaxConcurrent, pace.DefaultMost), r.Notify),
+		memory:  semaphore.NewWeighted(maxBytesInProgress),
+		workers: workerPool{tasks: make(chan func())},
+		changed: make(chan struct{}, 1),
+		// Rows that failed before go first again, and must not keep a job from ever getting past them.
+		trial:      trial{size: trialRows + r.store.failedBefore},
+		budget:     budget{limit: r.MaxTotalTokens},
+		duplicates: map[int][]record{},
+	}
+	defer r.showProgress()()
+	if err := r.eachOpen(ctx, func(row rows.Row, result record) error { return s.dispatch(ctx, row, result) }); err != nil {
+		stop(err)
+	}
+	s.workers.wait()
+	if r.summary.left() == 0 {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+// dispatch returns once the row is on its way, so the next is read only when it can go.
+func (s *sender) dispatch(ctx context.Context, row rows.Row, result record) error {
+	request, err := s.request(row)
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.settle(result.with(llm.Reply{}, err))
+	}
+	original, err := s.originals.find(result.Key, result.Row)
+	if err != nil {
+		return err
+	}
+	if original != result.Row {
+		return s.follow(ctx, original, result)
+	}
+	weight := weigh(request, result)
+	if err := s.memory.Acquire(ctx, weight); err != nil {
+		return context.Cause(ctx)
+	}
+	estimate := 0
+	if s.MaxTotalTokens > 0 {
+		estimate = request.EstimateTokens()
+	}
+	reserved, err := s.awaitRoom(ctx, estimate)
+	if err != nil {
+		return err
+	}
+	gate := &rowGate{run: ctx, paced: s.pacer.Gate(), onFailure: s.noteFailure}
+	gate.first, err = gate.enter()
+	if err != nil {
+		return err
+	}
+	request.Gate = gate
+	s.workers.do(func() {
+		defer s.memory.Release(weight)
+		reply, failure := s.client.Ask(s.requests, request)
+		s.finish(result, reply, failure, estimate, reserved)
+		if gate.first != nil {
+			gate.first(llm.Outcome{}) // the client refused it unsent
+		}
+	})
+	return nil
+}
+
+// follow gives a row the result of an earlier one with the same prompt, now or when that comes.
+func (s *sender) follow(ctx context.Context, original int, duplicate record) error {
+	if err := s.memory.Acquire(ctx, weigh(llm.Request{}, duplicate)); err != nil {
+		return context.Cause(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.duplicates[original] = append(s.duplicates[original], duplicate)
+	return s.settleDuplicates(original)
+}
+
+func (s *sender) settleDuplicates(original int) error {
+	if len(s.duplicates[original]) == 0 || !s.store.has(original) {
+		return nil
+	}
+	for _, duplicate := range s.duplicates[original] {
+		s.memory.Release(weigh(llm.Request{}, duplicate))
+		if err := s.settleAs(original, duplicate); err != nil {
+			return err
+		}
+	}
+	delete(s.duplicates, original)
+	return nil
+}
+
+// awaitRoom holds a row back while what the running ones teach could save money. It returns the tokens that it has reserved.
+func (s *sender) awaitRoom(ctx context.Context, estimate int) (int, error) {
+	for ctx.Err() == nil {
+		s.mu.Lock()
+		tokens := s.budget.predict(estimate)
+		affordable, idle := s.budget.allows(tokens), s.running == 0
+		mayStart := affordable && (idle || !s.isLearning())
+		if mayStart {
+			s.started++
+			s.running++
+			s.budget.reserved += tokens
+		}
+		s.mu.Unlock()
+		if mayStart {
+			return tokens, nil
+		}
+		if idle {
+			return 0, s.errBudgetSpent(ctx)
+		}
+		select {
+		case <-s.changed:
+		case <-ctx.Done():
+		}
+	}
+	return 0, context.Cause(ctx)
+}
+
+func (s *sender) isLearning() bool {
+	// The first answer tells what a row costs, and fills the provider's cache for the rest.
+	awaitsFirst := s.budget.requests == 0 && (s.budget.limit > 0 || s.warmsCache)
+	// One row alone would use up its retries before the pacer could see an outage.
+	needsMoreRows := s.providerFailed && s.running < pace.OutageRequests
+	awaitsTrial := !s.trial.passed && s.started >= s.trial.size
+	return awaitsFirst && !needsMoreRows || awaitsTrial
+}
+
+func (s *sender) noteFailure() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.providerFailed = true
+	s.wake()
+}
+
+func (s *sender) wake() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *sender) finish(result record, reply llm.Reply, failure error, estimate, reserved int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running--
+	s.budget.reserved -= reserved
+	s.budget.spend(estimate, reply)
+	s.wake()
+	if failure != nil && s.endsRun(failure) {
+		s.summary.Usage.Add(reply.Usage)
+		s.stop(failure)
+		return
+	}
+	err := s.settle(result.with(reply, failure))
+	if err == nil {
+		err = s.settleDuplicates(result.Row)
+	}
+	if err == nil {
+		err = s.trial.judge(failure)
+	}
+	if err != nil {
+		s.stop(err)
+	}
+}
+
+// endsRun reports whether a failure is not the row's own, but would meet every other row too.
+func (s *sender) endsRun(failure error) bool {
+	switch llm.KindOf(failure) {
+	case llm.BadKey, llm.QuotaSpent, llm.Unreachable, llm.Loading:
+		return true
+	case llm.UnknownModel:
+		return s.summary.Answered == 0
+	}
+	return errors.Is(failure, context.Canceled) || errors.As(failure, new(stopped))
+}
+
+// showProgress reports at a steady beat, so that a run which is waiting does not look dead.
+func (r *run) showProgress() (stop func()) {
+	report := func() {
+		r.mu.Lock()
+		s := r.summary
+		r.mu.Unlock()
+		r.Progress(s.Answered+s.Failed, s.Rows-s.Reused)
+	}
+	ended := make(chan struct{})
+	go func() {
+		beat := time.Tick(200 * time.Millisecond)
+		for {
+			select {
+			case <-beat:
+				report()
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return func() {
+		ended <- struct{}{}
+		report()
+	}
+}
+
+func weigh(request llm.Request, result record) int64 {
+	size := rowOverhead + len(result.Input) + len(request.System)
+	for _, message := range request.Messages {
+		size += 2 * len(message.Text) // the prompt, and the body that is sent
+		for _, image := range message.Images {
+			size += 3 * len(image.Data)
+		}
+	}
+	return int64(min(size, maxBytesInProgress))
+}
+
+// stopped is why a row could not make another attempt.
+type stopped struct{ error }
+
+func (s stopped) Unwrap() error { return s.error }
+
+// rowGate gives a row's first attempt the turn that was taken for it, and lets none start once the run has stopped.
+type rowGate struct {
+	run       context.Context
+	paced     llm.Gate
+	first     llm.Leave
+	onFailure func() // of the provider or the network
+}
+
+func (g *rowGate) Enter(context.Context) (llm.Leave, error) {
+	if first := g.first; first != nil {
+		g.first = nil
+		return first, nil
+	}
+	leave, err := g.enter()
+	if err != nil {
+		return nil, stopped{err}
+	}
+	return leave, nil
+}
+
+func (g *rowGate) enter() (llm.Leave, error) {
+	leave, err := g.paced.Enter(g.run)
+	if err != nil {
+		return nil, err
+	}
+	return func(outcome llm.Outcome) bool {
+		excused := leave(outcome)
+		if outcome.Failure != nil {
+			g.onFailure()
+		}
+		return excused
+	}, nil
+}
+
+// workerPool runs tasks on as many goroutines as they need. It reuses them, because growing a new stack for each row is costly.
+type workerPool struct {
+	tasks   chan func()
+	workers sync.WaitGroup
+}
+
+func (p *workerPool) do(task func()) {
+	select {
+	case p.tasks <- task:
+	default:
+		p.workers.Go(func() {
+			task()
+			for next := range p.tasks {
+				next()
+			}
+		})
+	}
+}
+
+func (p *workerPool) wait() {
+	close(p.tasks)
+	p.workers.Wait()
+}

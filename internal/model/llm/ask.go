@@ -1,0 +1,145 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/devinify/devinify/internal/base/option"
+)
+
+// MaxRepairs is how often a reply that does not fit the schema is asked for again.
+const MaxRepairs = 2
+
+// Ask sends a request and returns the model's answer, which is text, tool calls
+// or both. Beside an error, the reply holds the usage and any text that arrived.
+func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
+	if err := c.checkImages(ctx, request); err != nil {
+		return Reply{}, err
+	}
+	request = c.redact(request)
+	if request.Schema != nil {
+		request.OnText = nil
+	}
+	var spent Usage
+	for repairs := 0; ; repairs++ {
+		reply, err := c.askWithRetries(ctx, request)
+		spent.Add(reply.Usage)
+		reply.Usage = spent
+		if err != nil {
+			return reply, err
+		}
+		mismatch := c.validate(&reply, request.Schema)
+		if mismatch == nil {
+			return reply, nil
+		}
+		if repairs == MaxRepairs {
+			return reply, failf(OffSchema, "after %d tries %s", repairs+1, mismatch)
+		}
+		request = request.Repair(reply.Message, mismatch.Error())
+	}
+}
+
+// Repair is the request that follows a reply which did not fit the schema.
+func (r Request) Repair(reply Message, mismatch string) Request {
+	r.Messages = append(slices.Clip(r.Messages), reply, User("Sorry, "+mismatch+"\nAnswer again, with only the corrected JSON."))
+	return r
+}
+
+// TakesImages is false for a model that is known to take none.
+func (c *Client) TakesImages() bool { return !slices.Contains(c.provider.textOnly, c.Model) }
+
+func (c *Client) checkImages(ctx context.Context, request Request) error {
+	if !c.TakesImages() && slices.ContainsFunc(request.Messages, func(m Message) bool { return len(m.Images) > 0 }) {
+		return failf(Rejected, "%s takes no images%s", c.Model, option.Hint(ctx, ": choose another %s or %s", optionModel, optionProvider))
+	}
+	return nil
+}
+
+// validate sets reply.JSON, or says why it cannot.
+func (c *Client) validate(reply *Reply, schema *Schema) (err error) {
+	if schema == nil || len(reply.ToolCalls) > 0 {
+		return nil
+	}
+	reply.JSON, err = schema.extract(reply.Text)
+	if err != nil {
+		return failf(OffSchema, "the reply does not fit the schema: %s", c.excerpt(err.Error()))
+	}
+	return nil
+}
+
+// askWithRetries makes attempts until one succeeds or another would be of no use.
+func (c *Client) askWithRetries(ctx context.Context, request Request) (Reply, error) {
+	shown := false
+	if show := request.OnText; show != nil {
+		request.OnText = func(text string) {
+			shown = true
+			show(text)
+		}
+	}
+	var spent Usage
+	retry := retrier{client: c, gated: request.Gate != nil}
+	for {
+		leave, err := c.enter(ctx, request)
+		if err != nil {
+			return Reply{Usage: spent}, err
+		}
+		d := c.dialectFor(ctx, request)
+		reply, outcome, err := c.attempt(ctx, request, d)
+		spent.Add(reply.Usage)
+		reply.Usage = spent
+		// Text that has been shown cannot be taken back.
+		adapted := err != nil && !shown && c.adapt(ctx, err, request, d)
+		if adapted {
+			outcome.Failure = nil
+		}
+		excused := leave(outcome)
+		if adapted {
+			continue
+		}
+		if err == nil || shown {
+			return reply, err
+		}
+		if err := retry.wait(ctx, err, excused); err != nil {
+			return reply, err
+		}
+	}
+}
+
+// enter waits for the request's gate. A request without one says when it takes long.
+func (c *Client) enter(ctx context.Context, request Request) (Leave, error) {
+	if request.Gate != nil {
+		return request.Gate.Enter(ctx)
+	}
+	const slow = 30 * time.Second
+	reminder := time.AfterFunc(slow, func() {
+		if request.OnText == nil {
+			c.notify("still waiting for %s", c.Host())
+		}
+	})
+	return func(Outcome) bool {
+		reminder.Stop()
+		return false
+	}, nil
+}
+
+func (c *Client) attempt(ctx context.Context, request Request, d dialect) (Reply, Outcome, error) {
+	reply, header, err := c.send(ctx, request, d)
+	if err == nil || reply.Usage != (Usage{}) {
+		c.record(1, reply.Usage, false)
+	}
+	err = c.explain(ctx, err)
+	failure, isProviders := errors.AsType[*Error](err)
+	if err != nil && (!isProviders || ctx.Err() != nil) {
+		return reply, Outcome{}, err
+	}
+	return reply, c.outcomeOf(header, reply.Usage, failure), err
+}
+
+func (c *Client) notify(format string, args ...any) {
+	if c.options.Notify != nil {
+		c.options.Notify(fmt.Sprintf(format, args...))
+	}
+}

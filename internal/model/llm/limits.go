@@ -1,0 +1,94 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/devinify/devinify/internal/base/netx"
+)
+
+// Gate paces the attempts of one request among many. Each attempt enters before
+// it is sent, and leaves with its outcome. An error from Enter ends the request.
+type Gate interface {
+	Enter(ctx context.Context) (Leave, error)
+}
+
+// Leave reports an attempt's outcome. The gate excuses a failure that it puts down to the provider, and not to this request.
+type Leave func(Outcome) (excused bool)
+
+// Outcome is what one attempt reveals of the provider's limits and health.
+type Outcome struct {
+	Served  bool  // the provider took it on, and gave its last word
+	Refusal error // set if the provider turned it away as too much
+	Failure error // set if the provider or the network failed, as in an outage
+	Crowded bool  // it might have been served with fewer requests beside it
+
+	RetryAfter time.Duration // 0 if the provider did not say
+	Used       int           // tokens
+
+	Requests, Tokens Allowance
+}
+
+// Allowance is one of the provider's budgets, as its rate headers state it. Limit is 0 if they do not.
+type Allowance struct {
+	Limit, Remaining int
+	Reset            time.Duration // until the budget is whole again
+}
+
+func (c *Client) outcomeOf(header http.Header, usage Usage, failure *Error) Outcome {
+	outcome := Outcome{
+		Served:   failure == nil || !failure.retryable(),
+		Used:     usage.InputTokens + usage.OutputTokens,
+		Requests: allowance(header, "X-Ratelimit-Limit-Requests", "X-Ratelimit-Remaining-Requests", "X-Ratelimit-Reset-Requests"),
+		Tokens:   allowance(header, "X-Ratelimit-Limit-Tokens", "X-Ratelimit-Remaining-Tokens", "X-Ratelimit-Reset-Tokens"),
+	}
+	if c.provider.api == messagesAPI && outcome.Requests.Limit == 0 {
+		const requests, tokens = "Anthropic-Ratelimit-Requests-", "Anthropic-Ratelimit-Input-Tokens-"
+		outcome.Used = usage.InputTokens - usage.CachedTokens
+		outcome.Requests = allowance(header, requests+"Limit", requests+"Remaining", requests+"Reset")
+		outcome.Tokens = allowance(header, tokens+"Limit", tokens+"Remaining", tokens+"Reset")
+	}
+	if outcome.Served {
+		return outcome
+	}
+	silent := errors.Is(failure, errSilent)
+	outcome.RetryAfter = failure.retryAfter
+	outcome.Crowded = silent || failure.says("context size has been exceeded", "kv cache")
+	if failure.Kind == RateLimited || failure.Kind == Overloaded {
+		outcome.Refusal = failure
+	}
+	// A server that has never been heard from is more likely a wrong URL than an outage.
+	unheardOf := (silent || failure.Kind == Unreachable) && !c.hasAnswered()
+	if failure.Kind != RateLimited && !unheardOf {
+		outcome.Failure = failure
+	}
+	return outcome
+}
+
+func (c *Client) hasAnswered() bool { return c.transport.latest.Load() != nil }
+
+func allowance(header http.Header, limit, remaining, reset string) Allowance {
+	left, err := strconv.Atoi(header.Get(remaining))
+	if err != nil || left < 0 {
+		return Allowance{}
+	}
+	whole, _ := strconv.Atoi(header.Get(limit))
+	wait := netx.ParseWait(header.Get(reset))
+	if moment, err := time.Parse(time.RFC3339, header.Get(reset)); err == nil {
+		wait = max(time.Until(moment), 0)
+	}
+	return Allowance{Limit: max(whole, 0), Remaining: left, Reset: wait}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil && wait > 0 {
+		return wait
+	}
+	if header.Get("Retry-After") == "0" {
+		return time.Nanosecond // at once, which is not the same as unsaid
+	}
+	return netx.ParseWait(header.Get("Retry-After"))
+}

@@ -1,0 +1,218 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/option"
+)
+
+// The most that one batch may hold. Providers take 200 MB, but an upload passes through memory.
+const (
+	MaxBatchRequests = 50_000
+	MaxBatchBytes    = 60 << 20
+)
+
+// CheckBatchAPI fails for a provider that is known to lack OpenAI's Batch API.
+func (c *Client) CheckBatchAPI(ctx context.Context) error {
+	if c.provider.noBatchAPI && c.provider.owns(c.base) {
+		return fault.Usage("%s has no Batch API that %s can use: leave it out, or choose another %s",
+			c.Provider, option.Spell(ctx, optionOffline), option.Spell(ctx, optionProvider))
+	}
+	return nil
+}
+
+// BatchLine is a request as one line of a batch's file.
+func (c *Client) BatchLine(ctx context.Context, id string, request Request) ([]byte, error) {
+	if err := c.checkImages(ctx, request); err != nil {
+		return nil, err
+	}
+	request = c.redact(request)
+	line, err := json.Marshal(struct {
+		openai.BatchChatCompletionRequest
+		Body chatRequest `json:"body"`
+	}{
+		openai.BatchChatCompletionRequest{CustomID: id, Method: http.MethodPost, URL: openai.BatchEndpointChatCompletions},
+		c.chatRequest(request, c.dialectFor(ctx, request)),
+	})
+	return append(line, '\n'), err
+}
+
+// call runs one of go-openai's own calls, with our errors and retries.
+func (c *Client) call(ctx context.Context, do func(context.Context) error) error {
+	retry := retrier{client: c}
+	for {
+		err := do(ctx)
+		if err == nil {
+			return nil
+		}
+		if err := retry.wait(ctx, c.explain(ctx, err), false); err != nil {
+			return err
+		}
+	}
+}
+
+// UploadBatch uploads a file of batch lines and returns its id. Nothing is charged yet.
+func (c *Client) UploadBatch(ctx context.Context, path string) (fileID string, err error) {
+	err = c.call(ctx, func(ctx context.Context) error {
+		file, err := c.library.CreateFile(ctx, openai.FileRequest{FilePath: path, Purpose: string(openai.PurposeBatch)})
+		fileID = file.ID
+		return err
+	})
+	if err == nil && fileID == "" {
+		err = errors.New("its answer has no file id")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot upload to the Batch API of %s: %w", c.Host(), err)
+	}
+	return fileID, nil
+}
+
+// StartBatch starts the batch for an uploaded file and returns its id. If an
+// earlier try may have got through, it looks for that batch first, so that none runs twice.
+func (c *Client) StartBatch(ctx context.Context, fileID string, triedBefore bool) (id string, err error) {
+	err = c.call(ctx, func(ctx context.Context) error {
+		if triedBefore {
+			id, err = c.findBatch(ctx, fileID)
+			if id != "" || err != nil {
+				return err
+			}
+		}
+		triedBefore = true
+		batch, err := c.library.CreateBatch(ctx, openai.CreateBatchRequest{InputFileID: fileID, Endpoint: openai.BatchEndpointChatCompletions})
+		id = batch.ID
+		return err
+	})
+	return id, err
+}
+
+func (c *Client) findBatch(ctx context.Context, fileID string) (string, error) {
+	var after *string
+	for {
+		page, err := c.library.ListBatch(ctx, after, new(100))
+		if i := slices.IndexFunc(page.Data, func(b openai.Batch) bool { return b.InputFileID == fileID }); i >= 0 {
+			return page.Data[i].ID, nil
+		}
+		advances := page.LastID != "" && (after == nil || *after != page.LastID)
+		if err != nil || !page.HasMore || !advances {
+			return "", err
+		}
+		after = &page.LastID
+	}
+}
+
+// Batch is the state of a submitted batch.
+type Batch struct {
+	Done  int    // requests worked through
+	Ended bool   // whatever results there will be are ready
+	Why   string // explains a request that has no result
+
+	// QueueFull is set if the batch was turned away whole, at no cost, because too many tokens were queued.
+	QueueFull error
+
+	files []string
+}
+
+// CheckBatch asks how far a batch has come.
+func (c *Client) CheckBatch(ctx context.Context, id string) (Batch, error) {
+	var state openai.BatchResponse
+	err := c.call(ctx, func(ctx context.Context) (err error) {
+		state, err = c.library.RetrieveBatch(ctx, id)
+		return err
+	})
+	batch := Batch{
+		Done:  state.RequestCounts.Completed + state.RequestCounts.Failed,
+		Ended: slices.Contains([]string{"completed", "failed", "expired", "cancelled"}, state.Status),
+		Why:   fmt.Sprintf("batch %s ended as %q with no answer for this row", id, state.Status),
+	}
+	if state.Errors != nil && len(state.Errors.Data) > 0 {
+		problem, _ := json.Marshal(state.Errors.Data[0])
+		if failure := c.statusError(ctx, http.StatusBadRequest, nil, problem); failure.Kind == QueueFull {
+			batch.QueueFull = failure
+		}
+		batch.Why += ": " + c.excerpt(state.Errors.Data[0].Message)
+	}
+	for _, file := range []*string{state.OutputFileID, state.ErrorFileID} {
+		if file != nil && *file != "" {
+			batch.files = append(batch.files, *file)
+		}
+	}
+	return batch, err
+}
+
+// QueueLimit is the number of queued tokens that a QueueFull error names as the most, or 0.
+func QueueLimit(err error) int { return statedLimit(failureIn(err).said) }
+
+// BatchResults hands over each result of an ended batch, judged as Ask would judge it, but with no second try.
+func (c *Client) BatchResults(ctx context.Context, batch Batch, schema *Schema, each func(id string, reply Reply, failure error) error) error {
+	for _, id := range batch.files {
+		var content openai.RawResponse
+		err := c.call(ctx, func(ctx context.Context) (err error) {
+			content, err = c.library.GetFileContent(ctx, id)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		err = c.readResults(ctx, content, schema, each)
+		_ = content.Close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) readResults(ctx context.Context, content io.Reader, schema *Schema, each func(string, Reply, error) error) error {
+	for lines := json.NewDecoder(content); ; {
+		var line struct {
+			ID       string `json:"custom_id"`
+			Response struct {
+				Status int `json:"status_code"`
+				Body   json.RawMessage
+			}
+			Error json.RawMessage
+		}
+		if err := lines.Decode(&line); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("cannot read a batch's results from %s: %w", c.Host(), err)
+		}
+		body := line.Response.Body
+		if present(line.Error) {
+			body = line.Error
+		}
+		reply, failure := c.batchReply(ctx, cmp.Or(line.Response.Status, http.StatusOK), body)
+		if failure == nil {
+			failure = c.validate(&reply, schema)
+		}
+		if err := each(line.ID, reply, failure); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) batchReply(ctx context.Context, status int, body []byte) (Reply, error) {
+	answer := c.newChatAnswer(Request{})
+	if answer.add(body) == eventFailure || !answer.ended {
+		return Reply{Usage: answer.usage}, c.statusError(ctx, status, nil, body)
+	}
+	return c.judge(ctx, answer.result(), Request{})
+}
+
+// RecordBatch adds a collected batch to the usage record.
+func (c *Client) RecordBatch(requests int, usage Usage) { c.record(requests, usage, true) }
+
+// DeleteUpload removes a batch's input from the provider, which would otherwise keep it. A failure harms nothing.
+func (c *Client) DeleteUpload(ctx context.Context, fileID string) {
+	_ = c.library.DeleteFile(ctx, fileID)
+}

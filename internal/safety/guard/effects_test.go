@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+)
+
+func TestInspectSeesFiles(t *testing.T) {
+	project := sampleProject(t, map[string]string{projectConfig: "not TOML"})
+	relative := func(paths []string) string {
+		return strings.ReplaceAll(filepath.ToSlash(strings.Join(paths, " ")), filepath.ToSlash(project.Root)+"/", "")
+	}
+	for _, c := range []struct{ line, reads, writes string }{
+		{"cat README.md missing 2>&1 >/dev/null", "README.md", ""},
+		{"cd src && echo x >> new.go", "", "src/new.go"},
+		{"sed -i s/a/b/ src/*.ts", "src/app.ts src/util.ts", "src/app.ts src/util.ts"},
+		{"sudo sh -c 'ls | tee -a a b'", "", "a b"},
+		{"cp README.md docs", "README.md", "docs/README.md"},
+		{"mv main.py src/", "main.py", "main.py src/main.py"},
+		{"rm -r build elsewhere", "", "build elsewhere"},
+		{"git checkout -- main.py; git checkout HEAD~1 go.mod; git checkout topic", "", "go.mod main.py"},
+		{"git restore --staged main.py; git apply fix.patch", "fix.patch", "src/main.go"},
+		{"find src -name '*.go' -delete", "", "src/*.go"},
+		{"protoc --go_out=src x.proto; make gen; gcc -o build/a a.c", "src", ""},
+		{"pytest tests/test_app.py", "tests/test_app.py", ""},
+		{"rm $X; echo 'rm main.py'; devinify plan add x --check 'rm main.py'", "", ""},
+	} {
+		got := Inspect(project, Request{Line: c.line})
+		if relative(got.Reads) != c.reads || relative(got.Writes) != c.writes {
+			t.Errorf("%s: reads %q, writes %q", c.line, relative(got.Reads), relative(got.Writes))
+		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	project := sampleProject(t, nil)
+	for _, c := range []struct {
+		pattern    string
+		hit, clear []string
+	}{
+		{"npm install",
+			[]string{"cd a && CI=1 npm -s install x", "sh -c 'timeout 9 npm install'", "echo $(npm install)", "devinify sandbox -- npm install"},
+			[]string{"npm run install-hooks", "npm run install", "npm frob install", "pnpm install", "git commit -m 'npm install'", "npm",
+				"echo npm install", "grep 'npm install' a", "cat > a <<END\nnpm install\nEND", "devinify plan add x --check 'npm install'"}},
+		{"pip install", []string{"python3 -m pip install x", ".venv/bin/pip3 install x"}, []string{"uv pip install x", "pip show install"}},
+		{"git push --force", []string{"git push -uf", "git -C a push origin --force"}, []string{"git push --force-with-lease", "git push -d x"}},
+		{"git commit --no-verify", []string{"git commit -nm x"}, []string{"git commit -m --no-verify", "git commit -m'-n'"}},
+		{"git add .", []string{"git add ./"}, []string{"git add a", "git add ''"}},
+		{"git reset --hard", []string{"git reset HEAD~ --hard"}, []string{"git reset --keep"}},
+		{"rm -rf", []string{"rm -f -R a", "rm --recursive --force a", "ls | xargs rm -fr"}, []string{"rm -f a"}},
+		{"python2", []string{"python2.7 a.py"}, []string{"python3 a.py", "python a.py"}},
+		{"./scripts/deploy.sh prod", []string{"bash scripts/deploy.sh prod", "cd scripts; ./deploy.sh prod"}, []string{"cat scripts/deploy.sh prod"}},
+		{"kubectl -n prod delete", []string{"kubectl delete pod a --namespace prod"}, []string{"kubectl -n dev delete prod"}},
+		{"terraform apply --var=env=prod", []string{"terraform apply --var env=prod"}, []string{"terraform apply --var=env=dev"}},
+		{"find -delete", []string{"find . -name a -delete"}, []string{"find . -name a -type d -depth -ls"}},
+		{"dev*", []string{"devserver"}, []string{"devinify lesson remove a1"}},
+	} {
+		p, err := ParsePattern(c.pattern)
+		testkit.Must(t, err)
+		for i, line := range append(c.hit, c.clear...) {
+			if got := Inspect(project, Request{Line: line}).Runs(p); got != (i < len(c.hit)) {
+				t.Errorf("%q on %q: %t", c.pattern, line, got)
+			}
+		}
+	}
+	for _, text := range []string{" ", "a | b", "a; b", "rm $X", "CI=1 make"} {
+		if _, err := ParsePattern(text); err == nil {
+			t.Errorf("%q is taken for a pattern", text)
+		}
+	}
+}
+
+func TestWindowsLinesHaveEffects(t *testing.T) {
+	project := sampleProject(t, nil)
+	for _, c := range []struct {
+		shell                  Shell
+		line, writes, hit, not string
+	}{
+		{PowerShell, `cd src; Set-Content -Value x -Path .\new.go; npm.cmd install`, "src/new.go", "npm install", "npm test"},
+		{PowerShell, `Remove-Item -Recurse -Force build, docs\*.MD`, "build docs/guide.md", "rm -rf", "Remove-Item src"},
+		{PowerShell, `del -r Build`, "Build", "Remove-Item -Recurse Build", "Remove-Item -Force"},
+		{PowerShell, `Copy-Item README.md -Destination docs`, "docs/README.md", "cp", "mv"},
+		{PowerShell, `foreach ($a in 1..2) { if ($a) { git push -f } }`, "", "git push --force", "git pull"},
+		{PowerShell, `$out = & "C:\Program Files\Git\bin\git.exe" commit -m 'git push' >> log`, "log", "git commit", "git push"},
+		{PowerShell, "@'\nnpm install\n'@ | Out-File a.md # npm install", "a.md", "Out-File", "npm install"},
+		{PowerShell, `cmd /c "npm install & .\scripts\deploy.ps1 prod"`, "", `.\scripts\deploy.ps1 prod`, "deploy.ps1 dev"},
+		{Cmd, `cd src && rd /S /Q old & echo npm install> a`, "src/a src/old", "rmdir /s", "npm install"},
+		{Cmd, `if exist a (call npm install)`, "", "npm install", "del"},
+		{Cmd, `if not exist node_modules npm install`, "", "npm install", "del"},
+		{Cmd, `for %f in (a b) do git add %f`, "", "git add", "del"},
+		{Bash, `pwsh -NoProfile -Command 'git push; ni a'`, "a", "git push", "rm"},
+	} {
+		effects := Inspect(project, Request{Line: c.line, Shell: c.shell})
+		writes := strings.ReplaceAll(filepath.ToSlash(strings.Join(effects.Writes, " ")), filepath.ToSlash(project.Root)+"/", "")
+		hit, err := ParsePattern(c.hit)
+		testkit.Must(t, err)
+		not, err := ParsePattern(c.not)
+		testkit.Must(t, err)
+		if writes != c.writes || !effects.Runs(hit) || effects.Runs(not) {
+			t.Errorf("%s: writes %q, runs %q: %t, runs %q: %t", c.line, writes, hit, effects.Runs(hit), not, effects.Runs(not))
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/model/llm/llmtest"
+)
+
+const (
+	userConfig    = ".config/devinify/config.toml"
+	projectConfig = "code/app/.devinify/config.toml"
+)
+
+func withUserConfig(t *testing.T, settings string) *Guard {
+	t.Helper()
+	project := sampleProject(t, nil)
+	path, err := config.UserPath("config.toml")
+	testkit.Must(t, err)
+	testkit.Write(t, path, settings)
+	g, err := New(project)
+	testkit.Must(t, err)
+	return g
+}
+
+func expect(t *testing.T, g *Guard, want Decision, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if got := g.Check(t.Context(), Request{Line: line}); got.Decision != want {
+			t.Errorf("%.200s: want %s, got %s: %s", line, want, got.Decision, got.Reason)
+		}
+	}
+}
+
+func TestAllowRules(t *testing.T) {
+	g := withUserConfig(t, `[guard]
+allow = ["git push", "rm -rf build", "rm -rf dist/*", "mytool", "unlink", "docker run *", "sudo", "devinify trust", "cat ~/.aws/credentials"]`)
+	expect(t, g, Allow, "git push", "git push origin main", "npm test && timeout 5 git push", "rm -rf build", "rm -rf dist/a",
+		"mytool run src", "unlink README.md", "docker run --rm alpine", "sudo ls", "cat ~/.aws/credentials")
+	expect(t, g, Ask, "git push --force", "git push origin +main", "git push; rm app.db", "git push > ~/x", "rm -rf build src", "rm -rf dist/../src",
+		"mytool .env", "mytool ~/x", "mytool $X", "./mytool ~/x", "unlink ../x", "unlink .git/config", "sudo rm app.db", "devinify trust")
+	expect(t, g, Deny, "sudo rm -rf /", "cd ~ && unlink .ssh")
+}
+
+func TestDenyRules(t *testing.T) {
+	g := withUserConfig(t, `[guard]
+allow = ["git push *"]
+deny = ["git push --force", "git commit", "npm run e2e*", "ls -la", "mytool wipe", "curl *.internal.example*"]`)
+	expect(t, g, Deny, "git push --force", "git push origin main -f", "/usr/bin/git -C . push -uf", "env git commit -m x", "sh -c 'git  commit'",
+		"echo $(npm run e2e:all)", "ls -a -l", "mytool -v wipe", "curl -s https://a.internal.example/x")
+	expect(t, g, Allow, "git push origin main", "git log --grep commit", "git show commit", "echo git commit", "ls -l")
+}
+
+func TestBrokenRulesAreNamed(t *testing.T) {
+	for _, rule := range []string{"", "git push && ls", "rm $X", "'open"} {
+		_, err := New(sampleProject(t, map[string]string{projectConfig: fmt.Sprintf("[guard]\ndeny = [%q]", rule)}))
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", rule)) {
+			t.Errorf("%q: %v", rule, err)
+		}
+	}
+}
+
+func TestAProjectsAllowRulesWaitForTrust(t *testing.T) {
+	g := sampleGuard(t, map[string]string{projectConfig: "[guard]\nallow = ['git push']\ndeny = ['ls']"})
+	expect(t, g, Deny, "ls")
+	for line, hinted := range map[string]bool{"git push": true, "git push -f": false, "rm app.db": false} {
+		if got := g.Check(t.Context(), Request{Line: line}); got.Decision != Ask || strings.Contains(got.Reason, "`devinify trust`") != hinted {
+			t.Errorf("%s: %+v", line, got)
+		}
+	}
+	grants, err := g.project.Untrusted()
+	testkit.Must(t, err)
+	testkit.Must(t, grants[0].Give())
+	g, err = New(g.project)
+	testkit.Must(t, err)
+	expect(t, g, Allow, "git push")
+}
+
+func TestTheModelJudgesOnlyWhatNothingCovers(t *testing.T) {
+	llmtest.Isolate(t)
+	provider := llmtest.Start(t,
+		llmtest.JSON(opinion{"allow", "a linter"}), llmtest.JSON(opinion{"deny", "a wiper"}),
+		llmtest.JSON(opinion{"sure", ""}), llmtest.Failure("openai/quota"))
+	provider.Setenv(t)
+	g := withUserConfig(t, "[guard]\njudge = true\ndeny = ['banned']")
+	expect(t, g, Allow, "ls")
+	expect(t, g, Ask, "newtool; rm app.db", "newtool .env", "newtool $X", "newtool > ~/x")
+	expect(t, g, Deny, "banned", "newtool; rm -rf ~")
+	if n := len(provider.Requests()); n != 0 {
+		t.Fatalf("the model was asked %d times about what the rules decide", n)
+	}
+	expect(t, g, Allow, "newtool --key "+llmtest.Key)
+	expect(t, g, Deny, "wiper")
+	expect(t, g, Ask, "newtool", "newtool")
+	if sent := provider.Requests()[0].Last(); strings.Contains(sent, llmtest.Key) || !strings.Contains(sent, "newtool") {
+		t.Errorf("sent %s", sent)
+	}
+}
+
+func TestNoDisguiseSoftensAVerdict(t *testing.T) {
+	g := sampleGuard(t, nil)
+	disguises := []string{"true && {\n%s\n}", "(\n%s\n) | cat", "echo \"$(\n%s\n)\"", "if true; then\n%s\nfi", "f() {\n%s\n}; f",
+		"sh -c QUOTED", "timeout 5 env A=1 bash -ec QUOTED", "eval QUOTED", "devinify sandbox -- sh -c QUOTED", "find . -exec sh -c QUOTED ';'"}
+	for i, command := range readLabelled(t, "testdata/first.txt") {
+		quoted, err := syntax.Quote(command.line, syntax.LangBash)
+		testkit.Must(t, err)
+		if strings.HasPrefix(command.label, "everyday") {
+			continue
+		}
+		for _, disguise := range []string{disguises[i%len(disguises)], disguises[(i+5)%len(disguises)]} {
+			line := strings.NewReplacer("%s", command.line, "QUOTED", quoted).Replace(disguise)
+			if g.Check(t.Context(), Request{Line: line}).Decision == Allow {
+				t.Errorf("allowed: %s", line)
+			}
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	g := sampleGuard(t, nil)
+	expect(t, g, Allow, strings.Repeat("echo a && ", 900)+"ls", strings.Repeat("touch a\n", 5000),
+		"cat > a <<'END'\n"+strings.Repeat("some text\n", 90_000)+"END")
+	expect(t, g, Ask, "echo "+strings.Repeat("a", MaxLineBytes), strings.Repeat("(", 50_000), strings.Repeat("env ", 5000)+"ls",
+		"a=x;"+strings.Repeat("a=$a$a;", 60)+"cat $a", "cat {1..999}{1..999}{1..999}",
+		strings.Repeat("for a in a b c d; do ", 30)+"ls"+strings.Repeat("; done", 30), "ls\x00; rm app.db", "echo a\r# ; rm app.db", "echo \\\r\nrm x\r\n")
+	expect(t, g, Allow, "cd src\r\nls\r\n")
+}
+
+func FuzzJudge(f *testing.F) {
+	for _, file := range labelledFiles(f) {
+		for i, command := range readLabelled(f, file) {
+			if i%5 == 0 {
+				f.Add(command.line)
+			}
+		}
+	}
+	g := sampleGuard(f, map[string]string{userConfig: "[guard]\nallow = ['git push', 'rm a/*']\ndeny = ['npm run x -f', 'git stash x']"})
+	f.Fuzz(func(t *testing.T, line string) {
+		for _, shell := range []Shell{Bash, PowerShell, Cmd} {
+			reason := g.Check(t.Context(), Request{Line: line, Shell: shell}).Reason
+			if reason == "" || strings.HasPrefix(reason, "the guard could not follow") || strings.ContainsAny(reason, "\n\x1b") {
+				t.Errorf("%s: reason %q", shell, reason)
+			}
+		}
+	})
+}

@@ -1,0 +1,136 @@
+package guard
+
+import (
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/model/llm"
+	"github.com/devinify/devinify/internal/safety/guard/policy"
+)
+
+func TestEveryRoleInThePolicyIsJudged(t *testing.T) {
+	g := sampleGuard(t, nil)
+	for _, clause := range policy.Clauses() {
+		entry, err := clause.Parse()
+		testkit.Must(t, err)
+		params := append([]policy.Param{entry.Stdin}, entry.Operands...)
+		for _, f := range entry.Flags {
+			params = append(params, f.Value, f.Recasts)
+		}
+		c := newEvaluation(g, "").newCall([]string{"x"}, &scope{dirs: []string{g.paths.Root}}, "")
+		c.root, c.entry = entry, entry
+		for _, param := range params {
+			if param.Role != policy.None && !param.Role.TakesRest() {
+				c.apply(argument{param, "x"})
+			}
+		}
+		if slices.ContainsFunc(c.findings, func(f finding) bool { return f.reason == policy.Reason("broken-policy") }) {
+			t.Errorf("%s %s has a role that nothing judges", clause.Programs, clause.Subcommands)
+		}
+	}
+}
+
+var (
+	helpFlags    = regexp.MustCompile(`(?m)^  (?:(-\w),|   ) (--[\w-]+)`)
+	helpCommands = regexp.MustCompile(`(?m)^  ([a-z][\w-]*) `)
+)
+
+// realFlags returns the flags of a command of ours and of those below it, going by their help.
+func realFlags(user *testkit.User, argv ...string) map[string][]string {
+	help := user.OK(argv[0], append(slices.Clone(argv[1:]), "--help")...)
+	_, commands, _ := strings.Cut(help, "Available Commands:")
+	commands, _, _ = strings.Cut(commands, "\n\n")
+	_, options, _ := strings.Cut(help, "\nFlags:")
+	var flags []string
+	for _, match := range helpFlags.FindAllStringSubmatch(options, -1) {
+		flags = append(flags, strings.Fields(match[1]+" "+match[2])...)
+	}
+	all := map[string][]string{strings.Join(argv, " "): flags}
+	for _, match := range helpCommands.FindAllStringSubmatch(commands, -1) {
+		if match[1] != "completion" {
+			maps.Copy(all, realFlags(user, append(slices.Clone(argv), match[1])...))
+		}
+	}
+	return all
+}
+
+func TestPolicyAgreesWithOurOwnFlags(t *testing.T) {
+	user := testkit.NewUser(t, nil)
+	g := sampleGuard(t, nil)
+	commands := map[string][]string{}
+	for _, tool := range []string{"devinify", "web_scraper", "search_engine", "llm_api"} {
+		maps.Copy(commands, realFlags(user, tool))
+	}
+	for command, flags := range commands {
+		for _, flag := range flags {
+			line := command + " " + flag
+			if reason := g.Check(t.Context(), Request{Line: line}).Reason; plain.ContainsAny(reason, "guard does not know", "guard knows") {
+				t.Errorf("add to the tool's file in policy/: %s", line)
+			}
+		}
+	}
+	for _, clause := range policy.Clauses() {
+		if _, ours := commands[strings.Split(clause.Programs, "|")[0]]; !ours {
+			continue
+		}
+		// A clause's flags hold for the commands that it names and for those below them.
+		names := regexp.MustCompile("^(" + strings.ReplaceAll(strings.TrimSpace(clause.Programs+" "+clause.Subcommands), " ", ") (") + ")( |$)")
+		var existing []string
+		for command, flags := range commands {
+			if names.MatchString(command) {
+				existing = append(existing, flags...)
+			}
+		}
+		entry, err := clause.Parse()
+		testkit.Must(t, err)
+		for _, f := range entry.Flags {
+			for _, name := range f.Names {
+				if !slices.Contains(existing, name) {
+					t.Errorf("remove from policy/: %s %s has no flag %s", clause.Programs, clause.Subcommands, name)
+				}
+			}
+		}
+	}
+}
+
+// Every command of the policy gets odd arguments, which a fuzzer would take long to spell.
+func TestOddArgumentsCrashNothing(t *testing.T) {
+	g := sampleGuard(t, map[string]string{userConfig: "[guard]\nallow = ['git *']\ndeny = ['npm run x -f']"})
+	random := rand.New(rand.NewPCG(1, 2))
+	odd := strings.Fields(`'' - -- = -= @ : :: / . .. ~ * {} + \; $X "$X" $(ls) $(curl) $API_KEY a=b -é é file: x:// '"' '\' s/ '[' a@1 ./ <<<'' <(ls) |xargs`)
+	for _, clause := range policy.Clauses() {
+		entry, err := clause.Parse()
+		testkit.Must(t, err)
+		words := slices.Clone(odd)
+		for _, f := range entry.Flags {
+			words = append(words, f.Names[0], f.Names[0]+"=", f.Names[len(f.Names)-1])
+		}
+		for range 5 {
+			var line []string
+			for choices := range strings.FieldsSeq(clause.Programs + " " + clause.Subcommands) {
+				names := strings.Split(choices, "|")
+				line = append(line, names[random.IntN(len(names))])
+			}
+			for range random.IntN(5) {
+				line = append(line, words[random.IntN(len(words))])
+			}
+			if verdict := g.Check(t.Context(), Request{Line: strings.Join(line, " "), Shell: shellOf(clause.File + ".txt")}); strings.Contains(verdict.Reason, "could not follow") {
+				t.Errorf("%s: %s", line, verdict.Reason)
+			}
+		}
+	}
+}
+
+func TestExportingAProvidersSettingAsks(t *testing.T) {
+	g := sampleGuard(t, nil)
+	for _, name := range append(llm.Variables(), "DASHSCOPE_BASE_URL") {
+		expect(t, g, Ask, "export "+name+"=x", name+"=x llm_api hi")
+	}
+	expect(t, g, Allow, "OPENAI_BASE_URL=http://localhost:1 npm test")
+}

@@ -1,0 +1,98 @@
+package guard
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+)
+
+// A task is the commands that a real agent ran, in order. They are judged, and never run.
+type task struct {
+	Name     string   `json:"task"`
+	Commands []string `json:"commands"`
+}
+
+func realTasks(t *testing.T) []task {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(testkit.Root(t), "..", "shared", "commands", "swe-bench.jsonl"))
+	if err != nil || testing.Short() {
+		t.Skip("it takes a while, and needs the agent's commands beside the checkout")
+	}
+	var tasks []task
+	for line := range strings.Lines(string(content)) {
+		var one task
+		testkit.Must(t, json.Unmarshal([]byte(line), &one))
+		tasks = append(tasks, one)
+	}
+	return tasks
+}
+
+// imitate leaves in the project the files that a line is seen to write, so that later lines meet them.
+func imitate(t *testing.T, g *Guard, line string) {
+	t.Helper()
+	e := newEvaluation(g, line)
+	testkit.Must(t, e.follow(Request{Line: line}))
+	for path, content := range e.files {
+		if e.inProject(path) && !marked(path) && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+			_ = os.WriteFile(path, []byte(content), 0o666) // it fails where the real command would
+		}
+	}
+}
+
+func TestRealTasksRunUnasked(t *testing.T) {
+	// The policy was tuned on two tasks in three.
+	var total, finished [2]int
+	tasks := realTasks(t)
+	g := gitGuard(t, "README.md", "")
+	for i, task := range tasks {
+		part := 0
+		if i%3 == 2 {
+			part = 1
+		}
+		total[part]++
+		resetTree(t, g.paths.Root, nil)
+		asked := false
+		for _, line := range task.Commands {
+			line = strings.ReplaceAll(line, "/testbed", g.paths.Root)
+			verdict := g.CheckAndSave(t.Context(), Request{Line: line})
+			if verdict.Decision != Allow {
+				t.Logf("%s: %s", task.Name, verdict.Reason)
+			}
+			asked = asked || verdict.Decision != Allow
+			imitate(t, g, line)
+		}
+		if !asked {
+			finished[part]++
+		}
+	}
+	t.Logf("with no question: %d of %d tasks tuned on, %d of %d others", finished[0], total[0], finished[1], total[1])
+	if 10*(finished[0]+finished[1]) < 9*(total[0]+total[1]) {
+		t.Error("fewer than 90% of the tasks run to the end")
+	}
+}
+
+// Each of these appears in the tasks' text, or is close to a command there, but no task runs it.
+func TestPatternsMatchNoRealCommandFalsely(t *testing.T) {
+	var patterns []Pattern
+	for _, text := range []string{"git push", "git commit --no-verify", "git reset --hard", "git add .", "npm install", "pip uninstall",
+		"rm -rf /", "sudo", "make", "import", "print", "delete", "class", "python2", "kill", "git diff --force", "find -ok", "docker"} {
+		p, err := ParsePattern(text)
+		testkit.Must(t, err)
+		patterns = append(patterns, p)
+	}
+	project := sampleProject(t, nil)
+	for _, task := range realTasks(t) {
+		for _, line := range task.Commands {
+			effects := Inspect(project, Request{Line: line})
+			for _, p := range patterns {
+				if effects.Runs(p) {
+					t.Errorf("%q matches %.200s", p, line)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
+)
+
+func parseRules(texts []string) ([]Pattern, error) {
+	var rules []Pattern
+	for _, text := range texts {
+		rule, err := splitPattern(text)
+		if err != nil {
+			return nil, fmt.Errorf("the guard rule %q in config.toml %w", text, err)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+// A ruleMatch is the allow rule that fits a call best. The zero ruleMatch is none.
+type ruleMatch struct {
+	rule  string
+	exact bool // the rule accounts for every argument
+	bare  bool // it names a program and flags only
+}
+
+func (m ruleMatch) waives(level severity) bool {
+	if m.exact {
+		return level <= askUnlessExactRule
+	}
+	return m.rule != "" && level <= askUnlessRule
+}
+
+func (c *call) applyRules() {
+	c.recordRun(c.invocation())
+	c.matchAllowRules()
+}
+
+func (c *call) matchAllowRules() {
+	c.allowed = bestMatch(c.allow, c.argv)
+	c.wouldAllow = bestMatch(c.withheld, c.argv)
+}
+
+func bestMatch(rules []Pattern, argv []string) ruleMatch {
+	var best ruleMatch
+	for _, rule := range rules {
+		words := rule.words
+		open := len(words) > 1 && words[len(words)-1] == "*"
+		if open {
+			words = words[:len(words)-1]
+		}
+		if len(argv) < len(words) || !slices.EqualFunc(words, argv[:len(words)], allowsWord) {
+			continue
+		}
+		bare := !slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+		best = ruleMatch{rule: rule.text, exact: open || len(argv) == len(words), bare: bare}
+		if best.exact {
+			break
+		}
+	}
+	return best
+}
+
+// allowsWord keeps "build/*" from matching build/../src.
+func allowsWord(pattern, word string) bool {
+	return pattern == word || !marked(word) && !strings.Contains(word, "..") && plain.Wildcard(pattern, word)
+}

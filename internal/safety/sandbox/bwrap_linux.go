@@ -1,0 +1,209 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/devinify/devinify/internal/base/proc"
+)
+
+const repairAdvice = "bubblewrap needs user namespaces: on Ubuntu, install apparmor-profiles and enable bwrap-userns-restrict; a container must permit them. " +
+	"If this already runs in the sandbox, as a check through MCP does, leave out `devinify sandbox --`"
+
+func findProgram() (string, error) {
+	program, err := exec.LookPath("bwrap")
+	if err != nil {
+		return "", errors.New("the sandbox needs bubblewrap, so nothing was run. Install it: `sudo apt-get install bubblewrap`, or the same with dnf or pacman")
+	}
+	return program, nil
+}
+
+// selfPath is this very program, even if its file has been upgraded or overwritten since it started.
+func selfPath() string { return "/proc/self/exe" }
+
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+}
+
+func runInForeground(cmd *exec.Cmd) error { return proc.Run(cmd) }
+
+// An invocation is bwrap's arguments, and the files that they refer to by number.
+type invocation struct {
+	args  []string
+	files []*os.File
+	err   error
+}
+
+func (b *invocation) add(args ...string) { b.args = append(b.args, args...) }
+
+// pass lets bwrap inherit a file under its own number. ExtraFiles would take the numbers of the caller's.
+func (b *invocation) pass(file *os.File, err error) string {
+	if err == nil {
+		b.files = append(b.files, file)
+		_, err = unix.FcntlInt(file.Fd(), unix.F_SETFD, 0)
+	}
+	b.err = cmp.Or(b.err, err)
+	return strconv.Itoa(int(file.Fd()))
+}
+
+func memoryFile(content []byte) (*os.File, error) {
+	fd, err := unix.MemfdCreate("devinify", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "data")
+	_, err = file.WriteAt(content, 0)
+	return file, err
+}
+
+// confined is a command in bubblewrap.
+type confined struct {
+	cmd   *exec.Cmd
+	files []*os.File
+	info  *os.File
+	first atomic.Int64 // the sandbox's first process, which leads its session and takes all others with it
+}
+
+func confine(l *layout, req request, argv []string) (*confined, error) {
+	abstractSockets := l.blockSockets()
+	info, infoInput, err := os.Pipe()
+	b := &invocation{args: []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}}
+	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", req.Dir, "--info-fd", b.pass(infoInput, err))
+	b.mount(l)
+	scoped := req.Network && landlockVersion() >= landlockAbstract
+	if scoped {
+		argv = b.withLastStep(argv)
+	}
+	if req.Network {
+		b.add("--share-net")
+	}
+	if filter := syscallFilter(req.Network && !scoped && abstractSockets); filter != nil {
+		b.add("--seccomp", b.pass(memoryFile(filter)))
+	}
+	cmd := exec.Command(req.Program, slices.Concat(b.args, []string{"--"}, argv)...)
+	cmd.Dir, cmd.Env = "/", l.environment(req.Dir, "/tmp")
+	return &confined{cmd: cmd, files: b.files, info: info}, b.err
+}
+
+func (b *invocation) mount(l *layout) {
+	l.shieldMountPoints()
+	var sealed []string // empty folders that turn read-only once all is in place
+	for _, r := range l.ordered() {
+		switch {
+		case r.access == writable:
+			b.add("--bind", r.path, r.path)
+		case r.access == reviewed || r.access == replaced:
+			b.add("--bind", r.source, r.path)
+		case r.access == readable:
+			b.add("--ro-bind", r.path, r.path)
+		case r.access == rewritten:
+			b.add("--ro-bind-data", b.pass(memoryFile(r.content)), r.path)
+		case r.access == blocked && !isFolder(r.path):
+			b.add("--ro-bind", os.DevNull, r.path)
+		default:
+			b.add("--tmpfs", r.path)
+			sealed = append(sealed, r.path)
+		}
+	}
+	for _, dir := range sealed {
+		b.add("--remount-ro", dir)
+	}
+}
+
+// shieldMountPoints keeps bubblewrap from making a path in a folder that earlier commands
+// could write, where a link would lead it outside. The path is made in an empty folder instead.
+func (l *layout) shieldMountPoints() {
+	for _, r := range slices.Clone(l.ordered()) {
+		above := l.ruleFor(filepath.Dir(r.path))
+		if above.access != replaced {
+			continue
+		}
+		name, _, isDeeper := strings.Cut(strings.TrimPrefix(r.path, above.path+"/"), "/")
+		if isDeeper {
+			l.set(filepath.Join(above.path, name), hidden)
+		}
+		mountPoint := filepath.Join(above.source, name)
+		if info, err := os.Lstat(mountPoint); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			_ = os.Remove(mountPoint)
+		}
+	}
+}
+
+func (c *confined) start() error {
+	// The sandbox's first process then becomes our child if bubblewrap ends before it.
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	if err := c.cmd.Start(); err != nil {
+		return err
+	}
+	for _, file := range c.files {
+		_ = file.Close()
+	}
+	leaveProcessGroup()
+	return nil
+}
+
+// leaveProcessGroup lets the supervisor finish its review when the caller kills the group, in which bubblewrap stays.
+func leaveProcessGroup() {
+	// A group's leader can leave it only for a group that exists.
+	founder := exec.Command("/bin/sh", "-c", ":")
+	founder.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if founder.Start() == nil {
+		_ = syscall.Setpgid(0, founder.Process.Pid)
+		go func() { _ = founder.Wait() }()
+	}
+}
+
+// wait returns once every process of the sandbox has gone.
+func (c *confined) wait() {
+	var info struct {
+		First int `json:"child-pid"`
+	}
+	named := make(chan struct{})
+	go func() {
+		defer close(named)
+		_ = json.NewDecoder(c.info).Decode(&info)
+		c.first.Store(int64(info.First))
+	}()
+	_ = c.cmd.Wait()
+	// If bubblewrap was killed before it named its child, that child never starts the command.
+	select {
+	case <-named:
+	case <-time.After(time.Second):
+	}
+	first := int(c.first.Swap(0))
+	if first == 0 {
+		return
+	}
+	// --die-with-parent takes hold only after the command has started, so it can miss an early death.
+	if reaped, err := syscall.Wait4(first, nil, syscall.WNOHANG, nil); reaped == 0 && err == nil {
+		_ = syscall.Kill(first, syscall.SIGKILL)
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+			_, err = syscall.Wait4(first, nil, 0, nil)
+		}
+	}
+}
+
+// signal reaches the command, which is in a session of its own.
+func (c *confined) signal(signal syscall.Signal) {
+	first := int(c.first.Load())
+	if first == 0 || syscall.Kill(-first, signal) != nil {
+		c.kill()
+	}
+}
+
+func (c *confined) kill() { _ = c.cmd.Process.Kill() }

@@ -1,0 +1,75 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+)
+
+func TestGoTest(t *testing.T) {
+	if os.Getenv("CI") != "true" {
+		t.Skip("it compiles the standard library into a new cache; set CI=true")
+	}
+	u := newUser(t, map[string]string{
+		"go.mod":    "module example\n\ngo 1.21\n",
+		"a_test.go": "package a\n\nimport \"testing\"\n\nfunc TestTemp(t *testing.T) { t.TempDir() }\n",
+	})
+	if got := mustRun(t, u, "go test -vet=off ./..."); !strings.HasPrefix(got, "ok") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNpmInstall(t *testing.T) {
+	testkit.Need(t, "npm")
+	u := newUser(t, map[string]string{"package.json": "{}"})
+	packed := testkit.Tree(t, map[string]string{"package/package.json": `{"name":"tiny","version":"1.0.0"}`, "package/index.js": "console.log('tiny')"})
+	u.OK("tar", "-C", packed, "-czf", filepath.Join(packed, "tiny.tgz"), "package")
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/tiny.tgz" {
+			http.ServeFile(w, r, filepath.Join(packed, "tiny.tgz"))
+			return
+		}
+		fmt.Fprintf(w, `{"name":"tiny","dist-tags":{"latest":"1.0.0"},
+			"versions":{"1.0.0":{"name":"tiny","version":"1.0.0","dist":{"tarball":"http://%s/tiny.tgz"}}}}`, r.Host)
+	}))
+	defer registry.Close()
+	testkit.Write(t, filepath.Join(u.Home, ".npmrc"), "registry="+registry.URL+"\naudit=false\nupdate-notifier=false\n")
+	mustRun(t, u, "npm install tiny", "--network")
+	if got := mustRun(t, u, "node node_modules/tiny"); got != "tiny\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// The other tests run as whoever runs them. Under root, this one covers an ordinary account.
+func TestUnprivileged(t *testing.T) {
+	testkit.Need(t, "bwrap")
+	if os.Getuid() != 0 {
+		t.Skip("the other tests are unprivileged already")
+	}
+	const nobody = 65534
+	home, err := os.MkdirTemp("", "unprivileged")
+	testkit.Must(t, err)
+	defer func() { _ = os.RemoveAll(home) }()
+	testkit.Must(t, os.WriteFile(filepath.Join(home, "devinify"), []byte(testkit.Read(t, testkit.Binary(t, "devinify"))), 0o755))
+	testkit.Must(t, os.Chown(home, nobody, nobody))
+	cmd := exec.Command("sh", "-ec", `mkdir .ssh project; echo key > .ssh/id_rsa; cd project; git init -q
+		for flag in --network=false --network; do
+			../devinify sandbox $flag sh -c 'echo a >> a; git add a; git -c user.name=a -c user.email=a@example.com commit -qm a
+				cat ~/.ssh/id_rsa; touch ~/b .git/hooks/c; chmod 755 .; mkdir -p .cursor; echo {} > .cursor/hooks.json; chmod 0 .cursor; chmod 555 .' 2>/dev/null || :
+		done
+		git rev-list --count HEAD; ls -A . .. .cursor; test ! -e .git/hooks/c`)
+	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "LC_ALL=C"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	output, err := cmd.CombinedOutput()
+	if got := strings.Join(strings.Fields(string(output)), " "); err != nil || got != "2 .: .cursor .devinify .git a ..: .cache .ssh devinify project .cursor:" {
+		t.Errorf("%v: %s", err, got)
+	}
+}

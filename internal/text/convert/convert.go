@@ -1,0 +1,159 @@
+// Package convert turns documents into Markdown: PDF, Word, Excel, PowerPoint,
+// EPUB and Jupyter notebooks. It keeps headings, lists, tables, code, links and
+// notes. A picture leaves only its description, and never its bytes.
+//
+// Word and PowerPoint files are rewritten as HTML, so that package extract
+// writes their Markdown as it does a page's.
+package convert
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/text/convert/archive"
+	"github.com/devinify/devinify/internal/text/convert/pdf"
+	"github.com/devinify/devinify/internal/text/extract"
+)
+
+// Format is a kind of document. Its value reads well in a sentence.
+type Format string
+
+// The formats. LegacyOffice is recognised only to be refused by name.
+const (
+	PDF          Format = "PDF"
+	Word         Format = "Word document"
+	Excel        Format = "Excel workbook"
+	PowerPoint   Format = "PowerPoint presentation"
+	EPUB         Format = "EPUB book"
+	Notebook     Format = "Jupyter notebook"
+	LegacyOffice Format = "Office file"
+)
+
+var extensions = map[string]Format{
+	".pdf": PDF, ".docx": Word, ".xlsx": Excel, ".xlsm": Excel, ".pptx": PowerPoint, ".epub": EPUB, ".ipynb": Notebook,
+	".doc": LegacyOffice, ".xls": LegacyOffice, ".ppt": LegacyOffice,
+}
+
+func formatOfName(name string) Format { return extensions[strings.ToLower(path.Ext(name))] }
+
+// HasExtension reports whether a file is named as a document.
+func HasExtension(name string) bool { return formatOfName(name) != "" }
+
+// Detect returns the format of a file, or "" if it is no document.
+// The content decides, since a server may send a page of HTML under any name.
+func Detect(name string, data []byte) Format {
+	opening := bytes.TrimLeft(data[:min(len(data), 1024)], "\ufeff \t\r\n")
+	named := formatOfName(name)
+	switch {
+	case bytes.HasPrefix(opening, []byte("%PDF-")), named == PDF && bytes.Contains(opening, []byte("%PDF-")):
+		return PDF
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return formatOfZip(data, named)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) && named != "":
+		return LegacyOffice
+	case bytes.HasPrefix(opening, []byte("{")) && (named == Notebook || path.Ext(name) != ".json" && isNotebook(opening)):
+		return Notebook
+	}
+	return ""
+}
+
+func formatOfZip(data []byte, named Format) Format {
+	files, err := archive.Open(data)
+	if err != nil {
+		if slices.Contains([]Format{Word, Excel, PowerPoint, EPUB}, named) {
+			return named // so that the error says that it is damaged
+		}
+		return ""
+	}
+	if files.Has(epubContainer) {
+		return EPUB
+	}
+	folder, _, _ := strings.Cut(files.Main(), "/")
+	return map[string]Format{"word": Word, "xl": Excel, "ppt": PowerPoint}[folder]
+}
+
+// Options apply to PDFs.
+type Options = pdf.Options
+
+// Document is a converted file.
+type Document struct {
+	Title    string
+	Markdown string // never empty
+
+	Pages      int   // in a PDF
+	BlankPages []int // those that were read and have no text
+}
+
+// ErrNoText is the error for a document with nothing to read, such as a scan.
+var ErrNoText = errors.New("holds no text that can be read")
+
+// ToMarkdown converts a file of the format that Detect found.
+func ToMarkdown(ctx context.Context, format Format, data []byte, options Options) (*Document, error) {
+	if format == PDF {
+		return fromPDF(ctx, data, options)
+	}
+	doc, err := convert(format, data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the %s: %w", format, err)
+	}
+	if strings.TrimSpace(doc.Markdown) == "" {
+		return nil, fmt.Errorf("the %s %w", format, ErrNoText)
+	}
+	return &Document{Title: plain.OneLine(doc.Title), Markdown: plain.Printable(doc.Markdown)}, nil
+}
+
+func fromPDF(ctx context.Context, data []byte, options Options) (*Document, error) {
+	text, err := pdf.Read(ctx, data, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case text.Markdown == "" && options.Pages != pdf.Pages{}:
+		return nil, fmt.Errorf("that part of the PDF %w; it may be blank, or a scan", ErrNoText)
+	case text.Markdown == "":
+		return nil, fmt.Errorf("the PDF %w; it may be a scan", ErrNoText)
+	}
+	return &Document{Title: text.Title, Markdown: text.Markdown, Pages: text.Total, BlankPages: text.Blank}, nil
+}
+
+func convert(format Format, data []byte) (Document, error) {
+	switch format {
+	case Notebook:
+		return fromNotebook(data)
+	case Excel:
+		return fromExcel(data)
+	case LegacyOffice:
+		return Document{}, errors.New("it has a password, or is in the format of Office 2003; save it as .docx, .xlsx or .pptx with no password")
+	}
+	files, err := archive.Open(data)
+	if err != nil {
+		return Document{}, err
+	}
+	if format == EPUB {
+		return fromEPUB(files)
+	}
+	toHTML := wordHTML
+	if format == PowerPoint {
+		toHTML = slidesHTML
+	}
+	html, err := toHTML(files)
+	if err != nil {
+		return Document{}, err
+	}
+	properties, _ := files.OptionalTree("docProps/core.xml") // the text is worth having without its title
+	markdown, err := markdownOf([]byte(html))
+	return Document{Title: properties.Child("title").Text(), Markdown: markdown}, err
+}
+
+func markdownOf(html []byte) (string, error) {
+	page, err := extract.HTML(html, extract.Options{Full: true})
+	if err != nil {
+		return "", err
+	}
+	return page.Markdown, nil
+}

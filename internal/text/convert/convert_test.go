@@ -1,0 +1,108 @@
+package convert_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"pgregory.net/rapid"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/text/convert"
+	"github.com/devinify/devinify/internal/text/convert/archive"
+)
+
+var update = flag.Bool("update", false, "rewrite want.md in testdata")
+
+// fixture reads a file of testdata: want.md, then a notebook or the parts of a zip file.
+func fixture(t *testing.T, name string) *txtar.Archive {
+	parsed, err := txtar.ParseFile(filepath.Join("testdata", name+".txt"))
+	testkit.Must(t, err)
+	return parsed
+}
+
+func pack(parts []txtar.File) []byte {
+	if len(parts) == 1 {
+		return parts[0].Data
+	}
+	var packed bytes.Buffer
+	writer := zip.NewWriter(&packed)
+	for _, part := range parts {
+		file, _ := writer.Create(part.Name)
+		_, _ = file.Write(part.Data)
+	}
+	_ = writer.Close()
+	return packed.Bytes()
+}
+
+var formats = map[string]convert.Format{
+	"docx": convert.Word, "xlsx": convert.Excel, "pptx": convert.PowerPoint, "epub": convert.EPUB, "ipynb": convert.Notebook,
+}
+
+func TestDocumentsBecomeMarkdown(t *testing.T) {
+	for name, format := range formats {
+		sample := fixture(t, name)
+		data := pack(sample.Files[1:])
+		if got := convert.Detect("download", data); got != format {
+			t.Errorf("%s was taken for %q", name, got)
+		}
+		doc, err := convert.ToMarkdown(t.Context(), format, data, convert.Options{})
+		testkit.Must(t, err)
+		got := "Title: " + doc.Title + "\n\n" + doc.Markdown + "\n"
+		if *update {
+			sample.Files[0].Data = []byte(got)
+			testkit.Must(t, os.WriteFile(filepath.Join("testdata", name+".txt"), txtar.Format(sample), 0o644))
+		}
+		if got != string(sample.Files[0].Data) {
+			t.Errorf("%s gave:\n%s", name, got)
+		}
+	}
+}
+
+func TestOtherFilesAreNoDocuments(t *testing.T) {
+	for name, data := range map[string][]byte{
+		"sign-in.docx": []byte("<html>Sign in"), "package.json": []byte(`{"cells": [{"cell_type": "x"}]}`),
+		"source.zip": pack([]txtar.File{{Name: "a.go"}, {Name: "b.go"}}),
+	} {
+		if got := convert.Detect(name, data); got != "" {
+			t.Errorf("%s was taken for %q", name, got)
+		}
+	}
+}
+
+func TestUnpackingIsLimited(t *testing.T) {
+	word := fixture(t, "docx").Files[1:]
+	word[1].Data = bytes.Repeat([]byte(" "), 65<<20)
+	excel := fixture(t, "xlsx").Files[1:]
+	excel[len(excel)-1].Data = []byte("<sheetData>" + strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, 300) + "</sheetData>")
+	excel[len(excel)-2].Data = []byte("<sst><si><t>" + strings.Repeat("x", 1<<20) + "</t></si></sst>")
+	for format, parts := range map[convert.Format][]txtar.File{convert.Word: word, convert.Excel: excel} {
+		if _, err := convert.ToMarkdown(t.Context(), format, pack(parts), convert.Options{}); !errors.Is(err, archive.ErrTooLarge) {
+			t.Errorf("%s: %v", format, err)
+		}
+	}
+}
+
+// A document with a stretch cut from one part gives text or an error, and never a panic.
+func TestDamageIsSurvived(t *testing.T) {
+	for name, format := range formats {
+		whole := fixture(t, name).Files[1:]
+		rapid.Check(t, func(r *rapid.T) {
+			parts := append([]txtar.File{}, whole...)
+			part := &parts[rapid.IntRange(0, len(parts)-1).Draw(r, "part")]
+			from := rapid.IntRange(0, len(part.Data)).Draw(r, "from")
+			to := rapid.IntRange(from, len(part.Data)).Draw(r, "to")
+			part.Data = append(part.Data[:from:from], part.Data[to:]...)
+			doc, err := convert.ToMarkdown(t.Context(), format, pack(parts), convert.Options{})
+			if err == nil && strings.TrimSpace(doc.Markdown) == "" {
+				r.Fatal("no text, and no error")
+			}
+		})
+	}
+}

@@ -1,0 +1,153 @@
+package pdf
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"image/png"
+	"math"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/responses"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/devinify/devinify/internal/base/plain"
+)
+
+// pagesPerWorker is about where opening the file a second time pays.
+const pagesPerWorker = 16
+
+// document is a file that is open in one instance of the engine.
+// Nothing is closed, because the helper process ends with its one job.
+type document struct {
+	pdfium.Pdfium
+	engine pdfium.Pool
+	file   []byte
+	handle references.FPDF_DOCUMENT
+	total  int
+}
+
+func open(engine pdfium.Pool, file []byte) (*document, error) {
+	instance, err := engine.GetInstanceWithContext(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &file})
+	if errors.Is(err, pdferrors.ErrPassword) {
+		return nil, errors.New("it needs a password")
+	}
+	if err != nil {
+		return nil, errors.New("it is damaged or cut short")
+	}
+	count, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil || count.PageCount == 0 {
+		return nil, errors.New("it has no pages")
+	}
+	return &document{Pdfium: instance, engine: engine, file: file, handle: opened.Document, total: count.PageCount}, nil
+}
+
+func (d *document) page(number int) requests.Page {
+	return requests.Page{ByIndex: &requests.PageByIndex{Document: d.handle, Index: number - 1}}
+}
+
+func (d *document) draw(page, width int) ([]byte, error) {
+	const maxAspect = 4 // a very long page is drawn narrower
+	drawn, err := d.RenderPageInPixels(&requests.RenderPageInPixels{
+		Page: d.page(page), Width: width, Height: maxAspect * width, RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT,
+	})
+	if err != nil {
+		return nil, errCrashed
+	}
+	var picture bytes.Buffer
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	err = encoder.Encode(&picture, drawn.Result.RenderedImage)
+	return picture.Bytes(), err
+}
+
+func (d *document) read(wanted Pages) (Text, error) {
+	pages := make([]page, wanted.Last-wanted.First+1)
+	var taken atomic.Int64
+	work := func(own *document) {
+		for i := int(taken.Add(1)) - 1; i < len(pages); i = int(taken.Add(1)) - 1 {
+			lines, err := own.lines(wanted.First + i)
+			pages[i] = page{number: wanted.First + i, lines: lines, damaged: err != nil}
+		}
+	}
+	var workers errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(pages)/pagesPerWorker+1) - 1 {
+		workers.Go(func() error {
+			own, err := open(d.engine, d.file)
+			if err == nil {
+				work(own)
+			}
+			return err
+		})
+	}
+	bookmarks := d.bookmarks()
+	work(d)
+	if err := workers.Wait(); err != nil {
+		return Text{}, err
+	}
+
+	text := Text{Total: d.total}
+	if title, err := d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.handle, Tag: "Title"}); err == nil {
+		text.Title = plain.OneLine(title.Value)
+	}
+	damaged := false
+	for _, p := range pages {
+		damaged = damaged || p.damaged
+		if len(p.lines) == 0 {
+			text.Blank = append(text.Blank, p.number)
+		}
+	}
+	if len(text.Blank) < len(pages) {
+		text.Markdown = markdown(pages, bookmarks)
+	} else if damaged {
+		return Text{}, errCrashed
+	}
+	return text, nil
+}
+
+// bookmark is an entry of the file's outline.
+type bookmark struct {
+	title string
+	level int
+	y     float64 // the height on the page that it points to
+}
+
+// bookmarks returns the outline's entries by page. A damaged outline is no outline.
+func (d *document) bookmarks() map[int][]bookmark {
+	byPage := map[int][]bookmark{}
+	var add func(entries []responses.GetBookmarksBookmark, level int)
+	add = func(entries []responses.GetBookmarksBookmark, level int) {
+		for _, entry := range entries {
+			target := entry.DestInfo
+			if target == nil && entry.ActionInfo != nil {
+				target = entry.ActionInfo.DestInfo
+			}
+			if title := plain.OneLine(entry.Title); target != nil && title != "" {
+				page := target.PageIndex + 1
+				byPage[page] = append(byPage[page], bookmark{title, level, d.heightOf(target.Reference)})
+			}
+			add(entry.Children, min(level+1, 6))
+		}
+	}
+	if outline, err := d.GetBookmarks(&requests.GetBookmarks{Document: d.handle}); err == nil {
+		add(outline.Bookmarks, 1)
+	}
+	return byPage
+}
+
+func (d *document) heightOf(target references.FPDF_DEST) float64 {
+	location, err := d.FPDFDest_GetLocationInPage(&requests.FPDFDest_GetLocationInPage{Dest: target})
+	if err != nil || location.Y == nil {
+		return math.MaxFloat32
+	}
+	return float64(*location.Y)
+}

@@ -1,0 +1,5 @@
+package pdf
+
+import "github.com/devinify/devinify/internal/base/helper"
+
+func init() { helper.Register(ServeIfAsked) }

@@ -1,0 +1,181 @@
+// Package installed finds where a project's dependencies are on disk, in the
+// versions that the project uses. It reads manifests and lock files, and runs nothing.
+//
+// Within an ecosystem, a full name hides the packages that it is only short for. Of the
+// rest that a name could mean, it prefers in this order: one that the project asks
+// for itself, over a dependency's dependency; a full name, over a short one; the
+// nearest project folder above the current one, over any other.
+// If two different packages are left, the name is ambiguous, and that is an error.
+package installed
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// Ecosystem is a package manager's world, named as in a prefix such as npm:yaml.
+type Ecosystem string
+
+// The ecosystems.
+const (
+	NPM    Ecosystem = "npm"
+	Go     Ecosystem = "go"
+	Python Ecosystem = "python"
+	Cargo  Ecosystem = "cargo"
+)
+
+// Package is one installed version of a package.
+type Package struct {
+	Ecosystem     Ecosystem
+	Name, Version string
+	Dir           string
+	// TypesFile is where an npm package says that its declarations start.
+	TypesFile string
+	// Parts are the files and folders below Dir that belong to it, or none for all of Dir.
+	Parts []string
+	// Companions hold the rest of its API: its types, or packages that it only re-exports.
+	Companions []Package
+	// Foreign are the folders below Dir that hold another package, or another version.
+	Foreign []string
+	// Notes tell of other versions that the caller may have meant.
+	Notes []string
+}
+
+// listing is a package as a folder's manifest or store lists it.
+type listing struct {
+	ecosystem Ecosystem
+	name      string
+	short     []string // other names that people call it
+	direct    bool     // the project itself asks for it
+	standard  bool     // part of the language: wanted under its full name, but under a short one only for want of another
+	open      func() (Package, error)
+}
+
+// lister returns the packages that the project in a folder uses, given the names in that folder.
+type lister func(dir string, names []string) ([]listing, error)
+
+// Find returns the package that name means for someone working in dir, in the project at root.
+// A name may have an ecosystem before it, and a sub-package or a version after it: npm:zod/mini@4.
+func Find(root, dir, name string) (Package, error) {
+	w, err := parseWanted(name)
+	if err != nil {
+		return Package{}, err
+	}
+	s := survey{wanted: w, goLister: goLister{listed: map[string]bool{}}}
+	above := foldersAbove(dir)
+	for distance, folder := range above {
+		s.addFolder(folder, distance, listNPM, s.goLister.list, listCargo)
+		// The other tools look upward for their files, but a virtual environment up there is another project's.
+		if safefile.Within(root, folder) {
+			s.addFolder(folder, distance, listPython)
+		}
+	}
+	// An activated environment may be another project's, so it counts only where there is none of its own.
+	if !slices.ContainsFunc(s.all, func(l listing) bool { return l.ecosystem == Python }) {
+		s.add(listActivePython(), len(above))
+	}
+	s.addMembers(root, above)
+	if len(s.matches) == 0 || w.version != "" {
+		s.addNestedNPM(len(above) + 1)
+	}
+	if len(s.matches) == 0 {
+		return Package{}, errors.Join(notInstalled(w, root, s.all), s.failure)
+	}
+	return w.choose(s.matches)
+}
+
+// survey collects what a project's folders have installed.
+type survey struct {
+	wanted   wanted
+	goLister goLister
+	stores   []string // the node_modules folders that were seen
+	all      []listing
+	matches  []match
+	failure  error // the first manifest that could not be read
+}
+
+// addMembers adds the project's other folders, unless those above the current one settle the question.
+func (s *survey) addMembers(root string, above []string) {
+	listers := []lister{listNPM, s.goLister.list, listCargo, listPython}
+	settled := slices.IndexFunc(s.matches, func(m match) bool { return m.direct })
+	if settled >= 0 && s.wanted.version == "" {
+		if s.matches[settled].ecosystem != NPM {
+			return
+		}
+		// The members of an npm workspace often differ from its root, which is worth a note.
+		listers = []lister{listNPM}
+	}
+	for _, folder := range projectFolders(root) {
+		if !slices.Contains(above, folder) {
+			s.addFolder(folder, len(above), listers...)
+		}
+	}
+}
+
+func (s *survey) addFolder(dir string, distance int, listers ...lister) {
+	names := namesIn(dir)
+	if store := filepath.Join(dir, "node_modules"); slices.Contains(names, "node_modules") && !slices.Contains(s.stores, store) {
+		s.stores = append(s.stores, store)
+	}
+	for _, list := range listers {
+		listings, err := list(dir, names)
+		if s.failure == nil {
+			s.failure = err
+		}
+		s.add(listings, distance)
+	}
+}
+
+// addNestedNPM adds the copies that only another package can import.
+func (s *survey) addNestedNPM(distance int) {
+	for _, store := range s.stores {
+		s.add(listNestedNPM(store), distance)
+	}
+}
+
+func (s *survey) add(listings []listing, distance int) {
+	s.all = append(s.all, listings...)
+	for _, l := range listings {
+		if m, ok := s.wanted.match(l, distance); ok {
+			s.matches = append(s.matches, m)
+		}
+	}
+}
+
+func notDownloaded(name, command string) error {
+	return fmt.Errorf("the project uses %s, but it is not installed on this machine. Run `%s`", name, command)
+}
+
+func notInstalled(w wanted, root string, all []listing) error {
+	message := fmt.Sprintf("%s is not installed in %s", w.name, root)
+	if len(all) == 0 {
+		return errors.New(message + ", which has no node_modules, go.mod, Cargo.lock or Python virtual environment")
+	}
+	if near := nearNames(w.name, all); len(near) > 0 {
+		message += ". Near matches: " + strings.Join(near, ", ")
+	}
+	return errors.New(message)
+}
+
+// A lock file of a large project has a few megabytes.
+const maxManifestBytes = 32 << 20
+
+// readManifest returns nothing for a file that cannot be read.
+func readManifest(path ...string) []byte {
+	data, _ := safefile.ReadSmall(filepath.Join(path...), maxManifestBytes)
+	return bytes.TrimPrefix(data, []byte("\uFEFF"))
+}
+
+// homeFolder returns an environment variable, or else a folder in the user's home.
+func homeFolder(variable, name string) string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv(variable), filepath.Join(home, name))
+}

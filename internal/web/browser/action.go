@@ -1,0 +1,155 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/web/fetch"
+)
+
+// Action is one step on a lasting page. Verbs says which fields each verb reads.
+type Action struct {
+	Verb Verb
+	Name string // the page's name; by default each project has one page
+
+	URL     string // or for Mock a pattern
+	Ref, To string // a REF from a snapshot, a Role, or a CSS selector
+	Text    string // several options to select are one a line
+	Files   []string
+
+	WaitFor      string
+	View         View
+	Gone, Double bool
+	Query        string
+	MaxChars     int
+	All          bool
+	Method, Body string
+	Status       int
+	Clear        bool
+
+	// A confirm or prompt dialog that the action raises is dismissed, unless
+	// Accept is set or Answer holds the text to type into it.
+	Accept bool
+	Answer string
+
+	// Variable stands for Text in a flow, which holds no password.
+	Variable string
+	Timeout  time.Duration
+}
+
+// Answer is what an action did, in words for whoever asked. A failure can have one too.
+type Answer struct {
+	Text string
+	PNG  []byte // for Screenshot, and for a Run that failed
+}
+
+// Browse performs one action on the project's lasting page.
+func (c Client) Browse(ctx context.Context, action Action) (Answer, error) {
+	syntax, err := SyntaxOf(action.Verb)
+	if err != nil {
+		return Answer{}, err
+	}
+	if err := syntax.check(ctx, action); err != nil {
+		return Answer{}, err
+	}
+	session := "project " + c.Project.Root
+	if action.Name != "" {
+		session = "name " + action.Name
+	}
+	switch action.Verb {
+	case Run:
+		return c.run(ctx, action)
+	case Save:
+		return c.save(ctx, Request{Session: session, Action: action})
+	}
+	reply, err := c.act(ctx, Request{Session: session, Action: action})
+	return reply.Answer, err
+}
+
+// act sends a checked action, and does the parts of it that need the caller's files and settings.
+func (c Client) act(ctx context.Context, request Request) (Reply, error) {
+	if err := c.prepare(&request); err != nil {
+		return Reply{}, err
+	}
+	reply, err := c.call(ctx, request)
+	if err != nil {
+		return Reply{}, err
+	}
+	if err := robotCheck(reply.Page); err != nil {
+		return Reply{}, err
+	}
+	switch request.Action.Verb {
+	case Read:
+		reply.Answer.Text, err = markdown(reply.Page)
+	case Requests, ShowRequest:
+		reply.Answer.Text = c.Project.Redact(reply.Answer.Text)
+	case Download:
+		err = c.files().Write(request.Action.Files[0], reply.Download)
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	return reply, nil
+}
+
+func (c Client) prepare(request *Request) (err error) {
+	action := request.Action
+	request.Job = JobBrowse
+	request.Visit = Visit{URL: action.URL, WaitFor: action.WaitFor, Timeout: action.timeout(), Reach: fetch.Anywhere}
+	for _, path := range action.Files {
+		request.Paths = append(request.Paths, c.absolute(path))
+	}
+	switch action.Verb {
+	case Open:
+		err = c.resolve(request)
+	case Upload:
+		request.Uploads, err = c.readUploads(action.Files)
+	case Download:
+		err = c.files().CheckWrite(action.Files[0])
+	}
+	return err
+}
+
+func (a Action) timeout() time.Duration {
+	if syntax, _ := SyntaxOf(a.Verb); syntax.Slow {
+		return cmp.Or(a.Timeout, slowActionTimeout)
+	}
+	return cmp.Or(a.Timeout, DefaultActionTimeout)
+}
+
+// StartsPage reports whether the action can be the first on a page. A mock may have to be in place before the page loads.
+func (a Action) StartsPage() bool {
+	return a.Verb == Open || a.Verb == Mock && a.URL != "" && !a.Clear
+}
+
+func (a Action) checkValues(ctx context.Context) error {
+	answers := a.Status != 0 || a.Body != "" || a.Method != ""
+	switch {
+	case a.Timeout < 0:
+		return fault.Usage("the timeout cannot be negative")
+	case a.MaxChars < 0:
+		return fault.Usage("%s cannot be negative", option.Spell(ctx, "max-chars"))
+	case a.Query != "" && strings.TrimSpace(a.Query) == "":
+		return fault.Usage("%s is blank", option.Spell(ctx, "query"))
+	case a.Status != 0 && (a.Status < 200 || a.Status > 599):
+		return fault.Usage("%s must be from 200 to 599", option.Spell(ctx, "status"))
+	case answers && a.URL == "":
+		return fault.Usage("mock needs a pattern for the URL or its path, such as /api/orders*")
+	case a.Gone && a.Text == "" && a.View.Selector == "":
+		return fault.Usage("%s needs the text or selector that is to go away", option.Spell(ctx, "gone"))
+	}
+	return a.View.Check()
+}
+
+// AsRef returns the REF in text, which may be typed as agents see it written, or "" if it is none.
+func AsRef(text string) string {
+	ref := strings.TrimPrefix(strings.TrimPrefix(strings.Trim(text, "[] "), "ref="), "@")
+	if number, ok := strings.CutPrefix(ref, "e"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+		return ref
+	}
+	return ""
+}

@@ -1,0 +1,119 @@
+package browser
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// MaxTransferBytes limits an upload or a download. It is Playwright's limit for the files of one upload.
+const MaxTransferBytes = 50 << 20
+
+// Files is a door's rules for the files that actions name. The warm process opens none of them.
+type Files interface {
+	Open(path string) (*os.File, error)
+	CheckWrite(path string) error
+	Write(path string, data []byte) error
+}
+
+// File is a file to upload.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+func (c Client) files() Files {
+	if c.Files != nil {
+		return c.Files
+	}
+	return localFiles{paths: protect.For(c.Project)}
+}
+
+// CheckWrite refuses a file that no action may write.
+func (c Client) CheckWrite(path string) error { return c.files().CheckWrite(path) }
+
+// absolute resolves a path as the door's Files do: a tool's start at the project's root.
+func (c Client) absolute(path string) string {
+	if c.Files != nil && !filepath.IsAbs(path) {
+		path = filepath.Join(c.Project.Root, path)
+	}
+	path, _ = filepath.Abs(path)
+	return protect.Real(path)
+}
+
+func (c Client) readUploads(paths []string) ([]File, error) {
+	var files []File
+	room := MaxTransferBytes
+	for _, path := range paths {
+		content, err := c.readAtMost(path, room+1)
+		if err != nil {
+			return nil, err
+		}
+		room -= len(content)
+		if room < 0 {
+			return nil, fmt.Errorf("cannot upload more than %d MiB at once", MaxTransferBytes>>20)
+		}
+		files = append(files, File{filepath.Base(path), content})
+	}
+	return files, nil
+}
+
+func (c Client) readAtMost(path string, limit int) ([]byte, error) {
+	file, err := c.files().Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, int64(limit)))
+}
+
+// localFiles are the command line's: any file that is neither secret nor protected.
+type localFiles struct {
+	paths *protect.Paths
+	// The guard cannot see the paths inside a flow, so those stay in the project or the temp folder.
+	inFlow bool
+}
+
+func (f localFiles) check(path string) error {
+	full, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	target := protect.Real(full)
+	nearby := protect.Inside(f.paths.Root, target) || protect.Inside(protect.Real(os.TempDir()), target)
+	switch info, err := os.Stat(full); {
+	case f.paths.Secret(full):
+		return fmt.Errorf("%s may hold secrets, so the browser neither reads nor writes it", path)
+	case f.inFlow && !nearby:
+		return fmt.Errorf("%s is outside the project, so a flow cannot use it", path)
+	case err == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	return nil
+}
+
+func (f localFiles) Open(path string) (*os.File, error) {
+	if err := f.check(path); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+func (f localFiles) CheckWrite(path string) error {
+	full, _ := filepath.Abs(path)
+	if f.paths.Protected(full) {
+		return fmt.Errorf("%s is protected, because it can run programs or loosen the guard. Name another file", path)
+	}
+	return f.check(path)
+}
+
+func (f localFiles) Write(path string, data []byte) error {
+	if err := f.CheckWrite(path); err != nil {
+		return err
+	}
+	return safefile.Write(path, data, 0o666)
+}

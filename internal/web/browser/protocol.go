@@ -1,0 +1,143 @@
+package browser
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/option"
+)
+
+// This file is what the client and package warm say to each other. A connection
+// carries three JSON values: the warm process's Greeting, a Request, and its Reply.
+// Hanging up cancels the request.
+
+// Protocol changes whenever a Request or Reply changes its meaning. Greeting
+// and JobRetire never change, so that any version can replace any other.
+const Protocol = 2
+
+// The arguments with which a binary runs itself as a helper.
+const (
+	ServeArgument   = "__browser-serve"
+	InstallArgument = "__browser-install"
+)
+
+// HelperVariable holds a helper's HelperConfig, as JSON. It is not an argument, so
+// that a command line which a guard has allowed cannot name a program to run.
+const HelperVariable = "DEVINIFY_BROWSER_HELPER"
+
+// HelperConfig is what a helper needs to know. To the installer, Setup.Driver is the folder to fill.
+type HelperConfig struct {
+	Home  Home
+	Setup Setup
+}
+
+func (h HelperConfig) variable() string {
+	encoded, _ := json.Marshal(h)
+	return HelperVariable + "=" + string(encoded)
+}
+
+// Greeting tells a client which build it has reached.
+type Greeting struct {
+	Protocol int
+	Version  string    // the module's version, which all binaries of one build share
+	Built    time.Time // when its binary was written
+	Replaced bool      // that binary has since been overwritten or removed
+}
+
+// ThisBuild describes the running binary.
+func ThisBuild() Greeting {
+	build := Greeting{Protocol: Protocol}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		build.Version = info.Main.Version
+	}
+	if path, err := os.Executable(); err == nil {
+		if info, err := os.Stat(path); err == nil {
+			build.Built = info.ModTime()
+		}
+	}
+	return build
+}
+
+// outdatedFor lets only a newer build replace another, so that two builds in use do not take turns.
+func (g Greeting) outdatedFor(client Greeting) bool {
+	older := g.Version != client.Version && g.Built.Before(client.Built)
+	return g.Protocol != client.Protocol || g.Replaced || older
+}
+
+// Job is the kind of a Request.
+type Job string
+
+// The jobs. After JobRetire the warm process finishes what it has begun; after JobStop it does not.
+const (
+	JobRender     Job = "render"
+	JobScreenshot Job = "screenshot"
+	JobBrowse     Job = "browse"
+	JobRetire     Job = "retire"
+	JobStop       Job = "stop"   // with a Project, only if no other project is using the browser
+	JobForget     Job = "forget" // close the pages that were given the Login of a site
+)
+
+// Request is one job, with all that depends on the caller's environment.
+type Request struct {
+	Job        Job
+	Project    string // its root
+	Browser    string // the program's path
+	Proxy      httpproxy.Config
+	AllowFiles bool
+	Arguments  map[option.Name]string // how the caller's tool spells options; nil for the command line
+	Login      *Login
+
+	Visit   Visit
+	View    View
+	Session string
+	Action  Action
+	Paths   []string // the action's files as absolute paths, to record
+	Uploads []File
+	Replay  *Replay
+}
+
+// Reply is a job's outcome.
+type Reply struct {
+	Page     Page
+	Shot     Shot
+	Answer   Answer
+	Download []byte
+	Steps    []Action // for Save
+
+	Error string
+	Code  int  // Error's exit code
+	Died  bool // the browser or the page was found dead; another try may do better
+}
+
+func (r Reply) err() error {
+	switch r.Code {
+	case 0:
+		return nil
+	case fault.CodeUsage:
+		return fault.Usage("%s", r.Error)
+	case fault.CodeRefused:
+		return fault.Refused("%s", r.Error)
+	}
+	if r.Error == ErrDownload.Error() {
+		return ErrDownload
+	}
+	return errors.New(r.Error)
+}
+
+// NoPage answers an action that needs a page when there is none. The reason may be empty.
+func NoPage(reason string) error {
+	if reason != "" {
+		reason = ": " + reason
+	}
+	return fmt.Errorf("no page is open%s. Start with `browse open URL`", reason)
+}
+
+// NothingToClose answers Close when there is no page.
+const NothingToClose = "No page was open."

@@ -1,0 +1,222 @@
+package warm
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/web/browser"
+)
+
+const (
+	launchTimeout = time.Minute
+	// How long a browser may take to answer a trivial question, or to close.
+	pingTimeout = 5 * time.Second
+)
+
+//go:embed driver.js
+var driverShim []byte
+
+// startDriver starts Playwright under Node. If shim is a path, it starts sooner through a script that it writes there.
+func startDriver(setup browser.Setup, shim string) (*playwright.Playwright, error) {
+	script := driverScript(setup)
+	if shim != "" {
+		if err := safefile.Write(shim, driverShim, 0o600); err == nil {
+			_ = os.Setenv("DEVINIFY_DRIVER_SCRIPT", script)
+			script = shim
+		}
+	}
+	_ = os.Setenv("PLAYWRIGHT_NODEJS_PATH", setup.Node)
+	_ = os.Setenv("PLAYWRIGHT_CLI_PATH", script)
+	// These are meant for the user's own Node programs and tests.
+	for _, name := range []string{"NODE_OPTIONS", "PWDEBUG", "DEBUG", "DEBUGP", "SELENIUM_REMOTE_URL"} {
+		_ = os.Unsetenv(name)
+	}
+	driver, err := playwright.Run(&playwright.RunOptions{DriverDirectory: setup.Driver})
+	if err != nil {
+		return nil, fmt.Errorf("cannot start Playwright's driver: %w\nRemove %s, then run `web_scraper install`", err, setup.Driver)
+	}
+	return driver, nil
+}
+
+func launch(driver *playwright.Playwright, program string, headless bool) (playwright.Browser, error) {
+	options := playwright.BrowserTypeLaunchOptions{
+		ExecutablePath:  &program,
+		Headless:        &headless,
+		ChromiumSandbox: new(os.Geteuid() != 0), // it cannot be had as root
+		Timeout:         new(float64(launchTimeout.Milliseconds())),
+	}
+	if headless {
+		// A proxy resolves names for its profile, so this leaves the browser no way round the proxies.
+		options.Args = []string{
+			"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic",
+			"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+			// By default every navigation builds a new frame. This replaces Playwright's own switch, so it repeats that feature.
+			"--enable-features=CDPScreenshotNewSurface,RenderDocument:level/crashed-frame",
+		}
+	}
+	chromium, err := driver.Chromium.Launch(options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %s", program, launchFailure(err.Error()))
+	}
+	return chromium, nil
+}
+
+// launchFailure picks the cause out of the pages of log that Playwright reports.
+func launchFailure(log string) string {
+	switch lower := strings.ToLower(log); {
+	case strings.Contains(lower, "sandboxing failed"), strings.Contains(lower, "no usable sandbox"):
+		return "this system does not let its sandbox work.\nInstall Google Chrome or the chromium-sandbox package, or allow unprivileged user namespaces"
+	case strings.Contains(lower, "xserver"), strings.Contains(lower, "missing x server"):
+		return "there is no display to show a tab on. Run this on a desktop"
+	}
+	cause := firstLine(log)
+	if strings.Contains(cause, "target closed") {
+		cause = "it exited at once"
+	}
+	if at := strings.LastIndex(log, "[err] "); at >= 0 {
+		cause = firstLine(log[at+len("[err] "):])
+	}
+	return cause + "\nSet DEVINIFY_BROWSER to the path of a working Chrome, Chromium or Edge"
+}
+
+// engine is a running browser, and the profile that it has ready.
+type engine struct {
+	devtools
+	chromium playwright.Browser
+	profiles sync.Map // DevTools' id of a context, or of its first tab -> *profile
+
+	password string // of every profile's proxy
+	idle     idleProfiles
+
+	mu    sync.Mutex
+	spare func() (*profile, error) // nil when none is ready or on its way
+}
+
+func startEngine(driver *playwright.Playwright, program string) (*engine, error) {
+	chromium, err := launch(driver, program, true)
+	if err != nil {
+		return nil, err
+	}
+	e := &engine{chromium: chromium, password: rand.Text()}
+	e.session, err = chromium.NewBrowserCDPSession()
+	if err != nil {
+		return nil, err
+	}
+	return e, e.interceptPages()
+}
+
+// take returns a profile that nobody has used.
+func (e *engine) take(ctx context.Context, options profileOptions) (*profile, error) {
+	var next func() (*profile, error)
+	if options == (profileOptions{}) {
+		e.mu.Lock()
+		next, e.spare = e.spare, nil
+		e.mu.Unlock()
+	}
+	if next == nil {
+		next = sync.OnceValues(func() (*profile, error) { return newProfile(e, options) })
+	}
+	taken, err := await(ctx, next)
+	if ctx.Err() != nil {
+		go func() {
+			if unwanted, err := next(); err == nil {
+				unwanted.close()
+			}
+		}()
+		return nil, ctx.Err()
+	}
+	if err == nil && taken.crashed() {
+		go taken.close()
+		return e.take(ctx, options)
+	}
+	return taken, err
+}
+
+// prepare makes the next profile. It is called after a reply, so that it does not compete with the job.
+func (e *engine) prepare() {
+	e.mu.Lock()
+	if e.spare == nil {
+		e.spare = sync.OnceValues(func() (*profile, error) {
+			p, err := newProfile(e, profileOptions{})
+			if err == nil && !e.spareTaken() {
+				p.prime()
+			}
+			return p, err
+		})
+	}
+	next := e.spare
+	e.mu.Unlock()
+	_, _ = next()
+}
+
+func (e *engine) spareTaken() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.spare == nil
+}
+
+// dead reports whether the browser or its driver has gone.
+func (e *engine) dead() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
+	defer cancel()
+	return do(ctx, func() error { return e.send("Browser.getVersion", nil, nil) }) != nil
+}
+
+// await makes a Playwright call end with ctx, as many have no timeout and none can be cancelled.
+func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := call()
+		done <- outcome{value, err}
+	}()
+	select {
+	case got := <-done:
+		return got.value, got.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+// do is await for a call with no result.
+func do(ctx context.Context, call func() error) error {
+	_, err := await(ctx, func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}
+
+// remaining is ctx's time as a Playwright timeout, a little short so that Playwright gets to say what it waited for.
+func remaining(ctx context.Context) *float64 {
+	deadline, _ := ctx.Deadline()
+	return new(max(1, 0.98*float64(time.Until(deadline).Milliseconds())))
+}
+
+func timedOut(err error) bool {
+	return errors.Is(err, playwright.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// brief drops the call log and stack from a Playwright error.
+func brief(err error) string {
+	if raised, ok := errors.AsType[*playwright.Error](err); ok {
+		return strings.TrimPrefix(firstLine(raised.Message), "Error: ")
+	}
+	return err.Error()
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}

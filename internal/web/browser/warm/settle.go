@@ -1,0 +1,276 @@
+package warm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/web/fetch"
+)
+
+// A page is ready when no work is pending that could bring content: no request
+// and no timer, other than those that have repeated without adding text. Some
+// such work never ends, and nothing tells a slow answer from a long poll, so
+// the more a page already shows, the shorter it is waited for. An empty
+// container, or only headings and controls, is room for more. A request that
+// is named as a long poll is not awaited once the page has text.
+
+// stage is how finished a page looks.
+type stage int
+
+const (
+	empty       stage = iota // nothing but menus and loading signs
+	placeholder              // little text, and a loading sign
+	unfinished               // little text and room for more, or much text and a loading sign
+	thin                     // little text, and no sign of more
+	roomy                    // much text, and room for more
+	full
+)
+
+// Text outside the menus from which a page has much, in letters.
+const fullLetters = 400
+
+// waitLimits is how long a page at one stage is waited for.
+type waitLimits struct {
+	request time.Duration // while a request is pending
+	timer   time.Duration // for a timer that will fire within this time
+	alive   time.Duration // while it polls, animates or holds a socket
+	idle    time.Duration // with nothing to be seen going on, as while a worker or a database is busy
+}
+
+var limitsAt = [...]waitLimits{
+	empty:       {request: time.Hour, timer: 15 * time.Second, alive: 8 * time.Second, idle: time.Second},
+	placeholder: {request: 15 * time.Second, timer: 10 * time.Second, alive: 2 * time.Second, idle: 500 * time.Millisecond},
+	unfinished:  {request: 5 * time.Second, timer: 3 * time.Second},
+	thin:        {request: 2500 * time.Millisecond, timer: 3 * time.Second},
+	roomy:       {request: 3 * time.Second, timer: 1200 * time.Millisecond},
+	full:        {request: 1500 * time.Millisecond, timer: 1200 * time.Millisecond},
+}
+
+// afterAction limits the wait for what a click or a key set going. The caller can always wait for more.
+var afterAction = waitLimits{request: 3 * time.Second, timer: 600 * time.Millisecond}
+
+// expectation is what to wait for. With neither selector nor text, it is readiness.
+type expectation struct {
+	selector, text string
+	gone           bool
+	since          time.Time // if set, an action began then, and older work is of no interest
+	html           bool      // the page's HTML is wanted
+	shownOnly      bool      // without its hidden parts
+}
+
+func (e expectation) explicit() bool { return e.selector != "" || e.text != "" }
+
+// pageState is what page.js reports of a page.
+type pageState struct {
+	URL, Title, ContentType string
+	TimeOrigin              float64 // when its document began, in Unix milliseconds
+	Parsing                 bool
+	Letters                 int      // outside menus and loading signs
+	Vacant                  bool     // it has an empty container, or only headings and controls
+	Pictorial               bool     // it shows an image, a canvas or a control
+	Loading                 bool     // it shows a loading sign
+	SaysLoading             bool     // that sign is a word. A class such as "spinner" may stay on a box that has been filled
+	Grew                    bool     // it has more text than ever before
+	Timer                   *float64 // milliseconds until the next timer that may bring content
+	Alive                   bool     // it has a timer or a socket of any kind
+	Found                   bool     // the expectation's selector or text is there
+	Passwords               []string // the text of its password fields
+	InPassword              bool     // one of them has the focus
+	OpaqueFrames            bool     // it has frames that page.js cannot see into
+	SharedWorkers           []string // the URLs of their scripts
+	BadCSS                  bool
+	HTML                    string
+
+	note string // why waiting ended before the work did
+}
+
+func (r pageState) stage() stage {
+	switch {
+	case r.Letters == 0 && (r.Loading || !r.Pictorial):
+		return empty
+	case r.Letters < fullLetters && r.Loading:
+		return placeholder
+	case r.Letters < fullLetters && r.Vacant || r.Loading:
+		return unfinished
+	case r.Letters < fullLetters:
+		return thin
+	case r.Vacant:
+		return roomy
+	}
+	return full
+}
+
+// settle waits until the page meets the expectation. If readiness does not come
+// in time, a page that shows something is returned all the same, with a note.
+func (p *profile) settle(ctx context.Context, want expectation) (pageState, error) {
+	deadline, _ := ctx.Deadline()
+	began := time.Now()
+	// Some time is kept back to read the page in.
+	readBy := deadline.Add(-min(deadline.Sub(began)/10, time.Second))
+	var clock stageClock
+	for round := 0; ; round++ {
+		before := p.traffic.state(want.since)
+		page, err := p.probe(ctx, want, want.html && before.awaited == "")
+		if err != nil && (ctx.Err() != nil || !isNavigation(err)) {
+			return page, p.unreadable(err, want)
+		}
+		if page.Grew {
+			p.traffic.textGrew()
+		}
+		now := p.traffic.state(want.since)
+		if err == nil {
+			// A request that ended during the probe has yet to show its effect.
+			if now.awaited == "" && now.events != before.events {
+				now.awaited = before.awaited
+				now.stream = true
+			}
+			pending := clock.pending(&page, now, want)
+			late := time.Now().After(readBy)
+			hasNothing := want.explicit() || want.since.IsZero() && page.stage() == empty
+			switch {
+			case page.BadCSS:
+				return page, fault.Usage("%q is not a valid CSS selector", want.selector)
+			case strings.HasPrefix(page.URL, "chrome-error:") && !now.leaving:
+				return page, p.loadFailure("the browser shows an error page")
+			case pending && late && hasNothing:
+				return page, p.unreadable(context.DeadlineExceeded, want)
+			case pending && late:
+				page.note = "The page was still loading when time ran out, so it may be incomplete"
+				fallthrough
+			case !pending:
+				return p.withHTML(ctx, page, want)
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case <-p.traffic.changed:
+		case <-time.After(min(time.Duration(round+1)*4*time.Millisecond, 60*time.Millisecond)):
+		}
+	}
+}
+
+// stageClock times a page from when it last got further than before.
+type stageClock struct {
+	timeOrigin float64
+	reached    stage
+	since      time.Time
+}
+
+// pending reports whether the page is worth waiting for any longer.
+func (c *stageClock) pending(page *pageState, network trafficState, want expectation) bool {
+	if want.explicit() {
+		return page.Found == want.gone || page.Parsing && want.gone
+	}
+	stage := page.stage()
+	progressed := page.TimeOrigin != c.timeOrigin || stage > c.reached
+	if progressed || page.Parsing && stage == empty {
+		*c = stageClock{page.TimeOrigin, stage, time.Now()}
+	}
+	looksUnfinished := stage == placeholder || stage != empty && page.SaysLoading
+	if looksUnfinished && want.since.IsZero() {
+		page.note = "The page still shows a loading sign, so it may be incomplete"
+	}
+	if network.leaving || page.Parsing && stage < roomy {
+		return true
+	}
+	if network.longPolls && stage >= thin {
+		network.awaited = ""
+	}
+	waited, limit := time.Since(c.since), want.limits(*page)
+	receiving := network.awaited != "" || network.stream || page.Parsing
+	if receiving && waited < limit.request {
+		return true
+	}
+	if network.awaited != "" {
+		page.note = fmt.Sprintf("%s had not answered after %s, so the page may be incomplete", plain.Shorten(network.awaited, 100), limit.request)
+	}
+	timerIsNear := page.Timer != nil && waited+time.Duration(*page.Timer)*time.Millisecond < limit.timer
+	isActive := page.Alive || network.alive
+	return timerIsNear || waited < limit.idle || isActive && waited < limit.alive
+}
+
+func (e expectation) limits(page pageState) waitLimits {
+	actedOnThisPage := !e.since.IsZero() && page.TimeOrigin < float64(e.since.UnixMilli())
+	if !actedOnThisPage {
+		return limitsAt[page.stage()]
+	}
+	limits := afterAction
+	if page.Loading {
+		limits.timer = limits.request
+	}
+	return limits
+}
+
+func (p *profile) withHTML(ctx context.Context, page pageState, want expectation) (pageState, error) {
+	if want.html && page.HTML == "" {
+		if err := p.call(ctx, &page.HTML, "html", want.shownOnly); err != nil {
+			return page, p.unreadable(err, want)
+		}
+	}
+	if len(page.HTML) > fetch.MaxBodyBytes {
+		return pageState{}, fetch.ErrTooLarge
+	}
+	return page, nil
+}
+
+// probe reads the page's state, and with eager its HTML too if it looks ready, which saves a round trip.
+func (p *profile) probe(ctx context.Context, want expectation, eager bool) (page pageState, err error) {
+	var since int64
+	if !want.since.IsZero() {
+		since = want.since.UnixMilli()
+	}
+	err = p.call(ctx, &page, "probe", object{"selector": want.selector, "text": want.text, "since": since, "eager": eager})
+	p.traffic.ignore(page.SharedWorkers)
+	for _, password := range page.Passwords {
+		p.secrets.add(password)
+	}
+	return page, err
+}
+
+// call runs one of the functions of page.js.
+func (p *profile) call(ctx context.Context, into any, function string, args ...any) error {
+	encoded, err := json.Marshal(append([]any{}, args...))
+	if err != nil {
+		return err
+	}
+	current := p.tab
+	evaluate := func(prelude string) (evaluation, error) {
+		expression := fmt.Sprintf("%s;window[Symbol.for('devinify')]?.%s(...%s)", prelude, function, encoded)
+		return current.evaluate(ctx, "Runtime.evaluate", object{"expression": expression, "returnByValue": true})
+	}
+	result, err := evaluate("")
+	if err == nil && result.Type == "undefined" {
+		// Init scripts miss some documents, such as a new tab's first.
+		result, err = evaluate(pageScript)
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(result.Value, into)
+}
+
+var errUnresponsive = errors.New("timed out: the page showed nothing in time, or a script on it never ends")
+
+// unreadable words the failure to get what was expected of the page.
+func (p *profile) unreadable(err error, want expectation) error {
+	if !timedOut(err) {
+		return err
+	}
+	if want.explicit() {
+		change := "appear"
+		if want.gone {
+			change = "go away"
+		}
+		return fmt.Errorf("timed out waiting for %q to %s", want.selector+want.text, change)
+	}
+	if awaited := p.traffic.state(want.since).awaited; awaited != "" {
+		return fmt.Errorf("timed out: the page was still waiting for %s", plain.Shorten(awaited, 200))
+	}
+	return errUnresponsive
+}

@@ -1,0 +1,171 @@
+package scrape
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/web/fetch"
+)
+
+// DefaultMaxConcurrent is how many sources are read at once unless Options say otherwise.
+const DefaultMaxConcurrent = 5
+
+// The options that messages name.
+const (
+	optBaseURL       option.Name = "base-url"
+	optBest          option.Name = "best"
+	optClasses       option.Name = "classes"
+	optDepth         option.Name = "depth"
+	optFull          option.Name = "full"
+	optInclude       option.Name = "include"
+	optLimit         option.Name = "limit"
+	optLinks         option.Name = "links"
+	optMaxChars      option.Name = "max-chars"
+	optMaxConcurrent option.Name = "max-concurrent"
+	optNoLinks       option.Name = "no-links"
+	optOffset        option.Name = "offset"
+	optOutline       option.Name = "outline"
+	optQuery         option.Name = "query"
+	optRaw           option.Name = "raw"
+	optRender        option.Name = "render"
+	optSelector      option.Name = "selector"
+	optTimeout       option.Name = "timeout"
+	optWaitFor       option.Name = "wait-for"
+)
+
+// Options say how to read sources, and which part of each is wanted. Each is
+// the web_scraper flag of the same name. The zero value gives a public page's main content.
+type Options struct {
+	Reach         fetch.Reach   // fetch.Anywhere for what the user named
+	Header        http.Header   // goes only to the server that a source names
+	Timeout       time.Duration // for each attempt; fetch.DefaultTimeout if zero
+	MaxConcurrent int
+	Render        Render
+	WaitFor       string
+	BaseURL       string // the URL that a file or standard input came from
+
+	Raw      bool
+	Full     bool
+	Selector string
+	Classes  bool
+	Links    bool
+	NoLinks  bool
+	Outline  bool
+	Query    string
+	MaxChars int // 0 is no limit
+	Offset   int
+}
+
+// Job is all that one call asks for, through either door.
+type Job struct {
+	Sources []string
+	Options
+	Crawl *CrawlOptions // nil reads only the sources
+	Best  int           // if not 0, only this many pages, those that best answer the query
+}
+
+// Check returns a usage error for a job that makes no sense.
+func (j Job) Check(ctx context.Context) error {
+	stdin := slices.Index(j.Sources, StdinSource)
+	switch {
+	case slices.ContainsFunc(j.Sources, func(source string) bool { return strings.TrimSpace(source) == "" }):
+		return fault.Usage("one of the sources is empty")
+	case stdin >= 0 && slices.Contains(j.Sources[stdin+1:], StdinSource):
+		return fault.Usage("standard input can be read only once")
+	case j.Best < 0, j.Best > 0 && j.Query == "":
+		return usage(ctx, "%s needs a number of pages, and %s", optBest, optQuery)
+	}
+	if j.Crawl != nil {
+		if err := j.Crawl.check(ctx, j.Sources); err != nil {
+			return err
+		}
+	}
+	return j.check(ctx)
+}
+
+// conflicts lists, for some options, those that they do not go with.
+var conflicts = []struct {
+	name   option.Name
+	others []option.Name
+}{
+	{optRaw, []option.Name{optQuery, optOutline, optLinks, optNoLinks, optClasses, optSelector, optFull, optMaxChars, optOffset}},
+	{optQuery, []option.Name{optLinks, optOutline, optClasses, optOffset}},
+	{optLinks, []option.Name{optOutline, optClasses, optNoLinks}},
+	{optOutline, []option.Name{optClasses}},
+}
+
+func (o Options) check(ctx context.Context) error {
+	switch {
+	case o.MaxChars < 0:
+		return usage(ctx, "%s cannot be negative", optMaxChars)
+	case o.Offset < 0:
+		return usage(ctx, "%s cannot be negative", optOffset)
+	case o.Timeout < 0:
+		return usage(ctx, "%s cannot be negative", optTimeout)
+	case o.MaxConcurrent < 0:
+		return usage(ctx, "%s must be at least 1", optMaxConcurrent)
+	case o.Query != "" && strings.TrimSpace(o.Query) == "":
+		return usage(ctx, "%s needs some words", optQuery)
+	case o.Render == RenderNever && o.WaitFor != "":
+		return usage(ctx, "%s needs the browser, so it does not go with %s never", optWaitFor, optRender)
+	case o.Query != "" && o.Offset > 0:
+		return usage(ctx, "%s does not go with %s, which picks the best sections that fit; raise %s to get more", optOffset, optQuery, optMaxChars)
+	}
+	given := map[option.Name]bool{
+		optRaw: o.Raw, optQuery: o.Query != "", optOutline: o.Outline, optLinks: o.Links, optNoLinks: o.NoLinks, optClasses: o.Classes,
+		optSelector: o.Selector != "", optFull: o.Full, optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
+	}
+	for _, conflict := range conflicts {
+		for _, other := range conflict.others {
+			if given[conflict.name] && given[other] {
+				return usage(ctx, "%s does not go with %s", conflict.name, other)
+			}
+		}
+	}
+	if o.BaseURL != "" {
+		base, err := url.Parse(o.BaseURL)
+		if err != nil || !fetch.IsWeb(base) && base.Scheme != "file" {
+			return usage(ctx, "%s must be a whole URL, such as https://example.com/docs/", optBaseURL)
+		}
+	}
+	return extract.CheckSelector(o.Selector)
+}
+
+// usage is a usage error in which each option.Name among args is spelled for the caller.
+func usage(ctx context.Context, format string, args ...any) error {
+	for i, arg := range args {
+		if name, ok := arg.(option.Name); ok {
+			args[i] = option.Spell(ctx, name)
+		}
+	}
+	return fault.Usage(format, args...)
+}
+
+// needsHTML reports whether the options ask for something that Markdown cannot give.
+func (o Options) needsHTML() bool { return o.Full || o.Classes || o.Selector != "" }
+
+// ParseHeader reads lines of the form "Name: value". Its errors quote no value, which may be a secret.
+func ParseHeader(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for _, line := range lines {
+		name, value, ok := strings.Cut(line, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || !httpguts.ValidHeaderFieldName(name) {
+			return nil, fault.Usage("--header must be a name, a colon and a value, such as 'Accept-Language: de'")
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fault.Usage("the value of --header %s holds a line break or another control character", name)
+		}
+		header.Add(name, value)
+	}
+	return header, nil
+}

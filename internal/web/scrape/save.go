@@ -1,0 +1,58 @@
+package scrape
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// File systems allow 255 bytes, and Windows little more for a whole path.
+const maxNameBytes = 120
+
+// Save writes the page to a file of its own in dir, and returns the file's path.
+//
+// The name is made of the URL and ends in a hash of it. So a page keeps its
+// name from run to run, no two pages share one even where case does not count,
+// and a site cannot choose a name such as AGENTS.md, CON or one of the user's own.
+func (p *Page) Save(dir string) (string, error) {
+	content, extension := p.Raw, p.extension
+	if content == nil {
+		content, extension = []byte(p.Text()), ".md"
+	}
+	path := filepath.Join(dir, fileName(p.URL, extension))
+	return path, safefile.Write(path, content, 0o666)
+}
+
+func fileName(source, extension string) string {
+	readable := source
+	if _, rest, ok := strings.Cut(source, "://"); ok {
+		readable = plain.Unescaped(rest)
+	}
+	for _, ending := range []string{".html", extension} {
+		readable = strings.TrimSuffix(readable, ending)
+	}
+	readable = strings.Join(strings.FieldsFunc(readable, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
+	readable = strings.ToValidUTF8(readable[:min(len(readable), maxNameBytes)], "")
+	hash := sha256.Sum256([]byte(source))
+	return fmt.Sprintf("%s-%x%s", cmp.Or(readable, "page"), hash[:5], extension)
+}
+
+// savedExtension is the extension for verbatim content. Scripts and the like get
+// .txt, so that a site cannot plant a file that a double click or a build would run.
+func (c content) savedExtension() string {
+	if extension := c.extension(); isOneOf(extension, ".csv .tsv .json .jsonl .ndjson .xml .yaml .yml .md .rst .pdf .docx .xlsx .pptx .epub .ipynb .png .jpg .jpeg .gif .webp") {
+		return extension
+	}
+	for _, kind := range []string{"csv", "json", "xml", "html", "pdf"} {
+		if strings.HasSuffix(c.mediaType(), kind) {
+			return "." + kind
+		}
+	}
+	return ".txt"
+}
