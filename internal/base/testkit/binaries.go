@@ -42,8 +42,9 @@ func Root(t testing.TB) string {
 	return root
 }
 
-// BinDir returns the folder that holds the four binaries, built from this
-// checkout. All test packages share it, so nothing may write there.
+// BinDir returns the folder that holds devinify, built from this checkout, and
+// the three tools as links to it, as in a release. All test packages share it,
+// so nothing may write there.
 func BinDir(t testing.TB) string {
 	t.Helper()
 	dir, err := build()
@@ -54,10 +55,14 @@ func BinDir(t testing.TB) string {
 // Binary returns the path of one of the four binaries.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
+	return filepath.Join(BinDir(t), executable(name))
+}
+
+func executable(name string) string {
 	if runtime.GOOS == "windows" {
-		name += ".exe"
+		return name + ".exe"
 	}
-	return filepath.Join(BinDir(t), name)
+	return name
 }
 
 var build = sync.OnceValues(func() (string, error) {
@@ -68,7 +73,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := dependOnSources(root); err != nil {
 		return "", err
 	}
-	// A lasting folder lets go build skip the binaries that are up to date.
+	// A lasting folder lets go build skip a binary that is up to date.
 	checkout := sha256.Sum256([]byte(root + os.Getenv("GOFLAGS")))
 	dir := filepath.Join(cacheDir, "devinify-test", fmt.Sprintf("%x", checkout[:6]))
 	unlock, err := safefile.Lock(context.Background(), dir+".lock", 10*time.Minute)
@@ -76,10 +81,16 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer unlock()
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/...")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/devinify")
 	cmd.Dir, cmd.Env = root, startEnv
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	for _, tool := range []string{"web_scraper", "search_engine", "llm_api"} {
+		err := os.Symlink(executable("devinify"), filepath.Join(dir, executable(tool)))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
 	}
 	return dir, nil
 })
