@@ -92,6 +92,10 @@ func (c *Client) askWithRetries(ctx context.Context, request Request) (Reply, er
 		reply.Usage = spent
 		// Text that has been shown cannot be taken back.
 		adapted := err != nil && !shown && c.adapt(ctx, err, request, d)
+		staleThinking := failureIn(err).says("signature") && failureIn(err).says("thinking")
+		if staleThinking && slices.ContainsFunc(request.Messages, Message.holdsThinking) {
+			request.Messages, adapted = WithoutThinking(request.Messages), true
+		}
 		if adapted {
 			outcome.Failure = nil
 		}

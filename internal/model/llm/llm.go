@@ -26,6 +26,8 @@ package llm
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+	"strings"
 )
 
 // Role says who wrote a message.
@@ -71,6 +73,21 @@ type Echo struct {
 	Signatures map[string]json.RawMessage `json:"signatures,omitempty"` // by tool call id
 	Items      []json.RawMessage          `json:"items,omitempty"`      // the Responses API's output
 	Blocks     json.RawMessage            `json:"blocks,omitempty"`     // the Messages API's content
+}
+
+// WithoutThinking returns the messages less Claude's thinking, which is valid only while all before it is unchanged.
+func WithoutThinking(messages []Message) []Message {
+	messages = slices.Clone(messages)
+	for i, message := range messages {
+		if message.holdsThinking() {
+			messages[i].Echo = nil
+		}
+	}
+	return messages
+}
+
+func (m Message) holdsThinking() bool {
+	return m.Echo != nil && (m.Echo.Blocks != nil || strings.Contains(m.Echo.From, "claude"))
 }
 
 // Tool is a function that the model may call.

@@ -68,11 +68,28 @@ func TestToolLoopOnEveryProvider(t *testing.T) {
 				if reasons := name == openAI || name == azure; reasons != strings.Contains(string(last.Body), `"encrypted_content":`) {
 					t.Errorf("reasoning items: %s", last.Body)
 				}
+				if thinks := name == "anthropic"; thinks != last.Messages[1].Thinks {
+					t.Errorf("thinking: %s", last.Body)
+				}
 				if takes := !slices.Contains([]string{openAI, azure, "anthropic", "gemini"}, name); takes != (last.Temperature != nil) {
 					t.Errorf("temperature: %s", last.Body)
 				}
 			})
 		}
+	}
+}
+
+func TestThinkingThatNoLongerFitsItsConversationIsDropped(t *testing.T) {
+	client, provider := start(t, "anthropic", Options{}, llmtest.Call("look", "{}"))
+	request := Request{System: "Before", Messages: hello().Messages, Tools: []Tool{{Name: "look"}}}
+	reply, err := client.Ask(t.Context(), request)
+	testkit.Must(t, err)
+	request.System = "After"
+	request.Messages = append(request.Messages, reply.Message, ToolResult(reply.ToolCalls[0].ID, "blue"))
+	_, err = client.Ask(t.Context(), request)
+	testkit.Must(t, err)
+	if sent := provider.Requests(); len(sent) != 3 || !sent[1].Messages[1].Thinks || sent[2].Messages[1].Thinks {
+		t.Errorf("%+v", sent)
 	}
 }
 

@@ -53,6 +53,7 @@ type Message struct {
 	Images     []string // data URLs
 	Calls      []ToolCall
 	CallID     string // of a tool's result
+	Thinks     bool   // it came with one of Anthropic's thinking blocks
 
 	echoed map[string]bool // which of a provider's own fields came back
 }

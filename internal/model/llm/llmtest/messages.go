@@ -2,8 +2,10 @@ package llmtest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 )
@@ -55,9 +57,9 @@ func parseMessages(data []byte) (Request, error) {
 	return request, errors.Join(problems...)
 }
 
-func (r *Request) addBlocks(role string, blocks []messagesBlock) error {
+func (r *Request) addBlocks(role string, blocks []messagesBlock) (problem error) {
 	message := Message{Role: role}
-	thinks := false
+	signed := r.signature()
 	for _, block := range blocks {
 		switch block.Type {
 		case "tool_result":
@@ -67,7 +69,10 @@ func (r *Request) addBlocks(role string, blocks []messagesBlock) error {
 			}
 			r.add(result)
 		case "thinking":
-			thinks = block.Thinking == thought && block.Signature == signature
+			message.Thinks = true
+			if block.Thinking != thought || block.Signature != signed {
+				problem = errors.New("invalid `signature` in `thinking` block: it is bound to a different conversation")
+			}
 		case "text":
 			if strings.TrimSpace(block.Text) == "" {
 				return errors.New("text content blocks must contain non-whitespace text")
@@ -78,13 +83,20 @@ func (r *Request) addBlocks(role string, blocks []messagesBlock) error {
 			r.Cached = append(r.Cached, cmp.Or(block.Text, block.Type))
 		}
 	}
-	if len(message.Calls) > 0 {
-		message.echoed = map[string]bool{"anthropic": thinks}
-	}
 	if message.Text != "" || len(message.Images)+len(message.Calls) > 0 {
 		r.add(message)
 	}
-	return nil
+	return problem
+}
+
+// signature binds a thinking block to all that stands before it, other than thinking.
+func (r Request) signature() string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q", r.System, r.Tools)
+	for _, message := range r.Messages {
+		fmt.Fprintf(hash, "%q %q %q %q", message.Role, message.Text, message.Images, message.Calls)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 func (m *Message) addBlock(block messagesBlock) {
@@ -100,7 +112,7 @@ func (m *Message) addBlock(block messagesBlock) {
 func writeMessages(w http.ResponseWriter, request Request, reply Reply) {
 	content, reason := []object{}, "end_turn"
 	if len(reply.Calls) > 0 {
-		content, reason = append(content, object{"type": "thinking", "thinking": thought, "signature": signature}), "tool_use"
+		content, reason = append(content, object{"type": "thinking", "thinking": thought, "signature": request.signature()}), "tool_use"
 	}
 	if reply.Text != "" {
 		content = append(content, object{"type": "text", "text": reply.Text})
@@ -142,6 +154,7 @@ func writeMessages(w http.ResponseWriter, request Request, reply Reply) {
 func streamBlock(event func(string, object), index int, block object) {
 	field, streamed, kind := "text", "text", "text_delta"
 	text, _ := block[field].(string)
+	signed := block["signature"]
 	var empty any = ""
 	switch block["type"] {
 	case "thinking":
@@ -156,7 +169,7 @@ func streamBlock(event func(string, object), index int, block object) {
 		event("content_block_delta", object{"index": index, "delta": object{"type": kind, streamed: piece}})
 	}
 	if field == "thinking" {
-		event("content_block_delta", object{"index": index, "delta": object{"type": "signature_delta", "signature": signature}})
+		event("content_block_delta", object{"index": index, "delta": object{"type": "signature_delta", "signature": signed}})
 	}
 	event("content_block_stop", object{"index": index})
 }
