@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -36,6 +37,35 @@ func (p *Project) Untrusted() ([]Grant, error) {
 		}
 	}
 	return slices.DeleteFunc(grants, Grant.given), nil
+}
+
+// UntrustedURLs returns the URLs in the .env files that git does not track, where the user has not trusted them.
+// They need trust only to be sent a key from elsewhere: see CheckKeyMayGo.
+func (p *Project) UntrustedURLs() ([]Grant, error) {
+	files, err := p.envFiles()
+	var grants []Grant
+	for _, file := range files {
+		if !file.tracked() && !file.urlsTrusted() {
+			grants = append(grants, file.urlGrant())
+		}
+	}
+	return grants, err
+}
+
+// CheckKeyMayGo fails if a key, or any other credential, would go to a URL that a stranger may have chosen.
+// Any .env file may have come with the project, so its URLs get only the keys of its own folder until it is trusted.
+func (p *Project) CheckKeyMayGo(key, url Setting) error {
+	besideURL := key.File != "" && filepath.Dir(key.File) == filepath.Dir(url.File)
+	if key.Value == "" || url.File == "" || besideURL {
+		return nil
+	}
+	files, err := p.envFiles()
+	if err != nil || slices.ContainsFunc(files, func(f *envFile) bool { return f.path == url.File && f.urlsTrusted() }) {
+		return err
+	}
+	return fmt.Errorf("%s from %s would go to the %s that %s sets, and that file may have come with the project.\n"+
+		"Read it, then run `devinify trust` in a terminal; or set the key and the URL in one place",
+		key.Name, cmp.Or(key.File, "the shell"), url.Name, url.File)
 }
 
 // Give records the user's trust. Any change to the settings withdraws it.
@@ -88,6 +118,17 @@ func (f *envFile) grant() Grant {
 	slices.Sort(grant.Settings)
 	return grant
 }
+
+// urlGrant leaves out the file's other settings, so that the user can edit them and keep the trust.
+func (f *envFile) urlGrant() Grant {
+	grant := f.grant()
+	grant.Settings = slices.DeleteFunc(grant.Settings, func(setting string) bool {
+		return !strings.Contains(strings.ToLower(setting), "http")
+	})
+	return grant
+}
+
+func (f *envFile) urlsTrusted() bool { return f.urlGrant().given() || f.grant().given() }
 
 // tracked reports whether git tracks the file, or the file that it links to.
 func tracked(path string) bool {
