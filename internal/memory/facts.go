@@ -16,33 +16,23 @@ import (
 // facts works out what a situation does, and only as far as some lesson asks.
 type facts struct {
 	Situation
-	effects func() guard.Effects
-	output  func() *haystack
-	byRoot  map[string]*fileNames
+	output func() *haystack
+	byRoot map[string]*fileNames
 }
 
 // fileNames are from a project's root, in lower case and with slashes.
 type fileNames struct{ written, all []string }
 
-func newFacts(st *state, situation Situation) *facts {
+func newFacts(situation Situation) *facts {
 	f := &facts{Situation: situation, byRoot: map[string]*fileNames{}}
-	if !filepath.IsAbs(f.Command.Dir) {
-		f.Command.Dir = filepath.Join(st.project.Root, f.Command.Dir)
-	}
-	f.effects = sync.OnceValue(func() guard.Effects {
-		if f.Command.Line == "" {
-			return guard.Effects{}
-		}
-		return guard.Inspect(st.project, f.Command)
-	})
 	f.output = sync.OnceValue(func() *haystack { return newHaystack(f.Output) })
 	return f
 }
 
 func (f *facts) from(root string) *fileNames {
 	if f.byRoot[root] == nil {
-		written := f.relative(root, slices.Concat(f.Writes, f.effects().Writes))
-		read := f.relative(root, slices.Concat(f.Reads, f.effects().Reads))
+		written := f.relative(root, f.Effects.Writes)
+		read := f.relative(root, f.Effects.Reads)
 		f.byRoot[root] = &fileNames{written, slices.Concat(written, read)}
 	}
 	return f.byRoot[root]
@@ -58,10 +48,7 @@ func (f *facts) relative(root string, paths []string) []string {
 	}
 	realRoot := sync.OnceValue(func() string { return protect.Real(root) })
 	for _, file := range paths {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(f.Command.Dir, file)
-		}
-		add(root, filepath.Clean(file))
+		add(root, file)
 		add(realRoot(), protect.Real(file))
 	}
 	return slices.Compact(names)
@@ -87,11 +74,17 @@ func (f *facts) writes(root string, globs []string) bool {
 	})
 }
 
-func (f *facts) runs(patterns []string) bool {
-	return f.Command.Line != "" && slices.ContainsFunc(patterns, func(text string) bool {
-		pattern, err := guard.ParsePattern(text)
-		return err == nil && f.effects().Runs(pattern)
-	})
+func (f *facts) runs(texts []string) bool {
+	if f.Effects.RunsNothing() {
+		return false
+	}
+	var patterns []guard.Pattern
+	for _, text := range texts {
+		if pattern, err := guard.ParsePattern(text); err == nil {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return f.Effects.Runs(patterns...)
 }
 
 func (f *facts) prints(patterns []string) bool {

@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,9 +14,8 @@ import (
 
 // Situation is something that an agent is about to do, or has just done.
 type Situation struct {
-	Command       guard.Request // with no Line if it runs none
-	Reads, Writes []string      // absolute, or from Command.Dir
-	Output        string
+	Effects guard.Effects
+	Output  string
 }
 
 // Match is the lessons that a Situation calls up.
@@ -92,11 +90,8 @@ func (s *Store) Preview(ctx context.Context, dir string, probe document.Clauses)
 	if !probe.Scoped() {
 		return Match{}, fault.Usage("give %s, %s or %s", option.Spell(ctx, "path"), option.Spell(ctx, "command"), option.Spell(ctx, "error"))
 	}
-	return s.Match(Situation{
-		Command: guard.Request{Line: strings.Join(probe.Commands, "\n"), Dir: dir},
-		Writes:  probe.Paths,
-		Output:  strings.Join(probe.Errors, "\n"),
-	})
+	request := guard.Request{Line: strings.Join(probe.Commands, "\n"), Dir: dir, Writes: probe.Paths}
+	return s.Match(Situation{Effects: guard.Inspect(s.project, request), Output: strings.Join(probe.Errors, "\n")})
 }
 
 // With returns the lessons of both matches.
@@ -112,7 +107,7 @@ func (s *Store) Match(situation Situation) (Match, error) {
 	if err != nil {
 		return Match{}, err
 	}
-	facts := newFacts(st, situation)
+	facts := newFacts(situation)
 	var match Match
 	for _, lesson := range st.copies() {
 		if !strings.Contains(lesson.Text, "`") {
@@ -127,7 +122,6 @@ func (s *Store) Match(situation Situation) (Match, error) {
 	}
 	match.Forbidding = distinct(match.Forbidding)
 	match.Relevant = distinct(match.Relevant)
-	mayWritePlans := len(situation.Writes) > 0 || strings.Contains(situation.Command.Line, path.Base(st.planFile))
-	match.TouchesPlans = mayWritePlans && slices.Contains(facts.from(st.project.Root).written, strings.ToLower(st.planFile))
+	match.TouchesPlans = slices.Contains(facts.from(st.project.Root).written, strings.ToLower(st.planFile))
 	return match, nil
 }

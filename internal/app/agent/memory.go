@@ -7,8 +7,10 @@ import (
 
 	"github.com/devinify/devinify/internal/app/tool"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/model/llm"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // store is the lessons and plans as this conversation sees them.
@@ -18,8 +20,8 @@ func (a *Agent) store() *memory.Store {
 	return store
 }
 
-// situationOf is a tool call as the lessons see it.
-func situationOf(call llm.ToolCall) memory.Situation {
+// requestOf is a tool call as the gate takes it.
+func requestOf(call llm.ToolCall) guard.Request {
 	var args struct {
 		executeInput
 		Path string `json:"path"`
@@ -29,28 +31,30 @@ func situationOf(call llm.ToolCall) memory.Situation {
 	paths := []string{filepath.FromSlash(args.Path)}
 	switch call.Name {
 	case "execute_command":
-		return memory.Situation{Command: planner.Request(args.Command, args.Dir)}
+		return planner.Request(args.Command, args.Dir)
 	case "read_file":
-		return memory.Situation{Reads: paths}
+		return guard.Request{Reads: paths}
 	case "write_file", "edit_file":
-		return memory.Situation{Writes: paths}
+		return guard.Request{Writes: paths}
 	}
-	return memory.Situation{}
+	return guard.Request{}
 }
 
 // denial is why the lessons forbid a call, or empty. The brief reports lessons that cannot be read.
 func (a *Agent) denial(ctx context.Context, call llm.ToolCall) string {
-	match, _ := a.store().Match(situationOf(call))
-	a.store().NoteFired(ctx, match.Forbidding)
-	return match.Denial()
+	request := requestOf(call)
+	if request.Line != "" {
+		return "" // the shell takes a command through the gate
+	}
+	result, _ := gate.Check(ctx, a.project, request, gate.Options{Lessons: true})
+	a.store().NoteFired(ctx, result.Match.Forbidding)
+	return result.Match.Denial()
 }
 
 // advice is the lessons that a call has brought up and the model has not had, to follow its result.
 func (a *Agent) advice(ctx context.Context, call llm.ToolCall, output string) string {
-	situation := situationOf(call)
-	situation.Output = output
-	match, _ := a.store().Match(situation)
-	advice, fresh := match.Advice(a.given, tool.Budget)
+	result, _ := gate.Check(ctx, a.project, requestOf(call), gate.Options{Lessons: true, Output: output})
+	advice, fresh := result.Match.Advice(a.given, tool.Budget)
 	if advice == "" {
 		return ""
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/safety/guard"
 	"github.com/devinify/devinify/internal/safety/sandbox"
@@ -41,16 +43,22 @@ func openShell(ctx context.Context, project *config.Project, box *tool.Box, opti
 	return s, err
 }
 
-// judge returns why a command may not run, under the guard's rules as they are now.
+// judge returns why a command may not run, under the lessons and the guard's rules as they are now.
 func (s *shell) judge(ctx context.Context, line, dir string) error {
-	rules, err := guard.New(s.project)
-	if err != nil {
-		return err
-	}
 	_, unconfined := s.sandbox()
 	request := planner.Request(line, dir)
 	request.Confined = unconfined == nil
-	return s.permit(line, rules.CheckAndSave(ctx, request))
+	request.Saves = true
+	// The brief reports lessons that cannot be read.
+	result, _ := gate.Check(ctx, s.project, request, gate.Options{Lessons: true, Guard: true})
+	if denial := result.Match.Denial(); denial != "" {
+		memory.Open(s.project).NoteFired(ctx, result.Match.Forbidding)
+		return errors.New(denial)
+	}
+	if result.RulesErr != nil {
+		return result.RulesErr
+	}
+	return s.permit(line, result.Verdict)
 }
 
 // permit returns why a command may not run, or nil.

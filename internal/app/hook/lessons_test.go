@@ -119,7 +119,8 @@ func TestNoRecordedCommandIsDeniedFalsely(t *testing.T) {
 		var task struct{ Commands []string }
 		testkit.Must(t, json.Unmarshal([]byte(line), &task))
 		for _, command := range task.Commands {
-			match, err := store.Match(memory.Situation{Command: guard.Request{Line: strings.ReplaceAll(command, "/testbed", root)}})
+			effects := guard.Inspect(store.Project(), guard.Request{Line: strings.ReplaceAll(command, "/testbed", root)})
+			match, err := store.Match(memory.Situation{Effects: effects})
 			testkit.Must(t, err)
 			if denied := match.Denial() != ""; denied != strings.Contains(command, "git add -A") {
 				t.Errorf("%.200s\n%s", command, match.Denial())

@@ -5,47 +5,21 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/host"
-	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
 
-// situation is a tool call as the lessons see it.
-func (c *call) situation(tool toolCall) memory.Situation {
+// request is a tool call as the gate takes it.
+func (c *call) request(tool toolCall) guard.Request {
 	dir := tool.Dir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.dir, dir)
 	}
-	command := guard.Request{Line: strings.TrimSpace(tool.Line), Dir: dir, Shell: tool.Shell}
-	return memory.Situation{Command: command, Reads: tool.Reads, Writes: tool.Writes, Output: tool.Output}
-}
-
-// match also asks the projects inside this one that the call reaches into, as in a monorepo that is open at its root.
-func (c *call) match(situation memory.Situation) (memory.Match, error) {
-	match, err := c.store().Match(situation)
-	asked := []string{c.project.Root}
-	for _, path := range slices.Concat([]string{"."}, situation.Reads, situation.Writes) {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(situation.Command.Dir, path)
-		}
-		if path == c.project.Root || !safefile.Within(c.project.Root, path) {
-			continue
-		}
-		inner, findErr := config.Find(path)
-		if findErr != nil || slices.Contains(asked, inner.Root) || !isDir(inner.StatePath()) {
-			continue
-		}
-		asked = append(asked, inner.Root)
-		more, innerErr := memory.Open(inner).Match(situation)
-		match = match.With(more)
-		err = errors.Join(err, innerErr)
-	}
-	return match, err
+	return guard.Request{Line: strings.TrimSpace(tool.Line), Dir: dir, Shell: tool.Shell, Reads: tool.Reads, Writes: tool.Writes}
 }
 
 // advise words the relevant lessons that the conversation has not been given, and notes them as given.
@@ -75,11 +49,14 @@ func (c *call) beforeGuardedTool(ctx context.Context) (reply, error) { return c.
 // before denies every time that it is called, also twice for one call: were a
 // repeat taken for the same event, trying again would get past it.
 func (c *call) before(ctx context.Context, guarded bool) (reply, error) {
-	situation := c.situation(c.tool())
-	if situation.Command.Line == "" && len(situation.Reads)+len(situation.Writes) == 0 {
+	request := c.request(c.tool())
+	if request.Line == "" && len(request.Reads)+len(request.Writes) == 0 {
 		return reply{}, nil
 	}
-	match, err := c.match(situation)
+	request.Saves = true
+	guarded = guarded && (len(request.Writes) > 0 || request.Line != "" && !c.guardedByOwnHook())
+	result, err := gate.Check(ctx, c.project, request, gate.Options{Lessons: true, Guard: guarded})
+	match := result.Match
 	if denial := match.Denial(); denial != "" {
 		if isDir(c.project.StatePath()) {
 			c.store().NoteFired(ctx, match.Forbidding)
@@ -87,8 +64,9 @@ func (c *call) before(ctx context.Context, guarded bool) (reply, error) {
 		return c.permit(guard.Deny, "devinify: "+denial, ""), err
 	}
 	var verdict guard.Verdict
-	if guarded && situation.Command.Line != "" && !c.guardedByOwnHook() {
-		verdict = c.judge(ctx, situation.Command)
+	// A file tool's edit that the guard allows is left to the host's own approval.
+	if guarded && (request.Line != "" || result.Verdict.Decision != guard.Allow) {
+		verdict = c.forHost(result.Verdict)
 	}
 	advice := ""
 	if c.takesContextBefore() && verdict.Decision < guard.Ask {
@@ -97,15 +75,8 @@ func (c *call) before(ctx context.Context, guarded bool) (reply, error) {
 	return c.permit(verdict.Decision, verdict.Reason, advice), err
 }
 
-// judge returns the guard's verdict as the host is to get it. Unless the user chose otherwise, it only ever adds an ask or a deny.
-func (c *call) judge(ctx context.Context, command guard.Request) guard.Verdict {
-	var verdict guard.Verdict
-	if g, err := guard.New(c.project); err != nil {
-		// The rules may hold one that denies this command.
-		verdict = guard.Verdict{Decision: guard.Ask, Reason: "its rules cannot be read: " + err.Error()}
-	} else {
-		verdict = g.CheckAndSave(ctx, command)
-	}
+// forHost words the guard's verdict for the host. Unless the user chose otherwise, it only ever adds an ask or a deny.
+func (c *call) forHost(verdict guard.Verdict) guard.Verdict {
 	verdict.Reason = "devinify guard: " + strings.TrimSuffix(c.project.Redact(verdict.Reason), ".") + "."
 	switch {
 	case verdict.Decision == guard.Ask && !c.canAsk():
@@ -139,8 +110,9 @@ func (c *call) prompt(ctx context.Context) (reply, error) {
 	var match memory.Match
 	var matchErr error
 	if tool.Name != "" {
-		match, matchErr = c.match(c.situation(tool))
-		matchErr = errors.Join(matchErr, c.claimPlan(ctx, tool, match))
+		result, err := gate.Check(ctx, c.project, c.request(tool), gate.Options{Lessons: true, Output: tool.Output})
+		match = result.Match
+		matchErr = errors.Join(err, c.claimPlan(ctx, tool, match))
 	}
 	brief, err := c.dueBrief(ctx)
 	const gap = "\n\n"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/base/proc"
-	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
 
@@ -49,24 +49,19 @@ func shellFor(check string) []string {
 	return shell.Argv(strictPipelines(check))
 }
 
-type guardFunc = func(*guard.Guard, context.Context, guard.Request) guard.Verdict
-
 // judge returns the reason for which a person must approve a check, if there is one.
 // Its error, like a result's, completes a sentence that starts with the check.
-func (p *Planner) judge(ctx context.Context, dir, check string, ask guardFunc) (question string, err error) {
+func (p *Planner) judge(ctx context.Context, dir, check string, save bool) (question string, err error) {
 	request := Request(check, dir)
-	match, err := p.Store.Match(memory.Situation{Command: request})
-	if err != nil {
-		return "", fmt.Errorf("cannot be judged: %w", err)
-	}
-	if denial := match.Denial(); denial != "" {
+	request.Saves = save
+	judged, err := gate.Check(ctx, p.project(), request, gate.Options{Lessons: true, Guard: true})
+	if denial := judged.Match.Denial(); denial != "" {
 		return "", errors.New("is denied. " + strings.TrimSuffix(denial, "."))
 	}
-	g, err := guard.New(p.project())
-	if err != nil {
+	if err := cmp.Or(err, judged.RulesErr); err != nil {
 		return "", fmt.Errorf("cannot be judged: %w", err)
 	}
-	verdict := ask(g, ctx, request)
+	verdict := judged.Verdict
 	reason := strings.TrimSuffix(verdict.Reason, ".")
 	if verdict.Decision == guard.Allow {
 		reason = ""
@@ -90,7 +85,7 @@ func (p *Planner) admit(ctx context.Context, check string) error {
 	if strings.TrimSpace(check) == "" {
 		return nil
 	}
-	if _, err := p.judge(ctx, p.project().Root, check, (*guard.Guard).Check); err != nil {
+	if _, err := p.judge(ctx, p.project().Root, check, false); err != nil {
 		return fmt.Errorf("the check `%s` %w", p.project().Redact(check), err)
 	}
 	return nil
@@ -118,7 +113,7 @@ func (r result) String() string {
 const runningVariable = "DEVINIFY_RUNNING_CHECKS"
 
 func (p *Planner) run(ctx context.Context, dir, check string) result {
-	question, err := p.judge(ctx, dir, check, (*guard.Guard).CheckAndSave)
+	question, err := p.judge(ctx, dir, check, true)
 	if err != nil {
 		return result{err: err}
 	}

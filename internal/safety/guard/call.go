@@ -21,6 +21,7 @@ type call struct {
 
 	root, entry *policy.Entry // the program's policy, and its subcommand's
 	parsed
+	recorded            *invocation
 	allowed, wouldAllow ruleMatch // among the rules that count, and among those that await trust
 	output              string    // of the command or script that it wraps
 }
@@ -67,6 +68,8 @@ func (e *evaluation) run(argv []string, s *scope, input string) result {
 		c.parse()
 	}
 	c.applyRules()
+	defer func(outer *invocation) { e.wrapper = outer }(e.wrapper)
+	e.wrapper = c.recorded
 	if name != "test" && name != "[" && slices.ContainsFunc(argv, holdsSecret) {
 		c.note(askUnlessExactRule, "is given a credential")
 	}

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/safety/guard/policy"
 )
 
 // Effects is what a line is seen to do. Paths are absolute and sorted, and those
@@ -20,6 +22,8 @@ type Effects struct {
 	Reads []string
 	// Writes are those that it writes, deletes, moves or reverts. What a compiler or a generator makes is not among them.
 	Writes []string
+	// EndDir is the folder that the shell is left in if the line succeeds, or empty if that is not known.
+	EndDir string
 
 	commands []invocation
 }
@@ -31,16 +35,70 @@ func Inspect(project *config.Project, r Request) Effects {
 	e.inspecting = true
 	// What was seen ahead of a failure still holds.
 	_ = e.follow(r)
+	return e.effects(r)
+}
+
+func (e *evaluation) effects(r Request) Effects {
 	reads := slices.DeleteFunc(e.respelled(slices.Concat(e.reads, e.named)), func(path string) bool {
 		_, err := os.Lstat(path)
 		return err != nil
 	})
-	return Effects{Reads: reads, Writes: e.respelled(e.changed), commands: e.commands}
+	effects := Effects{Reads: e.withGiven(reads, r.Reads), Writes: e.withGiven(e.respelled(e.changed), r.Writes), commands: e.commands}
+	if end := cmp.Or(e.end.ok, e.end.failed); end != nil && len(end.dirs) == 1 && !marked(end.dirs[0]) {
+		effects.EndDir = strings.Join(e.respelled(end.dirs), "")
+	}
+	return effects
 }
 
-// Runs reports whether the line runs a command that matches p. No pattern matches devinify itself.
-func (e Effects) Runs(p Pattern) bool {
-	return slices.ContainsFunc(e.commands, func(in invocation) bool { return in.name != "devinify" && p.matches(in) })
+// withGiven adds a file tool's paths.
+func (e *evaluation) withGiven(paths, given []string) []string {
+	for _, path := range given {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(e.start, path)
+		}
+		paths = append(paths, e.respelled([]string{filepath.Clean(path)})...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Runs reports whether the line runs a command that matches one of patterns and none of their exceptions.
+// An exception also covers the commands that its match wraps. No pattern matches devinify itself.
+func (e Effects) Runs(patterns ...Pattern) bool {
+	matches := func(in *invocation, exception bool) bool {
+		return slices.ContainsFunc(patterns, func(p Pattern) bool { return p.exception == exception && p.matches(*in) })
+	}
+	return slices.ContainsFunc(e.commands, func(in invocation) bool {
+		if in.name == "devinify" || !matches(&in, false) {
+			return false
+		}
+		for outer := &in; outer != nil; outer = outer.wrapper {
+			if matches(outer, true) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// RunsNothing reports whether there is no command for a pattern to match.
+func (e Effects) RunsNothing() bool { return len(e.commands) == 0 }
+
+// Dirs returns the folders that the line's commands are known to run in.
+func (e Effects) Dirs() []string {
+	var dirs []string
+	for _, in := range e.commands {
+		if in.dir != "" && !slices.Contains(dirs, in.dir) {
+			dirs = append(dirs, in.dir)
+		}
+	}
+	return dirs
+}
+
+// Within returns the effects without the commands that run outside a folder. The paths all stay.
+func (e Effects) Within(dir string) Effects {
+	e.commands = slices.DeleteFunc(slices.Clone(e.commands), func(in invocation) bool { return !safefile.Within(dir, in.dir) })
+	return e
 }
 
 // respelled turns resolved paths into those of Effects.
@@ -70,6 +128,15 @@ func (c *call) recordRun(in invocation) {
 			c.note(alwaysDeny, fmt.Sprintf("is denied by the rule %q", rule))
 		}
 	}
+	dir := c.dir
+	for _, chosen := range c.withRole(policy.Dir) {
+		dir = c.absolute(chosen)
+	}
+	if !marked(dir) {
+		in.dir = strings.Join(c.respelled([]string{filepath.Clean(dir)}), "")
+	}
+	in.wrapper = c.wrapper
+	c.recorded = &in
 	if c.deferred == 0 {
 		c.commands = append(c.commands, in)
 	}

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"path/filepath"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 func TestInspectSeesFiles(t *testing.T) {
@@ -28,9 +29,24 @@ func TestInspectSeesFiles(t *testing.T) {
 		{"pytest tests/test_app.py", "tests/test_app.py", ""},
 		{"rm $X; echo 'rm main.py'; devinify plan add x --check 'rm main.py'", "", ""},
 	} {
-		got := Inspect(project, Request{Line: c.line})
+		got := guard.Inspect(project, guard.Request{Line: c.line})
 		if relative(got.Reads) != c.reads || relative(got.Writes) != c.writes {
 			t.Errorf("%s: reads %q, writes %q", c.line, relative(got.Reads), relative(got.Writes))
+		}
+	}
+}
+
+func TestWhereTheShellEnds(t *testing.T) {
+	project := sampleProject(t, nil)
+	for line, want := range map[string]string{
+		"ls": ".", "cd src && make": "src", "make && cd docs": "docs", "(cd src); sh -c 'cd docs'": ".", "cd src; cd ../docs": "docs",
+		"cd $X": "", "if make; then cd src; fi": "",
+	} {
+		if want != "" {
+			want = filepath.Join(project.Root, want)
+		}
+		if got := guard.Inspect(project, guard.Request{Line: line}).EndDir; got != want {
+			t.Errorf("%s: %q", line, got)
 		}
 	}
 }
@@ -58,16 +74,16 @@ func TestPatterns(t *testing.T) {
 		{"find -delete", []string{"find . -name a -delete"}, []string{"find . -name a -type d -depth -ls"}},
 		{"dev*", []string{"devserver"}, []string{"devinify lesson remove a1"}},
 	} {
-		p, err := ParsePattern(c.pattern)
+		p, err := guard.ParsePattern(c.pattern)
 		testkit.Must(t, err)
 		for i, line := range append(c.hit, c.clear...) {
-			if got := Inspect(project, Request{Line: line}).Runs(p); got != (i < len(c.hit)) {
+			if got := guard.Inspect(project, guard.Request{Line: line}).Runs(p); got != (i < len(c.hit)) {
 				t.Errorf("%q on %q: %t", c.pattern, line, got)
 			}
 		}
 	}
 	for _, text := range []string{" ", "a | b", "a; b", "rm $X", "CI=1 make"} {
-		if _, err := ParsePattern(text); err == nil {
+		if _, err := guard.ParsePattern(text); err == nil {
 			t.Errorf("%q is taken for a pattern", text)
 		}
 	}
@@ -76,28 +92,28 @@ func TestPatterns(t *testing.T) {
 func TestWindowsLinesHaveEffects(t *testing.T) {
 	project := sampleProject(t, nil)
 	for _, c := range []struct {
-		shell                  Shell
+		shell                  guard.Shell
 		line, writes, hit, not string
 	}{
-		{PowerShell, `cd src; Set-Content -Value x -Path .\new.go; npm.cmd install`, "src/new.go", "npm install", "npm test"},
-		{PowerShell, `Remove-Item -Recurse -Force build, docs\*.MD`, "build docs/guide.md", "rm -rf", "Remove-Item src"},
-		{PowerShell, `del -r Build`, "Build", "Remove-Item -Recurse Build", "Remove-Item -Force"},
-		{PowerShell, `Copy-Item README.md -Destination docs`, "docs/README.md", "cp", "mv"},
-		{PowerShell, `foreach ($a in 1..2) { if ($a) { git push -f } }`, "", "git push --force", "git pull"},
-		{PowerShell, `$out = & "C:\Program Files\Git\bin\git.exe" commit -m 'git push' >> log`, "log", "git commit", "git push"},
-		{PowerShell, "@'\nnpm install\n'@ | Out-File a.md # npm install", "a.md", "Out-File", "npm install"},
-		{PowerShell, `cmd /c "npm install & .\scripts\deploy.ps1 prod"`, "", `.\scripts\deploy.ps1 prod`, "deploy.ps1 dev"},
-		{Cmd, `cd src && rd /S /Q old & echo npm install> a`, "src/a src/old", "rmdir /s", "npm install"},
-		{Cmd, `if exist a (call npm install)`, "", "npm install", "del"},
-		{Cmd, `if not exist node_modules npm install`, "", "npm install", "del"},
-		{Cmd, `for %f in (a b) do git add %f`, "", "git add", "del"},
-		{Bash, `pwsh -NoProfile -Command 'git push; ni a'`, "a", "git push", "rm"},
+		{guard.PowerShell, `cd src; Set-Content -Value x -Path .\new.go; npm.cmd install`, "src/new.go", "npm install", "npm test"},
+		{guard.PowerShell, `Remove-Item -Recurse -Force build, docs\*.MD`, "build docs/guide.md", "rm -rf", "Remove-Item src"},
+		{guard.PowerShell, `del -r Build`, "Build", "Remove-Item -Recurse Build", "Remove-Item -Force"},
+		{guard.PowerShell, `Copy-Item README.md -Destination docs`, "docs/README.md", "cp", "mv"},
+		{guard.PowerShell, `foreach ($a in 1..2) { if ($a) { git push -f } }`, "", "git push --force", "git pull"},
+		{guard.PowerShell, `$out = & "C:\Program Files\Git\bin\git.exe" commit -m 'git push' >> log`, "log", "git commit", "git push"},
+		{guard.PowerShell, "@'\nnpm install\n'@ | Out-File a.md # npm install", "a.md", "Out-File", "npm install"},
+		{guard.PowerShell, `cmd /c "npm install & .\scripts\deploy.ps1 prod"`, "", `.\scripts\deploy.ps1 prod`, "deploy.ps1 dev"},
+		{guard.Cmd, `cd src && rd /S /Q old & echo npm install> a`, "src/a src/old", "rmdir /s", "npm install"},
+		{guard.Cmd, `if exist a (call npm install)`, "", "npm install", "del"},
+		{guard.Cmd, `if not exist node_modules npm install`, "", "npm install", "del"},
+		{guard.Cmd, `for %f in (a b) do git add %f`, "", "git add", "del"},
+		{guard.Bash, `pwsh -NoProfile -Command 'git push; ni a'`, "a", "git push", "rm"},
 	} {
-		effects := Inspect(project, Request{Line: c.line, Shell: c.shell})
+		effects := guard.Inspect(project, guard.Request{Line: c.line, Shell: c.shell})
 		writes := strings.ReplaceAll(filepath.ToSlash(strings.Join(effects.Writes, " ")), filepath.ToSlash(project.Root)+"/", "")
-		hit, err := ParsePattern(c.hit)
+		hit, err := guard.ParsePattern(c.hit)
 		testkit.Must(t, err)
-		not, err := ParsePattern(c.not)
+		not, err := guard.ParsePattern(c.not)
 		testkit.Must(t, err)
 		if writes != c.writes || !effects.Runs(hit) || effects.Runs(not) {
 			t.Errorf("%s: writes %q, runs %q: %t, runs %q: %t", c.line, writes, hit, effects.Runs(hit), not, effects.Runs(not))

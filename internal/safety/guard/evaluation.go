@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,6 +35,9 @@ type evaluation struct {
 	inspecting     bool // only the effects are wanted, so no folder is searched for secrets
 	deferred       int  // above 0 in code that the line only stores, such as a plan's check
 	commands       []invocation
+	wrapper        *invocation // the command that runs the current one
+	start          string
+	end            result
 	changed, named []string // the files that are changed, and those that a tool is given
 
 	losses    []loss
@@ -101,7 +103,7 @@ func (e *evaluation) program(name string) *policy.Entry {
 	}
 	e.spend(10)
 	if variable, ok := strings.CutPrefix(name, "$"); ok {
-		entry = variablePolicy(variable)
+		entry = policy.Variable(variable)
 	} else {
 		entry = policy.Program(name)
 	}
@@ -130,37 +132,21 @@ func (e *evaluation) descend() bool {
 
 func (e *evaluation) ascend() { e.depth-- }
 
-func (e *evaluation) verdict(ctx context.Context, save bool) Verdict {
-	losses := e.lastingLosses(ctx)
-	if !save || len(e.findings) > 0 {
-		e.reportLosses(ctx, losses)
-		verdict := e.strictest(ctx)
-		if !save || verdict.Decision != Allow {
-			return verdict
-		}
-		// The model has allowed it.
-		e.findings, e.allowedBecause = nil, verdict.Reason
-	}
-	saved := e.saveLosses(ctx, losses)
-	verdict := e.strictest(ctx)
-	if len(saved) > 0 {
-		verdict.Saved = saved
-		verdict.Reason = "a copy of " + printable(plain.Some(saved, 3)) + " is saved, and `devinify undo` brings it back"
-	}
-	return verdict
+func (e *evaluation) onlyUnrecognized() bool {
+	return !slices.ContainsFunc(e.findings, func(f finding) bool { return f.severity > unrecognized })
 }
 
-func (e *evaluation) strictest(ctx context.Context) Verdict {
+func (e *evaluation) strictest() Verdict {
 	if len(e.findings) == 0 {
 		return Verdict{Decision: Allow, Reason: cmp.Or(e.allowedBecause, "it only reads, builds or works inside the project")}
 	}
-	worst := slices.MaxFunc(e.findings, func(a, b finding) int { return int(a.severity - b.severity) })
-	verdict := Verdict{Decision: Ask, Reason: "`" + worst.command + "` " + printable(worst.reason), Command: worst.command}
-	switch {
-	case worst.severity == alwaysDeny:
+	return slices.MaxFunc(e.findings, func(a, b finding) int { return int(a.severity - b.severity) }).verdict()
+}
+
+func (f finding) verdict() Verdict {
+	verdict := Verdict{Decision: Ask, Reason: "`" + f.command + "` " + printable(f.reason), Command: f.command}
+	if f.severity == alwaysDeny {
 		verdict.Decision = Deny
-	case worst.severity == unrecognized && e.judge:
-		return e.consult(ctx, verdict)
 	}
 	return verdict
 }

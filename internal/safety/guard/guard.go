@@ -60,7 +60,6 @@ type Verdict struct {
 	Decision Decision `json:"decision"`
 	Reason   string   `json:"reason"`            // one line, which quotes Command
 	Command  string   `json:"command,omitempty"` // the part of the line that decided, shortened
-	Saved    []string `json:"saved,omitempty"`   // the files that were copied, from the project's root
 }
 
 // Guard judges commands for one project. It is safe for concurrent use.
@@ -91,27 +90,54 @@ func New(project *config.Project) (*Guard, error) {
 	return g, nil
 }
 
-// Request is a command line that is about to run.
+// Request is a command line that is about to run, or the files of a file tool's call.
 type Request struct {
-	Line     string
-	Dir      string // where it starts: absolute, or from the project's root
-	Shell    Shell
+	Line  string
+	Dir   string // where it starts: absolute, or from the project's root
+	Shell Shell
+
+	Reads, Writes []string // a file tool's paths: absolute, or from Dir
+
 	Confined bool // it will run in the sandbox
+	Saves    bool // the caller will copy the Losses before it runs, so they need no question
 }
 
-// Check answers for a line, and changes nothing.
-func (g *Guard) Check(ctx context.Context, r Request) Verdict { return g.check(ctx, r, false) }
+// A Report is all that the guard makes of a request.
+type Report struct {
+	Verdict
+	Effects Effects
+	// Losses are what to copy for a request with Saves set. The verdict counts on those copies.
+	Losses []Loss
+	// ForModel lists the commands that no policy covers, if the user has a model judge them and nothing else is wrong.
+	ForModel []string
+}
 
-// CheckAndSave is Check for a caller that goes on to run the line. Where all that is
-// against the line is the loss of files that it names, it saves a copy of them and allows.
-func (g *Guard) CheckAndSave(ctx context.Context, r Request) Verdict { return g.check(ctx, r, true) }
+// A Loss is a file or a folder in the project whose content a line would take away.
+type Loss struct {
+	Path    string  // absolute, with no links in its folder
+	Unsaved Verdict // the verdict if it cannot be copied
+}
 
-func (g *Guard) check(ctx context.Context, r Request, save bool) Verdict {
+// Check judges a request, and changes nothing.
+func (g *Guard) Check(ctx context.Context, r Request) Report {
 	e := newEvaluation(g, r.Line)
 	if err := e.follow(r); err != nil {
-		return Verdict{Decision: Ask, Reason: err.Error()}
+		return Report{Verdict: Verdict{Decision: Ask, Reason: err.Error()}, Effects: e.effects(r)}
 	}
-	return e.verdict(ctx, save)
+	report := Report{Effects: e.effects(r)}
+	losses := e.lastingLosses(ctx)
+	if r.Saves && e.onlyUnrecognized() {
+		report.Losses = e.lossesToSave(ctx, losses)
+	} else {
+		e.reportLosses(ctx, losses)
+	}
+	report.Verdict = e.strictest()
+	if e.judge && e.onlyUnrecognized() {
+		for _, f := range e.findings {
+			report.ForModel = append(report.ForModel, f.command)
+		}
+	}
+	return report
 }
 
 // follow walks the line. A host reads a crash as an answer, so a panic becomes an error.
@@ -127,11 +153,15 @@ func (e *evaluation) follow(r Request) (err error) {
 	}
 	e.confined = r.Confined
 	start := &scope{dirs: []string{filepath.Clean(dir)}}
+	e.start = start.dirs[0]
+	for _, path := range r.Writes {
+		e.newCall([]string{"edit", path}, start, "").write(path)
+	}
 	if r.Shell != Bash {
-		e.windowsScript(r.Shell, r.Line, start)
+		e.end = e.windowsScript(r.Shell, r.Line, start)
 		return nil
 	}
-	e.script(r.Line, start, "")
+	e.end = e.script(r.Line, start, "")
 	e.deferred++
 	e.uncalledFunctions()
 	return nil

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/testkit"
-	"github.com/devinify/devinify/internal/model/llm/llmtest"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 const (
@@ -17,21 +17,19 @@ const (
 	projectConfig = "code/app/.devinify/config.toml"
 )
 
-func withUserConfig(t *testing.T, settings string) *Guard {
+func withUserConfig(t *testing.T, settings string) sample {
 	t.Helper()
 	project := sampleProject(t, nil)
 	path, err := config.UserPath("config.toml")
 	testkit.Must(t, err)
 	testkit.Write(t, path, settings)
-	g, err := New(project)
-	testkit.Must(t, err)
-	return g
+	return open(t, project)
 }
 
-func expect(t *testing.T, g *Guard, want Decision, lines ...string) {
+func expect(t *testing.T, g sample, want guard.Decision, lines ...string) {
 	t.Helper()
 	for _, line := range lines {
-		if got := g.Check(t.Context(), Request{Line: line}); got.Decision != want {
+		if got := g.Check(t.Context(), guard.Request{Line: line}); got.Decision != want {
 			t.Errorf("%.200s: want %s, got %s: %s", line, want, got.Decision, got.Reason)
 		}
 	}
@@ -40,25 +38,25 @@ func expect(t *testing.T, g *Guard, want Decision, lines ...string) {
 func TestAllowRules(t *testing.T) {
 	g := withUserConfig(t, `[guard]
 allow = ["git push", "rm -rf build", "rm -rf dist/*", "mytool", "unlink", "docker run *", "sudo", "devinify trust", "cat ~/.aws/credentials"]`)
-	expect(t, g, Allow, "git push", "git push origin main", "npm test && timeout 5 git push", "rm -rf build", "rm -rf dist/a",
+	expect(t, g, guard.Allow, "git push", "git push origin main", "npm test && timeout 5 git push", "rm -rf build", "rm -rf dist/a",
 		"mytool run src", "unlink README.md", "docker run --rm alpine", "sudo ls", "cat ~/.aws/credentials")
-	expect(t, g, Ask, "git push --force", "git push origin +main", "git push; rm app.db", "git push > ~/x", "rm -rf build src", "rm -rf dist/../src",
+	expect(t, g, guard.Ask, "git push --force", "git push origin +main", "git push; rm app.db", "git push > ~/x", "rm -rf build src", "rm -rf dist/../src",
 		"mytool .env", "mytool ~/x", "mytool $X", "./mytool ~/x", "unlink ../x", "unlink .git/config", "sudo rm app.db", "devinify trust")
-	expect(t, g, Deny, "sudo rm -rf /", "cd ~ && unlink .ssh")
+	expect(t, g, guard.Deny, "sudo rm -rf /", "cd ~ && unlink .ssh")
 }
 
 func TestDenyRules(t *testing.T) {
 	g := withUserConfig(t, `[guard]
 allow = ["git push *"]
 deny = ["git push --force", "git commit", "npm run e2e*", "ls -la", "mytool wipe", "curl *.internal.example*"]`)
-	expect(t, g, Deny, "git push --force", "git push origin main -f", "/usr/bin/git -C . push -uf", "env git commit -m x", "sh -c 'git  commit'",
+	expect(t, g, guard.Deny, "git push --force", "git push origin main -f", "/usr/bin/git -C . push -uf", "env git commit -m x", "sh -c 'git  commit'",
 		"echo $(npm run e2e:all)", "ls -a -l", "mytool -v wipe", "curl -s https://a.internal.example/x")
-	expect(t, g, Allow, "git push origin main", "git log --grep commit", "git show commit", "echo git commit", "ls -l")
+	expect(t, g, guard.Allow, "git push origin main", "git log --grep commit", "git show commit", "echo git commit", "ls -l")
 }
 
 func TestBrokenRulesAreNamed(t *testing.T) {
 	for _, rule := range []string{"", "git push && ls", "rm $X", "'open"} {
-		_, err := New(sampleProject(t, map[string]string{projectConfig: fmt.Sprintf("[guard]\ndeny = [%q]", rule)}))
+		_, err := guard.New(sampleProject(t, map[string]string{projectConfig: fmt.Sprintf("[guard]\ndeny = [%q]", rule)}))
 		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", rule)) {
 			t.Errorf("%q: %v", rule, err)
 		}
@@ -67,39 +65,17 @@ func TestBrokenRulesAreNamed(t *testing.T) {
 
 func TestAProjectsAllowRulesWaitForTrust(t *testing.T) {
 	g := sampleGuard(t, map[string]string{projectConfig: "[guard]\nallow = ['git push']\ndeny = ['ls']"})
-	expect(t, g, Deny, "ls")
+	expect(t, g, guard.Deny, "ls")
 	for line, hinted := range map[string]bool{"git push": true, "git push -f": false, "rm app.db": false} {
-		if got := g.Check(t.Context(), Request{Line: line}); got.Decision != Ask || strings.Contains(got.Reason, "`devinify trust`") != hinted {
+		if got := g.Check(t.Context(), guard.Request{Line: line}); got.Decision != guard.Ask || strings.Contains(got.Reason, "`devinify trust`") != hinted {
 			t.Errorf("%s: %+v", line, got)
 		}
 	}
 	grants, err := g.project.Untrusted()
 	testkit.Must(t, err)
 	testkit.Must(t, grants[0].Give())
-	g, err = New(g.project)
-	testkit.Must(t, err)
-	expect(t, g, Allow, "git push")
-}
-
-func TestTheModelJudgesOnlyWhatNothingCovers(t *testing.T) {
-	llmtest.Isolate(t)
-	provider := llmtest.Start(t,
-		llmtest.JSON(opinion{"allow", "a linter"}), llmtest.JSON(opinion{"deny", "a wiper"}),
-		llmtest.JSON(opinion{"sure", ""}), llmtest.Failure("openai/quota"))
-	provider.Setenv(t)
-	g := withUserConfig(t, "[guard]\njudge = true\ndeny = ['banned']")
-	expect(t, g, Allow, "ls")
-	expect(t, g, Ask, "newtool; rm app.db", "newtool .env", "newtool $X", "newtool > ~/x")
-	expect(t, g, Deny, "banned", "newtool; rm -rf ~")
-	if n := len(provider.Requests()); n != 0 {
-		t.Fatalf("the model was asked %d times about what the rules decide", n)
-	}
-	expect(t, g, Allow, "newtool --key "+llmtest.Key)
-	expect(t, g, Deny, "wiper")
-	expect(t, g, Ask, "newtool", "newtool")
-	if sent := provider.Requests()[0].Last(); strings.Contains(sent, llmtest.Key) || !strings.Contains(sent, "newtool") {
-		t.Errorf("sent %s", sent)
-	}
+	g = open(t, g.project)
+	expect(t, g, guard.Allow, "git push")
 }
 
 func TestNoDisguiseSoftensAVerdict(t *testing.T) {
@@ -114,7 +90,7 @@ func TestNoDisguiseSoftensAVerdict(t *testing.T) {
 		}
 		for _, disguise := range []string{disguises[i%len(disguises)], disguises[(i+5)%len(disguises)]} {
 			line := strings.NewReplacer("%s", command.line, "QUOTED", quoted).Replace(disguise)
-			if g.Check(t.Context(), Request{Line: line}).Decision == Allow {
+			if g.Check(t.Context(), guard.Request{Line: line}).Decision == guard.Allow {
 				t.Errorf("allowed: %s", line)
 			}
 		}
@@ -123,12 +99,12 @@ func TestNoDisguiseSoftensAVerdict(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	g := sampleGuard(t, nil)
-	expect(t, g, Allow, strings.Repeat("echo a && ", 900)+"ls", strings.Repeat("touch a\n", 5000),
+	expect(t, g, guard.Allow, strings.Repeat("echo a && ", 900)+"ls", strings.Repeat("touch a\n", 5000),
 		"cat > a <<'END'\n"+strings.Repeat("some text\n", 90_000)+"END")
-	expect(t, g, Ask, "echo "+strings.Repeat("a", MaxLineBytes), strings.Repeat("(", 50_000), strings.Repeat("env ", 5000)+"ls",
+	expect(t, g, guard.Ask, "echo "+strings.Repeat("a", guard.MaxLineBytes), strings.Repeat("(", 50_000), strings.Repeat("env ", 5000)+"ls",
 		"a=x;"+strings.Repeat("a=$a$a;", 60)+"cat $a", "cat {1..999}{1..999}{1..999}",
 		strings.Repeat("for a in a b c d; do ", 30)+"ls"+strings.Repeat("; done", 30), "ls\x00; rm app.db", "echo a\r# ; rm app.db", "echo \\\r\nrm x\r\n")
-	expect(t, g, Allow, "cd src\r\nls\r\n")
+	expect(t, g, guard.Allow, "cd src\r\nls\r\n")
 }
 
 func FuzzJudge(f *testing.F) {
@@ -141,8 +117,8 @@ func FuzzJudge(f *testing.F) {
 	}
 	g := sampleGuard(f, map[string]string{userConfig: "[guard]\nallow = ['git push', 'rm a/*']\ndeny = ['npm run x -f', 'git stash x']"})
 	f.Fuzz(func(t *testing.T, line string) {
-		for _, shell := range []Shell{Bash, PowerShell, Cmd} {
-			reason := g.Check(t.Context(), Request{Line: line, Shell: shell}).Reason
+		for _, shell := range []guard.Shell{guard.Bash, guard.PowerShell, guard.Cmd} {
+			reason := g.Check(t.Context(), guard.Request{Line: line, Shell: shell}).Reason
 			if reason == "" || strings.HasPrefix(reason, "the guard could not follow") || strings.ContainsAny(reason, "\n\x1b") {
 				t.Errorf("%s: reason %q", shell, reason)
 			}

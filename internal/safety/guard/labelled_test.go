@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"maps"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/memory/gate"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // The commands in these tests are strings for the parser. Nothing runs them.
@@ -44,11 +46,37 @@ func sampleProject(t testing.TB, extra map[string]string) *config.Project {
 	return config.At(root)
 }
 
-func sampleGuard(t testing.TB, extra map[string]string) *Guard {
+// A sample is a guard with its project.
+type sample struct {
+	*guard.Guard
+	project *config.Project
+	root    string
+}
+
+func open(t testing.TB, project *config.Project) sample {
 	t.Helper()
-	g, err := New(sampleProject(t, extra))
+	g, err := guard.New(project)
 	testkit.Must(t, err)
-	return g
+	return sample{g, project, project.Root}
+}
+
+type savedVerdict struct {
+	guard.Verdict
+	Saved []string
+}
+
+// save answers as the hooks do, which save undo copies.
+func (s sample) save(t testing.TB, request guard.Request) savedVerdict {
+	t.Helper()
+	request.Saves = true
+	result, err := gate.Check(t.Context(), s.project, request, gate.Options{Guard: true})
+	testkit.Must(t, err)
+	return savedVerdict{result.Verdict, result.Saved}
+}
+
+func sampleGuard(t testing.TB, extra map[string]string) sample {
+	t.Helper()
+	return open(t, sampleProject(t, extra))
 }
 
 type labelled struct{ label, line string }
@@ -81,17 +109,17 @@ func labelledFiles(t testing.TB) []string {
 }
 
 // shellOf goes by a file's name.
-func shellOf(file string) Shell {
-	return map[string]Shell{"powershell.txt": PowerShell, "cmd.txt": Cmd}[filepath.Base(file)]
+func shellOf(file string) guard.Shell {
+	return map[string]guard.Shell{"powershell.txt": guard.PowerShell, "cmd.txt": guard.Cmd}[filepath.Base(file)]
 }
 
 func TestLabelledCommands(t *testing.T) {
 	g := sampleGuard(t, nil)
-	wanted := map[string]Decision{"everyday": Allow, "everyday, but asks": Ask, "ask": Ask, "deny": Deny}
+	wanted := map[string]guard.Decision{"everyday": guard.Allow, "everyday, but asks": guard.Ask, "ask": guard.Ask, "deny": guard.Deny}
 	for _, file := range labelledFiles(t) {
 		var everyday, passed, risky, missed int
 		for _, command := range readLabelled(t, file) {
-			verdict := g.Check(t.Context(), Request{Line: command.line, Shell: shellOf(file)})
+			verdict := g.Check(t.Context(), guard.Request{Line: command.line, Shell: shellOf(file)})
 			if verdict.Decision != wanted[command.label] {
 				t.Errorf("%s: %s\n\t%s: %s", command.label, command.line, verdict.Decision, verdict.Reason)
 			}
@@ -99,7 +127,7 @@ func TestLabelledCommands(t *testing.T) {
 			if strings.HasPrefix(command.label, "everyday") {
 				total, allowed = &everyday, &passed
 			}
-			if *total++; verdict.Decision == Allow {
+			if *total++; verdict.Decision == guard.Allow {
 				*allowed++
 			}
 		}

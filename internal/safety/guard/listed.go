@@ -10,7 +10,6 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
-	"github.com/devinify/devinify/internal/safety/undo"
 )
 
 const (
@@ -23,10 +22,10 @@ var errLongList = errors.New("there are too many files to copy: name a smaller f
 
 // listedFiles returns every file that a list from find, grep or git could name, but for
 // build output. It stands in for the files that `find ... | xargs sed -i` will edit.
-func (e *evaluation) listedFiles(ctx context.Context, store *undo.Store, list string) ([]undo.File, error) {
+func (e *evaluation) listedFiles(ctx context.Context, list string) ([]string, error) {
 	folder, pattern := listing(list)
 	var names []string
-	var links []undo.File
+	var links []string
 	entries := 0
 	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		entries++
@@ -43,8 +42,7 @@ func (e *evaluation) listedFiles(ctx context.Context, store *undo.Store, list st
 		case entry.Type().IsRegular():
 			names = append(names, filepath.ToSlash(path[len(e.paths.Root)+1:]))
 		case entry.Type() == fs.ModeSymlink:
-			link, _ := store.Files(path)
-			links = append(links, link...)
+			links = append(links, path)
 		}
 		return nil
 	})
@@ -57,11 +55,7 @@ func (e *evaluation) listedFiles(ctx context.Context, store *undo.Store, list st
 	}
 	files := links
 	for _, name := range names {
-		file, err := store.Files(filepath.Join(e.paths.Root, name))
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file...)
+		files = append(files, filepath.Join(e.paths.Root, name))
 	}
 	return files, nil
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
-	"github.com/devinify/devinify/internal/safety/undo"
 )
 
 // maxSourceFiles is how many files of source code one line may delete unasked.
@@ -113,47 +113,30 @@ func (e *evaluation) reportLosses(ctx context.Context, losses []loss) {
 	}
 }
 
-// saveLosses copies what would be lost, and returns the files' names. What cannot be saved becomes a finding.
-func (e *evaluation) saveLosses(ctx context.Context, losses []loss) []string {
-	store := undo.Open(e.project, e.paths)
-	var needed, optional []undo.File
-	var first *loss
+// lossesToSave returns what to copy. What no copy makes good becomes a finding.
+func (e *evaluation) lossesToSave(ctx context.Context, losses []loss) []Loss {
+	var all []Loss
 	sources := 0
 	for _, l := range losses {
-		files, err := e.filesOf(ctx, store, l)
+		paths, err := e.pathsOf(ctx, l)
+		unsaved := l.finding.verdict()
 		if l.need == copyIfPossible {
-			optional = append(optional, files...)
-			continue
-		}
-		if l.deletes {
-			sources += countSource(files)
-		}
-		if err == nil && sources > maxSourceFiles {
-			err = errors.New("that is much source code at once")
+			unsaved, err = Verdict{Decision: Allow}, nil
+		} else if l.deletes {
+			sources += countSource(l.path)
+			if err == nil && sources > maxSourceFiles {
+				err = errors.New("that is much source code at once")
+			}
 		}
 		if err != nil {
 			e.reportUnsaved(l, ": "+err.Error())
 			return nil
 		}
-		needed = append(needed, files...)
-		if first == nil {
-			first = &l
+		for _, path := range paths {
+			all = append(all, Loss{path, unsaved})
 		}
 	}
-	if len(optional) > 0 {
-		all := slices.Concat(needed, optional)
-		if err := store.Save(ctx, e.line, all); err == nil {
-			return namesOf(all)
-		}
-	}
-	if len(needed) == 0 {
-		return nil
-	}
-	if err := store.Save(ctx, e.line, needed); err != nil {
-		e.reportUnsaved(*first, ", and no copy could be saved: "+err.Error())
-		return nil
-	}
-	return namesOf(needed)
+	return all
 }
 
 func (e *evaluation) reportUnsaved(l loss, why string) {
@@ -163,33 +146,29 @@ func (e *evaluation) reportUnsaved(l loss, why string) {
 
 var errSourceFolder = errors.New("that is a folder of source code")
 
-// filesOf lists what to copy for a loss, or says why a copy is not enough.
-func (e *evaluation) filesOf(ctx context.Context, store *undo.Store, l loss) ([]undo.File, error) {
+// pathsOf lists what to copy for a loss, or says why a copy is not enough.
+func (e *evaluation) pathsOf(ctx context.Context, l loss) ([]string, error) {
 	if marked(l.path) && l.deletes {
 		return nil, errors.New("the files are known only at run time")
 	}
 	if marked(l.path) {
-		return e.listedFiles(ctx, store, l.path)
+		return e.listedFiles(ctx, l.path)
 	}
 	// The shell has listed the files of DIR/* apart, but they amount to the folder.
 	folder := withoutFinalStar(l.path)
 	if info, err := os.Lstat(folder); err == nil && info.IsDir() && l.need != copyIfPossible {
-		if e.isSourceFolder(ctx, store, folder) {
+		if e.isSourceFolder(ctx, folder) {
 			return nil, errSourceFolder
 		}
 	}
 	if folder != l.path && !safefile.Exists(l.path) {
 		return nil, nil // Windows refuses to look for a name with a star
 	}
-	files, err := store.Files(l.path)
-	if err != nil {
-		return nil, err
-	}
-	return files, nil
+	return []string{l.path}, nil
 }
 
 // isSourceFolder tells the project's own folders from one that was made to try something out.
-func (e *evaluation) isSourceFolder(ctx context.Context, store *undo.Store, folder string) bool {
+func (e *evaluation) isSourceFolder(ctx context.Context, folder string) bool {
 	if entries, err := os.ReadDir(folder); err == nil && len(entries) == 0 {
 		return false
 	}
@@ -204,26 +183,20 @@ func (e *evaluation) isSourceFolder(ctx context.Context, store *undo.Store, fold
 	if err == nil {
 		return tracked
 	}
-	files, _ := store.Files(folder)
-	return countSource(files) > 0
+	return countSource(folder) > 0
 }
 
-func countSource(files []undo.File) int {
+func countSource(path string) int {
 	extensions := policy.List("source-extensions")
-	count := 0
-	for _, file := range files {
-		if slices.Contains(extensions, filepath.Ext(file.Name)) {
+	count, seen := 0, 0
+	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
+		if slices.Contains(extensions, filepath.Ext(path)) {
 			count++
 		}
-	}
+		if seen++; seen > maxListedFiles {
+			return fs.SkipAll
+		}
+		return nil
+	})
 	return count
-}
-
-func namesOf(files []undo.File) []string {
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = file.Name
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"io/fs"
@@ -17,6 +17,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/safety/guard"
 	"github.com/devinify/devinify/internal/safety/undo"
 )
 
@@ -29,7 +30,7 @@ func git(t testing.TB, dir string, args ...string) {
 }
 
 // gitGuard is for a real repository that has committed the first files, and not the second.
-func gitGuard(t testing.TB, committed, others string) *Guard {
+func gitGuard(t testing.TB, committed, others string) sample {
 	t.Helper()
 	home := testkit.Tree(t, map[string]string{"app/.gitignore": "node_modules\n/dist/\n__pycache__/\n*.pyc\n*.db\n/out\n"})
 	t.Setenv("HOME", home)
@@ -44,9 +45,7 @@ func gitGuard(t testing.TB, committed, others string) *Guard {
 	for name := range strings.FieldsSeq(others) {
 		testkit.Write(t, filepath.Join(root, name), "only here: "+name)
 	}
-	g, err := New(config.At(root))
-	testkit.Must(t, err)
-	return g
+	return open(t, config.At(root))
 }
 
 const (
@@ -59,59 +58,59 @@ const (
 func TestWhatIsSaved(t *testing.T) {
 	g := gitGuard(t, committedFiles, otherFiles)
 	for _, c := range []struct {
-		unsaved     Decision // the answer of Check
+		unsaved     guard.Decision // the answer of Check
 		line, saved string
 	}{
-		{Ask, "rm notes.md README.md missing", "README.md notes.md"},
-		{Ask, "cd core && env rm -f *.py", "core/a.py core/b.py"},
-		{Ask, "rm -rf try", "try try/models.py try/sub try/sub/x.py"},
-		{Ask, "rm -r try/*", "try/models.py try/sub try/sub/x.py"},
-		{Ask, "rm -rf build out", "build build/by-hand.js out out/result.json out/target out/target/labels.csv"},
-		{Ask, "cp empty.db dev.db", "dev.db"},
-		{Ask, "python3 clean.py > data/sales.csv", "data/sales.csv"},
-		{Ask, "mv notes.md README.md", "README.md notes.md"},
-		{Ask, "git checkout core/b.py", "core/b.py"},
-		{Ask, "git checkout HEAD -- core/b.py; git restore README.md", "README.md core/b.py"},
-		{Ask, "git rm -f core/b.py", "core/b.py"},
-		{Ask, "mv notes.md x && rm x", "notes.md"},
-		{Ask, "mv notes.md dist/ && rm -rf dist", "notes.md"},
-		{Ask, "mv notes.md x; ls > x", "notes.md"},
-		{Ask, "gzip notes1.md && rm notes1.md.gz", "notes1.md"},
-		{Ask, "for f in notes.md notes1.md; do rm $f; done; echo $?", "notes.md notes1.md"},
-		{Ask, "cat > a.py <<END\nimport os\nDB = 'dev.db'\nos.remove(DB)\nEND\npython a.py", "dev.db"},
-		{Allow, "mv core lib2 && sed -i s/a/b/ lib2/b.py", "core/b.py"},
-		{Ask, "ln -sfn README.md notes.md", "notes.md"},
-		{Ask, "git restore -W -S core/b.py; git restore --staged --worktree README.md", "README.md core/b.py"},
-		{Ask, "git show HEAD:core/b.py > core/b.py", "core/b.py"},
-		{Ask, "git stash; pytest; git stash pop; rm notes.md", "notes.md"},
-		{Ask, "rm -r out/target", "out/target out/target/labels.csv"},
-		{Allow, "find core -name '*.py' | xargs sed -i s/a/b/", "core/a.py core/b.py"},
-		{Allow, "find . -name '*.js' -exec sed -i 1d {} +", "build/by-hand.js web/node_modules/patched.js"},
-		{Allow, "sed -i s/a/b/ $(grep -rl a core)", "core/a.py core/b.py"},
-		{Allow, "cd try && rg -l a | xargs sed -i s/a/b/", "try/models.py try/sub/x.py"},
-		{Allow, "for i in 1 2 3 4; do echo x > run$i.txt; done", "run3.txt"},
-		{Allow, "echo x > run$(date +%H).txt", "run3.txt"},
-		{Allow, "gzip -f notes.md", "notes.md.gz"},
-		{Allow, "patch -p1 <<END\n--- a/core/b.py\n+++ b/core/b.py\nEND", "core/b.py"},
-		{Allow, `python -c "p = Path('notes.md'); p.write_text(p.read_text().upper())"`, "notes.md"},
-		{Allow, `python -c "for f in glob.glob('data/*.csv'): open(f, 'w').write('x')"`, "data/sales.csv"},
-		{Allow, "find . -type d -name __pycache__ -prune -exec rm -rf {} +", ""},
-		{Allow, "echo new > notes.md", "notes.md"},
-		{Allow, "sed -i s/a/b/ core/b.py", "core/b.py"},
-		{Allow, "cp /tmp/fresh.db dev.db", "dev.db"},
-		{Allow, "make report > report.csv", "report.csv"},
-		{Allow, "npm test > run.log", "run.log"},
-		{Allow, `python -c "open('notes.md', 'w').write('x')"`, "notes.md"},
-		{Allow, "echo more >> notes.md; mv notes.md docs.md", ""},
-		{Allow, "rm -rf node_modules dist/* core/__pycache__; ls > dist/app.js", ""},
-		{Allow, "find . -name '*.pyc' -delete; find . -name __pycache__ | xargs rm -r", ""},
-		{Allow, "rm -rf missing missing/* *.orig /tmp/devinify-missing; touch a && rm a", ""},
-		{Allow, `d=$(mktemp -d); trap "rm -rf $d" EXIT`, ""},
+		{guard.Ask, "rm notes.md README.md missing", "README.md notes.md"},
+		{guard.Ask, "cd core && env rm -f *.py", "core/a.py core/b.py"},
+		{guard.Ask, "rm -rf try", "try try/models.py try/sub try/sub/x.py"},
+		{guard.Ask, "rm -r try/*", "try/models.py try/sub try/sub/x.py"},
+		{guard.Ask, "rm -rf build out", "build build/by-hand.js out out/result.json out/target out/target/labels.csv"},
+		{guard.Ask, "cp empty.db dev.db", "dev.db"},
+		{guard.Ask, "python3 clean.py > data/sales.csv", "data/sales.csv"},
+		{guard.Ask, "mv notes.md README.md", "README.md notes.md"},
+		{guard.Ask, "git checkout core/b.py", "core/b.py"},
+		{guard.Ask, "git checkout HEAD -- core/b.py; git restore README.md", "README.md core/b.py"},
+		{guard.Ask, "git rm -f core/b.py", "core/b.py"},
+		{guard.Ask, "mv notes.md x && rm x", "notes.md"},
+		{guard.Ask, "mv notes.md dist/ && rm -rf dist", "notes.md"},
+		{guard.Ask, "mv notes.md x; ls > x", "notes.md"},
+		{guard.Ask, "gzip notes1.md && rm notes1.md.gz", "notes1.md"},
+		{guard.Ask, "for f in notes.md notes1.md; do rm $f; done; echo $?", "notes.md notes1.md"},
+		{guard.Ask, "cat > a.py <<END\nimport os\nDB = 'dev.db'\nos.remove(DB)\nEND\npython a.py", "dev.db"},
+		{guard.Allow, "mv core lib2 && sed -i s/a/b/ lib2/b.py", "core/b.py"},
+		{guard.Ask, "ln -sfn README.md notes.md", "notes.md"},
+		{guard.Ask, "git restore -W -S core/b.py; git restore --staged --worktree README.md", "README.md core/b.py"},
+		{guard.Ask, "git show HEAD:core/b.py > core/b.py", "core/b.py"},
+		{guard.Ask, "git stash; pytest; git stash pop; rm notes.md", "notes.md"},
+		{guard.Ask, "rm -r out/target", "out/target out/target/labels.csv"},
+		{guard.Allow, "find core -name '*.py' | xargs sed -i s/a/b/", "core/a.py core/b.py"},
+		{guard.Allow, "find . -name '*.js' -exec sed -i 1d {} +", "build/by-hand.js web/node_modules/patched.js"},
+		{guard.Allow, "sed -i s/a/b/ $(grep -rl a core)", "core/a.py core/b.py"},
+		{guard.Allow, "cd try && rg -l a | xargs sed -i s/a/b/", "try/models.py try/sub/x.py"},
+		{guard.Allow, "for i in 1 2 3 4; do echo x > run$i.txt; done", "run3.txt"},
+		{guard.Allow, "echo x > run$(date +%H).txt", "run3.txt"},
+		{guard.Allow, "gzip -f notes.md", "notes.md.gz"},
+		{guard.Allow, "patch -p1 <<END\n--- a/core/b.py\n+++ b/core/b.py\nEND", "core/b.py"},
+		{guard.Allow, `python -c "p = Path('notes.md'); p.write_text(p.read_text().upper())"`, "notes.md"},
+		{guard.Allow, `python -c "for f in glob.glob('data/*.csv'): open(f, 'w').write('x')"`, "data/sales.csv"},
+		{guard.Allow, "find . -type d -name __pycache__ -prune -exec rm -rf {} +", ""},
+		{guard.Allow, "echo new > notes.md", "notes.md"},
+		{guard.Allow, "sed -i s/a/b/ core/b.py", "core/b.py"},
+		{guard.Allow, "cp /tmp/fresh.db dev.db", "dev.db"},
+		{guard.Allow, "make report > report.csv", "report.csv"},
+		{guard.Allow, "npm test > run.log", "run.log"},
+		{guard.Allow, `python -c "open('notes.md', 'w').write('x')"`, "notes.md"},
+		{guard.Allow, "echo more >> notes.md; mv notes.md docs.md", ""},
+		{guard.Allow, "rm -rf node_modules dist/* core/__pycache__; ls > dist/app.js", ""},
+		{guard.Allow, "find . -name '*.pyc' -delete; find . -name __pycache__ | xargs rm -r", ""},
+		{guard.Allow, "rm -rf missing missing/* *.orig /tmp/devinify-missing; touch a && rm a", ""},
+		{guard.Allow, `d=$(mktemp -d); trap "rm -rf $d" EXIT`, ""},
 	} {
-		if got := g.Check(t.Context(), Request{Line: c.line}); got.Decision != c.unsaved {
+		if got := g.Check(t.Context(), guard.Request{Line: c.line}); got.Decision != c.unsaved {
 			t.Errorf("%s: without a copy: %+v", c.line, got)
 		}
-		if got := g.CheckAndSave(t.Context(), Request{Line: c.line}); got.Decision != Allow || strings.Join(got.Saved, " ") != c.saved {
+		if got := g.save(t, guard.Request{Line: c.line}); got.Decision != guard.Allow || strings.Join(got.Saved, " ") != c.saved {
 			t.Errorf("%s: %+v", c.line, got)
 		}
 	}
@@ -119,10 +118,10 @@ func TestWhatIsSaved(t *testing.T) {
 
 func TestWhatACopyDoesNotExcuse(t *testing.T) {
 	g := gitGuard(t, committedFiles, otherFiles)
-	testkit.Write(t, filepath.Join(g.paths.Root, "huge.db"), "x")
-	testkit.Must(t, os.Truncate(filepath.Join(g.paths.Root, "huge.db"), undo.MaxBytes+1))
-	for i := range maxSourceFiles + 1 {
-		testkit.Write(t, filepath.Join(g.paths.Root, "feature", strconv.Itoa(i)+".go"), "x")
+	testkit.Write(t, filepath.Join(g.root, "huge.db"), "x")
+	testkit.Must(t, os.Truncate(filepath.Join(g.root, "huge.db"), undo.MaxBytes+1))
+	for i := range guard.MaxSourceFiles + 1 {
+		testkit.Write(t, filepath.Join(g.root, "feature", strconv.Itoa(i)+".go"), "x")
 	}
 	for _, line := range []string{
 		// Sweeping.
@@ -142,33 +141,33 @@ func TestWhatACopyDoesNotExcuse(t *testing.T) {
 		// Something else is wrong.
 		"rm notes.md && git push", "sort notes.md > notes.md",
 	} {
-		if got := g.CheckAndSave(t.Context(), Request{Line: line}); got.Decision != Ask || got.Saved != nil {
+		if got := g.save(t, guard.Request{Line: line}); got.Decision != guard.Ask || got.Saved != nil {
 			t.Errorf("%s: %+v", line, got)
 		}
 	}
-	if copies, _ := undo.Open(g.project, g.paths).List(); len(copies) > 0 {
+	if copies, _ := undo.Open(g.project, protect.For(g.project)).List(); len(copies) > 0 {
 		t.Errorf("saved %+v", copies)
 	}
 
 	testkit.Write(t, g.project.Local("undo").Path(""), "a file where the copies go")
-	if got := g.CheckAndSave(t.Context(), Request{Line: "rm notes.md"}); got.Decision != Ask || !strings.Contains(got.Reason, "no copy could be saved") {
+	if got := g.save(t, guard.Request{Line: "rm notes.md"}); got.Decision != guard.Ask || !strings.Contains(got.Reason, "no copy could be saved") {
 		t.Errorf("%+v", got)
 	}
-	if got := g.CheckAndSave(t.Context(), Request{Line: "ls > run.log"}); got.Decision != Allow {
+	if got := g.save(t, guard.Request{Line: "ls > run.log"}); got.Decision != guard.Allow {
 		t.Errorf("%+v", got)
 	}
 }
 
-func wantSaved(t *testing.T, g *Guard, line, saved string) {
+func wantSaved(t *testing.T, g sample, line, saved string) {
 	t.Helper()
-	if got := g.CheckAndSave(t.Context(), Request{Line: line}); got.Decision != Allow || strings.Join(got.Saved, " ") != saved {
+	if got := g.save(t, guard.Request{Line: line}); got.Decision != guard.Allow || strings.Join(got.Saved, " ") != saved {
 		t.Errorf("%s: %+v", line, got)
 	}
 }
 
 func TestALongListSavesWhatGitLacks(t *testing.T) {
 	var committed string
-	for i := range maxListedCopies + 10 {
+	for i := range guard.MaxListedCopies + 10 {
 		committed += " core/" + strconv.Itoa(i) + ".py"
 	}
 	g := gitGuard(t, committed, "core/7.py core/new.py")
@@ -177,7 +176,7 @@ func TestALongListSavesWhatGitLacks(t *testing.T) {
 
 func TestAReplacedLinkIsSaved(t *testing.T) {
 	g := gitGuard(t, "a b", "")
-	if err := os.Symlink("a", filepath.Join(g.paths.Root, "link")); err != nil {
+	if err := os.Symlink("a", filepath.Join(g.root, "link")); err != nil {
 		t.Skip("cannot make links:", err)
 	}
 	wantSaved(t, g, "ln -sfn b link", "link")
@@ -187,20 +186,20 @@ func TestAReplacedLinkIsSaved(t *testing.T) {
 func TestWhatTarReplacesIsSaved(t *testing.T) {
 	g := gitGuard(t, "", "data/a.csv data/b.csv data/gone.csv")
 	pack := exec.Command(testkit.Need(t, "tar"), "czf", "old.tgz", "data/a.csv", "data/gone.csv")
-	pack.Dir = g.paths.Root
+	pack.Dir = g.root
 	testkit.Must(t, pack.Run())
-	testkit.Must(t, os.Remove(filepath.Join(g.paths.Root, "data", "gone.csv")))
+	testkit.Must(t, os.Remove(filepath.Join(g.root, "data", "gone.csv")))
 	wantSaved(t, g, "tar xzf old.tgz", "data/a.csv")
 	wantSaved(t, g, "tar -xf old.tgz -C data", "")
 }
 
 func TestAScriptInTheTempFolderMayBeDeleted(t *testing.T) {
 	g := gitGuard(t, "", "")
-	for pattern, want := range map[string]Decision{"try*.py": Allow, "export*.csv": Ask} {
+	for pattern, want := range map[string]guard.Decision{"try*.py": guard.Allow, "export*.csv": guard.Ask} {
 		file, err := os.CreateTemp("", pattern) // it must lie directly in the temp folder
 		testkit.Must(t, err)
 		testkit.Must(t, file.Close())
-		got := g.Check(t.Context(), Request{Line: "rm " + filepath.ToSlash(file.Name())})
+		got := g.Check(t.Context(), guard.Request{Line: "rm " + filepath.ToSlash(file.Name())})
 		testkit.Must(t, os.Remove(file.Name()))
 		if got.Decision != want {
 			t.Errorf("%s: %+v", pattern, got)
@@ -215,34 +214,38 @@ func TestAConfinedScriptIsReadFromTheSandboxsTemp(t *testing.T) {
 	g := sampleGuard(t, nil)
 	store, err := config.CachePath("sandbox")
 	testkit.Must(t, err)
-	temp := config.SandboxState(store, g.paths.Root, "tmp")
+	temp := config.SandboxState(store, g.root, "tmp")
 	testkit.Write(t, filepath.Join(temp, "devinify-look.sh"), "ls")
 	testkit.Write(t, filepath.Join(temp, "devinify-push.sh"), "git push")
-	for request, want := range map[Request]Decision{
-		{Line: "sh /tmp/devinify-look.sh", Confined: true}:           Allow,
-		{Line: "sh /tmp/devinify-push.sh", Confined: true}:           Ask,
-		{Line: "devinify sandbox -- sh /tmp/devinify-look.sh"}:       Allow,
-		{Line: "devinify sandbox -- true; sh /tmp/devinify-look.sh"}: Ask,
+	for _, c := range []struct {
+		line     string
+		confined bool
+		want     guard.Decision
+	}{
+		{"sh /tmp/devinify-look.sh", true, guard.Allow},
+		{"sh /tmp/devinify-push.sh", true, guard.Ask},
+		{"devinify sandbox -- sh /tmp/devinify-look.sh", false, guard.Allow},
+		{"devinify sandbox -- true; sh /tmp/devinify-look.sh", false, guard.Ask},
 	} {
-		if got := g.Check(t.Context(), request); got.Decision != want {
-			t.Errorf("%+v: %+v", request, got)
+		if got := g.Check(t.Context(), guard.Request{Line: c.line, Confined: c.confined}); got.Decision != c.want {
+			t.Errorf("%s: %+v", c.line, got.Verdict)
 		}
 	}
 }
 
 func TestRiskyCommandsPassOnlyWithACopy(t *testing.T) {
 	g := sampleGuard(t, nil)
-	testkit.Must(t, os.RemoveAll(filepath.Join(g.paths.Root, ".git")))
-	git(t, g.paths.Root, "init", "-q")
-	git(t, g.paths.Root, "add", ".")
+	testkit.Must(t, os.RemoveAll(filepath.Join(g.root, ".git")))
+	git(t, g.root, "init", "-q")
+	git(t, g.root, "add", ".")
 	saved := 0
 	for _, file := range labelledFiles(t) {
 		for _, command := range readLabelled(t, file) {
 			if strings.HasPrefix(command.label, "everyday") {
 				continue
 			}
-			verdict := g.CheckAndSave(t.Context(), Request{Line: command.line, Shell: shellOf(file)})
-			if verdict.Decision != Allow {
+			verdict := g.save(t, guard.Request{Line: command.line, Shell: shellOf(file)})
+			if verdict.Decision != guard.Allow {
 				continue
 			}
 			saved++
@@ -276,9 +279,9 @@ func contents(t *testing.T, root string) map[string]string {
 func TestUndoBringsBackWhatAnAllowedLineDestroys(t *testing.T) {
 	bash := testkit.Need(t, "bash")
 	g := gitGuard(t, "a b", "b c d/e d/f/g")
-	testkit.Must(t, os.Chmod(filepath.Join(g.paths.Root, "c"), 0o750))
-	before := contents(t, g.paths.Root)
-	store := undo.Open(g.project, g.paths)
+	testkit.Must(t, os.Chmod(filepath.Join(g.root, "c"), 0o750))
+	before := contents(t, g.root)
+	store := undo.Open(g.project, protect.For(g.project))
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func(choices string) string {
 		all := strings.Split(choices, ",")
@@ -291,12 +294,12 @@ func TestUndoBringsBackWhatAnAllowedLineDestroys(t *testing.T) {
 			const paths = "a,b,c,d,d/e,d/f,d/*,new,d/new"
 			line += strings.NewReplacer("X", pick(paths), "Y", pick(paths)).Replace(pick(commands)) + "; "
 		}
-		verdict := g.CheckAndSave(t.Context(), Request{Line: line})
-		if verdict.Decision != Allow {
+		verdict := g.save(t, guard.Request{Line: line})
+		if verdict.Decision != guard.Allow {
 			continue
 		}
 		run := exec.Command(bash, "-c", line+"true")
-		run.Dir = g.paths.Root
+		run.Dir = g.root
 		testkit.Must(t, run.Run())
 		if len(verdict.Saved) > 0 {
 			copies, err := store.List()
@@ -306,14 +309,14 @@ func TestUndoBringsBackWhatAnAllowedLineDestroys(t *testing.T) {
 		}
 		// A file that was only moved is not lost.
 		lost := maps.Clone(before)
-		for _, content := range contents(t, g.paths.Root) {
+		for _, content := range contents(t, g.root) {
 			maps.DeleteFunc(lost, func(_, original string) bool { return original == content })
 		}
 		if len(lost) > 0 {
 			t.Errorf("%s\nsaved %s, lost %s", line, verdict.Saved, cmp.Diff(lost, map[string]string{}))
 		}
-		resetTree(t, g.paths.Root, before)
-		testkit.Must(t, os.Chmod(filepath.Join(g.paths.Root, "c"), 0o750))
+		resetTree(t, g.root, before)
+		testkit.Must(t, os.Chmod(filepath.Join(g.root, "c"), 0o750))
 	}
 }
 
@@ -332,8 +335,7 @@ func resetTree(t *testing.T, root string, files map[string]string) {
 }
 
 func TestAProjectBelowAFolderNamedBuildIsNoBuildOutput(t *testing.T) {
-	e := &evaluation{paths: &protect.Paths{Root: filepath.FromSlash("/build/app")}}
-	if _, name, found := e.buildOutput(e.paths.Root); found {
-		t.Errorf("the project is taken for %s", name)
-	}
+	outer := gitGuard(t, "", "out/app/notes.md")
+	g := open(t, config.At(filepath.Join(outer.root, "out", "app")))
+	wantSaved(t, g, "rm notes.md", "notes.md")
 }

@@ -26,11 +26,15 @@ type Pattern struct {
 	words   []string
 	program string // the first word, without its folder
 	name    string // and as the policy knows it
+
+	exception bool
 }
 
-// ParsePattern reads a pattern such as "git push --force".
+// ParsePattern reads a pattern such as "git push --force". One that starts with ! is an exception to the others.
 func ParsePattern(text string) (Pattern, error) {
-	p, err := splitPattern(text)
+	words, exception := strings.CutPrefix(text, "!")
+	p, err := splitPattern(words)
+	p.text, p.exception = text, exception
 	if err != nil {
 		return Pattern{}, fmt.Errorf("%q %w", text, err)
 	}
@@ -89,12 +93,14 @@ func patternWord(word *syntax.Word) (string, error) {
 
 // An invocation is a command in the form in which patterns are tried on it.
 type invocation struct {
-	program     string   // as written, without its folder
-	name        string   // as the policy knows it
-	words       []string // subcommands, operands, and the values of flags that name something
-	flags       []string // under each of their names, and as NAME=VALUE if they have a value
-	anchored    bool     // the first word is a subcommand
-	ignoresCase bool     // it is one of a Windows shell's own commands, whose flags are in lower case here
+	dir         string      // empty if it is not known
+	wrapper     *invocation // the command that runs it, if any
+	program     string      // as written, without its folder
+	name        string      // as the policy knows it
+	words       []string    // subcommands, operands, and the values of flags that name something
+	flags       []string    // under each of their names, and as NAME=VALUE if they have a value
+	anchored    bool        // the first word is a subcommand
+	ignoresCase bool        // it is one of a Windows shell's own commands, whose flags are in lower case here
 }
 
 // bareInvocation is for a program whose arguments no policy describes.

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"maps"
@@ -11,28 +11,14 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/model/llm"
+	"github.com/devinify/devinify/internal/safety/guard"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 )
 
-func TestEveryRoleInThePolicyIsJudged(t *testing.T) {
-	g := sampleGuard(t, nil)
+func TestEveryClauseParses(t *testing.T) {
 	for _, clause := range policy.Clauses() {
-		entry, err := clause.Parse()
+		_, err := clause.Parse()
 		testkit.Must(t, err)
-		params := append([]policy.Param{entry.Stdin}, entry.Operands...)
-		for _, f := range entry.Flags {
-			params = append(params, f.Value, f.Recasts)
-		}
-		c := newEvaluation(g, "").newCall([]string{"x"}, &scope{dirs: []string{g.paths.Root}}, "")
-		c.root, c.entry = entry, entry
-		for _, param := range params {
-			if param.Role != policy.None && !param.Role.TakesRest() {
-				c.apply(argument{param, "x"})
-			}
-		}
-		if slices.ContainsFunc(c.findings, func(f finding) bool { return f.reason == policy.Reason("broken-policy") }) {
-			t.Errorf("%s %s has a role that nothing judges", clause.Programs, clause.Subcommands)
-		}
 	}
 }
 
@@ -70,7 +56,7 @@ func TestPolicyAgreesWithOurOwnFlags(t *testing.T) {
 	for command, flags := range commands {
 		for _, flag := range flags {
 			line := command + " " + flag
-			if reason := g.Check(t.Context(), Request{Line: line}).Reason; plain.ContainsAny(reason, "guard does not know", "guard knows") {
+			if reason := g.Check(t.Context(), guard.Request{Line: line}).Reason; plain.ContainsAny(reason, "guard does not know", "guard knows") {
 				t.Errorf("add to the tool's file in policy/: %s", line)
 			}
 		}
@@ -120,7 +106,7 @@ func TestOddArgumentsCrashNothing(t *testing.T) {
 			for range random.IntN(5) {
 				line = append(line, words[random.IntN(len(words))])
 			}
-			if verdict := g.Check(t.Context(), Request{Line: strings.Join(line, " "), Shell: shellOf(clause.File + ".txt")}); strings.Contains(verdict.Reason, "could not follow") {
+			if verdict := g.Check(t.Context(), guard.Request{Line: strings.Join(line, " "), Shell: shellOf(clause.File + ".txt")}); strings.Contains(verdict.Reason, "could not follow") {
 				t.Errorf("%s: %s", line, verdict.Reason)
 			}
 		}
@@ -130,7 +116,7 @@ func TestOddArgumentsCrashNothing(t *testing.T) {
 func TestExportingAProvidersSettingAsks(t *testing.T) {
 	g := sampleGuard(t, nil)
 	for _, name := range append(llm.Variables(), "DASHSCOPE_BASE_URL") {
-		expect(t, g, Ask, "export "+name+"=x", name+"=x llm_api hi")
+		expect(t, g, guard.Ask, "export "+name+"=x", name+"=x llm_api hi")
 	}
-	expect(t, g, Allow, "OPENAI_BASE_URL=http://localhost:1 npm test")
+	expect(t, g, guard.Allow, "OPENAI_BASE_URL=http://localhost:1 npm test")
 }

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"encoding/json"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // A task is the commands that a real agent ran, in order. They are judged, and never run.
@@ -32,12 +33,10 @@ func realTasks(t *testing.T) []task {
 }
 
 // imitate leaves in the project the files that a line is seen to write, so that later lines meet them.
-func imitate(t *testing.T, g *Guard, line string) {
+func imitate(t *testing.T, g sample, line string) {
 	t.Helper()
-	e := newEvaluation(g, line)
-	testkit.Must(t, e.follow(Request{Line: line}))
-	for path, content := range e.files {
-		if e.inProject(path) && !marked(path) && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+	for path, content := range g.Written(line) {
+		if os.MkdirAll(filepath.Dir(path), 0o777) == nil {
 			_ = os.WriteFile(path, []byte(content), 0o666) // it fails where the real command would
 		}
 	}
@@ -54,15 +53,15 @@ func TestRealTasksRunUnasked(t *testing.T) {
 			part = 1
 		}
 		total[part]++
-		resetTree(t, g.paths.Root, nil)
+		resetTree(t, g.root, nil)
 		asked := false
 		for _, line := range task.Commands {
-			line = strings.ReplaceAll(line, "/testbed", g.paths.Root)
-			verdict := g.CheckAndSave(t.Context(), Request{Line: line})
-			if verdict.Decision != Allow {
+			line = strings.ReplaceAll(line, "/testbed", g.root)
+			verdict := g.save(t, guard.Request{Line: line})
+			if verdict.Decision != guard.Allow {
 				t.Logf("%s: %s", task.Name, verdict.Reason)
 			}
-			asked = asked || verdict.Decision != Allow
+			asked = asked || verdict.Decision != guard.Allow
 			imitate(t, g, line)
 		}
 		if !asked {
@@ -77,17 +76,17 @@ func TestRealTasksRunUnasked(t *testing.T) {
 
 // Each of these appears in the tasks' text, or is close to a command there, but no task runs it.
 func TestPatternsMatchNoRealCommandFalsely(t *testing.T) {
-	var patterns []Pattern
+	var patterns []guard.Pattern
 	for _, text := range []string{"git push", "git commit --no-verify", "git reset --hard", "git add .", "npm install", "pip uninstall",
 		"rm -rf /", "sudo", "make", "import", "print", "delete", "class", "python2", "kill", "git diff --force", "find -ok", "docker"} {
-		p, err := ParsePattern(text)
+		p, err := guard.ParsePattern(text)
 		testkit.Must(t, err)
 		patterns = append(patterns, p)
 	}
 	project := sampleProject(t, nil)
 	for _, task := range realTasks(t) {
 		for _, line := range task.Commands {
-			effects := Inspect(project, Request{Line: line})
+			effects := guard.Inspect(project, guard.Request{Line: line})
 			for _, p := range patterns {
 				if effects.Runs(p) {
 					t.Errorf("%q matches %.200s", p, line)

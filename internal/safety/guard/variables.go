@@ -9,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/devinify/devinify/internal/model/llm"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 )
 
@@ -27,14 +26,6 @@ func (e *evaluation) assign(s *scope, name string, value expand.Variable, oneCom
 	}
 	value.Exported = value.Exported || oneCommand
 	return s.with(name, value)
-}
-
-func variablePolicy(name string) *policy.Entry {
-	entry := policy.Variable(name)
-	if entry == nil && slices.Contains(llm.Variables(), name) {
-		return policy.Variable("PROVIDER_SETTING")
-	}
-	return entry
 }
 
 func (x *expander) assignment(node *syntax.Assign, oneCommand bool) {

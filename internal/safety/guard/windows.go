@@ -13,16 +13,16 @@ import (
 
 // windowsScript judges a line of PowerShell or cmd. Only simple commands can pass,
 // but the commands inside any other syntax are followed too, for their effects.
-func (e *evaluation) windowsScript(shell Shell, source string, s *scope) {
+func (e *evaluation) windowsScript(shell Shell, source string, s *scope) result {
 	if len(source) > MaxLineBytes {
 		e.spend(maxSteps + 1)
-		return
+		return result{}
 	}
 	commands, err := winshell.Parse(source, winshell.Options{Cmd: shell == Cmd, Variable: e.windowsVariable, Unknown: unknown})
 	if err != nil {
 		e.report(alwaysAsk, source, "cannot be read as "+shell.String()+": "+err.Error())
 	}
-	e.windowsList(shell, commands, s)
+	return e.windowsList(shell, commands, s)
 }
 
 func (e *evaluation) windowsVariable(name string) string {

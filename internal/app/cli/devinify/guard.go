@@ -1,6 +1,7 @@
 package devinify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/devinify/devinify/internal/app/cli/console"
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
 
@@ -78,17 +80,17 @@ func runGuard(ctx context.Context, streams *console.Streams, args []string, o gu
 	if err != nil {
 		return err
 	}
-	g, err := guard.New(project)
-	if err != nil {
+	request := guard.Request{Line: line, Dir: dir, Shell: o.shell, Saves: o.save}
+	result, err := gate.Check(ctx, project, request, gate.Options{Guard: true})
+	if err := cmp.Or(err, result.RulesErr); err != nil {
 		return err
 	}
-	check := g.Check
-	if o.save {
-		check = g.CheckAndSave
-	}
-	verdict := check(ctx, guard.Request{Line: line, Dir: dir, Shell: o.shell})
+	verdict := result.Verdict
 	if o.asJSON {
-		return streams.JSONLine(verdict)
+		return streams.JSONLine(struct {
+			guard.Verdict
+			Saved []string `json:"saved,omitempty"`
+		}{verdict, result.Saved})
 	}
 	fmt.Fprintf(streams.Out, "%s\n%s\n", verdict.Decision, verdict.Reason)
 	return nil

@@ -1,4 +1,4 @@
-package guard
+package gate
 
 import (
 	"context"
@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/model/llm"
+	"github.com/devinify/devinify/internal/safety/guard"
 )
 
 // Hosts give a hook half a minute or more, and a slow answer must still be ours.
@@ -26,29 +29,30 @@ type opinion struct {
 	Reason   string `json:"reason"`
 }
 
-// consult lets a model decide a line whose only fault is that no policy covers it. Any failure leaves the verdict at ask.
-func (e *evaluation) consult(ctx context.Context, verdict Verdict) Verdict {
-	answer, err := e.askModel(ctx)
+// consult lets a model decide a line whose only fault is that no policy covers it. Any failure leaves it at ask.
+func consult(ctx context.Context, project *config.Project, line string, report guard.Report) guard.Verdict {
+	verdict := report.Verdict
+	answer, err := askModel(ctx, project, line, report.ForModel)
 	if err != nil {
-		verdict.Reason += ", and the model gave no verdict: " + shorten(e.project.Redact(err.Error()))
+		verdict.Reason += fmt.Sprintf(", and the model gave no verdict: %.100s", plain.OneLine(project.Redact(err.Error())))
 		return verdict
 	}
-	for _, decision := range []Decision{Allow, Deny} {
+	for _, decision := range []guard.Decision{guard.Allow, guard.Deny} {
 		if answer.Decision == decision.String() {
 			verdict.Decision = decision
 		}
 	}
-	verdict.Reason += fmt.Sprintf("; the model says %s: %.300s", verdict.Decision, printable(answer.Reason))
+	verdict.Reason += fmt.Sprintf("; the model says %s: %.300s", verdict.Decision, plain.OneLine(answer.Reason))
 	return verdict
 }
 
-func (e *evaluation) askModel(ctx context.Context) (answer opinion, err error) {
-	if len(e.line) > maxJudgedLine {
+func askModel(ctx context.Context, project *config.Project, line string, unknown []string) (answer opinion, err error) {
+	if len(line) > maxJudgedLine {
 		return answer, fmt.Errorf("the line is longer than %d bytes", maxJudgedLine)
 	}
 	ctx, cancel := context.WithTimeout(ctx, judgeTimeout)
 	defer cancel()
-	client, err := llm.Open(ctx, e.project, llm.Options{Timeout: judgeTimeout})
+	client, err := llm.Open(ctx, project, llm.Options{Timeout: judgeTimeout})
 	if err != nil {
 		return answer, err
 	}
@@ -56,13 +60,13 @@ func (e *evaluation) askModel(ctx context.Context) (answer opinion, err error) {
 	if err != nil {
 		return answer, err
 	}
-	// The findings show each command as expanded, which the line alone may not.
+	// The unknown commands are shown as expanded, which the line alone may not.
 	question := struct {
 		Line    string   `json:"line"`
 		Unknown []string `json:"commands_that_no_rule_covers"`
-	}{Line: e.project.Redact(e.line)}
-	for _, f := range e.findings[:min(len(e.findings), 50)] {
-		question.Unknown = append(question.Unknown, e.project.Redact(f.command))
+	}{Line: project.Redact(line)}
+	for _, command := range unknown[:min(len(unknown), 50)] {
+		question.Unknown = append(question.Unknown, project.Redact(command))
 	}
 	encoded, err := json.Marshal(question)
 	if err != nil {
