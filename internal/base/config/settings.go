@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -91,7 +90,7 @@ func NeedsTrust(name string) bool {
 	return !IsSecretName(name) && !strings.Contains(name, "MODEL")
 }
 
-// IsSecretName reports whether a variable's name marks it as a credential.
+// IsSecretName decides which settings need no trust. Stored trust depends on it, so it must not follow secret.IsName.
 func IsSecretName(name string) bool {
 	name = strings.ToUpper(name)
 	for word := range strings.SplitSeq(name, "_") {
@@ -103,57 +102,4 @@ func IsSecretName(name string) bool {
 	return strings.Contains(name, "ACCESS_KEY") || slices.ContainsFunc(
 		[]string{"_KEY", "APIKEY", "TOKEN", "PASSWORD", "_PASS", "_PAT", "_AUTH"},
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-}
-
-// looksSecret leaves out values such as "ollama" and a local database's
-// "postgres". They are ordinary words too, and hiding them would garble any text.
-func (s Setting) looksSecret() bool {
-	word := len(s.Value) <= 12 && strings.Trim(s.Value, "abcdefghijklmnopqrstuvwxyz") == ""
-	return IsSecretName(s.Name) && len(s.Value) >= 8 && (!word || strings.HasSuffix(s.Name, "_API_KEY"))
-}
-
-var jsonEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
-
-// Secrets returns every credential in the environment and the .env files, longest first.
-// One that JSON spells differently, such as a private key of several lines, is there in both forms.
-func (p *Project) Secrets() []Setting {
-	var secrets []Setting
-	add := func(s Setting) {
-		s.Value = strings.TrimSpace(s.Value)
-		if !s.looksSecret() {
-			return
-		}
-		secrets = append(secrets, s)
-		if escaped := jsonEscapes.Replace(s.Value); escaped != s.Value {
-			secrets = append(secrets, Setting{s.Name, escaped, s.File})
-		}
-	}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		add(Setting{Name: name, Value: value})
-	}
-	// A broken file is reported by the command that needs a setting from it.
-	files, _ := p.envFiles()
-	for _, file := range files {
-		for name, value := range file.values {
-			add(Setting{name, value, file.path})
-		}
-	}
-	slices.SortFunc(secrets, func(a, b Setting) int {
-		return cmp.Or(len(b.Value)-len(a.Value), strings.Compare(a.Name, b.Name))
-	})
-	return secrets
-}
-
-// Redact replaces each credential in text with its variable's name in brackets.
-func (p *Project) Redact(text string) string {
-	for _, secret := range p.Secrets() {
-		text = secret.RedactIn(text)
-	}
-	return text
-}
-
-// RedactIn replaces the setting's value in text with its name in brackets.
-func (s Setting) RedactIn(text string) string {
-	return strings.ReplaceAll(text, s.Value, "["+s.Name+"]")
 }

@@ -41,6 +41,12 @@ func OneLine(text string) string {
 	return strings.Join(words, " ")
 }
 
+// FirstLine is the first line of text that is not blank, without the space around it.
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.TrimSpace(line)
+}
+
 // Shorten cuts text to at most limit characters, the last of which then marks the cut.
 func Shorten(text string, limit int) string {
 	if characters := []rune(text); len(characters) > limit {

@@ -86,7 +86,7 @@ func (p *Paths) Protected(path string) bool {
 	return slices.ContainsFunc(p.names(path), func(name string) bool {
 		inner := key(p.fromRoot(name))
 		isSetting := slices.ContainsFunc(p.settings, func(setting string) bool { return strings.Contains(inner, setting) })
-		if isSetting || strings.Contains(inner, "/.git/") || isEnvName(filepath.Base(name)) {
+		if isSetting || strings.Contains(inner, "/.git/") || IsEnvFile(name) {
 			return true
 		}
 		isUsers := p.userDir != "" && Inside(p.userDir, name)

@@ -2,6 +2,7 @@ package protect_test
 
 import (
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,21 @@ func TestASnapshotResolvesAsTheSystemDoes(t *testing.T) {
 		}
 		if got, want := snapshot.Real(path), protect.Real(path); got != want {
 			t.Fatalf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestALocalServerIsNotAskedForASecretFile(t *testing.T) {
+	for address, refused := range map[string]bool{
+		"http://localhost:8000/.env": true, "http://127.0.0.1:5173/@fs/app/.env.local?raw": true,
+		"http://[::1]/web/%2EENV/": true, "http://localhost/a/../.git/config": true, "http://localhost/server.key": true,
+		"http://localhost/.env.example": false, "http://localhost/docs/env": false, "http://localhost": false,
+		"https://code.example/app/blob/main/.env": false,
+	} {
+		parsed, err := url.Parse(address)
+		testkit.Must(t, err)
+		if err := protect.CheckURL(parsed); (err != nil) != refused {
+			t.Errorf("%s: %v", address, err)
 		}
 	}
 }

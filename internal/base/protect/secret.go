@@ -9,6 +9,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/secret"
 )
 
 // Where programs keep credentials, below a home folder.
@@ -82,10 +83,10 @@ func (p *Paths) listCredentials() []string {
 
 func (p *Paths) secretByName(path string) bool {
 	inner, name := key(p.fromRoot(path)), strings.ToLower(filepath.Base(path))
-	if plain.ContainsAny(inner, "/.ssh/", "/.aws/", "/.gnupg/") || strings.HasPrefix(inner, "/proc/") && name == "environ" {
+	if inKeyFolder(inner) || strings.HasPrefix(inner, "/proc/") && name == "environ" {
 		return true
 	}
-	certain := isEnvName(name) || isCredentialName(name) || isTerraformState(name)
+	certain := secret.IsEnvFile(name) || isCredentialName(name) || isTerraformState(name)
 	isFixture := plain.ContainsAny(inner, "/testdata/", "/fixtures/", "/test/", "/tests/", "/certs/ca", "/etc/ssl/")
 	likely := isLikelySecret(name) && !isFixture
 	if !certain && !likely {
@@ -99,10 +100,12 @@ func (p *Paths) secretByName(path string) bool {
 	return !info.IsDir()
 }
 
+func inKeyFolder(path string) bool { return plain.ContainsAny(path, "/.ssh/", "/.aws/", "/.gnupg/") }
+
 // mayBeSecret is a quick test of a file's own name, for those who look through many.
 func mayBeSecret(name string) bool {
 	name = strings.ToLower(name)
-	return isEnvName(name) || isCredentialName(name) || isLikelySecret(name) || isTerraformState(name) || isTerraformVariables(name)
+	return secret.IsEnvFile(name) || isCredentialName(name) || isLikelySecret(name) || isTerraformState(name) || isTerraformVariables(name)
 }
 
 func isTerraformState(name string) bool {
@@ -116,31 +119,17 @@ func isTerraformVariables(name string) bool {
 // isSecretByContent judges the files that hold a password in some projects and only plain settings in most.
 func isSecretByContent(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	if !isTerraformVariables(name) || isExample(name) {
+	if !isTerraformVariables(name) || secret.IsExample(name) {
 		return false
 	}
 	content, _ := safefile.ReadSmall(path, 1<<20)
-	_, hasToken := FindSecret(string(content))
+	_, hasToken := secret.InText(string(content))
 	settings := strings.FieldsFunc(string(content), func(r rune) bool { return strings.ContainsRune("\n,{", r) })
-	return hasToken || slices.ContainsFunc(settings, SecretLine)
+	return hasToken || slices.ContainsFunc(settings, secret.InLine)
 }
 
 // IsEnvFile reports whether path is named as .env and its variants are.
-func IsEnvFile(path string) bool { return isEnvName(filepath.Base(path)) }
-
-func isEnvName(name string) bool {
-	name = strings.ToLower(name)
-	rest, ok := strings.CutPrefix(name, ".env")
-	if !ok {
-		rest, ok = strings.CutPrefix(name, ".dev.vars")
-	}
-	isVariant := rest == "" || rest == "rc" || strings.ContainsAny(rest[:1], ".-_~")
-	return ok && isVariant && !isExample(rest)
-}
-
-func isExample(name string) bool {
-	return plain.ContainsAny(name, "example", "sample", "template", ".tpl", ".dist", ".defaults", ".schema", ".d.ts")
-}
+func IsEnvFile(path string) bool { return secret.IsEnvFile(filepath.Base(path)) }
 
 func isCredentialName(name string) bool {
 	switch name {
@@ -153,7 +142,7 @@ func isCredentialName(name string) bool {
 func isLikelySecret(name string) bool {
 	switch filepath.Ext(name) {
 	case ".env", ".key", ".p12", ".pfx":
-		return !isExample(name)
+		return !secret.IsExample(name)
 	case ".pem":
 		isKey := plain.ContainsAny(name, "key", "priv") && !strings.Contains(name, "pub")
 		return isKey || !plain.ContainsAny(name, "cert", "pub", "chain", "ca.", "ca-")
@@ -161,7 +150,7 @@ func isLikelySecret(name string) bool {
 		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		first, _, _ := strings.Cut(strings.TrimPrefix(stem, "."), ".")
 		isGoogleKey := filepath.Ext(name) == ".json" && plain.ContainsAny(stem, "service-account", "service_account", "client_secret")
-		return (stem == "credentials" || first == "secrets" || isGoogleKey) && !isExample(name)
+		return (stem == "credentials" || first == "secrets" || isGoogleKey) && !secret.IsExample(name)
 	}
 	return false
 }

@@ -1,14 +1,14 @@
-package protect_test
+package secret_test
 
 import (
 	"math/rand/v2"
 	"strings"
 	"testing"
 
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/secret"
 )
 
-func TestFindSecret(t *testing.T) {
+func TestInText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	made := func(length int) string {
 		const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -20,7 +20,7 @@ func TestFindSecret(t *testing.T) {
 	}
 	const password = "a password in a URL"
 	for range 50 {
-		for secret, want := range map[string]string{
+		for token, want := range map[string]string{
 			"postgres://admin:" + made(12) + "@db.example.com/app": password,
 			"redis://:hunter2@localhost:6379":                      password,
 			"mysql://root:p@ss!w0rd@[::1]/app":                     password,
@@ -36,8 +36,8 @@ func TestFindSecret(t *testing.T) {
 			"sk_live_" + made(24):                                  "a Stripe key",
 			"eyJ" + made(20) + ".eyJ" + made(30) + "." + made(43):  "a JSON Web Token",
 		} {
-			if kind, found := protect.FindSecret("Deploy with `" + secret + "`, then wait."); !found || kind != want {
-				t.Fatalf("%s: got %q, want %q", secret, kind, want)
+			if kind, found := secret.InText("Deploy with `" + token + "`, then wait."); !found || kind != want {
+				t.Fatalf("%s: got %q, want %q", token, kind, want)
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func TestPlaceholdersAreNotSecrets(t *testing.T) {
 	texts := append(strings.Fields(harmless), harmless, "", "Send Bearer $TOKEN",
 		"The file starts with -----BEGIN OPENSSH PRIVATE KEY----- and must have mode 600.")
 	for _, text := range texts {
-		if kind, found := protect.FindSecret(text); found {
+		if kind, found := secret.InText(text); found {
 			t.Errorf("%s was taken for %s", text, kind)
 		}
 	}
