@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
@@ -19,16 +18,7 @@ func currentBranch(project *config.Project) string {
 	if !inGit {
 		return ""
 	}
-	const limit = 4096
-	dir := filepath.Join(root, ".git")
-	// In a worktree, .git is a file that names the real folder.
-	if link, err := safefile.ReadSmall(dir, limit); err == nil {
-		dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(root, dir)
-		}
-	}
-	head, _ := safefile.ReadSmall(filepath.Join(dir, "HEAD"), limit)
+	head, _ := safefile.ReadSmall(filepath.Join(config.GitDir(root), "HEAD"), 4096)
 	return plain.Digest(string(head))
 }
 

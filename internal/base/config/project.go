@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/devinify/devinify/internal/base/safefile"
@@ -33,8 +34,8 @@ func Find(dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	gitRoot, inGit := nearest(dir, ".git")
-	marked, isMarked := nearest(dir, StateDirName)
+	gitRoot, inGit := GitRoot(dir)
+	marked, isMarked := findUp(dir, IsMarked)
 	switch {
 	case isMarked && (!inGit || len(marked) >= len(gitRoot) || !isCommonGround(marked)):
 		return At(marked), nil
@@ -70,7 +71,33 @@ func (p *Project) StatePath(names ...string) string {
 }
 
 // GitRoot is the top of the work tree that holds the project, if there is one.
-func (p *Project) GitRoot() (string, bool) { return nearest(p.Root, ".git") }
+func (p *Project) GitRoot() (string, bool) { return GitRoot(p.Root) }
+
+// GitRoot is the top of the work tree that holds a path, if there is one.
+func GitRoot(path string) (string, bool) { return findUp(path, IsRepository) }
+
+// IsRepository reports whether dir is the top of a work tree. An empty .git, which some sandboxes leave behind, makes none.
+func IsRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && (!info.IsDir() || safefile.Exists(filepath.Join(dir, ".git", "HEAD")))
+}
+
+// GitDir is git's folder for the work tree at top. In a linked worktree or a submodule, .git is a file that names it.
+func GitDir(top string) string {
+	dotGit := filepath.Join(top, ".git")
+	link, err := safefile.ReadSmall(dotGit, 4096)
+	if err != nil {
+		return dotGit
+	}
+	dir := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(top, dir)
+}
+
+// IsMarked reports whether dir has the folder that marks a project's root.
+func IsMarked(dir string) bool { return safefile.Exists(filepath.Join(dir, StateDirName)) }
 
 // Git prepares a git command in the project. A repository's fsmonitor setting names a program, which it must not run.
 func (p *Project) Git(ctx context.Context, args ...string) *exec.Cmd {
@@ -79,27 +106,26 @@ func (p *Project) Git(ctx context.Context, args ...string) *exec.Cmd {
 
 // outer returns the project that this one is nested in, or nil.
 func (p *Project) outer() *Project {
-	if safefile.Exists(filepath.Join(p.Root, ".git")) || !safefile.Exists(p.StatePath()) || filepath.Dir(p.Root) == p.Root {
+	if IsRepository(p.Root) || !IsMarked(p.Root) || filepath.Dir(p.Root) == p.Root {
 		return nil
 	}
-	if root, ok := nearest(filepath.Dir(p.Root), StateDirName, ".git"); ok {
+	isRoot := func(dir string) bool { return IsMarked(dir) || IsRepository(dir) }
+	if root, ok := findUp(filepath.Dir(p.Root), isRoot); ok {
 		return At(root)
 	}
 	return nil
 }
 
-// nearest returns the closest folder, from dir upward, that holds any of names.
-func nearest(dir string, names ...string) (string, bool) {
-	for {
-		for _, name := range names {
-			if safefile.Exists(filepath.Join(dir, name)) {
-				return dir, true
-			}
-		}
+// findUp returns the closest folder, from dir upward, that is wanted.
+func findUp(dir string, wanted func(string) bool) (string, bool) {
+	for !wanted(dir) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
 			return "", false
 		}
 		dir = parent
 	}
+	return dir, true
 }
+
+func nearest(dir, _ string) (string, bool) { return GitRoot(dir) }
