@@ -19,11 +19,11 @@ func notePassages(ctx context.Context) string {
 	if option.InTool(ctx) {
 		readPage = "read_page with query"
 	}
-	return fmt.Sprintf("Best passages only. For more, raise %s, or read a page: %s", option.Spell(ctx, optionMaxChars), readPage)
+	return fmt.Sprintf("Best passages only. For more, raise %s, or read a page: %s", option.Spell(ctx, "max-chars"), readPage)
 }
 
 func noteCut(ctx context.Context) string {
-	return fmt.Sprintf("Cut to fit: raise %s for the rest.", option.Spell(ctx, optionMaxChars))
+	return fmt.Sprintf("Cut to fit: raise %s for the rest.", option.Spell(ctx, "max-chars"))
 }
 
 func (r *Report) size() int { return utf8.RuneCountInString(r.Text()) }

@@ -1,17 +1,16 @@
 package search
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
@@ -22,8 +21,8 @@ const (
 	cacheEntryBytes = 100 << 10
 )
 
-// cacheEntry is the path of one request's cached answer, or empty if there is
-// no cache folder. The cache only saves time, so its failures are silent.
+// cacheEntry is the path of one request's cached answer, or empty if it is
+// not to be cached. The cache only saves time, so its failures are silent.
 type cacheEntry string
 
 type cachedAnswer struct {
@@ -32,21 +31,26 @@ type cachedAnswer struct {
 	Asked   int      `json:"asked"` // how many were wanted; the backend may have had fewer, or sent more
 }
 
-func cacheEntryFor(s *service, r request) cacheEntry {
-	path, _ := config.CachePath("search", "answers", digest(s.name, s.base.String(), r.Query, r.Region, r.Time, r.Site)+".json")
+func (b *backend) cacheEntry(query string) cacheEntry {
+	// Brave's terms allow no storing of its results.
+	if b.unusable != nil || b.options.NoCache || b.name == "brave" {
+		return ""
+	}
+	name := fileName(b.name, b.base.String(), query, b.options.Region, b.options.Time, b.options.Site)
+	path, _ := config.CachePath("search", "answers", name)
 	return cacheEntry(path)
 }
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return hex.EncodeToString(sum[:12])
-}
+func fileName(parts ...string) string { return plain.Digest(strings.Join(parts, "\n")) + ".json" }
 
-func isFresh(info fs.FileInfo) bool { return time.Since(info.ModTime()).Abs() < cacheLifetime }
+func isFresh(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()).Abs() < cacheLifetime
+}
 
 // load returns the wanted results, or nil if the cache cannot give them all.
 func (c cacheEntry) load(wanted int) []Result {
-	if info, err := os.Stat(string(c)); err != nil || !isFresh(info) {
+	if !isFresh(string(c)) {
 		return nil
 	}
 	var cached cachedAnswer
@@ -64,27 +68,23 @@ func (c cacheEntry) store(results []Result, asked int) {
 	}
 	// Writing over a file costs a sync, which a cache does not need.
 	_ = os.Remove(string(c))
-	if safefile.Write(string(c), data, 0o600) == nil {
-		prune(filepath.Dir(string(c)))
-	}
+	prune(filepath.Dir(string(c)))
+	_ = safefile.Write(string(c), data, 0o600)
 }
 
-// prune waits until the folder is over its limit and then clears a third of it, so that it seldom has work.
+// prune removes the stale answers from a full cache, or all of them if none is stale.
 func prune(dir string) {
 	entries, _ := os.ReadDir(dir)
-	if len(entries) <= cacheEntries {
+	if len(entries) < cacheEntries {
 		return
 	}
-	var files []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
+	stale := slices.DeleteFunc(slices.Clone(entries), func(entry fs.DirEntry) bool {
+		return isFresh(filepath.Join(dir, entry.Name()))
+	})
+	if len(stale) == 0 {
+		stale = entries
 	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for newer, file := range files {
-		if newer >= cacheEntries*2/3 || !isFresh(file) {
-			_ = os.Remove(filepath.Join(dir, file.Name()))
-		}
+	for _, entry := range stale {
+		_ = os.Remove(filepath.Join(dir, entry.Name()))
 	}
 }

@@ -8,26 +8,22 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/web/browser"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 const (
-	duckDuckGoSetting  = "DEVINIFY_DDG_URL"
 	duckDuckGoURL      = "https://html.duckduckgo.com/"
-	duckDuckGoLiteURL  = "https://lite.duckduckgo.com/lite/"
-	duckDuckGoMaxQuery = 499
 	duckDuckGoMaxPages = 14
 )
 
-// duckDuckGo reads the two results pages that work without JavaScript.
-type duckDuckGo struct{ *service }
-
 // route is one way to ask. When one is challenged, the next may still be served.
-type route int
+type route uint8
 
 const (
 	htmlPage route = iota
@@ -38,51 +34,48 @@ const (
 
 var errChallenged = errors.New("challenged")
 
-func (d duckDuckGo) check(r request) error {
-	return d.checkLength(withoutBangs(r.withSite()), duckDuckGoMaxQuery)
-}
-
-func (d duckDuckGo) search(ctx context.Context, r request, found *collector) error {
-	first, challenged := d.history.firstRoute(ctx), false
+// searchDuckDuckGo reads the results pages that work without JavaScript, by the first route that is not challenged.
+func (b *backend) searchDuckDuckGo(ctx context.Context, query string, found *collector) error {
+	first := htmlPage
+	if t := b.history.load(); remaining(detourTime, t.DetourAt, time.Now()) > 0 {
+		first = t.Detour
+	}
 	for tried := range routes {
 		way := (first + tried) % routes
-		if way == inBrowser && !d.haveBrowser() {
+		if way == inBrowser && !b.hasBrowser() {
 			continue
 		}
-		err := d.follow(ctx, way, r, found)
-		isDetour := challenged || way == inBrowser
-		switch {
+		switch err := b.follow(ctx, way, query, found); {
 		case err == nil:
 			if tried > 0 {
-				d.history.preferRoute(ctx, way)
+				b.history.update(func(t *traffic) { t.Detour, t.DetourAt = way, time.Now() })
 			}
 			return nil
 		case errors.Is(err, errChallenged):
-			challenged = true
-		case !isDetour, ctx.Err() != nil, fault.Code(err) == fault.CodeRefused, errors.Is(err, fault.ErrNoNetwork):
+		case tried == 0 && way != inBrowser, ctx.Err() != nil, fault.Code(err) == fault.CodeRefused:
 			return err
 		default:
 			// A detour that breaks leaves the block as the thing to report.
-			d.notef("%v", err)
+			b.notef("%v", err)
 		}
 	}
-	return d.history.coolDown(ctx, 0)
+	return b.history.coolDown(0)
 }
 
 // follow takes results from one route, page after page.
-func (d duckDuckGo) follow(ctx context.Context, way route, r request, found *collector) error {
-	form := url.Values{"q": {withoutBangs(r.withSite())}, "b": {""}, "kl": {r.Region}}
-	if r.Time != "" {
-		form.Set("df", r.Time)
+func (b *backend) follow(ctx context.Context, way route, query string, found *collector) error {
+	form := url.Values{"q": {withoutBangs(b.options.withSite(query))}, "b": {""}, "kl": {b.options.Region}}
+	if b.options.Time != "" {
+		form.Set("df", b.options.Time[:1])
 	}
 	// An earlier route may have given the first pages already, so only this route's own repeats mean the end.
 	var own collector
 	for number := range duckDuckGoMaxPages {
-		page, err := d.load(ctx, way, form, number > 0)
+		page, err := b.load(ctx, way, form, number > 0)
 		if err != nil {
 			return err
 		}
-		d.history.served(ctx)
+		b.history.served()
 		found.add(page.results)
 		repeats := !own.add(page.results) && number > 0
 		if repeats || found.full() || page.next == nil {
@@ -94,49 +87,44 @@ func (d duckDuckGo) follow(ctx context.Context, way route, r request, found *col
 	return nil
 }
 
-func (d duckDuckGo) load(ctx context.Context, way route, form url.Values, later bool) (resultsPage, error) {
-	turn, err := d.waitTurn(ctx)
+func (b *backend) load(ctx context.Context, way route, form url.Values, later bool) (resultsPage, error) {
+	turn, err := b.waitTurn(ctx)
 	if err != nil {
 		return resultsPage{}, err
 	}
-	defer func() { d.history.endTurn(ctx, turn) }()
-	target := d.routeURL(way)
+	defer func() { b.history.endTurn(turn) }()
+	target := b.url("html/", nil)
+	if way == litePage {
+		target = b.url("lite/", nil)
+		if b.base.String() == duckDuckGoURL {
+			target.Host = "lite.duckduckgo.com"
+		}
+	}
 	retry := func(last *fetch.Response) bool {
 		if !unlessRateLimited(last) {
 			return false
 		}
-		d.history.endTurn(ctx, turn)
-		next, err := d.waitTurn(ctx)
+		b.history.endTurn(turn)
+		next, err := b.waitTurn(ctx)
 		turn = next
 		return err == nil
 	}
 	var response *fetch.Response
 	if way == inBrowser {
-		response, err = d.visit(ctx, target, form)
+		response, err = b.visit(ctx, form)
 	} else {
-		response, err = d.send(ctx, fetch.Request{URL: target, Body: []byte(form.Encode()), Header: formHeader(target, form), Again: retry})
+		response, err = b.send(ctx, fetch.Request{URL: target, Body: []byte(form.Encode()), Header: formHeader(target, form), Again: retry})
 	}
 	// The other processes must keep a pause too.
 	switch {
 	case fault.Code(err) == fault.CodeRefused:
-		return resultsPage{}, d.history.coolDown(ctx, coolDownTime)
+		return resultsPage{}, b.history.coolDown(coolDownTime)
 	case err != nil:
 		return resultsPage{}, err
 	case response.Err() != nil && response.RetryAfter() > requestTimeout:
-		return resultsPage{}, d.history.coolDown(ctx, response.RetryAfter())
+		return resultsPage{}, b.history.coolDown(response.RetryAfter())
 	}
 	return interpret(response, later)
-}
-
-func (d duckDuckGo) routeURL(way route) *url.URL {
-	switch {
-	case way != litePage:
-		return d.url("html/", nil)
-	case d.base.String() == duckDuckGoURL:
-		lite, _ := url.Parse(duckDuckGoLiteURL)
-		return lite
-	}
-	return d.url("lite/", nil)
 }
 
 func interpret(response *fetch.Response, later bool) (resultsPage, error) {
@@ -151,7 +139,7 @@ func interpret(response *fetch.Response, later bool) (resultsPage, error) {
 	case response.Err() != nil:
 		return page, fmt.Errorf("cannot search DuckDuckGo: %w", response.Err())
 	case page.kind == unknownPage:
-		return page, errors.New("DuckDuckGo sent a page whose layout is unknown: it has no results, no notice of none, and no challenge.\n" +
+		return page, errors.New("DuckDuckGo sent a page whose format is unknown: it has no results, no notice of none, and no challenge.\n" +
 			"Update devinify, or choose another backend with " + orderSetting)
 	}
 	return page, nil
@@ -189,4 +177,24 @@ func withoutBangs(query string) string {
 		inPhrase = inPhrase != (strings.Count(word, `"`)%2 == 1)
 	}
 	return strings.Join(words, " ")
+}
+
+// hasBrowser reports whether a browser is ready. A search never downloads one.
+func (b *backend) hasBrowser() bool {
+	setup, err := browser.Find(b.Project)
+	return err == nil && setup.Missing() == nil
+}
+
+// visit asks for a results page in the warm browser, whose handshake is a real one.
+func (b *backend) visit(ctx context.Context, form url.Values) (*fetch.Response, error) {
+	client := browser.Client{Project: b.Project}
+	visit := browser.Visit{URL: b.url("html/", form).String(), Timeout: requestTimeout}
+	if b.base.String() != duckDuckGoURL {
+		visit.Reach = fetch.Anywhere
+	}
+	page, err := client.Render(ctx, visit)
+	if err != nil {
+		return nil, fmt.Errorf("cannot search DuckDuckGo in the browser: %w", err)
+	}
+	return &fetch.Response{Status: page.Status, Body: []byte(page.HTML)}, nil
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
 // pageKind rises with how much a sign counts: a page with results is no challenge, whatever else it holds.
@@ -26,36 +27,49 @@ type resultsPage struct {
 	next    url.Values // the fields of its Next form, if it has one
 }
 
-// parseResultsPage reads the html and the lite layout alike: in both, a result
-// is a link followed by its snippet. It goes by elements and never by words,
-// because a page repeats the query.
-func parseResultsPage(body []byte) resultsPage {
-	var page resultsPage
+// The parts of the html page, and of the lite page. In both, a result is a link followed by its snippet.
+var (
+	isResultLink = dom.Selector("a.result__a, a.result-link")
+	isSnippet    = dom.Selector(".result__snippet, .result-snippet")
+	isAd         = dom.Selector(".result--ad, .result-sponsored")
+	isNoResults  = dom.Selector(".no-results, .no-results__message")
+	isChallenge  = dom.Selector("#challenge-form, [class^=anomaly-modal]")
+	isNextForm   = dom.Selector("form:has(input[type=submit][value^=Next])")
+	isFormField  = dom.Selector("input[type=hidden]")
+)
+
+// parseResultsPage goes by elements and never by words, because a page repeats the query.
+func parseResultsPage(body []byte) (page resultsPage) {
 	root, err := html.Parse(bytes.NewReader(body))
 	if err != nil {
 		return page
 	}
 	wantsSnippet := false
-	for node := range root.Descendants() {
+	dom.Walk(root, func(n *html.Node) bool {
 		switch {
-		case node.Type != html.ElementNode:
-		case node.DataAtom == atom.A && hasClass(node, "result__a", "result-link"):
-			result := Result{URL: unwrap(attribute(node, "href")), Title: textOf(node)}
-			// Ads alone, or links that we cannot follow, may be a change of layout, and never pass for an empty answer.
-			wantsSnippet = strings.HasPrefix(result.URL, "http") && !isAd(node, result)
+		case isAd(n):
+			return false
+		case isResultLink(n):
+			link := unwrap(dom.Attr(n, "href"))
+			// Ads alone, or links that we cannot follow, may be a change of markup, and never pass for an empty answer.
+			wantsSnippet = strings.HasPrefix(link, "http") && !strings.Contains(link, "duckduckgo.com/y.js")
 			if wantsSnippet {
-				page.kind, page.results = listPage, append(page.results, result)
+				page.kind, page.results = listPage, append(page.results, Result{URL: link, Title: dom.TextOf(n)})
 			}
-		case wantsSnippet && hasClass(node, "result__snippet", "result-snippet"):
-			page.results[len(page.results)-1].Snippet, wantsSnippet = textOf(node), false
-		case hasClass(node, "no-results", "no-results__message"):
+		case wantsSnippet && isSnippet(n):
+			page.results[len(page.results)-1].Snippet, wantsSnippet = dom.TextOf(n), false
+		case isNoResults(n):
 			page.kind = max(page.kind, emptyPage)
-		case attribute(node, "id") == "challenge-form" || strings.HasPrefix(attribute(node, "class"), "anomaly-modal"):
+		case isChallenge(n):
 			page.kind = max(page.kind, challengePage)
-		case node.DataAtom == atom.Form && page.next == nil:
-			page.next = nextFields(node)
+		case page.next == nil && isNextForm(n):
+			page.next = url.Values{}
+			for _, input := range dom.Outermost(n, isFormField) {
+				page.next.Set(dom.Attr(input, "name"), dom.Attr(input, "value"))
+			}
 		}
-	}
+		return true
+	})
 	return page
 }
 
@@ -65,72 +79,8 @@ func unwrap(link string) string {
 	if err != nil || target.Path != "/l/" {
 		return link
 	}
-	if target.Host != "" && !isDuckDuckGo(target) {
+	if target.Host != "" && !strings.HasSuffix("."+target.Hostname(), ".duckduckgo.com") {
 		return link
 	}
 	return target.Query().Get("uddg")
-}
-
-func isDuckDuckGo(target *url.URL) bool {
-	return strings.HasSuffix("."+target.Hostname(), ".duckduckgo.com")
-}
-
-func isAd(link *html.Node, result Result) bool {
-	for node := range link.Ancestors() {
-		if hasClass(node, "result--ad", "result-sponsored") {
-			return true
-		}
-	}
-	target, err := url.Parse(result.URL)
-	return err == nil && isDuckDuckGo(target) && target.Path == "/y.js"
-}
-
-// nextFields returns a form's hidden fields if its button says Next.
-func nextFields(form *html.Node) url.Values {
-	fields, isNext := url.Values{}, false
-	for node := range form.Descendants() {
-		if node.DataAtom != atom.Input {
-			continue
-		}
-		switch value := attribute(node, "value"); attribute(node, "type") {
-		case "submit":
-			isNext = isNext || strings.HasPrefix(value, "Next")
-		case "hidden":
-			fields.Set(attribute(node, "name"), value)
-		}
-	}
-	if !isNext {
-		return nil
-	}
-	return fields
-}
-
-func attribute(node *html.Node, name string) string {
-	for _, a := range node.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-func hasClass(node *html.Node, either, or string) bool {
-	for class := range strings.FieldsSeq(attribute(node, "class")) {
-		if class == either || class == or {
-			return true
-		}
-	}
-	return false
-}
-
-func textOf(node *html.Node) string {
-	var text strings.Builder
-	for inner := range node.Descendants() {
-		if inner.Type == html.TextNode {
-			text.WriteString(inner.Data)
-		} else if inner.DataAtom == atom.Br {
-			text.WriteByte(' ')
-		}
-	}
-	return text.String()
 }

@@ -58,14 +58,14 @@ func TestLinksAdsAndRepeats(t *testing.T) {
 	found.add(parseResultsPage([]byte(trickyPage)).results)
 	want := []Result{
 		{URL: "https://a.example/x-y?q=1%20&r", Title: "No snippet"},
-		{URL: "https://b.example/l/?uddg=kept", Title: "B [2J", Snippet: "a boldly <div>"},
+		{URL: "https://b.example/l/?uddg=kept", Title: "B[2J", Snippet: "a boldly <div>"},
 	}
 	if !slices.Equal(found.results, want) {
 		t.Errorf("got %+v", found.results)
 	}
 }
 
-func TestAChangedLayoutIsNeverAnEmptyAnswer(t *testing.T) {
+func TestChangedMarkupIsNeverAnEmptyAnswer(t *testing.T) {
 	for _, body := range []string{"", `<div id="links"></div>`, `<a class="result__a" href="//duckduckgo.com/l/?other=1">x</a>`,
 		`<a class="result__a" href="//duckduckgo.com/r/?to=1">x</a>`} {
 		if page := parseResultsPage([]byte(body)); page.kind != unknownPage {

@@ -25,6 +25,33 @@ type traffic struct {
 	DetourAt    time.Time   `json:"detour_at,omitzero"`
 }
 
+const (
+	// A refusal with no known end puts its backend last for this long.
+	avoidTime = 3 * time.Hour
+	// Whatever a server asks for, it is tried again after this long.
+	longestPause = 24 * time.Hour
+)
+
+// refuse records a refusal that ends after wait, or 0 if nobody knows when.
+func (t *traffic) refuse(wait time.Duration, now time.Time) {
+	t.BlockedAt, t.WaitSeconds = now, seconds(min(wait, longestPause))
+	t.DetourAt = time.Time{}
+}
+
+// waitLeft is how much is left of a refusal whose end is known.
+func (t *traffic) waitLeft(now time.Time) time.Duration {
+	return remaining(time.Duration(t.WaitSeconds)*time.Second, t.BlockedAt, now)
+}
+
+func (t *traffic) refusedLately(now time.Time) bool {
+	if t.WaitSeconds > 0 {
+		return t.waitLeft(now) > 0
+	}
+	return remaining(avoidTime, t.BlockedAt, now) > 0 && !t.ServedAt.After(t.BlockedAt)
+}
+
+func seconds(length time.Duration) int { return int((length + time.Second - 1) / time.Second) }
+
 // remaining is how much of a period that began at start is left. A start in
 // the future means that the clock was set back, and counts for nothing.
 func remaining(period time.Duration, start, now time.Time) time.Duration {
@@ -37,47 +64,46 @@ func remaining(period time.Duration, start, now time.Time) time.Duration {
 // history keeps one backend's traffic in a locked file, or in memory where no file can be written.
 type history struct {
 	mu      sync.Mutex
-	paths   []string // where the file may be, best first; one that fails is dropped
+	paths   []string // where the file may be, best first
 	traffic traffic
 }
 
-// historyOf goes by the key too, so that a new key does not inherit a spent quota.
-func (e *Engine) historyOf(s *service) *history {
-	name := digest(s.name, s.base.String(), s.key) + ".json"
+func openHistory(name string) *history {
 	// A host's sandbox often allows writing only to the project and the temporary folder.
-	h := &history{paths: []string{filepath.Join(os.TempDir(), fmt.Sprint("devinify-search-", os.Getuid()), name)}}
+	paths := []string{filepath.Join(os.TempDir(), fmt.Sprint("devinify-search-", os.Getuid()), name)}
 	if path, err := config.CachePath("search", "pace", name); err == nil {
-		h.paths = slices.Insert(h.paths, 0, path)
+		paths = slices.Insert(paths, 0, path)
 	}
-	known, _ := e.histories.LoadOrStore(name, h)
-	return known.(*history)
+	return &history{paths: paths}
 }
 
-func (h *history) load(ctx context.Context) (current traffic) {
-	h.update(ctx, func(t *traffic) { current = *t })
+func (h *history) load() (current *traffic) {
+	h.update(func(t *traffic) { current = new(*t) })
 	return current
 }
 
+func (h *history) served() {
+	h.update(func(t *traffic) { t.ServedAt = time.Now() })
+}
+
 // update lets change see and alter the traffic while no other process can.
-func (h *history) update(ctx context.Context, change func(*traffic)) {
+func (h *history) update(change func(*traffic)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for len(h.paths) > 0 && ctx.Err() == nil {
-		if err := updateFile(ctx, h.paths[0], change); err == nil {
+	for _, path := range h.paths {
+		if updateFile(path, change) == nil {
 			return
 		}
-		h.paths = h.paths[1:]
 	}
 	change(&h.traffic)
 }
 
-func updateFile(ctx context.Context, path string, change func(*traffic)) error {
+func updateFile(path string, change func(*traffic)) error {
 	if err := safefile.PrivateDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	// One caller's cancellation must not pass for a folder that does not work.
 	const lockTimeout = 5 * time.Second
-	unlock, err := safefile.Lock(context.WithoutCancel(ctx), path+".lock", lockTimeout)
+	unlock, err := safefile.Lock(context.Background(), path+".lock", lockTimeout)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Options struct {
 	MaxResults *int   // for each query; by default 10, or Read if that is set; with Package, all that fit
 	MaxRetries int    // further attempts after a dropped connection or a server error
 	Region     string // DuckDuckGo's code, such as us-en
-	Time       string // d, w, m or y
+	Time       string // day, week, month or year, or its first letter
 	Site       string // a host, with or without a path
 	Read       int    // how many of each query's top results to read
 	MaxChars   *int   // the most that Report.Text may hold; by default 8000 with Read or Package, else no limit
@@ -44,19 +44,6 @@ type Options struct {
 
 	Note func(string) // if set, told of waits and fallbacks as they happen
 }
-
-// The options that messages name.
-const (
-	optionMaxResults option.Name = "max-results"
-	optionMaxRetries option.Name = "max-retries"
-	optionMaxChars   option.Name = "max-chars"
-	optionPackage    option.Name = "package"
-	optionRegion     option.Name = "region"
-	optionBackend    option.Name = "backend"
-	optionRead       option.Name = "read"
-	optionSite       option.Name = "site"
-	optionTime       option.Name = "time"
-)
 
 // Regions are DuckDuckGo's codes: a country, then a language.
 func Regions() []string {
@@ -85,16 +72,12 @@ func (o Options) checked(ctx context.Context) (Options, error) {
 			o.MaxChars = new(DefaultMaxChars)
 		}
 	}
-	o.Backend = strings.ToLower(o.Backend)
-	if o.Backend != "" && !slices.Contains(Backends(), o.Backend) {
-		return o, fault.Usage("unknown backend %q; choose from %s", o.Backend, strings.Join(Backends(), ", "))
-	}
 	if period := strings.ToLower(o.Time); period != "" {
-		letter := period[:1]
-		if name := periodName(letter); name == "" || !slices.Contains([]string{letter, name}, period) {
-			return o, fault.Usage("%s is %q; it must be d, w, m or y", option.Spell(ctx, optionTime), o.Time)
+		name := map[byte]string{'d': "day", 'w': "week", 'm': "month", 'y': "year"}[period[0]]
+		if name == "" || len(period) > 1 && period != name {
+			return o, fault.Usage("%s is %q; it must be d, w, m or y", option.Spell(ctx, "time"), o.Time)
 		}
-		o.Time = letter
+		o.Time = name
 	}
 	o.Region = cmp.Or(strings.ToLower(o.Region), noRegion)
 	if !slices.Contains(Regions(), o.Region) {
@@ -105,7 +88,7 @@ func (o Options) checked(ctx context.Context) (Options, error) {
 		site = strings.TrimPrefix(site, prefix)
 	}
 	if strings.ContainsFunc(site, unicode.IsSpace) || strings.ContainsAny(site, `",`) {
-		return o, fault.Usage("%s is %q; it must be one host, such as docs.python.org", option.Spell(ctx, optionSite), o.Site)
+		return o, fault.Usage("%s is %q; it must be one host, such as docs.python.org", option.Spell(ctx, "site"), o.Site)
 	}
 	o.Site = strings.TrimRight(site, "/")
 	return o, nil
@@ -117,10 +100,10 @@ func (o Options) checkNumbers(ctx context.Context) error {
 		value       *int
 		least, most int
 	}{
-		{optionMaxResults, o.MaxResults, 1, resultsLimit},
-		{optionMaxRetries, &o.MaxRetries, 0, retriesLimit},
-		{optionRead, &o.Read, 0, readLimit},
-		{optionMaxChars, o.MaxChars, leastChars, math.MaxInt},
+		{"max-results", o.MaxResults, 1, resultsLimit},
+		{"max-retries", &o.MaxRetries, 0, retriesLimit},
+		{"read", &o.Read, 0, readLimit},
+		{"max-chars", o.MaxChars, leastChars, math.MaxInt},
 	} {
 		switch name := option.Spell(ctx, number.name); {
 		case number.value == nil:
@@ -135,38 +118,29 @@ func (o Options) checkNumbers(ctx context.Context) error {
 
 // checkPackage refuses the options that would narrow a web search, and cannot narrow a package's docs.
 func (o Options) checkPackage(ctx context.Context) error {
-	given := []option.Name{optionSite, optionTime, optionRegion, optionBackend}
+	given := []option.Name{"site", "time", "region", "backend"}
 	for i, value := range []string{o.Site, o.Time, o.Region, o.Backend} {
 		if o.Package != "" && value != "" {
-			return fault.Usage("%s is for a web search, and cannot go with %s", option.Spell(ctx, given[i]), option.Spell(ctx, optionPackage))
+			return fault.Usage("%s is for a web search, and cannot go with %s", option.Spell(ctx, given[i]), option.Spell(ctx, "package"))
 		}
 	}
 	return nil
 }
 
-func periodName(letter string) string {
-	return map[string]string{"d": "day", "w": "week", "m": "month", "y": "year"}[letter]
-}
-
-// request is one query with all that changes its answer.
-type request struct {
-	Query, Region, Time, Site string
-}
-
 // withSite is the query for a backend that understands the site: operator.
-func (r request) withSite() string {
-	if r.Site == "" {
-		return r.Query
+func (o Options) withSite(query string) string {
+	if o.Site == "" {
+		return query
 	}
-	return r.Query + " site:" + r.Site
+	return query + " site:" + o.Site
 }
 
 // locale returns the region in ISO codes, or nothing for no region.
-func (r request) locale() (language, country string) {
-	if r.Region == noRegion {
+func (o Options) locale() (language, country string) {
+	if o.Region == noRegion {
 		return "", ""
 	}
-	country, language, _ = strings.Cut(r.Region, "-")
+	country, language, _ = strings.Cut(o.Region, "-")
 	language = cmp.Or(map[string]string{"jp": "ja", "kr": "ko", "tzh": "zh"}[language], language)
 	country = cmp.Or(map[string]string{"uk": "gb", "ct": "es", "xa": "sa", "sl": "si"}[country], country)
 	return language, strings.ToUpper(country)

@@ -35,12 +35,6 @@ func (t *traffic) take(now time.Time) (wait time.Duration, err error) {
 	return 0, nil
 }
 
-func (t *traffic) postpone(turn, now time.Time) {
-	if i := slices.IndexFunc(t.Sent, turn.Equal); i >= 0 {
-		t.Sent = append(slices.Delete(t.Sent, i, i+1), now)
-	}
-}
-
 // block starts a cool-down. asked is the pause that DuckDuckGo asked for, if any.
 // A block that follows served searches is for their rate, and ends. One that comes
 // out of the blue is for the client's IP address or TLS handshake, and does not.
@@ -58,10 +52,10 @@ func (t *traffic) blocked(now time.Time) error {
 
 // waitTurn returns when a request may be sent, with the time that was recorded for it.
 // A waiting process reserves nothing, so one that is killed costs the others nothing.
-func (d duckDuckGo) waitTurn(ctx context.Context) (turn time.Time, err error) {
+func (b *backend) waitTurn(ctx context.Context) (turn time.Time, err error) {
 	for started, noted := time.Now(), false; ; {
 		var wait time.Duration
-		d.history.update(ctx, func(t *traffic) {
+		b.history.update(func(t *traffic) {
 			turn = time.Now()
 			wait, err = t.take(turn)
 		})
@@ -74,7 +68,7 @@ func (d duckDuckGo) waitTurn(ctx context.Context) (turn time.Time, err error) {
 		}
 		if !noted && wait > time.Second {
 			noted = true
-			d.notef("Waiting %d seconds, so that DuckDuckGo does not block us.", seconds(wait))
+			b.notef("Waiting %d seconds, so that DuckDuckGo does not block us.", seconds(wait))
 		}
 		// Look again soon: another process may meet a block meanwhile.
 		if err := netx.Sleep(ctx, min(wait, time.Second)); err != nil {
@@ -85,35 +79,18 @@ func (d duckDuckGo) waitTurn(ctx context.Context) (turn time.Time, err error) {
 
 // endTurn counts a slow request from its end. DuckDuckGo counts it from its
 // arrival, which a slow connection or a browser's start may have delayed.
-func (h *history) endTurn(ctx context.Context, turn time.Time) {
+func (h *history) endTurn(turn time.Time) {
 	if time.Since(turn) > slack {
-		h.update(ctx, func(t *traffic) { t.postpone(turn, time.Now()) })
+		h.update(func(t *traffic) { t.Sent = append(slices.DeleteFunc(t.Sent, turn.Equal), time.Now()) })
 	}
 }
 
 // coolDown silences every process for a while, and returns the error that says so.
-func (h *history) coolDown(ctx context.Context, asked time.Duration) (err error) {
-	h.update(ctx, func(t *traffic) {
+func (h *history) coolDown(asked time.Duration) (err error) {
+	h.update(func(t *traffic) {
 		now := time.Now()
 		t.block(asked, now)
 		err = t.blocked(now)
 	})
 	return err
-}
-
-func (h *history) served(ctx context.Context) {
-	h.update(ctx, func(t *traffic) { t.ServedAt = time.Now() })
-}
-
-func (h *history) preferRoute(ctx context.Context, way route) {
-	h.update(ctx, func(t *traffic) { t.Detour, t.DetourAt = way, time.Now() })
-}
-
-func (h *history) firstRoute(ctx context.Context) route {
-	state := h.load(ctx)
-	isRoute := htmlPage <= state.Detour && state.Detour < routes
-	if isRoute && remaining(detourTime, state.DetourAt, time.Now()) > 0 {
-		return state.Detour
-	}
-	return htmlPage
 }

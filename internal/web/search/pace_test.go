@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,11 +39,9 @@ func TestPaceStaysUnderTheObservedLimits(t *testing.T) {
 func TestASlowRequestCountsFromItsEnd(t *testing.T) {
 	const delay = 2 * time.Second
 	sent := time.Now().Add(-delay)
-	pace := history{traffic: traffic{Sent: slices.Repeat([]time.Time{sent}, burst)}}
-	for range burst {
-		pace.endTurn(t.Context(), sent)
-	}
-	if recorded := pace.traffic.Sent; len(recorded) != burst || recorded[0].Sub(sent) < delay {
+	pace := history{traffic: traffic{Sent: []time.Time{sent}}}
+	pace.endTurn(sent)
+	if recorded := pace.traffic.Sent; len(recorded) != 1 || recorded[0].Sub(sent) < delay {
 		t.Errorf("requests sent at %s are recorded at %s", sent, recorded)
 	}
 }

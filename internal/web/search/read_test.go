@@ -17,27 +17,11 @@ func TestOnlyALoopbackBackendLeadsToLoopback(t *testing.T) {
 	defer page.Close()
 	engine := Engine{Project: config.At(t.TempDir())}
 	for host, allowed := range map[string]bool{"search.example": false, "localhost.example": false, "localhost:8080": true, "[::1]": true} {
-		from := service{base: &url.URL{Host: host}}
+		from := backend{base: &url.URL{Host: host}}
 		answer := Answer{Results: []Result{{URL: page.URL}}, reach: from.reach()}
 		engine.read(t.Context(), &answer, 1)
 		if got := answer.Results[0]; (got.page == "text") != allowed || strings.Contains(got.Error, "loopback") == allowed {
 			t.Errorf("from %s: %+v", host, got)
-		}
-	}
-}
-
-// Nothing is sent: the chain is only built.
-func TestKeylessModeIsOffInAPrivateSetUp(t *testing.T) {
-	for _, name := range []string{orderSetting, "SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY"} {
-		t.Setenv(name, "")
-	}
-	const own = "http://127.0.0.1:1"
-	for urls, want := range map[[2]string]int{{"", ""}: 2, {own, ""}: 1, {own, own}: 2} {
-		t.Setenv("DEVINIFY_DDG_URL", urls[0])
-		t.Setenv("DEVINIFY_TAVILY_URL", urls[1])
-		backends, err := (&call{engine: &Engine{Project: config.At(t.TempDir())}}).chain()
-		if err != nil || len(backends.links) != want {
-			t.Errorf("with %q: %d backends, %v", urls, len(backends.links), err)
 		}
 	}
 }

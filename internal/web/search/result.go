@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -72,15 +73,10 @@ func escapeStray(link string) string {
 func identity(target *url.URL) string {
 	parameters := slices.DeleteFunc(strings.Split(target.RawQuery, "&"), func(p string) bool { return strings.HasPrefix(p, "utm_") })
 	key := strings.TrimPrefix(strings.ToLower(target.Host), "www.") + strings.TrimSuffix(target.Path, "/") + "?" + strings.Join(parameters, "&")
-	if isRoute(target.Fragment) {
+	if extract.IsRoute(target.Fragment) {
 		key += "#" + target.Fragment
 	}
 	return key
-}
-
-// isRoute reports whether a fragment names a page of its own, as in some single-page sites.
-func isRoute(fragment string) bool {
-	return strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!")
 }
 
 func field(text string) string { return plain.Shorten(plain.OneLine(text), maxFieldChars) }

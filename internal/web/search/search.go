@@ -3,7 +3,7 @@
 //
 // A query ends in one of four ways, which are never confused: results; no
 // results; a refusal (fault.Refused), which advises waiting only if that helps;
-// or a failure, such as a page whose layout is unknown. Requests to DuckDuckGo
+// or a failure, such as a page whose format is unknown. Requests to DuckDuckGo
 // are paced across all of a user's processes, refusals are remembered, and
 // answers are cached for a few hours. All of that is kept per backend URL, and
 // a search works without it.
@@ -15,7 +15,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/devinify/devinify/internal/base/config"
@@ -31,16 +30,9 @@ import (
 type Engine struct {
 	Project *config.Project
 
-	http      fetch.Client
-	scraper   scrape.Scraper
-	prepare   sync.Once
-	histories sync.Map // file name -> *history
-}
-
-// call is one use of an engine.
-type call struct {
-	engine  *Engine
-	options Options // checked
+	http    fetch.Client
+	scraper scrape.Scraper
+	prepare sync.Once
 }
 
 // Answer is the outcome of one query. With both Results and Err, it is incomplete.
@@ -71,23 +63,21 @@ func (e *Engine) Search(ctx context.Context, queries []string, options Options) 
 	if pages := len(queries) * options.Read; pages > pagesLimit {
 		return nil, fault.Usage("that would read %d pages, and one call reads at most %d", pages, pagesLimit)
 	}
-	backends, err := (&call{e, options}).chain()
+	j, err := e.newJob(options)
 	if err != nil {
 		return nil, err
 	}
-	requests := make([]request, len(queries))
-	for i, query := range queries {
-		requests[i] = request{query, options.Region, options.Time, options.Site}
-		if err := backends.check(requests[i]); err != nil {
+	for _, query := range queries {
+		if err := j.checkQuery(query); err != nil {
 			return nil, err
 		}
 	}
 
 	report := &Report{Answers: make([]Answer, len(queries))}
 	var running sync.WaitGroup
-	for i, r := range requests {
+	for i, query := range queries {
 		running.Go(func() {
-			report.Answers[i] = backends.answer(ctx, r)
+			report.Answers[i] = j.answer(ctx, query)
 			e.read(ctx, &report.Answers[i], options.Read)
 		})
 	}
@@ -122,10 +112,4 @@ func checkedQueries(queries []string) ([]string, error) {
 		}
 	}
 	return checked, nil
-}
-
-func (c *call) notef(format string, args ...any) {
-	if c.options.Note != nil {
-		c.options.Note(c.engine.Project.Redact(fmt.Sprintf(format, args...)))
-	}
 }

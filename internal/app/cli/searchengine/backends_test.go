@@ -69,13 +69,13 @@ func TestBackendOutcomes(t *testing.T) {
 	}{
 		{"searxng", 200, `{"results":[]}`, 0, "No results"},
 		{"searxng", 200, `{"results":[],"unresponsive_engines":[["google","CAPTCHA"]]}`, 1, "google CAPTCHA"},
-		{"searxng", 200, `<html>`, 1, "layout is unknown"},
+		{"searxng", 200, `<html>`, 1, "format is unknown"},
 		{"searxng", 403, ``, 3, "search.formats"},
 		{"brave", 200, `{"query":{}}`, 0, "No results"},
-		{"brave", 200, `{}`, 1, "layout is unknown"},
+		{"brave", 200, `{}`, 1, "format is unknown"},
 		{"brave", 422, `{"error":{"detail":"bad token ` + apiKey + `"}}`, 1, "bad token [BRAVE_SEARCH_API_KEY]"},
 		{"brave", 429, ``, 3, "HTTP 429"},
-		{"tavily", 200, `{}`, 1, "layout is unknown"},
+		{"tavily", 200, `{}`, 1, "format is unknown"},
 		{"tavily", 401, ``, 1, "Check TAVILY_API_KEY"},
 		{"tavily", 432, `{"detail":{"error":"plan used up"}}`, 3, "plan used up"},
 	} {
@@ -121,20 +121,52 @@ func keylessTavily(t *testing.T, user *testkit.User, allowed int32) *atomic.Int3
 	return &requests
 }
 
-func TestAFirstSearchNeedsNoKey(t *testing.T) {
+func TestKeylessTavilyIsAskedOnlyWhenTheSettingNamesIt(t *testing.T) {
 	user, duckDuckGo := userOf(t, searchtest.Config{Challenge: func(searchtest.Request) bool { return true }})
 	requests := keylessTavily(t, user, 2)
+	const line = "DEVINIFY_SEARCH=duckduckgo,tavily"
+	expect(t, user.Run("search_engine", "private"), 3, "reuse queries", "\n"+line+"\n")
+	expect(t, user.Run("search_engine", "private", "--backend", "tavily"), 1, "TAVILY_API_KEY", "\n"+line+"\n")
+	if requests.Load() != 0 {
+		t.Fatal("Tavily was asked without the user's choice")
+	}
+
+	user.Env = append(user.Env, line)
 	for _, query := range []string{"first", "second"} {
 		got := user.Run("search_engine", query)
-		expect(t, got, 0, "https://tavily.example/", "keyless")
+		expect(t, got, 0, "https://tavily.example/", "Tavily answered instead")
 		if strings.Contains(got.Stderr, "Wait") {
 			t.Errorf("needless advice: %s", got.Stderr)
 		}
 	}
-	expect(t, user.Run("search_engine", "third"), 3, "searches are spent. Wait 900 seconds", "TAVILY_API_KEY")
+	if asked := len(duckDuckGo.Requests()); asked != 2 {
+		t.Errorf("DuckDuckGo got %d requests", asked)
+	}
+	expect(t, user.Run("search_engine", "third"), 3, "searches are spent. Wait 900 seconds")
 	expect(t, user.Run("search_engine", "fourth"), 3, "Tavily has asked for a pause")
-	if asked := len(duckDuckGo.Requests()); asked != 2 || requests.Load() != 3 {
-		t.Errorf("DuckDuckGo got %d requests, and Tavily %d", asked, requests.Load())
+	if requests.Load() != 3 {
+		t.Errorf("Tavily got %d requests", requests.Load())
+	}
+}
+
+func TestBraveGetsOnlyItsCountriesAndIsNeverCached(t *testing.T) {
+	user, _ := userOf(t, searchtest.Config{})
+	var requests atomic.Int32
+	configure(t, user, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("q") == "invalid" {
+			w.WriteHeader(http.StatusUnprocessableEntity)
+			fmt.Fprint(w, `{"error":{"detail":"Unable to validate request parameter(s)"}}`)
+			return
+		}
+		fmt.Fprintf(w, `{"web":{"results":[{"url":"https://a.example/%d","title":%q}]}}`, requests.Add(1), r.FormValue("country"))
+	})
+	for _, want := range []string{"example/1\nTitle: ALL", "example/2\nTitle: ALL"} {
+		expect(t, user.Run("search_engine", "q", "--backend", "brave", "--region", "cz-cs"), 0, want, "no region cz-cs")
+	}
+	got := user.Run("search_engine", "invalid", "--backend", "brave")
+	expect(t, got, 1, "Unable to validate")
+	if strings.Contains(got.Stderr, "BRAVE_SEARCH_API_KEY") {
+		t.Errorf("the key is blamed: %s", got.Stderr)
 	}
 }
 
@@ -178,4 +210,12 @@ func TestABackendsURLKeepsItsParameters(t *testing.T) {
 		user.Env = append(user.Env, "SEARXNG_URL="+base+rest)
 		expect(t, user.Run("search_engine", "tides", "--backend", "searxng"), 0, "Title: /search abc tides\n")
 	}
+}
+
+func TestAKeyFromTheShellDoesNotGoToAURLFromAFile(t *testing.T) {
+	user, _ := userOf(t, searchtest.Config{})
+	base := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the key was sent") })
+	testkit.Write(t, user.Path(".env"), "DEVINIFY_BRAVE_URL="+base+"\n")
+	user.Env = append(user.Env, "BRAVE_SEARCH_API_KEY="+apiKey)
+	expect(t, user.Run("search_engine", "q", "--backend", "brave"), 1, "devinify trust")
 }

@@ -40,8 +40,8 @@ has installed (npm, Go, Python or Cargo): its README, types and doc comments.
 
 DuckDuckGo needs no key. If it fails or blocks us, the backends that you have
 set up in .env are asked in turn (SEARXNG_URL, BRAVE_SEARCH_API_KEY,
-TAVILY_API_KEY), or else Tavily's keyless mode. DEVINIFY_SEARCH=brave,duckduckgo
-chooses the backends and their order.
+TAVILY_API_KEY). DEVINIFY_SEARCH=brave,duckduckgo chooses the backends and their
+order. If it names tavily, that needs no key, but may keep and reuse queries.
 
 Exit codes: 0 results, or none exist; 1 failed; 2 wrong usage; 3 blocked.`,
 		Example: `  search_engine --package zod "make a field optional with a default"

@@ -27,7 +27,7 @@ func TestScripts(t *testing.T) {
 			"requests": func(ts *testscript.TestScript, _ bool, _ []string) {
 				out := ts.Stdout()
 				for _, r := range ts.Value("server").(*searchtest.Server).Requests() {
-					fmt.Fprintf(out, "%s q=%s kl=%s df=%s s=%s\n", r.Layout, r.Form.Get("q"), r.Form.Get("kl"), r.Form.Get("df"), r.Form.Get("s"))
+					fmt.Fprintf(out, "%s q=%s kl=%s df=%s s=%s\n", r.Page, r.Form.Get("q"), r.Form.Get("kl"), r.Form.Get("df"), r.Form.Get("s"))
 				}
 			},
 		},
@@ -50,7 +50,7 @@ func results(query string) []searchtest.Result {
 
 func challenge(r searchtest.Request) bool {
 	query := r.Form.Get("q")
-	return query == "blocked" || query == "only lite" && r.Layout == "html" || query == "one page" && r.Form.Has("s")
+	return query == "blocked" || query == "only lite" && r.Page == "html" || query == "one page" && r.Form.Has("s")
 }
 
 func servePage(w http.ResponseWriter, r *http.Request) {

@@ -171,7 +171,7 @@ func TestTheBrowserIsAskedAfterBothPages(t *testing.T) {
 	user := browsertest.User(t, testkit.NewUser(t, nil))
 	user.Env = append(user.Env, server.Env())
 	expect(t, user.Run("search_engine", "a&b 泛型", "--max-results", "12"), 0, "Title: Page 12\nSnippet: All about a&b 泛型.")
-	if r := server.Requests(); len(r) != 4 || r[0].Layout != "html" || r[1].Layout != "lite" || r[1].Browser || !r[2].Browser {
+	if r := server.Requests(); len(r) != 4 || r[0].Page != "html" || r[1].Page != "lite" || r[1].Browser || !r[2].Browser {
 		t.Errorf("got %+v", r)
 	}
 	expect(t, user.Run("search_engine", "blocked"), 3, "Wait 120 seconds")

@@ -1,6 +1,6 @@
 // Package searchtest imitates DuckDuckGo on loopback, for tests and benchmarks.
 //
-// It serves both layouts, with an ad, wrapped links and paging by a Next form,
+// It serves the html and the lite page, with an ad, wrapped links and paging by a Next form,
 // and it can block as the real service has been seen to. The markup is our
 // own, with the real classes.
 package searchtest
@@ -24,7 +24,7 @@ type Result struct{ URL, Title, Snippet string }
 
 // Request is a request that the server got.
 type Request struct {
-	Layout     string // html or lite
+	Page       string // html or lite
 	Form       url.Values
 	Browser    bool // it came from Chromium
 	Challenged bool
@@ -104,7 +104,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	query := r.FormValue("q")
 	offset, _ := strconv.Atoi(r.FormValue("s"))
 	token := fmt.Sprintf("4-%x", query+r.UserAgent())
-	request := Request{Layout: strings.Trim(r.URL.Path, "/"), Form: r.Form, Browser: strings.Contains(r.UserAgent(), "Chrome")}
+	request := Request{Page: strings.Trim(r.URL.Path, "/"), Form: r.Form, Browser: strings.Contains(r.UserAgent(), "Chrome")}
 	request.Challenged = offset > 0 && r.FormValue("vqd") != token
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	switch {
@@ -130,7 +130,7 @@ func (s *Server) list(w io.Writer, request Request, offset int, token string) {
 		return
 	}
 	row, ad, usual := `<div class="result %s"><h2><a class="result__a" href="%s">%s</a></h2><a class="result__snippet">%s</a></div>`, "result--ad", "web-result"
-	if request.Layout == "lite" {
+	if request.Page == "lite" {
 		row, ad, usual = `<table><tr class="%s"><td><a class='result-link' href="%s">%s</a><tr><td class='result-snippet'>%s</table>`, "result-sponsored", ""
 	}
 	write := func(class string, r Result) {
