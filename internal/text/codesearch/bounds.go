@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The sizes of a passage. It is cut by layout alone, which serves for any language.
+// The sizes of a passage. It is cut at blank lines and by indentation, which serves for any language.
 const (
 	typicalPassageBytes = 600
 	maxPassageBytes     = 1400
@@ -92,23 +92,14 @@ func isDeclared(before string, prose bool) bool {
 }
 
 func declares(line string) bool {
-	start := 0
-	for start < len(line) && (line[start] == ' ' || line[start] == '\t') {
-		start++
-	}
-	end := start
-	for end < len(line) && 'a' <= line[end] && line[end] <= 'z' {
-		end++
-	}
-	if end == len(line) || line[end] != ' ' {
-		return false
-	}
-	switch line[start:end] {
+	const longestLead = 40
+	trimmed := strings.TrimLeft(line[:min(len(line), longestLead)], " \t")
+	switch keyword, _, isFollowed := strings.Cut(trimmed, " "); keyword {
 	case "func", "type", "def", "class", "fn", "fun", "function", "async", "export", "pub", "public", "private", "protected",
 		"static", "struct", "interface", "enum", "trait", "impl", "module":
-		return true
+		return isFollowed
 	case "const", "var", "let":
-		return start == 0
+		return isFollowed && strings.HasPrefix(line, keyword)
 	}
 	return false
 }

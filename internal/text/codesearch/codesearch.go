@@ -1,7 +1,7 @@
 // Package codesearch finds the passages of a project's code and docs that best match some words.
 //
 // It keeps no index: each search reads the files, so it is never stale. It
-// obeys .gitignore, follows no symlink, never opens a .env file, never shows one
+// leaves out what git ignores, follows no symlink, never opens a .env file, never shows one
 // that the caller hides, and masks the project's keys wherever else they stand.
 package codesearch
 
@@ -18,6 +18,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
@@ -54,35 +55,33 @@ func Search(ctx context.Context, project *config.Project, words string, options 
 		return nil, err
 	}
 	defer root.Close()
-	walk, err := newWalker(project, options)
+	options.Path, err = pathFromRoot(project.Root, options.Path)
 	if err != nil {
 		return nil, err
 	}
 
-	folders := make(chan folder, 64)
+	files := make(chan string, 256)
 	scanners := make([]scanner, runtime.GOMAXPROCS(0))
 	var scanning sync.WaitGroup
 	for i := range scanners {
 		scanners[i].query = query
 		scanning.Go(func() {
-			for f := range folders {
-				scanners[i].scanFolder(ctx, root, f)
+			for name := range files {
+				scanners[i].scanFile(root, name)
 			}
 		})
 	}
-	walk.run(ctx, folders)
-	close(folders)
+	results := &Results{skipped: walk(ctx, project.Root, options, files)}
+	close(files)
 	scanning.Wait()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-
-	results := &Results{skipped: walk.unreadable}
 	for _, s := range scanners {
 		results.files += s.files
 		results.skipped += s.skipped
 	}
-	if results.files+results.skipped == 0 && walk.only != "" {
+	if results.files+results.skipped == 0 && options.Path != "." {
 		return nil, fmt.Errorf("%s holds nothing to search: ignored, hidden and binary files are left out", options.Path)
 	}
 	results.fill(root, project, rank(query, scanners, strings.Contains(strings.ToLower(words), "test"), options.Hide), budget)
@@ -102,17 +101,15 @@ func rank(query *passage.Query, scanners []scanner, wantsTests bool, hide func(s
 	var ranked []*candidate
 	for _, s := range scanners {
 		corpus.AddUnmatched(s.unmatchedBytes/typicalPassageBytes, s.unmatchedBytes)
-		for _, inFile := range s.candidates {
-			for i := range inFile {
-				corpus.Add(inFile[i].tally)
-				ranked = append(ranked, &inFile[i])
-			}
+		for _, c := range s.candidates {
+			corpus.Add(c.tally)
+			ranked = append(ranked, c)
 		}
 	}
 	scorer, best := corpus.Scorer(), 0.0
 	for _, c := range ranked {
 		c.score = scorer.Score(c.tally)
-		if c.file.secondary && !wantsTests {
+		if !wantsTests && c.file.secondary {
 			c.score *= secondaryWeight
 		}
 		if c.score > best && !hide(c.file.path) {
@@ -121,10 +118,7 @@ func rank(query *passage.Query, scanners []scanner, wantsTests bool, hide func(s
 	}
 	ranked = slices.DeleteFunc(ranked, func(c *candidate) bool { return c.score < leastShare*best })
 	slices.SortFunc(ranked, func(a, b *candidate) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return cmp.Or(strings.Compare(a.file.path, b.file.path), a.start-b.start)
+		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.file.path, b.file.path), a.start-b.start)
 	})
 	return func(yield func(*candidate) bool) {
 		for _, c := range ranked {
@@ -136,8 +130,6 @@ func rank(query *passage.Query, scanners []scanner, wantsTests bool, hide func(s
 }
 
 func isSecondary(path string) bool {
-	path = "/" + path
-	return slices.ContainsFunc(
-		[]string{"_test.", ".test.", ".spec.", "/test_", "/test/", "/tests/", "/__tests__/", "/testdata/", "/vendor/", ".min.", ".lock", "-lock."},
-		func(mark string) bool { return strings.Contains(path, mark) })
+	return plain.ContainsAny("/"+path,
+		"_test.", ".test.", ".spec.", "/test_", "/test/", "/tests/", "/__tests__/", "/testdata/", "/vendor/", ".min.", ".lock", "-lock.")
 }

@@ -14,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/base/config"
-	"github.com/devinify/devinify/internal/base/gitignore"
 	"github.com/devinify/devinify/internal/base/testkit"
 )
 
@@ -93,64 +92,20 @@ func TestPathsAndNames(t *testing.T) {
 	}
 }
 
-func TestIgnoresWhatGitIgnores(t *testing.T) {
+func TestWhatGitIgnoresIsLeftOut(t *testing.T) {
 	git := testkit.Need(t, "git")
-	files := map[string]string{}
-	for _, dir := range []string{"", "a/", "a/b/", "a/b/build/", "build/", "b/a/"} {
-		for _, name := range []string{"x.log", "keep.log", "x.go", "{x}", "#x", "!x", "x y"} {
-			files[dir+name] = "text"
-		}
+	files := map[string]string{".gitignore": "/web/dist\n*.log\n", "web/lib/.gitignore": "out/\n"}
+	for _, name := range []string{"a.js", "a.log", "dist/a.js", "new/a.js", "new/a.log", "lib/a.js", "lib/out/a.js"} {
+		files["web/"+name] = "giraffe"
 	}
 	root := testkit.Tree(t, files)
-	run := func(dir string, args ...string) string {
-		cmd := exec.Command(git, append([]string{"-c", "core.excludesFile="}, args...)...)
-		cmd.Dir = dir
-		output, err := cmd.Output()
-		testkit.Must(t, err)
-		return string(output)
+	for _, repository := range []string{root, filepath.Join(root, "web", "lib")} {
+		testkit.Must(t, exec.Command(git, "init", "-q", repository).Run())
 	}
-	run(root, "init", "-q")
-	patterns := []string{"*.log", "!keep.log", "build/", "/build", "!build/", "a/b", "a/**", "!a/x.go", "**/b/*.go", "a/**/x.log", "b/", "x.go/", "/*",
-		"!/a", "*", "!*/", "!*.go", "{x}", `\#x`, "#x", `\!x`, "x y  ", "x.[gl]o*", "x.[!g]*", "?.go\r", "[", "/", "**", "b/*"}
-	random := rand.New(rand.NewPCG(3, 4))
-	for range 60 {
-		var written []string
-		for _, name := range []string{".gitignore", "a/.gitignore", ".git/info/exclude"} {
-			text := ""
-			for range random.IntN(4) {
-				text += patterns[random.IntN(len(patterns))] + "\n"
-			}
-			testkit.Write(t, filepath.Join(root, name), text)
-			written = append(written, text)
-		}
-		want := strings.FieldsFunc(run(root, "ls-files", "-zo", "--exclude-standard"), func(r rune) bool { return r == 0 })
-		if got := listed(t, root); !slices.Equal(got, want) {
-			t.Fatalf("with %q\ngot  %q\nwant %q", written, got, want)
-		}
-	}
-}
-
-func TestANestedProjectObeysTheOuterIgnoreFile(t *testing.T) {
-	root := testkit.Tree(t, map[string]string{".git/HEAD": "", ".gitignore": "/apps/web/dist\n*.log\n", "apps/web/dist/a": "", "apps/web/a.log": "", "apps/web/a.js": ""})
-	if got := listed(t, filepath.Join(root, "apps", "web")); !slices.Equal(got, []string{"a.js"}) {
+	got := paths(search(t, filepath.Join(root, "web"), "giraffe", Options{}))
+	if !slices.Equal(got, []string{"a.js", "lib/a.js", "new/a.js"}) {
 		t.Errorf("got %q", got)
 	}
-}
-
-func listed(t *testing.T, root string) []string {
-	w, err := newWalker(config.At(root), Options{Hide: func(string) bool { return false }})
-	testkit.Must(t, err)
-	folders := make(chan folder, 100)
-	w.run(t.Context(), folders)
-	close(folders)
-	var found []string
-	for f := range folders {
-		for _, name := range f.names {
-			found = append(found, f.path+name)
-		}
-	}
-	slices.Sort(found)
-	return found
 }
 
 func TestLinesAreTheFilesOwnAndFitTheBudget(t *testing.T) {
@@ -180,9 +135,8 @@ func TestLinesAreTheFilesOwnAndFitTheBudget(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	f.Add(pool, "*.log\n!a/**\n")
-	f.Fuzz(func(t *testing.T, text, ignore string) {
-		gitignore.Parse(ignore, "a/").Ignore("a/b/c.log", false)
+	f.Add(pool)
+	f.Fuzz(func(t *testing.T, text string) {
 		for end := 0; end < len(text); {
 			at := (end + len(text)) / 2
 			start, next := passageAround(text, end, at, len(text)%2 == 0)

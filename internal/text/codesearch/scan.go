@@ -2,11 +2,9 @@ package codesearch
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"os"
-	"path"
 	"strings"
 	"syscall"
 	"unsafe"
@@ -87,30 +85,18 @@ type scanner struct {
 	query *passage.Query
 	hits  []passage.Hit
 
-	candidates                     [][]candidate // file by file
+	candidates                     []*candidate
 	files, skipped, unmatchedBytes int
 }
 
-func (s *scanner) scanFolder(ctx context.Context, root *os.Root, f folder) {
-	dir, err := root.OpenRoot(path.Clean(f.path))
+func (s *scanner) scanFile(root *os.Root, name string) {
+	text, err := s.read(root, name)
 	if err != nil {
-		s.skipped += len(f.names)
-		return
-	}
-	defer dir.Close()
-	for _, name := range f.names {
-		if ctx.Err() != nil {
-			return
-		}
-		if text, err := s.read(dir, name); err == nil {
-			s.scan(f.path+name, text)
-		} else if !errors.Is(err, errBinary) {
+		if !errors.Is(err, errBinary) {
 			s.skipped++
 		}
+		return
 	}
-}
-
-func (s *scanner) scan(name, text string) {
 	s.files++
 	s.unmatchedBytes += len(text)
 	s.hits = s.query.Find(s.hits[:0], text)
@@ -123,7 +109,6 @@ func (s *scanner) scan(name, text string) {
 	}
 	f := &file{name, len(text), isSecondary(name)}
 	prose := isProse(name)
-	var found []candidate
 	for hits, end := s.hits, 0; len(hits) > 0 || namedOnly; namedOnly = false {
 		at, start := 0, 0
 		if !namedOnly {
@@ -141,8 +126,8 @@ func (s *scanner) scan(name, text string) {
 				tally.Title(hits[i : i+1])
 			}
 		}
-		found, hits = append(found, candidate{file: f, start: start, end: end, tally: tally}), hits[count:]
+		s.candidates = append(s.candidates, &candidate{file: f, start: start, end: end, tally: tally})
+		hits = hits[count:]
 		s.unmatchedBytes -= end - start
 	}
-	s.candidates = append(s.candidates, found)
 }

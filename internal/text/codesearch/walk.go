@@ -1,109 +1,64 @@
 package codesearch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/gitignore"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
-// folder is some files to search. Its path is from the project's root, and empty or ends in a slash.
-type folder struct {
-	path  string
-	names []string
-}
-
-// A large folder is handed out in parts, so that every core gets some of it.
-const filesAtOnce = 64
-
-// walker lists the files that may be searched.
-type walker struct {
-	root   string
-	prefix string // from the top of the repository to the root
-	only   string // Options.Path from the root, with a final slash; empty for everything
-	hide   func(string) bool
-	outer  gitignore.Rules // those from above the root
-
-	unreadable int
-}
-
-func newWalker(project *config.Project, options Options) (*walker, error) {
-	w := &walker{root: project.Root, hide: options.Hide}
-	if options.Path != "" {
-		target, err := safefile.ResolveInside(project.Root, options.Path)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := os.Stat(target); err != nil {
-			return nil, fmt.Errorf("cannot search %s: %w", options.Path, fs.ErrNotExist)
-		}
-		resolvedRoot, _ := safefile.Resolve(project.Root)
-		w.only = slashedFrom(resolvedRoot, target)
-	}
-	if top, ok := project.GitRoot(); ok {
-		w.prefix = slashedFrom(top, project.Root)
-		w.outer = w.outer.With(filepath.Join(top, ".git", "info", "exclude"), "")
-		base := ""
-		for name := range strings.SplitAfterSeq(w.prefix, "/") {
-			if name != "" {
-				w.outer, base = w.outer.With(filepath.Join(top, base, ".gitignore"), base), base+name
-			}
-		}
-	}
-	return w, nil
-}
-
-func slashedFrom(dir, below string) string {
-	relative, err := filepath.Rel(dir, below)
-	if err != nil || relative == "." {
-		return ""
-	}
-	return filepath.ToSlash(relative) + "/"
-}
-
-func (w *walker) run(ctx context.Context, found chan<- folder) { w.walk(ctx, "", w.outer, found) }
-
-func (w *walker) walk(ctx context.Context, dir string, rules gitignore.Rules, found chan<- folder) {
-	if ctx.Err() != nil {
-		return
-	}
-	entries, err := os.ReadDir(filepath.Join(w.root, dir))
+// pathFromRoot checks Options.Path, and returns it from the project's root and with slashes.
+func pathFromRoot(root, name string) (string, error) {
+	target, err := safefile.ResolveInside(root, cmp.Or(name, "."))
 	if err != nil {
-		w.unreadable++
+		return "", err
 	}
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".gitignore" }) {
-		rules = rules.With(filepath.Join(w.root, dir, ".gitignore"), w.prefix+dir)
+	if !safefile.Exists(target) {
+		return "", fmt.Errorf("cannot search %s: %w", name, fs.ErrNotExist)
 	}
-	var names []string
-	for _, entry := range entries {
-		path := dir + entry.Name()
-		switch {
-		case !w.wants(path) || isOffLimits(entry.Name()) || rules.Ignore(w.prefix+path, entry.IsDir()):
-		case (entry.IsDir() || path+"/" == w.only) && w.hide(path):
-		case entry.IsDir():
-			w.walk(ctx, path+"/", rules, found)
-		case entry.Type().IsRegular():
-			names = append(names, entry.Name())
-		}
-	}
-	for some := range slices.Chunk(names, filesAtOnce) {
-		found <- folder{dir, some}
-	}
+	root, _ = safefile.Resolve(root)
+	relative, err := filepath.Rel(root, target)
+	return filepath.ToSlash(relative), err
 }
 
-// wants reports whether a path lies in Options.Path or leads to it.
-func (w *walker) wants(path string) bool {
-	return strings.HasPrefix(path, w.only) || strings.HasPrefix(w.only, path+"/")
+// walk sends the files to search, which are those at options.Path, and counts the folders that it cannot read.
+func walk(ctx context.Context, root string, options Options, files chan<- string) (unreadable int) {
+	ignored := gitignore.Ignored(ctx, root)
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			unreadable++
+		}
+		if err != nil || name == "." {
+			return nil
+		}
+		full := filepath.Join(root, name)
+		isWanted := options.Path == "." || isBelow(options.Path, name) || isBelow(name, options.Path)
+		asksNow := entry.IsDir() || name == options.Path // see Options.Hide
+		isLeftOut := !isWanted || ignored[full] || isOffLimits(entry.Name()) || asksNow && options.Hide(name)
+		switch {
+		case isLeftOut && entry.IsDir():
+			return fs.SkipDir
+		case isLeftOut:
+		case entry.Type().IsRegular():
+			files <- name
+		case entry.IsDir() && safefile.Exists(filepath.Join(full, ".git")): // a submodule has rules of its own
+			maps.Copy(ignored, gitignore.Ignored(ctx, full))
+		}
+		return ctx.Err()
+	})
+	return unreadable
 }
+
+func isBelow(folder, name string) bool { return strings.HasPrefix(name+"/", folder+"/") }
 
 func isOffLimits(name string) bool {
 	name = strings.ToLower(name)
-	return name == ".git" || name == "node_modules" || strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env")
+	return name == ".git" || name == "node_modules" || name == ".venv" || strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env")
 }
