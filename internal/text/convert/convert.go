@@ -1,13 +1,15 @@
 // Package convert turns documents into Markdown: PDF, Word, Excel, PowerPoint,
 // EPUB and Jupyter notebooks. It keeps headings, lists, tables, code, links and
-// notes. A picture leaves only its description, and never its bytes.
+// notes. What is not text, such as a picture or an embedded file, is named in
+// square brackets where it stands.
 //
-// Word and PowerPoint files are rewritten as HTML, so that package extract
-// writes their Markdown as it does a page's.
+// Word files, slides and drawings are rewritten as HTML, so that package
+// extract writes their Markdown as it does a page's.
 package convert
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,37 +123,36 @@ func fromPDF(ctx context.Context, data []byte, options Options) (*Document, erro
 	return &Document{Title: text.Title, Markdown: text.Markdown, Pages: text.Total, BlankPages: text.Blank}, nil
 }
 
-func convert(format Format, data []byte) (Document, error) {
+func convert(format Format, data []byte) (doc Document, err error) {
 	switch format {
 	case Notebook:
 		return fromNotebook(data)
-	case Excel:
-		return fromExcel(data)
 	case LegacyOffice:
-		return Document{}, errors.New("it has a password, or is in the format of Office 2003; save it as .docx, .xlsx or .pptx with no password")
+		return doc, errors.New("it has a password, or is in the format of Office 2003; " +
+			"save it as .docx, .xlsx or .pptx with no password")
 	}
 	files, err := archive.Open(data)
 	if err != nil {
-		return Document{}, err
+		return doc, err
 	}
-	if format == EPUB {
-		return fromEPUB(files)
+	switch format {
+	case EPUB:
+		doc, err = fromEPUB(files)
+	case Excel:
+		doc.Markdown, err = excelMarkdown(files)
+	case PowerPoint:
+		doc.Markdown, err = markdownOf(slidesHTML(files))
+	default:
+		doc.Markdown, err = markdownOf(wordHTML(files))
 	}
-	toHTML := wordHTML
-	if format == PowerPoint {
-		toHTML = slidesHTML
-	}
-	html, err := toHTML(files)
-	if err != nil {
-		return Document{}, err
-	}
-	properties, _ := files.OptionalTree("docProps/core.xml") // the text is worth having without its title
-	markdown, err := markdownOf([]byte(html))
-	return Document{Title: properties.Child("title").Text(), Markdown: markdown}, err
+	err = cmp.Or(files.Err, err)
+	// The text is worth having even if this part is damaged.
+	doc.Title = cmp.Or(doc.Title, files.Optional("docProps/core.xml").Child("title").Text())
+	return doc, err
 }
 
-func markdownOf(html []byte) (string, error) {
-	page, err := extract.HTML(html, extract.Options{Full: true})
+func markdownOf(html string) (string, error) {
+	page, err := extract.HTML([]byte(html), extract.Options{Full: true})
 	if err != nil {
 		return "", err
 	}

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/text/convert/archive"
@@ -12,27 +11,16 @@ const epubContainer = "META-INF/container.xml"
 
 // fromEPUB joins a book's chapters in reading order.
 func fromEPUB(files *archive.Archive) (Document, error) {
-	container, err := files.Tree(epubContainer)
-	if err != nil {
-		return Document{}, err
-	}
-	packagePart := container.First("rootfile").Attr("full-path")
-	book, err := files.Tree(packagePart)
-	if err != nil {
-		return Document{}, err
-	}
-	encryption, err := files.OptionalTree("META-INF/encryption.xml")
-	if err != nil {
-		return Document{}, err
-	}
-	var encrypted []string // often only fonts
-	for reference := range encryption.All("CipherReference") {
-		encrypted = append(encrypted, archive.Resolve("", reference.Attr("URI")))
+	name := files.Part(epubContainer).First("rootfile").Attr("full-path")
+	book := files.Part(name)
+	encrypted := map[string]bool{} // often only fonts
+	for reference := range files.Optional("META-INF/encryption.xml").All("CipherReference") {
+		encrypted[archive.Resolve("", reference.Attr("URI"))] = true
 	}
 	parts := map[string]string{}
 	for item := range book.Child("manifest").All("item") {
 		if strings.Contains(item.Attr("media-type"), "html") {
-			parts[item.Attr("id")] = archive.Resolve(packagePart, item.Attr("href"))
+			parts[item.Attr("id")] = archive.Resolve(name, item.Attr("href"))
 		}
 	}
 	var chapters []string
@@ -41,14 +29,10 @@ func fromEPUB(files *archive.Archive) (Document, error) {
 		if part == "" {
 			continue
 		}
-		if slices.Contains(encrypted, part) {
+		if encrypted[part] {
 			return Document{}, errors.New("its text is encrypted (DRM)")
 		}
-		html, err := files.Read(part)
-		if err != nil {
-			return Document{}, err
-		}
-		chapter, err := markdownOf(html)
+		chapter, err := markdownOf(string(files.Read(part)))
 		if err != nil {
 			return Document{}, err
 		}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -108,13 +107,14 @@ func (o output) markdown() string {
 		return markdown
 	}
 	if html := form("text/html"); html != "" {
-		if markdown, err := markdownOf([]byte(html)); err == nil && markdown != "" {
+		if markdown, err := markdownOf(html); err == nil && markdown != "" {
 			return markdown
 		}
 	}
-	for _, mediaType := range slices.Sorted(maps.Keys(o.Data)) {
+	mediaTypes := slices.Sorted(maps.Keys(o.Data))
+	for _, mediaType := range mediaTypes {
 		if strings.HasPrefix(mediaType, "image/") {
-			return fmt.Sprintf("[Output: a picture (%s)]", plain.OneLine(mediaType))
+			return named("Output", "a picture ("+mediaType+")")
 		}
 	}
 	text := o.Text
@@ -126,6 +126,9 @@ func (o output) markdown() string {
 	printed := strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), " \r\n")
 	if strings.ContainsAny(printed, "\x1b\r") {
 		printed = terminalCodes().ReplaceAllString(printed, "")
+	}
+	if printed == "" && len(o.Data) > 0 && o.Data["text/plain"] == nil {
+		return named("Output", strings.Join(mediaTypes, ", "))
 	}
 	if printed == "" {
 		return ""

@@ -7,197 +7,115 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/convert/archive"
 )
 
-type slideReader struct {
-	htmlWriter
-	files *archive.Archive
-	links archive.Relations // of the current slide
-}
-
-// slidesHTML writes each slide under its number and title, followed by its speaker's notes.
-func slidesHTML(files *archive.Archive) (string, error) {
-	main := files.Main()
-	root, err := files.Tree(main)
-	if err != nil {
-		return "", err
-	}
-	slides, err := files.Relations(main)
-	if err != nil {
-		return "", err
-	}
-	r := slideReader{files: files}
-	for i, entry := range slices.Collect(root.Child("sldIdLst").All("sldId")) {
-		if err := r.slide(i+1, slides[entry.Attr("id")].Target); err != nil {
-			return "", err
+// slidesHTML writes each slide under its number and title, followed by its speaker's notes and its comments.
+func slidesHTML(files *archive.Archive) string {
+	main := files.Part(files.Main())
+	authors := map[string]string{}
+	for kind, name := range map[string]string{"commentAuthors": "cmAuthor", "authors": "author"} {
+		for author := range main.Related(kind).All(name) {
+			authors[author.Attr("id")] = author.Attr("name")
 		}
 	}
-	r.closeBlocks()
-	return r.String(), nil
+	var w drawingWriter
+	for i, entry := range slices.Collect(main.Child("sldIdLst").All("sldId")) {
+		slide := files.Part(main.Links[entry.Attr("id")].Target)
+		w.part, w.template = slide, slide.Related("slideLayout")
+		w.tag("<h2>%s</h2>", html.EscapeString(slideHeading(i+1, slide)))
+		w.shapes(slide.Element)
+
+		w.part = slide.Related("notesSlide")
+		for shape := range w.part.All("sp") {
+			if roleOf(shape) == "body" && plainText(shape) != "" {
+				w.tag("<p><b>Notes:</b></p>")
+				w.text(shape, false)
+			}
+		}
+		for thread := range slide.Related("comments").All("cm") {
+			for _, comment := range slices.AppendSeq([]*archive.Element{thread}, thread.All("reply")) {
+				text := comment.Child("text").Text() + plainText(comment.Child("txBody"))
+				w.line("Comment by " + cmp.Or(authors[comment.Attr("authorId")], "someone") + ": " + text)
+			}
+		}
+	}
+	return w.String()
 }
 
-func (r *slideReader) slide(number int, part string) error {
-	slide, err := r.files.Tree(part)
-	if err != nil {
-		return err
-	}
-	r.links, err = r.files.Relations(part)
-	if err != nil {
-		return err
-	}
+func slideHeading(number int, slide archive.Part) string {
 	heading := fmt.Sprintf("Slide %d", number)
 	for shape := range slide.All("sp") {
-		if title := strings.TrimSpace(plainText(shape)); isTitle(shape) && title != "" {
-			heading = fmt.Sprintf("Slide %d: %s", number, title)
+		if roleOf(shape) == "title" && plainText(shape) != "" {
+			heading += ": " + plainText(shape)
 		}
 	}
-	if slide.Attr("show") == "0" {
+	if slide.Attr("show") == "0" || slide.Attr("show") == "false" {
 		heading += " (hidden)"
 	}
-	r.tag("<h2>%s</h2>", html.EscapeString(heading))
-	if err := r.shapes(slide); err != nil {
-		return err
-	}
-	notes, err := r.files.OptionalTree(r.links.Of("notesSlide"))
-	for shape := range notes.All("sp") {
-		if shape.First("ph").Attr("type") == "body" && strings.TrimSpace(plainText(shape)) != "" {
-			r.tag("<p><b>Notes:</b></p>")
-			r.text(shape, false)
-		}
-	}
-	return err
+	return heading
 }
 
-func isTitle(shape *archive.Element) bool {
-	kind := shape.First("ph").Attr("type")
-	return kind == "title" || kind == "ctrTitle"
-}
-
-func plainText(e *archive.Element) string {
-	var text strings.Builder
-	for p := range e.All("p") {
-		text.WriteString(new(slideReader).readParagraph(p).text() + " ")
+// roleOf is the kind of placeholder that a shape fills, such as "title" or "body", or "" if it fills none.
+func roleOf(shape *archive.Element) string {
+	placeholder := shape.First("ph")
+	role := strings.Replace(placeholder.Attr("type"), "ctrTitle", "title", 1)
+	if placeholder != nil && (role == "" || role == "obj") {
+		return "body"
 	}
-	return text.String()
+	return role
 }
 
-func (r *slideReader) shapes(parent *archive.Element) error {
-	for _, e := range parent.Children {
-		var err error
-		switch e.Name {
-		case "Fallback":
-		case "sp":
-			placeholder := e.First("ph")
-			kind := placeholder.Attr("type")
-			if !isTitle(e) && kind != "sldNum" && kind != "dt" && kind != "ftr" {
-				// A layout's text area has bullets unless a paragraph turns them off.
-				r.text(e, placeholder != nil && (kind == "" || kind == "body" || kind == "obj"))
-			}
-		case "pic":
-			r.paragraph(paragraph{runs: []run{{text: pictureText(e.First("cNvPr").Attr("descr"))}}})
-		case "tbl":
-			r.table(e)
-		case "chart":
-			err = r.chart(r.links[e.Attr("id")].Target)
-		case "relIds": // SmartArt
-			var diagram *archive.Element
-			diagram, err = r.files.OptionalTree(r.links[e.Attr("dm")].Target)
-			r.text(diagram, true)
-		default:
-			err = r.shapes(e)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// placed is a shape with its extent down the slide and across it.
+type placed struct {
+	*archive.Element
+	from, to [2]int
 }
 
-func (r *slideReader) text(shape *archive.Element, bulleted bool) {
-	var counts [maxListLevels]int
-	for e := range shape.All("p") {
-		p, properties := r.readParagraph(e), e.Child("pPr")
-		level := levelIndex(properties.Int("lvl"))
-		clear(counts[level+1:])
-		switch numbered := properties.Child("buAutoNum"); {
-		case numbered != nil:
-			p.item = &listItem{level: level, kind: "1", number: cmp.Or(numbered.Int("startAt"), 1) + counts[level]}
-			counts[level]++
-		case properties.Child("buChar") != nil, bulleted && properties.Child("buNone") == nil && !p.isCode():
-			p.item = &listItem{level: level}
-		}
-		r.paragraph(p)
-	}
-	r.closeBlocks()
-}
-
-func (r *slideReader) readParagraph(e *archive.Element) (p paragraph) {
-	for _, child := range e.Children {
-		properties := child.Child("rPr")
-		style := runStyle{
-			bold: properties.Attr("b") == "1", italic: properties.Attr("i") == "1", struck: plain.ContainsAny(properties.Attr("strike"), "sng", "dbl"),
-			code: isFixedWidthFont(properties.Child("latin").Attr("typeface")),
-		}
-		if link := r.links[properties.Child("hlinkClick").Attr("id")]; link.Kind == "hyperlink" {
-			style.link = link.Target
-		}
-		if raised := properties.Int("baseline"); raised > 0 {
-			style.script = "sup"
-		} else if raised < 0 {
-			style.script = "sub"
-		}
-		switch child.Name {
-		case "r", "fld":
-			p.runs = append(p.runs, run{child.Child("t").Text(), style})
-		case "br":
-			p.runs = append(p.runs, run{text: "\n"})
-		case "m":
-			p.runs = append(p.runs, run{formulaOf(child), runStyle{math: true}})
-		}
-	}
-	return p
-}
-
-func (r *slideReader) table(table *archive.Element) {
-	r.tag("<table>")
-	for y, row := range slices.Collect(table.All("tr")) {
-		r.tag("<tr>")
-		for cell := range row.All("tc") {
-			if cell.Attr("hMerge") != "1" && cell.Attr("vMerge") != "1" {
-				r.cell(y, cell.Int("gridSpan"), cell.Int("rowSpan"))
-				r.text(cell, false)
+// place finds where a shape stands. A placeholder that was never moved stands where the slide's template has it.
+func (w *drawingWriter) place(shape *archive.Element) placed {
+	frame := shape.First("xfrm")
+	if placeholder := shape.First("ph"); frame == nil && placeholder != nil {
+		for model := range w.template.All("sp") {
+			if frame == nil && model.First("ph").Attr("idx") == placeholder.Attr("idx") {
+				frame = model.First("xfrm")
 			}
 		}
 	}
-	r.tag("</table>")
+	if frame == nil && roleOf(shape) == "body" {
+		for model := range w.template.Related("slideMaster").All("sp") {
+			if roleOf(model) == "body" {
+				frame = model.First("xfrm")
+			}
+		}
+	}
+	top, left, size := frame.Child("off").Int("y"), frame.Child("off").Int("x"), frame.Child("ext")
+	return placed{shape, [2]int{top, left}, [2]int{top + size.Int("cy"), left + size.Int("cx")}}
 }
 
-// chart writes the values that a chart keeps of its data, a row for each series.
-func (r *slideReader) chart(part string) error {
-	chart, err := r.files.OptionalTree(part)
-	r.tag("<p>Chart: %s</p><table>", html.EscapeString(plainText(chart.First("title"))))
-	row := func(y int, name string, points *archive.Element) {
-		r.tag("<tr>")
-		r.cell(y, 1, 1)
-		r.WriteString(html.EscapeString(name))
-		next := 0
-		for point := range points.All("pt") {
-			if gap := point.Int("idx") - next; gap > 0 {
-				r.cell(y, gap, 1)
+// sortForReading parts shapes at the widest gap between them, into upper and lower or left and right, and so on
+// within each part. So a column stays together if its boxes are nearer to one another than to the next column.
+func sortForReading(shapes []placed) {
+	const mostToPart = 500 // more are a map or a plan, and only go from the top down
+	sortAlong := func(axis int) {
+		slices.SortStableFunc(shapes, func(a, b placed) int { return cmp.Compare(a.from[axis], b.from[axis]) })
+	}
+	if len(shapes) < 2 || len(shapes) > mostToPart {
+		sortAlong(0)
+		return
+	}
+	var cutAxis, cut, widest int
+	for axis := range 2 {
+		sortAlong(axis)
+		reach := shapes[0].to[axis]
+		for i := 1; i < len(shapes); i++ {
+			if gap := shapes[i].from[axis] - reach; cut == 0 || gap > widest {
+				cutAxis, cut, widest = axis, i, gap
 			}
-			r.cell(y, 1, 1)
-			r.WriteString(html.EscapeString(point.Child("v").Text()))
-			next = point.Int("idx") + 1
+			reach = max(reach, shapes[i].to[axis])
 		}
 	}
-	for i, series := range slices.Collect(chart.All("ser")) {
-		if i == 0 {
-			row(0, "", cmp.Or(series.Child("cat"), series.Child("xVal")))
-		}
-		row(1, series.Child("tx").First("v").Text(), cmp.Or(series.Child("val"), series.Child("yVal")))
-	}
-	r.tag("</table>")
-	return err
+	sortAlong(cutAxis)
+	sortForReading(shapes[:cut])
+	sortForReading(shapes[cut:])
 }

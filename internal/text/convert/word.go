@@ -4,75 +4,84 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/devinify/devinify/internal/text/convert/archive"
+	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
 // wordReader walks a Word document as it would look with all tracked changes accepted.
 type wordReader struct {
-	htmlWriter
-	links     archive.Relations
+	drawingWriter
 	styles    wordStyles
 	numbering wordNumbering
 
-	field   string             // the target of the HYPERLINK field that the walk is in
-	boxes   []*archive.Element // text boxes, which follow their paragraph
-	notes   []noteID           // in the order of their marks
-	numbers map[noteID]int
+	font     string             // of the run that the walk is in
+	field    string             // the target of the HYPERLINK field that the walk is in
+	floating []*archive.Element // text boxes, charts and SmartArt, which follow their paragraph
+	notes    []noteID           // in the order of their marks
+	numbers  map[noteID]int
 }
 
 type noteID struct{ kind, id string } // kind is footnote, endnote or comment
 
-func wordHTML(files *archive.Archive) (string, error) {
-	main := files.Main()
-	links, err := files.Relations(main)
-	if err != nil {
-		return "", err
+func wordHTML(files *archive.Archive) string {
+	main := files.Part(files.Main())
+	r := wordReader{
+		styles:    readStyles(main.Related("styles").Element),
+		numbering: readNumbering(main.Related("numbering").Element),
+		numbers:   map[noteID]int{},
 	}
-	root, err := files.Tree(main)
-	if err != nil {
-		return "", err
-	}
-	parts := map[string]*archive.Element{}
-	for _, kind := range []string{"styles", "numbering", "footnotes", "endnotes", "comments"} {
-		parts[kind], err = files.OptionalTree(links.Of(kind))
-		if err != nil {
-			return "", err
-		}
-	}
-	r := wordReader{links: links, styles: readStyles(parts["styles"]), numbering: readNumbering(parts["numbering"]), numbers: map[noteID]int{}}
-	r.blocks(root.Child("body"))
+	r.part = main
+	r.blocks(main.Child("body"))
 
-	notes := map[noteID]*archive.Element{}
-	noteLinks := map[string]archive.Relations{}
+	notes := map[noteID]archive.Part{}
 	for _, kind := range []string{"footnote", "endnote", "comment"} {
-		for note := range parts[kind+"s"].All(kind) {
-			notes[noteID{kind, note.Attr("id")}] = note
-		}
-		noteLinks[kind], err = files.Relations(links.Of(kind + "s"))
-		if err != nil {
-			return "", err
+		part := main.Related(kind + "s")
+		for part.Element = range part.All(kind) {
+			notes[noteID{kind, part.Attr("id")}] = part
 		}
 	}
 	for i, id := range r.notes {
-		r.links = noteLinks[id.kind]
-		r.note(i+1, notes[id])
+		label := fmt.Sprintf("[%d] ", i+1)
+		if author := notes[id].Attr("author"); author != "" {
+			label += "Comment by " + author + ": "
+		}
+		r.aside(label, notes[id])
 	}
-	r.closeBlocks()
-	return r.String(), nil
+	for _, kind := range []string{"header", "footer"} {
+		for reference := range main.All(kind + "Reference") {
+			r.aside("Page "+kind+": ", main.Follow(reference.Attr("id")))
+		}
+	}
+	return r.String()
 }
 
-func (r *wordReader) note(number int, note *archive.Element) {
-	label := fmt.Sprintf("[%d] ", number)
-	if author := note.Attr("author"); author != "" {
-		label += "Comment by " + author + ": "
+// aside writes a note or a page header as one paragraph, unless it is a repeat or has only a page number.
+func (r *wordReader) aside(label string, part archive.Part) {
+	r.part = part
+	p := paragraph{runs: []run{{text: label}}}
+	for e := range part.All("p") {
+		p.runs = append(r.runs(p.runs, e, runStyle{}), run{text: " "})
 	}
-	runs := []run{{text: label}}
-	for p := range note.All("p") {
-		runs = append(r.runs(runs, p, runStyle{}), run{text: " "})
+	isPageNumber := strings.Trim(p.text()[len(label):], "0123456789 \t") == "" && strings.HasPrefix(label, "Page")
+	if !isPageNumber && r.isNew(p.text()) {
+		r.withFloating(p)
 	}
-	r.paragraph(paragraph{runs: runs})
+}
+
+func (r *wordReader) withFloating(p paragraph) {
+	r.paragraph(p)
+	floating := r.floating
+	r.floating = nil
+	for _, e := range floating {
+		if e.Name == "txbxContent" {
+			r.blocks(e)
+		} else {
+			r.shape(e)
+		}
+	}
 }
 
 func (r *wordReader) blocks(parent *archive.Element) {
@@ -82,14 +91,11 @@ func (r *wordReader) blocks(parent *archive.Element) {
 	for _, e := range parent.Children {
 		switch e.Name {
 		case "p":
-			r.paragraph(r.readParagraph(e))
-			boxes := r.boxes
-			r.boxes = nil
-			for _, box := range boxes {
-				r.blocks(box)
-			}
+			r.withFloating(r.readParagraph(e))
 		case "tbl":
 			r.table(e)
+		case "altChunk":
+			r.line(named("Embedded document", ""))
 		case "del", "moveFrom", "Fallback":
 		default:
 			r.blocks(e)
@@ -99,18 +105,18 @@ func (r *wordReader) blocks(parent *archive.Element) {
 
 func (r *wordReader) readParagraph(e *archive.Element) paragraph {
 	own := e.Child("pPr")
-	style := r.styles[own.Child("pStyle").Attr("val")]
-	p := paragraph{runs: r.runs(nil, e, runStyle{}), heading: cmp.Or(outlineLevel(own), style.heading), code: style.code, quote: style.quote}
-	list := cmp.Or(own.Child("numPr"), style.list)
-	item, label := r.numbering.next(list.Child("numId").Attr("val"), list.Child("ilvl").Int("val"))
-	if item != nil {
-		item.level = max(item.level, style.indent)
+	style := r.styles[own.Val("pStyle")]
+	r.font = style.font
+	p := paragraph{
+		runs:    r.runs(nil, e, runStyle{}),
+		heading: cmp.Or(outlineLevel(own), style.heading),
+		code:    style.code,
+		quote:   style.quote,
 	}
-	// The text may refer to a heading or a clause by a number such as 2.1, which no Markdown list can show.
-	if label != "" && (p.heading > 0 || strings.Contains(strings.Trim(label, "."), ".")) {
-		p.runs = slices.Insert(p.runs, 0, run{text: label + " "})
-	} else {
-		p.item = item
+	list := cmp.Or(own.Child("numPr"), style.list)
+	r.numbering.count(&p, list.Val("numId"), list.Child("ilvl").Int("val"))
+	if p.item != nil {
+		p.item.level = max(p.item.level, style.indent)
 	}
 	return p
 }
@@ -118,53 +124,82 @@ func (r *wordReader) readParagraph(e *archive.Element) paragraph {
 // runs appends the text in parent.
 func (r *wordReader) runs(runs []run, parent *archive.Element, style runStyle) []run {
 	for _, e := range parent.Children {
-		text, inner := "", style
 		switch e.Name {
 		case "pPr", "rPr", "del", "moveFrom", "Fallback", "rt":
-		case "t":
-			text = e.Text()
-		case "tab":
-			text = "\t"
-		case "br", "cr":
-			text = "\n"
-		case "noBreakHyphen":
-			text = "-"
-		case "docPr":
-			text = pictureText(e.Attr("descr"))
+		case "r":
+			if !isOn(e.Child("rPr", "vanish")) {
+				inner, font := r.styles.ofRun(e.Child("rPr"))
+				inner.link = cmp.Or(style.link, r.field)
+				outerFont := r.font
+				r.font = cmp.Or(font, outerFont)
+				runs = r.runs(runs, e, inner)
+				r.font = outerFont
+			}
+		case "hyperlink":
+			runs = r.runs(runs, e, runStyle{link: r.part.Links[e.Attr("id")].Target})
 		case "oMath":
 			runs = append(runs, run{formulaOf(e), runStyle{math: true}})
-		case "sym":
-			text = symbolOf(e.Attr("font"), e.Attr("char"))
 		case "footnoteReference", "endnoteReference", "commentReference":
 			id := noteID{strings.TrimSuffix(e.Name, "Reference"), e.Attr("id")}
 			runs = append(runs, run{text: fmt.Sprintf("[%d]", r.numberOf(id))})
-		case "txbxContent":
-			r.boxes = append(r.boxes, e)
-		case "instrText":
-			if command, rest, _ := strings.Cut(e.Text(), `"`); strings.TrimSpace(command) == "HYPERLINK" {
-				r.field, _, _ = strings.Cut(rest, `"`)
-			}
-		case "fldChar":
-			if e.Attr("fldCharType") == "end" {
-				r.field = ""
-			}
-		case "r":
-			if !isOn(e.Child("rPr", "vanish")) {
-				inner = r.styles.ofRun(e.Child("rPr"))
-				inner.link = cmp.Or(style.link, r.field)
-				runs = r.runs(runs, e, inner)
-			}
-		case "hyperlink":
-			inner.link = r.links[e.Attr("id")].Target
-			runs = r.runs(runs, e, inner)
+		case "txbxContent", "chart", "relIds":
+			r.floating = append(r.floating, e)
+		case "object":
+			runs = append(runs, run{text: named("Embedded object", e.First("OLEObject").Attr("ProgID"))})
 		default:
+			r.trackField(e)
+			if text := r.textOf(e); text != "" {
+				runs = append(runs, run{text, style})
+			}
 			runs = r.runs(runs, e, style)
-		}
-		if text != "" {
-			runs = append(runs, run{text, style})
 		}
 	}
 	return runs
+}
+
+// textOf is the text that an element itself stands for.
+func (r *wordReader) textOf(e *archive.Element) string {
+	switch e.Name {
+	case "t":
+		return symbol.Read(r.font, e.Text())
+	case "sym":
+		code, _ := strconv.ParseUint(e.Attr("char"), 16, 16)
+		drawn := symbol.Read(e.Attr("font"), string(rune(code)))
+		if strings.ContainsFunc(drawn, symbol.IsPrivate) {
+			return named("Symbol", e.Attr("font")+" "+e.Attr("char"))
+		}
+		return drawn
+	case "tab", "ptab":
+		return "\t"
+	case "br", "cr":
+		return "\n"
+	case "noBreakHyphen":
+		return "-"
+	case "drawing", "pict":
+		if description := e.First("docPr").Attr("descr"); description != "" || cmp.Or(e.First("pic"), e.First("imagedata")) != nil {
+			return named("Picture", description)
+		}
+	case "checkBox":
+		if isOn(cmp.Or(e.Child("checked"), e.Child("default"))) {
+			return "☒"
+		}
+		return "☐"
+	case "ddList":
+		entries, chosen := slices.Collect(e.All("listEntry")), cmp.Or(e.Child("result"), e.Child("default")).Int("val")
+		if chosen >= 0 && chosen < len(entries) {
+			return entries[chosen].Val()
+		}
+	}
+	return ""
+}
+
+func (r *wordReader) trackField(e *archive.Element) {
+	if command, rest, _ := strings.Cut(e.Text(), `"`); e.Name == "instrText" && strings.TrimSpace(command) == "HYPERLINK" {
+		r.field, _, _ = strings.Cut(rest, `"`)
+	}
+	if e.Attr("fldCharType") == "end" {
+		r.field = ""
+	}
 }
 
 func (r *wordReader) numberOf(id noteID) int {
@@ -209,47 +244,4 @@ func (r *wordReader) table(table *archive.Element) {
 		}
 	}
 	r.tag("</table>")
-}
-
-// formulaOf writes Office's formulas as TeX.
-func formulaOf(e *archive.Element) string {
-	if e == nil {
-		return ""
-	}
-	group := func(mark, name string) string {
-		if part := formulaOf(e.Child(name)); part != "" {
-			return mark + "{" + part + "}"
-		}
-		return ""
-	}
-	sign := func(name, usual string) string { return cmp.Or(e.Child(e.Name+"Pr", name).Attr("val"), usual) }
-	switch e.Name {
-	case "t":
-		return e.Text()
-	case "f":
-		return `\frac` + group("", "num") + group("", "den")
-	case "sSup", "sSub", "sSubSup":
-		return formulaOf(e.Child("e")) + group("_", "sub") + group("^", "sup")
-	case "nary":
-		return sign("chr", "∫") + group("_", "sub") + group("^", "sup") + " " + formulaOf(e.Child("e"))
-	case "rad":
-		return strings.TrimSuffix(`\sqrt[`+formulaOf(e.Child("deg"))+"]", "[]") + group("", "e")
-	}
-	var parts []string
-	for _, child := range e.Children {
-		if !strings.HasSuffix(child.Name, "Pr") {
-			parts = append(parts, formulaOf(child))
-		}
-	}
-	switch e.Name {
-	case "d":
-		return sign("begChr", "(") + strings.Join(parts, sign("sepChr", "|")) + sign("endChr", ")")
-	case "m", "eqArr":
-		if e.Child("mr") != nil || e.Name == "eqArr" { // PowerPoint also has an <m> around each formula
-			return `\begin{matrix}` + strings.Join(parts, ` \\ `) + `\end{matrix}`
-		}
-	case "mr":
-		return strings.Join(parts, " & ")
-	}
-	return strings.Join(parts, "")
 }

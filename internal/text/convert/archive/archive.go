@@ -1,30 +1,36 @@
 // Package archive reads the zip files of XML that Office documents and EPUBs
 // are, within one limit on all that is unpacked from a file.
+//
+// A part that cannot be read comes back empty, and the first such failure is
+// kept in Archive.Err. So a reader walks a document and checks once at the end.
 package archive
 
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"path"
 	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// MaxBytes is how much may be unpacked from one file. Pictures are never unpacked.
-const MaxBytes = 256 << 20
+const (
+	maxBytes     = 256 << 20 // unpacked from one file; pictures are never unpacked
+	maxPartBytes = 64 << 20  // for a part that is held in memory
+)
 
 // ErrTooLarge is the error for a file that unpacks to more than its limit.
 var ErrTooLarge = errors.New("it unpacks to more than the limit of 256 MiB, or of 64 MiB for one part")
 
-// maxTreeBytes limits a part that is held in memory.
-const maxTreeBytes = 64 << 20
-
 // Archive is an open file.
 type Archive struct {
-	parts map[string]*zip.File // by name in lower case
+	Err error // the first failure
+
+	files map[string]*zip.File // by name in lower case
 	spent uint64
 }
 
@@ -34,98 +40,73 @@ func Open(data []byte) (*Archive, error) {
 	if err != nil {
 		return nil, errors.New("it is damaged or cut short")
 	}
-	a := &Archive{parts: make(map[string]*zip.File, len(reader.File))}
-	for _, part := range reader.File {
-		a.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	a := &Archive{files: map[string]*zip.File{}}
+	for _, file := range reader.File {
+		a.files[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
 	}
 	return a, nil
 }
 
 // Has reports whether there is a part of this name.
-func (a *Archive) Has(name string) bool { return a.parts[strings.ToLower(name)] != nil }
+func (a *Archive) Has(name string) bool { return a.files[strings.ToLower(name)] != nil }
 
 // Spend counts bytes against the limit. Readers call it for what they repeat, such as a shared string.
-func (a *Archive) Spend(size uint64) error {
-	a.spent += min(size, MaxBytes+1)
-	if a.spent > MaxBytes {
-		return ErrTooLarge
+func (a *Archive) Spend(size int) {
+	a.spent += min(uint64(size), maxBytes+1)
+	if a.spent > maxBytes {
+		a.Err = cmp.Or(a.Err, ErrTooLarge)
 	}
-	return nil
 }
 
-// Stream opens a part. Its stated size can be trusted, since package zip reads no more than that.
-func (a *Archive) Stream(name string) (io.ReadCloser, error) {
-	part := a.parts[strings.ToLower(name)]
-	if part == nil {
-		return nil, fmt.Errorf("its part %s is missing", name)
+// Size is what a part unpacks to. Package zip reads no more than that.
+func (a *Archive) Size(name string) int {
+	if !a.Has(name) {
+		return 0
 	}
-	if err := a.Spend(part.UncompressedSize64); err != nil {
-		return nil, err
-	}
-	return part.Open()
+	return int(min(a.files[strings.ToLower(name)].UncompressedSize64, maxBytes+1))
 }
 
 // Read returns the bytes of a part.
-func (a *Archive) Read(name string) ([]byte, error) {
-	if part := a.parts[strings.ToLower(name)]; part != nil && part.UncompressedSize64 > maxTreeBytes {
-		return nil, ErrTooLarge
+func (a *Archive) Read(name string) (data []byte) {
+	a.Spend(a.Size(name))
+	a.stream(name, func(from io.Reader) (err error) {
+		if a.Size(name) > maxPartBytes {
+			return ErrTooLarge
+		}
+		data, err = io.ReadAll(from)
+		return err
+	})
+	return data
+}
+
+// stream hands a part to read, unless the archive has failed.
+func (a *Archive) stream(name string, read func(io.Reader) error) {
+	if !a.Has(name) {
+		a.Err = cmp.Or(a.Err, fmt.Errorf("its part %s is missing", name))
 	}
-	stream, err := a.Stream(name)
-	if err != nil {
-		return nil, err
+	if a.Err != nil {
+		return
 	}
-	defer stream.Close()
-	return io.ReadAll(stream)
+	file, err := a.files[strings.ToLower(name)].Open()
+	if err == nil {
+		defer file.Close()
+		err = read(file)
+	}
+	a.check(name, err)
+}
+
+func (a *Archive) check(name string, err error) {
+	if err != nil && a.Err == nil {
+		a.Err = fmt.Errorf("in its part %s: %w", name, err)
+	}
 }
 
 // Resolve is the name of the part that a reference in another part leads to.
 func Resolve(from, reference string) string {
 	reference, _, _ = strings.Cut(reference, "#")
-	if unescaped, err := url.PathUnescape(reference); err == nil {
-		reference = unescaped
-	}
+	reference = plain.Unescaped(reference)
 	if !strings.HasPrefix(reference, "/") {
 		reference = path.Join(path.Dir(from), reference)
 	}
 	return strings.TrimPrefix(reference, "/")
-}
-
-// Relation is a link from one part of an Office file to another, or to a URL.
-type Relation struct {
-	Kind   string // such as "styles" or "hyperlink"
-	Target string
-}
-
-// Relations are a part's links, by id.
-type Relations map[string]Relation
-
-// Of returns the target of a relation of this kind, or "".
-func (r Relations) Of(kind string) string {
-	for _, relation := range r {
-		if relation.Kind == kind {
-			return relation.Target
-		}
-	}
-	return ""
-}
-
-// Relations reads the links of a part. Those of the file itself belong to the part "".
-func (a *Archive) Relations(name string) (Relations, error) {
-	folder, file := path.Split(name)
-	root, err := a.OptionalTree(folder + "_rels/" + file + ".rels")
-	relations := Relations{}
-	for link := range root.All("Relationship") {
-		target := link.Attr("Target")
-		if link.Attr("TargetMode") != "External" {
-			target = Resolve(name, target)
-		}
-		relations[link.Attr("Id")] = Relation{path.Base(link.Attr("Type")), target}
-	}
-	return relations, err
-}
-
-// Main is the name of an Office file's main part, or "".
-func (a *Archive) Main() string {
-	relations, _ := a.Relations("") // a file without them has no main part
-	return relations.Of("officeDocument")
 }

@@ -4,41 +4,29 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
-	"github.com/devinify/devinify/internal/text/convert/archive"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// numberFormat is the part of a cell's format that changes what its number means.
-type numberFormat struct {
+// Format is the part of a number format that says what a number means. It never rounds or groups digits.
+type Format struct {
 	date, clock, elapsed, percent bool
-	digits                        int // to fill with leading zeros
-}
-
-// formatsOf returns the format of each cell style.
-func formatsOf(styles *archive.Element) []numberFormat {
-	custom := map[int]string{}
-	for format := range styles.Child("numFmts").All("numFmt") {
-		custom[format.Int("numFmtId")] = format.Attr("formatCode")
-	}
-	var formats []numberFormat
-	for style := range styles.Child("cellXfs").All("xf") {
-		id := style.Int("numFmtId")
-		code, found := custom[id]
-		if !found {
-			code = builtInFormat(id)
-		}
-		formats = append(formats, parseFormat(code))
-	}
-	return formats
+	digits                        int    // to fill with leading zeros
+	before, after                 string // a currency or a unit
+	negative                      *Format
 }
 
 // builtInFormat stands for the formats of ECMA-376, part 1, 18.8.30, as far as their kind goes.
 func builtInFormat(id int) string {
 	switch {
+	case id >= 5 && id <= 8, id == 42, id == 44:
+		return "$0"
 	case id == 9, id == 10:
 		return "0%"
 	case id == 46:
@@ -51,19 +39,72 @@ func builtInFormat(id int) string {
 	return ""
 }
 
-// formatLiterals are the quoted text, colours and locales in a format.
-var formatLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm`) })
+// formatToken matches one step of a format. Its groups hold text to print: quoted, escaped, or a currency.
+var formatToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|general|am/pm|.`)
+})
 
-func parseFormat(code string) numberFormat {
-	code, _, _ = strings.Cut(strings.ToLower(code), ";")
-	if code != "" && strings.Trim(code, "0") == "" {
-		return numberFormat{digits: len(code)}
+// ParseFormat reads a format's code, such as `#,##0.00 "kg"`. After a semicolon comes that for negative numbers.
+func ParseFormat(code string) Format {
+	const maxLength = 255 // Excel's own limit
+	return parseSection(formatToken().FindAllStringSubmatch(code, maxLength))
+}
+
+func parseSection(tokens [][]string) (f Format) {
+	var digits string // the placeholders, with a space for any text between them
+	var hasMonth, choosesUnit bool
+	if end := slices.IndexFunc(tokens, func(at []string) bool { return at[0] == ";" }); end >= 0 {
+		tokens, f.negative = tokens[:end], new(parseSection(tokens[end+1:]))
 	}
-	elapsed := strings.Contains(code, "[h") || strings.Contains(code, "[m]") || strings.Contains(code, "[mm]")
-	code = formatLiterals().ReplaceAllString(code, "")
-	clock := strings.ContainsAny(code, "hs")
-	date := strings.ContainsAny(code, "yd") || strings.Contains(code, "m") && !clock
-	return numberFormat{date: date, clock: clock, elapsed: elapsed, percent: strings.Contains(code, "%")}
+	for _, at := range tokens {
+		token, text := strings.ToLower(at[0]), at[1]+at[2]+at[3]
+		switch {
+		case strings.Contains("0#?.,", token), token == "general":
+			if f.after != "" {
+				digits += " "
+			}
+			digits += token
+		case token == "%":
+			f.percent = true
+		case token == "h", token == "s":
+			f.clock = true
+		case token == "y", token == "d":
+			f.date = true
+		case token == "m":
+			hasMonth = true
+		case strings.HasPrefix(token, "[") && strings.Trim(token, "[hms]") == "":
+			f.elapsed = true
+		case plain.ContainsAny(token, "[<", "[>", "[="):
+			choosesUnit = true
+		case len([]rune(token)) == 1 && token != "@":
+			text = at[0]
+		}
+		if digits == "" {
+			f.before += text
+		} else {
+			f.after += text
+		}
+	}
+	// Other words would be wrong beside the whole number: "1.2 M", "Yes", or the pieces of a phone number.
+	if choosesUnit || digits == "" || strings.HasSuffix(digits, ",") || strings.Contains(digits, " ") {
+		f.before, f.after, f.negative = strings.Map(currencyOnly, f.before+f.after), "", nil
+	}
+	if strings.Trim(digits, "0 ") == "" {
+		f.digits = strings.Count(digits, "0")
+	}
+	f.before, f.after = strings.TrimLeft(strings.TrimRight(f.before, "(+-"), " (+-"), strings.TrimRight(f.after, " -")
+	if !strings.Contains(f.after, "(") {
+		f.after = strings.TrimRight(strings.Replace(f.after, ")", "", 1), " ")
+	}
+	f.date = f.date || hasMonth && !f.clock && !f.elapsed // beside hours or seconds, m is minutes
+	return f
+}
+
+func currencyOnly(r rune) rune {
+	if unicode.Is(unicode.Sc, r) {
+		return r
+	}
+	return -1
 }
 
 const (
@@ -71,23 +112,30 @@ const (
 	lastDay      = 2958465 // 9999-12-31
 )
 
-func (f numberFormat) apply(stored string, from1904 bool) Cell {
+// Apply writes a stored number in this format. Anything else comes back as it is.
+func (f Format) Apply(stored string) string {
 	number, err := strconv.ParseFloat(stored, 64)
-	if err != nil {
-		return Cell{Text: stored}
-	}
-	isTime := (f.date || f.clock || f.elapsed) && number >= 0 && number <= lastDay
 	switch {
-	case isTime:
-		return Cell{Text: f.timeOf(number, from1904)}
+	case err != nil:
+		return stored
+	case f.date || f.clock || f.elapsed:
+		if number < 0 || number > lastDay {
+			return decimal(number)
+		}
+		return f.timeOf(number)
+	case number < 0:
+		if f.negative != nil && f.negative.before+f.negative.after != "" {
+			f.before, f.after = f.negative.before, f.negative.after
+		}
+		return "-" + f.Apply(strings.TrimPrefix(stored, "-"))
 	case f.percent:
-		return Cell{Text: decimal(number*100) + "%"}
-	case f.digits > len(stored) && number >= 0 && number == math.Trunc(number):
-		return Cell{Text: fmt.Sprintf("%0*.0f", f.digits, number)}
-	case strings.Trim(stored, "-0123456789") == "":
-		return Cell{Text: stored, IsNumber: true}
+		stored = decimal(number*100) + "%"
+	case strings.Trim(stored, "0123456789") == "":
+		stored = strings.Repeat("0", max(0, f.digits-len(stored))) + stored
+	default:
+		stored = decimal(number)
 	}
-	return Cell{Text: decimal(number), IsNumber: true}
+	return f.before + stored + f.after
 }
 
 // decimal writes the 15 digits that Excel shows, so that 0.1+0.2 is 0.3.
@@ -100,15 +148,13 @@ func decimal(number float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func (f numberFormat) timeOf(days float64, from1904 bool) string {
+func (f Format) timeOf(days float64) string {
 	seconds := int64(math.Round(days * secondsInDay))
 	if f.elapsed || !f.date && days < 1 {
 		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	}
 	start := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	if from1904 {
-		start = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	} else if days < 60 {
+	if days < 60 {
 		start = start.AddDate(0, 0, 1) // Excel counts a 29 February 1900
 	}
 	moment := time.Unix(start.Unix()+seconds, 0).UTC()

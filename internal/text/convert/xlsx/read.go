@@ -1,23 +1,24 @@
-// Package xlsx reads Excel workbooks. It stands in for excelize, which adds
-// about 2 ms to the start of every program that links it.
+// Package xlsx reads and writes Excel workbooks. It stands in for excelize,
+// which adds about 2 ms to the start of every program that links it.
 //
 // A cell gives the value that Excel stored, so formulas are not computed.
-// Dates and times are written as ISO 8601, percentages keep their sign, and a
-// format of zeros keeps its leading zeros. Other formats are not applied.
+// Dates and times are written as ISO 8601. Other numbers keep all their digits,
+// and what their format says of them: a percent sign, a currency, a unit or
+// leading zeros. A cell that was read can be written again as what it was.
 package xlsx
 
 import (
-	"encoding/xml"
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/devinify/devinify/internal/text/convert/archive"
+	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
 const maxColumns = 16384 // Excel's own limit
@@ -26,13 +27,13 @@ const maxColumns = 16384 // Excel's own limit
 type Workbook struct {
 	Sheets []Sheet
 
-	archive  *archive.Archive
+	files    *archive.Archive
 	strings  []string
-	formats  []numberFormat // by style
+	styles   map[int]*style
 	from1904 bool
 }
 
-// Sheet is a worksheet.
+// Sheet is a worksheet, or a chart on a tab of its own.
 type Sheet struct {
 	Name   string
 	Hidden bool
@@ -40,8 +41,10 @@ type Sheet struct {
 }
 
 // Row is a row with something in it. Its cells start at column A, and end with the last that is not empty.
+// A cell that is merged down several rows is in each of them.
 type Row struct {
 	Number int // from 1
+	Hidden bool
 	Cells  []Cell
 }
 
@@ -49,6 +52,24 @@ type Row struct {
 type Cell struct {
 	Text     string
 	IsNumber bool // Text is a plain number
+
+	stored string // the number behind Text, in a cell that was read
+	style  *style // of that number
+}
+
+// IsTyped reports whether a cell was read as a number in any format, such as a date, or as a truth value.
+func (c Cell) IsTyped() bool { return c.stored != "" }
+
+type style struct {
+	Format
+	numberFormat
+	font string
+}
+
+// numberFormat is a format as the file has it.
+type numberFormat struct {
+	id   int
+	code string // empty for a built-in one, which follows the reader's locale
 }
 
 // Open reads a workbook's list of sheets, its strings and its formats.
@@ -57,147 +78,188 @@ func Open(data []byte) (*Workbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	main := files.Main()
-	if !strings.HasSuffix(main, ".xml") {
+	return From(files)
+}
+
+// From is Open for a file that is open already.
+func From(files *archive.Archive) (*Workbook, error) {
+	name := files.Main()
+	if !strings.HasSuffix(name, ".xml") {
 		return nil, errors.New("it is not an .xlsx workbook")
 	}
-	root, err := files.Tree(main)
-	if err != nil {
-		return nil, err
-	}
-	relations, err := files.Relations(main)
-	if err != nil {
-		return nil, err
-	}
-	from1904, _ := strconv.ParseBool(root.Child("workbookPr").Attr("date1904"))
-	book := &Workbook{archive: files, from1904: from1904}
-	for sheet := range root.All("sheet") {
-		if relation := relations[sheet.Attr("id")]; relation.Kind == "worksheet" {
+	main := files.Part(name)
+	book := &Workbook{files: files, from1904: main.Child("workbookPr").Bool("date1904")}
+	for sheet := range main.All("sheet") {
+		if link := main.Links[sheet.Attr("id")]; link.Kind == "worksheet" || link.Kind == "chartsheet" {
 			hidden := strings.HasSuffix(strings.ToLower(sheet.Attr("state")), "hidden")
-			book.Sheets = append(book.Sheets, Sheet{sheet.Attr("name"), hidden, relation.Target})
+			book.Sheets = append(book.Sheets, Sheet{sheet.Attr("name"), hidden, link.Target})
+			files.Spend(files.Size(link.Target))
 		}
 	}
 	if len(book.Sheets) == 0 {
-		return nil, errors.New("it has no worksheets")
+		return nil, cmp.Or(files.Err, errors.New("it has no worksheets"))
 	}
-	if part := relations.Of("sharedStrings"); files.Has(part) {
-		for item, err := range book.elements(part, "si") {
-			if err != nil {
-				return nil, err
-			}
-			book.strings = append(book.strings, textOf(item))
+	if part := main.Target("sharedStrings"); files.Has(part) {
+		files.Spend(files.Size(part))
+		for item := range files.Elements(part, "si") {
+			book.strings = append(book.strings, TextOf(item))
 		}
 	}
-	styles, err := files.OptionalTree(relations.Of("styles"))
-	book.formats = formatsOf(styles)
-	return book, err
+	book.styles = stylesOf(main.Related("styles"))
+	return book, files.Err
 }
 
-// elements streams the elements of one name from a part.
-func (b *Workbook) elements(part, name string) iter.Seq2[*archive.Element, error] {
-	return func(yield func(*archive.Element, error) bool) {
-		stream, err := b.archive.Stream(part)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer stream.Close()
-		for decoder := archive.NewDecoder(stream); ; {
-			token, err := decoder.RawToken()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			var element *archive.Element
-			if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
-				element, err = archive.ReadElement(decoder, start)
-			}
-			if err != nil {
-				yield(nil, fmt.Errorf("its part %s is damaged: %w", part, err))
-				return
-			}
-			if element != nil && !yield(element, nil) {
-				return
-			}
-		}
+func stylesOf(part archive.Part) map[int]*style {
+	codes := map[int]string{}
+	for format := range part.Child("numFmts").All("numFmt") {
+		codes[format.Int("numFmtId")] = format.Attr("formatCode")
 	}
+	fonts := map[int]string{}
+	for font := range part.Child("fonts").All("font") {
+		fonts[len(fonts)] = font.Val("name")
+	}
+	styles := map[int]*style{}
+	for e := range part.Child("cellXfs").All("xf") {
+		id := e.Int("numFmtId")
+		format := ParseFormat(cmp.Or(codes[id], builtInFormat(id)))
+		styles[len(styles)] = &style{format, numberFormat{id, codes[id]}, fonts[e.Int("fontId")]}
+	}
+	return styles
 }
 
-// Rows yields the rows of a sheet that have something in them. An error ends it.
+// Frame is all of a sheet but its rows: the columns' settings, merged cells, and links to comments and drawings.
+func (b *Workbook) Frame(sheet Sheet) archive.Part { return b.files.Skim(sheet.part, "sheetData") }
+
+// merge is the first column of a merged range.
+type merge struct {
+	column, lastRow int
+	cell            Cell
+}
+
+// Rows yields the rows of a sheet that have something of their own in them. An error ends it.
 func (b *Workbook) Rows(sheet Sheet) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
+		starting := map[int][]merge{} // by first row
+		for merged := range b.Frame(sheet).All("mergeCell") {
+			from, to, _ := strings.Cut(merged.Attr("ref"), ":")
+			column, firstRow := position(from)
+			_, lastRow := position(to)
+			starting[firstRow] = append(starting[firstRow], merge{column: column, lastRow: lastRow})
+		}
+		var open []merge
 		number := 0
-		for element, err := range b.elements(sheet.part, "row") {
+		for element := range b.files.Elements(sheet.part, "row") {
 			number = max(element.Int("r"), number+1)
-			row := Row{Number: number}
-			if err == nil {
-				row.Cells, err = b.cells(element)
+			cells := b.cells(element)
+			if len(cells) == 0 {
+				continue
 			}
-			if err != nil {
-				yield(Row{}, err)
+			open = slices.DeleteFunc(open, func(m merge) bool { return m.lastRow < number })
+			for _, m := range open {
+				cells = b.put(cells, m.column, m.cell)
+			}
+			for _, m := range starting[number] {
+				if m.column >= 1 && m.column <= len(cells) {
+					open = append(open, merge{m.column, m.lastRow, cells[m.column-1]})
+				}
+			}
+			if b.files.Err == nil && !yield(Row{number, element.Bool("hidden"), cells}, nil) {
 				return
 			}
-			if len(row.Cells) > 0 && !yield(row, nil) {
-				return
-			}
+		}
+		if b.files.Err != nil {
+			yield(Row{}, b.files.Err)
 		}
 	}
 }
 
-func (b *Workbook) cells(row *archive.Element) ([]Cell, error) {
-	var cells []Cell
-	column, size := 0, 0
+func (b *Workbook) cells(row *archive.Element) (cells []Cell) {
+	column := 0
 	for element := range row.All("c") {
-		column = max(columnOf(element.Attr("r")), column+1)
-		if cell := b.cell(element); cell.Text != "" {
-			cells = append(cells, make([]Cell, column-len(cells))...)
-			cells[column-1] = cell
-			size += len(cell.Text)
-		}
+		named, _ := position(element.Attr("r"))
+		column = max(named, column+1)
+		cells = b.put(cells, column, b.cell(element))
+	}
+	return cells
+}
+
+// put sets the cell of a column, unless it is empty.
+func (b *Workbook) put(cells []Cell, column int, cell Cell) []Cell {
+	if cell.Text == "" {
+		b.files.Spend(1)
+		return cells
 	}
 	// Empty cells and shared strings take more room than the file gave them.
-	return cells, b.archive.Spend(uint64(size + 3*len(cells)))
+	missing := max(0, column-len(cells))
+	b.files.Spend(len(cell.Text) + 6*missing)
+	cells = append(cells, make([]Cell, missing)...)
+	cells[column-1] = cell
+	return cells
 }
 
-// columnOf reads a reference such as AB12. Column A is 1.
-func columnOf(reference string) (column int) {
-	for _, letter := range strings.TrimRight(reference, "0123456789") {
+// position reads a reference such as AB12. Column A is 1.
+func position(reference string) (column, row int) {
+	letters := strings.TrimRight(reference, "0123456789")
+	for _, letter := range letters {
 		column = min(column*26+int(letter&0x1f), maxColumns)
 	}
-	return column
+	if len(letters) < len(reference) {
+		row, _ = strconv.Atoi(reference[len(letters):])
+	}
+	return column, row
 }
 
 func (b *Workbook) cell(element *archive.Element) Cell {
-	value := element.Child("v").Text()
+	text, own := element.Child("v").Text(), cmp.Or(b.styles[element.Int("s")], plainStyle)
 	switch kind := element.Attr("t"); {
 	case kind == "inlineStr":
-		return Cell{Text: textOf(element.Child("is"))}
-	case value == "" && kind != "str" && element.Child("f").Text() != "":
+		text = TextOf(element.Child("is"))
+	case text == "" && kind != "str" && element.Child("f").Text() != "":
 		// Libraries write formulas without computing them.
 		return Cell{Text: "=" + element.Child("f").Text()}
+	case text == "":
 	case kind == "s":
-		index, err := strconv.Atoi(value)
+		index, err := strconv.Atoi(text)
 		if err != nil || index < 0 || index >= len(b.strings) {
 			return Cell{}
 		}
-		return Cell{Text: b.strings[index]}
-	case kind == "b" && value != "":
-		return Cell{Text: strings.ToUpper(strconv.FormatBool(value == "1" || value == "true"))}
+		text = b.strings[index]
+	case kind == "b" && (text == "1" || text == "true"):
+		return Cell{Text: "TRUE", stored: "1"}
+	case kind == "b":
+		return Cell{Text: "FALSE", stored: "0"}
 	case kind == "n" || kind == "":
-		var format numberFormat
-		if style := element.Int("s"); style >= 0 && style < len(b.formats) {
-			format = b.formats[style]
-		}
-		return format.apply(value, b.from1904)
+		return b.number(text, own)
+	default:
+		text = unescape(text)
 	}
-	return Cell{Text: unescape(value)}
+	return Cell{Text: symbol.Read(own.font, text)}
 }
 
-// textOf joins the runs of a string, without its phonetic guide.
-func textOf(item *archive.Element) string {
+var plainStyle = &style{}
+
+func (b *Workbook) number(stored string, own *style) Cell {
+	number, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return Cell{Text: stored}
+	}
+	if b.from1904 && own.date {
+		const daysFrom1900 = 1462
+		stored = decimal(number + daysFrom1900)
+	}
+	text := own.Apply(stored)
+	return Cell{Text: text, IsNumber: text == stored || text == decimal(number), stored: stored, style: own}
+}
+
+// TextOf joins the runs of a string, without its phonetic guide.
+func TextOf(item *archive.Element) string {
 	var text strings.Builder
 	text.WriteString(item.Child("t").Text())
 	for run := range item.All("r") {
-		text.WriteString(run.Child("t").Text())
+		if run.Val("rPr", "vertAlign") == "superscript" {
+			text.WriteByte('^') // or 10³ would read as 103
+		}
+		text.WriteString(symbol.Read(run.Val("rPr", "rFont"), run.Child("t").Text()))
 	}
 	return unescape(text.String())
 }

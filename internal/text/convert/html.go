@@ -56,6 +56,13 @@ func (p paragraph) isCode() bool {
 	return strings.TrimSpace(p.text()) != ""
 }
 
+// tick puts a list's bullet before the text, if it is a box or a tick and so says something.
+func (p *paragraph) tick(bullet string) {
+	if strings.ContainsAny(bullet, "☐☑☒□❏❑❒✓✔✅✗✘❌") {
+		p.runs = append([]run{{text: bullet + " "}}, p.runs...)
+	}
+}
+
 func isFixedWidthFont(name string) bool {
 	name = strings.TrimPrefix(strings.ToLower(name), "monotype")
 	return plain.ContainsAny(name, "mono", "courier", "consol", "menlo", "monaco", " code", "typewriter")
@@ -145,6 +152,9 @@ func (w *htmlWriter) closeBlocks() {
 	}
 }
 
+// line writes a paragraph of plain text.
+func (w *htmlWriter) line(text string) { w.paragraph(paragraph{runs: []run{{text: text}}}) }
+
 // tag ends any open list or code block, and writes markup.
 func (w *htmlWriter) tag(format string, args ...any) {
 	w.closeBlocks()
@@ -158,6 +168,11 @@ func (w *htmlWriter) cell(row, columns, rows int) {
 		name = "th"
 	}
 	w.tag(`<%s colspan="%d" rowspan="%d">`, name, max(columns, 1), max(rows, 1))
+}
+
+func (w *htmlWriter) textCell(row int, text string) {
+	w.cell(row, 1, 1)
+	w.WriteString(html.EscapeString(text))
 }
 
 // runsHTML joins neighbouring runs of one style, since editors split words between runs.
@@ -190,10 +205,7 @@ func runsHTML(runs []run) string {
 	return all.String()
 }
 
-// pictureText stands in for a picture that has a description.
-func pictureText(description string) string {
-	if description == "" {
-		return ""
-	}
-	return "[Picture: " + plain.OneLine(description) + "]"
+// named stands in for something that is not text, as in "[Picture: A map]".
+func named(kind, description string) string {
+	return "[" + strings.TrimSuffix(kind+": "+plain.OneLine(description), ": ") + "]"
 }

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -22,46 +21,27 @@ type Element struct {
 	attrs    []xml.Attr
 }
 
-// Tree parses a part.
-func (a *Archive) Tree(name string) (*Element, error) {
-	data, err := a.Read(name)
-	if err != nil {
-		return nil, err
-	}
-	decoder := NewDecoder(bytes.NewReader(data))
-	for {
-		token, err := decoder.RawToken()
-		start, found := token.(xml.StartElement)
-		var root *Element
-		if found {
-			root, err = ReadElement(decoder, start)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("its part %s is damaged: %w", name, err)
-		}
-		if found {
-			return root, nil
-		}
-	}
-}
-
-// OptionalTree is Tree, but a missing part is nil.
-func (a *Archive) OptionalTree(name string) (*Element, error) {
-	if !a.Has(name) {
-		return nil, nil
-	}
-	return a.Tree(name)
-}
-
-// NewDecoder returns a decoder for a part, to be read with RawToken.
-func NewDecoder(part io.Reader) *xml.Decoder {
+func newDecoder(part io.Reader) *xml.Decoder {
 	decoder := xml.NewDecoder(part)
 	decoder.Strict, decoder.CharsetReader = false, charset.NewReaderLabel
 	return decoder
 }
 
-// ReadElement reads the rest of the element that start opens.
-func ReadElement(decoder *xml.Decoder, start xml.StartElement) (*Element, error) {
+// nextElement reads the next element of a name, or of any name if that is empty. If there is none, the error is io.EOF.
+func nextElement(decoder *xml.Decoder, name string) (*Element, error) {
+	for {
+		token, err := decoder.RawToken()
+		if err != nil {
+			return nil, err
+		}
+		if start, ok := token.(xml.StartElement); ok && (name == "" || start.Name.Local == name) {
+			return readElement(decoder, start)
+		}
+	}
+}
+
+// readElement reads the rest of the element that start opens.
+func readElement(decoder *xml.Decoder, start xml.StartElement) (*Element, error) {
 	root := &Element{Name: start.Name.Local, attrs: start.Attr}
 	for open := []*Element{root}; len(open) > 0; {
 		token, err := decoder.RawToken()
@@ -117,6 +97,12 @@ func (e *Element) Int(name string) int {
 	number, _ := strconv.Atoi(e.Attr(name))
 	return number
 }
+
+// Bool reads an attribute that is a switch.
+func (e *Element) Bool(name string) bool { return e.Attr(name) == "1" || e.Attr(name) == "true" }
+
+// Val is the val attribute of the child at a path of names, which is how Office stores most properties.
+func (e *Element) Val(names ...string) string { return e.Child(names...).Attr("val") }
 
 // Child follows a path of names, taking the first child of each name.
 func (e *Element) Child(names ...string) *Element {

@@ -1,0 +1,54 @@
+// Package symbol reads text in fonts that draw something else than the character that is stored.
+// In the font Symbol, the "m" of "5 mg" is a μ.
+package symbol
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// The font Symbol from code 0x21 to 0x7E, and from 0xA0 to 0xE5. The pieces of tall brackets follow.
+const (
+	symbolLow  = "!∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
+	symbolHigh = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"
+)
+
+// pictureFonts pair the codes that people insert most with what is drawn for them.
+var pictureFonts = map[string]struct{ codes, symbols string }{
+	"wingdings":   {"JKLlnopqr\xa7\xa8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺😐☹●■☐☐☐☐▪☐←→→✗✓☒☑"},
+	"wingdings 2": {"OPQRST\xa3", "✗✓☒☑☒☒☐"},
+	"wingdings 3": {},
+	"webdings":    {"ar", "✓✗"},
+}
+
+// Read returns what a font draws for text. A symbol that it does not know is named, as in "[Wingdings 0x4D]".
+func Read(font, text string) string {
+	name := strings.ToLower(font)
+	pictures, isPictures := pictureFonts[name]
+	if !isPictures && name != "symbol" && name != "symbolmt" {
+		return text
+	}
+	var drawn strings.Builder
+	for _, r := range text {
+		if IsPrivate(r) {
+			r &= 0xff
+		}
+		switch known := strings.IndexByte(pictures.codes, byte(r)); {
+		case r <= ' ' || r > 0xff: // another font draws these
+			drawn.WriteRune(r)
+		case known >= 0:
+			drawn.WriteRune([]rune(pictures.symbols)[known])
+		case !isPictures && r < 0x7f:
+			drawn.WriteRune([]rune(symbolLow)[r-0x21])
+		case !isPictures && r >= 0xa0 && int(r-0xa0) < utf8.RuneCountInString(symbolHigh):
+			drawn.WriteRune([]rune(symbolHigh)[r-0xa0])
+		default:
+			fmt.Fprintf(&drawn, "[%s 0x%X]", font, r)
+		}
+	}
+	return drawn.String()
+}
+
+// IsPrivate reports whether r is in the private range where Office keeps the codes of such fonts.
+func IsPrivate(r rune) bool { return r >= 0xf020 && r <= 0xf0ff }
