@@ -3,7 +3,8 @@
 //
 // Whatever goes wrong in a tool goes back to the model as a result. Each step
 // is saved before the next, so a killed run can be resumed. Files are reached
-// only through package tool, and commands only through the guard and sandbox.
+// only through package tool, and commands only through the gate and the sandbox.
+// A task ends well only if the model stops with its plan done and proved.
 package agent
 
 import (
@@ -19,6 +20,7 @@ import (
 
 	"github.com/devinify/devinify/internal/app/tool"
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/model/llm"
@@ -27,7 +29,12 @@ import (
 // DefaultMaxIterations is how many turns the model gets for one task.
 const DefaultMaxIterations = 30
 
-const cutOff = "Your last reply was cut off by the token limit, and none of it was used. Do less in one reply: write a long file in parts."
+const (
+	cutOff = "Your last reply was cut off by the token limit, and none of it was used. " +
+		"Do less in one reply: write a long file in parts."
+	interrupted = "Error: the run was interrupted before this call's result was saved. " +
+		"It may have done all, part or none of its work: check before you repeat it."
+)
 
 // Options are the flags of `devinify agent`.
 type Options struct {
@@ -59,7 +66,12 @@ type Agent struct {
 	shell      *shell
 	tools      []tool.Tool
 	transcript *transcript
-	task       string
+
+	// Of the task under way.
+	task     string
+	system   string // the system prompt; empty when a new one is due
+	reminded bool   // the plan has sent the model back
+	failures failures
 
 	given   []string // the IDs of the lessons that the model has had since the history was last summarised
 	told    planner.Reminders
@@ -105,101 +117,123 @@ func (a *Agent) Close() (running []string) {
 // Unfinished reports whether the conversation stopped before the model's last word.
 func (a *Agent) Unfinished() bool {
 	history := a.transcript.messages
-	return len(history) > 0 && (history[len(history)-1].Role != llm.RoleAssistant || len(a.transcript.unanswered()) > 0)
+	if len(history) == 0 {
+		return false
+	}
+	last := history[len(history)-1]
+	return last.Role != llm.RoleAssistant || len(last.ToolCalls) > 0
 }
 
-// Run works on a task until the model stops calling tools, and returns its last
-// words. With no task, it goes on where the conversation stopped.
+// Run works on a task until the model stops calling tools, and returns its last words.
+// They come with an error if the plan is not done. With no task, it goes on where the conversation stopped.
 func (a *Agent) Run(ctx context.Context, task string) (string, error) {
-	if err := a.closeInterrupted(); err != nil {
+	if err := a.begin(ctx, task); err != nil {
 		return "", err
 	}
-	a.task = task
-	if task != "" {
-		if err := a.transcript.add(llm.User(task)); err != nil {
-			return "", err
-		}
-	}
-	if !a.Unfinished() {
-		return "", errors.New("the last task is finished. To go on in that conversation, give --resume a new TASK")
-	}
-	request := llm.Request{Steady: true, Conversation: true, OnText: a.ui.Stream}
-	var err error
-	if request.Tools, err = declare(a.tools); err != nil {
-		return "", err
-	}
-
-	if view, err := a.store().Read(ctx); err == nil {
-		a.changes = view.Changes()
-	}
-	continued := false
 	for range a.maxIterations {
-		a.shell.show()
-		reply, err := a.ask(ctx, &request)
-		if llm.KindOf(err) == llm.Cut && !errors.Is(err, errNoSummary) {
-			// Asked the same again, a model at temperature 0 would be cut off at the same place.
-			a.ui.Note("The model's reply was cut off by its token limit.")
-			if err := a.transcript.add(llm.User(cutOff)); err != nil {
-				return "", err
-			}
-			continue
+		answer, finished, err := a.turn(ctx)
+		if kind := llm.KindOf(err); kind == llm.BadKey || kind == llm.QuotaSpent || kind == llm.RateLimited {
+			return "", fault.Refused("%w", err)
 		}
 		if err != nil {
 			return "", err
 		}
-		if err := a.transcript.add(reply); err != nil {
-			return "", err
-		}
-		if a.ui.Stream != nil && reply.Text != "" {
-			a.ui.Stream("\n")
-		}
-		if len(reply.ToolCalls) == 0 {
-			if reminder := a.reminder(ctx, continued); reminder != "" {
-				continued = true
-				a.ui.Note(reminder)
-				if err := a.transcript.add(llm.User(reminder)); err != nil {
-					return "", err
-				}
-				continue
-			}
-			if strings.TrimSpace(reply.Text) == "" {
-				a.ui.Note("The model stopped without a word.")
-			}
-			return reply.Text, nil
-		}
-		if a.ui.Stream == nil && reply.Text != "" {
-			a.ui.Note(reply.Text)
-		}
-		if err := a.runCalls(ctx, reply.ToolCalls); err != nil {
-			return "", err
+		if finished {
+			return answer, a.undone(ctx)
 		}
 	}
-	return "", fmt.Errorf("the task is unfinished after %d iterations. Go on with `devinify agent --resume`, or raise --max-iterations", a.maxIterations)
+	return "", fmt.Errorf("the task is unfinished after %d iterations. "+
+		"Go on with `devinify agent --resume`, or raise --max-iterations", a.maxIterations)
 }
 
-// ask gets the model's next turn, first making room if the history is too long.
-func (a *Agent) ask(ctx context.Context, request *llm.Request) (llm.Message, error) {
-	const mostShrinks = 3
-	for shrinks := 0; ; shrinks++ {
-		if history := a.transcript.messages; len(history) > 1 && tokens(history...) > a.historyTokens {
-			if err := a.summarise(ctx); err != nil {
-				return llm.Message{}, err
-			}
-			request.System, a.given = "", nil
+func (a *Agent) begin(ctx context.Context, task string) error {
+	a.task, a.system, a.reminded, a.failures = task, "", false, failures{}
+	if view, err := a.store().Read(ctx); err == nil {
+		a.changes = view.Changes()
+	}
+	// These are not run again: only the model can judge whether one that was half done should be.
+	for _, call := range a.transcript.unanswered() {
+		if err := a.transcript.add(llm.ToolResult(call.ID, interrupted)); err != nil {
+			return err
 		}
-		// The prompt stays the same between summaries, so that providers can cache it.
-		if request.System == "" {
-			var err error
-			if request.System, err = a.systemPrompt(ctx); err != nil {
-				return llm.Message{}, err
-			}
+	}
+	if task != "" {
+		return a.transcript.add(llm.User(task))
+	}
+	if !a.Unfinished() {
+		return errors.New("the last task is finished. To go on in that conversation, give --resume a new TASK")
+	}
+	return nil
+}
+
+// turn asks the model once, and acts on its reply.
+func (a *Agent) turn(ctx context.Context) (answer string, finished bool, err error) {
+	a.shell.show()
+	if err := a.prepare(ctx); err != nil {
+		return "", false, err
+	}
+	history := a.transcript.messages
+	reply, err := a.model.Ask(ctx, llm.Request{
+		System: a.system, Messages: history, Tools: declare(a.tools),
+		Steady: true, Conversation: true, OnText: a.ui.Stream,
+	})
+	switch kind := llm.KindOf(err); {
+	case kind == llm.TooLong && len(history) > 1:
+		// This model's context is smaller than we assumed, so the next turn begins with a summary.
+		a.historyTokens = tokens(history...) * 2 / 3
+		return "", false, nil
+	case kind == llm.Cut:
+		// Asked the same again, a model at temperature 0 would be cut off at the same place.
+		return "", false, a.tell(cutOff)
+	case err == nil:
+		err = a.transcript.add(reply.Message)
+	}
+	if err != nil {
+		return "", false, err
+	}
+	a.showWords(reply.Message)
+	if len(reply.ToolCalls) > 0 {
+		return "", false, a.runCalls(ctx, reply.ToolCalls)
+	}
+	if reminder := a.reminder(ctx, a.reminded); reminder != "" {
+		a.reminded = true
+		return "", false, a.tell(reminder)
+	}
+	return reply.Text, true, nil
+}
+
+// prepare makes room in a history that is too long, and writes the system prompt if a new one is due.
+// It stays the same between summaries, so that providers can cache it.
+func (a *Agent) prepare(ctx context.Context) (err error) {
+	if history := a.transcript.messages; len(history) > 1 && tokens(history...) > a.historyTokens {
+		if err := a.summarise(ctx); err != nil {
+			return fmt.Errorf("cannot summarise the history: %w", err)
 		}
-		request.Messages = a.transcript.messages
-		reply, err := a.model.Ask(ctx, *request)
-		if llm.KindOf(err) != llm.TooLong || shrinks == mostShrinks || len(request.Messages) == 1 {
-			return reply.Message, err
-		}
-		// This model's context is smaller than we assumed.
-		a.historyTokens = tokens(request.Messages...) * 2 / 3
+		a.system, a.given = "", nil
+	}
+	if a.system == "" {
+		// Claude refuses its own thinking once anything before it has changed.
+		a.transcript.messages = llm.WithoutThinking(a.transcript.messages)
+		a.system, err = a.systemPrompt(ctx)
+	}
+	return err
+}
+
+// tell says something to the model in the user's place, and lets the user see it.
+func (a *Agent) tell(text string) error {
+	a.ui.Note(text)
+	return a.transcript.add(llm.User(text))
+}
+
+// showWords finishes showing a reply. Unless it was streamed, the final answer is left to the caller.
+func (a *Agent) showWords(reply llm.Message) {
+	switch {
+	case strings.TrimSpace(reply.Text) == "" && len(reply.ToolCalls) == 0:
+		a.ui.Note("The model stopped without a word.")
+	case reply.Text == "":
+	case a.ui.Stream != nil:
+		a.ui.Stream("\n")
+	case len(reply.ToolCalls) > 0:
+		a.ui.Note(reply.Text)
 	}
 }

@@ -163,7 +163,7 @@ func TestPromptHoldsRulesLessonsAndPlan(t *testing.T) {
 	s.OK("devinify", "init")
 	s.OK("devinify", "lesson", "add", "Never edit vendor")
 	s.OK("devinify", "plan", "add", "Fix the parser")
-	s.OK("devinify", "agent", "Go")
+	s.OK("devinify", "agent", "Go") // the open step is not of this conversation
 	for _, part := range []string{"Indent with tabs.", "Never edit vendor", "Fix the parser", "# Instructions"} {
 		if count := strings.Count(s.lastRequest().System, part); count != 1 {
 			t.Errorf("%q stands %d times in the prompt", part, count)
@@ -188,10 +188,13 @@ func TestReadsRunSideBySide(t *testing.T) {
 
 // The scripted provider refuses a conversation that lacks what that provider wants back.
 func TestEachProviderCanBeResumedAfterTheLimit(t *testing.T) {
+	t.Parallel()
 	for _, provider := range []string{"openai", "anthropic", "gemini", "deepseek", "openrouter"} {
 		t.Run(provider, func(t *testing.T) {
 			s := newSession(t, map[string]string{"a": "first", "b": "second"}, read("a"), read("b"), done, llmtest.Text("Again."))
 			s.Env = slices.Concat(testkit.NewUser(t, nil).Env, s.model.EnvFor(provider))
+			// Claude's thinking is dropped at a resume. Any other model's reasoning must come back.
+			s.Env = append(s.Env, "OPENROUTER_MODEL=google/gemini-3-pro")
 			stopped := s.Run("devinify", "agent", "Read a and b", "--max-iterations", "1", "--provider", provider)
 			if stopped.Code != 1 || stopped.Stdout != "" || !strings.Contains(stopped.Stderr, "--resume") {
 				t.Fatalf("at the limit: %+v", stopped)
@@ -210,6 +213,7 @@ func TestEachProviderCanBeResumedAfterTheLimit(t *testing.T) {
 }
 
 func TestLongHistoryIsSummarisedInWholeTurns(t *testing.T) {
+	t.Parallel()
 	for name, contextBytes := range map[string]int{"by our estimate": 10_000_000, "when the provider says so": 150_000} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, map[string]string{"big": strings.Repeat("some words\n", 2000)})

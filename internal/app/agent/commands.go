@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ func (s *shell) execute(ctx context.Context, in executeInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !safefile.IsDir(dir) {
 		return tool.Result{}, fmt.Errorf("working_directory %q is not a folder", in.Dir)
 	}
 	if err := s.judge(ctx, in.Command, dir); err != nil {

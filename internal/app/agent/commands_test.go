@@ -102,6 +102,7 @@ func TestRuleAddedDuringTheRunHolds(t *testing.T) {
 }
 
 func TestWhoApprovesWhat(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	const refused, denied, ran = "no terminal", "final", "Exit code 0"
 	for _, c := range []struct {
@@ -125,7 +126,10 @@ func TestWhoApprovesWhat(t *testing.T) {
 				testkit.Must(t, os.Chmod(filepath.Join(bin, "bwrap"), 0o755))
 				s.Env = append(s.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 			}
-			s.OK("devinify", append([]string{"agent", "Go"}, c.flags...)...)
+			// A check that may not run leaves its step open.
+			if result := s.Run("devinify", append([]string{"agent", "Go"}, c.flags...)...); (result.Code == 0) != (c.allow == ran) {
+				t.Errorf("%+v", result)
+			}
 			s.wantResults(c.allow, c.ask, denied, "", "")
 			for name, want := range map[string]bool{"new": c.allow == ran, "checked": c.allow == ran, "old": c.ask != ran, "forbidden": false} {
 				if exists(s.Path(name)) != want {
@@ -172,6 +176,7 @@ func TestKeepRunning(t *testing.T) {
 }
 
 func TestResumeInTheMiddleOfACall(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	testkit.Need(t, "node")
 	for name, c := range map[string]struct {

@@ -29,8 +29,8 @@ func TestATickByHandIsSentBackOnce(t *testing.T) {
 	s := newSession(t, nil,
 		llmtest.Call("plan", map[string]string{"action": "add", "text": "Make a", "check": "test -e a"}),
 		edit("scratchpad.md", "[ ]", "[x]"), done, llmtest.Call("plan", `{"action":"verify"}`), llmtest.Text("It fails."))
-	if answer := s.OK("devinify", "agent", "Work", "--no-sandbox"); answer != "It fails.\n" {
-		t.Errorf("stdout = %q", answer)
+	if result := s.Run("devinify", "agent", "Work", "--no-sandbox"); result.Code != 1 || result.Stdout != "It fails.\n" {
+		t.Errorf("%+v", result)
 	}
 	s.wantResults("Added", "Edited", "Step 1 is open again")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/app/tool"
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/proc"
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/memory/planner"
@@ -99,7 +99,7 @@ func (s *shell) command(ctx context.Context, spec sandbox.Spec) (*exec.Cmd, erro
 	}
 	cmd := proc.Command(ctx, spec.Argv[0], spec.Argv[1:]...)
 	cmd.Dir = spec.Dir
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), protect.SecretLine)
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), secret.InLine)
 	return cmd, nil
 }
 

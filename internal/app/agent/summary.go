@@ -19,8 +19,6 @@ Quote what the user asked for word for word. Then state what has been done, what
 	summaryHeading = "The conversation so far was condensed into this summary. Go on from it.\n\n"
 )
 
-var errNoSummary = errors.New("cannot summarise the history")
-
 func tokens(messages ...llm.Message) (count int) {
 	for _, message := range messages {
 		count += message.EstimateTokens()
@@ -53,11 +51,11 @@ func (a *Agent) summarise(ctx context.Context) error {
 		if llm.KindOf(err) == llm.TooLong && clip > shortestClip {
 			continue
 		}
-		if err == nil && strings.TrimSpace(reply.Text) == "" {
-			err = errors.New("the model said nothing")
-		}
 		if err != nil {
-			return fmt.Errorf("%w: %w", errNoSummary, err)
+			return err
+		}
+		if strings.TrimSpace(reply.Text) == "" {
+			return errors.New("the model said nothing")
 		}
 		summary := summaryHeading + reply.Text
 		if a.task != "" {

@@ -1,13 +1,12 @@
 package agent
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,23 +56,20 @@ func openTranscript(ctx context.Context, project *config.Project, resume bool) (
 		path = saved[len(saved)-1]
 	default:
 		for _, old := range saved[:max(0, len(saved)-keptTranscripts+1)] {
-			_ = os.Remove(old)
-			_ = os.Remove(old + ".lock")
+			removeTranscript(old)
 		}
 	}
 
 	t := &transcript{redact: project.Redact}
-	if t.unlock, err = safefile.Lock(ctx, path+".lock", time.Second); errors.Is(err, safefile.ErrLocked) {
+	t.unlock, err = safefile.Lock(ctx, path+".lock", time.Second)
+	if errors.Is(err, safefile.ErrLocked) {
 		return nil, errors.New("another agent is still running the latest conversation")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	if t.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	if err := t.load(path); err != nil {
 		t.unlock()
-		return nil, err
-	}
-	if err := t.load(); err != nil {
-		t.close()
 		return nil, err
 	}
 	return t, nil
@@ -91,31 +87,34 @@ func savedTranscripts(dir string) []string {
 	return paths
 }
 
-func (t *transcript) load() error {
-	lines := bufio.NewReader(t.file)
-	var whole int64
-	for number := 1; ; number++ {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		var r record
-		if json.Unmarshal(line, &r) != nil || r.Kept < 0 || r.Kept > len(t.messages) {
-			return fmt.Errorf("%s, line %d: the conversation is damaged. Start a new one without --resume", t.file.Name(), number)
-		}
-		if r.Version > transcriptVersion {
-			return fmt.Errorf("%s is from a newer devinify: upgrade to resume it", t.file.Name())
-		}
-		t.apply(r)
-		whole += int64(len(line))
-	}
-	// Drop a line that a kill tore.
-	if err := t.file.Truncate(whole); err != nil {
+func removeTranscript(path string) {
+	_ = os.Remove(path)
+	_ = os.Remove(path + ".lock")
+}
+
+// load reads what the file holds, and opens it for more.
+func (t *transcript) load(path string) error {
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	if _, err := t.file.Seek(whole, io.SeekStart); err != nil || whole > 0 {
+	// Drop a line that a kill tore.
+	content = content[:bytes.LastIndexByte(content, '\n')+1]
+	for i, line := range slices.Collect(bytes.Lines(content)) {
+		var r record
+		if json.Unmarshal(line, &r) != nil || r.Kept < 0 || r.Kept > len(t.messages) {
+			return fmt.Errorf("%s, line %d: the conversation is damaged. Start a new one without --resume", path, i+1)
+		}
+		if r.Version > transcriptVersion {
+			return fmt.Errorf("%s is from a newer devinify: upgrade to resume it", path)
+		}
+		t.apply(r)
+	}
+	t.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := os.Truncate(path, int64(len(content))); err != nil || len(content) > 0 {
 		return err
 	}
 	return t.save(record{Version: transcriptVersion})
@@ -132,8 +131,7 @@ func (t *transcript) apply(r record) {
 
 func (t *transcript) save(r record) error {
 	var line strings.Builder
-	encoder := plain.JSONEncoder(&line)
-	err := encoder.Encode(r)
+	err := plain.JSONEncoder(&line).Encode(r)
 	if err == nil {
 		// A task may quote a key, and sandboxed commands can read this file.
 		_, err = t.file.WriteString(t.redact(line.String()))
@@ -163,8 +161,7 @@ func (t *transcript) close() {
 	_ = t.file.Close()
 	t.unlock()
 	// An empty conversation would hide the one before it from --resume.
-	if info, err := os.Stat(t.file.Name()); err == nil && len(t.messages) == 0 && info.Size() <= int64(len(`{"version":1}`))+1 {
-		_ = os.Remove(t.file.Name())
-		_ = os.Remove(t.file.Name() + ".lock")
+	if len(t.messages) == 0 {
+		removeTranscript(t.file.Name())
 	}
 }

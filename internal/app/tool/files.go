@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/safety/undo"
 	"github.com/devinify/devinify/internal/text/codesearch"
 )
 
@@ -78,15 +79,36 @@ func (b *Box) writeFileTool() Tool {
 	return Define(Tool{Name: "write_file", Destructive: true, Description: "Create or replace a file, making its folders."}, b.writeFile)
 }
 
-func (b *Box) writeFile(_ context.Context, in writeFileInput) (Result, error) {
+func (b *Box) writeFile(ctx context.Context, in writeFileInput) (Result, error) {
 	// The model saw a name in place of any secret, and would write that name back.
 	if old, err := b.content(in.Path); err == nil && b.project.Redact(old) != old {
 		return Result{}, fmt.Errorf("%s holds a secret that you were not shown, so rewriting it would lose that. Use edit_file", in.Path)
+	}
+	if err := b.keepCopy(ctx, in.Path); err != nil {
+		return Result{}, err
 	}
 	if err := b.files.write(in.Path, []byte(in.Content)); err != nil {
 		return Result{}, err
 	}
 	return Result{Text: fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), in.Path)}, nil
+}
+
+// keepCopy saves the file that a write would replace, if there is one, for `devinify undo`.
+func (b *Box) keepCopy(ctx context.Context, path string) error {
+	name, err := b.files.name(path, true)
+	if err != nil {
+		return err
+	}
+	info, err := b.files.root.Stat(name)
+	if err != nil || info.IsDir() {
+		return nil // there is nothing to lose, or the write fails
+	}
+	name = filepath.ToSlash(name)
+	err = undo.Open(b.project, b.files.paths).Save(ctx, "write_file "+name, []undo.File{{Name: name, Info: info}})
+	if err != nil {
+		return fmt.Errorf("%s was not replaced, because no copy could be saved: %w", path, err)
+	}
+	return nil
 }
 
 type editFileInput struct {
@@ -155,9 +177,6 @@ func (b *Box) listDirectory(_ context.Context, in listDirectoryInput) (Result, e
 	name, err := b.files.name(in.Path, false)
 	if err != nil {
 		return Result{}, err
-	}
-	if info, err := b.files.root.Stat(name); err == nil && !info.IsDir() {
-		return Result{}, fmt.Errorf("%s is not a folder", in.Path)
 	}
 	entries, err := fs.ReadDir(b.files.root.FS(), filepath.ToSlash(name))
 	if err != nil {

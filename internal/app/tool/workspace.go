@@ -31,6 +31,7 @@ func (w workspace) nowhere() error {
 }
 
 // name turns a model's path into one below the root that has no links in it.
+// It leads to a regular file, a folder or nothing: a named pipe could block for ever.
 func (w workspace) name(path string, write bool) (string, error) {
 	if err := w.nowhere(); err != nil {
 		return "", err
@@ -42,38 +43,32 @@ func (w workspace) name(path string, write bool) (string, error) {
 	case w.paths.Secret(path) || w.paths.Secret(resolved):
 		return "", fmt.Errorf("%s may hold secrets, so only the user reads or changes it", path)
 	case write && (w.paths.Protected(path) || w.paths.Protected(resolved)):
-		return "", fmt.Errorf("%s is protected, because it can run programs or loosen the guard. Ask the user to change it", path)
+		return "", fmt.Errorf("%s is protected, because it can run programs or loosen the guard. "+
+			"Ask the user to change it", path)
+	}
+	if info, err := os.Stat(resolved); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
 	}
 	return filepath.Rel(w.paths.Root, resolved)
 }
 
 // check is name for those who open the file themselves.
 func (w workspace) check(path string, write bool) error {
-	name, err := w.name(path, write)
-	if err != nil {
-		return err
-	}
-	if info, err := w.root.Stat(name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	return nil
+	_, err := w.name(path, write)
+	return err
 }
 
-// open opens a regular file. Anything else, such as a named pipe, could block for ever.
+// open opens a file, and not a folder.
 func (w workspace) open(path string) (*os.File, error) {
 	name, err := w.name(path, false)
 	if err != nil {
 		return nil, err
 	}
-	switch info, err := w.root.Stat(name); {
-	case err != nil:
-		return nil, describeMissing(path, err)
-	case info.IsDir():
+	if safefile.IsDir(filepath.Join(w.paths.Root, name)) {
 		return nil, fmt.Errorf("%s is a folder", path)
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	return w.root.Open(name)
+	file, err := w.root.Open(name)
+	return file, describeMissing(path, err)
 }
 
 func (w workspace) write(path string, data []byte) error {

@@ -3,6 +3,7 @@ package devinify
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,13 +15,19 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
+const maxTaskBytes = 1 << 20
+
 func newAgent(streams *console.Streams) *cobra.Command {
 	var options agent.Options
 	cmd := &cobra.Command{
 		Use:   "agent [TASK]",
 		Short: "Carry out a coding task with no IDE",
 		Long: `Carry out a task with the project's rules, plan, lessons and tools, on any
-provider of llm_api. With no TASK on a terminal, it is a conversation.
+provider of llm_api. With no TASK on a terminal, it is a conversation. A TASK
+of - is read from stdin.
+
+It exits 1 if it leaves steps of its plan open or unproved, and 3 if the provider
+refuses the key or the quota is spent.
 
 Commands pass the guard and run in the sandbox, with the network on. What the
 guard asks about is put to you on a terminal, and refused elsewhere.`,
@@ -45,6 +52,16 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 	if options.MaxIterations < 1 {
 		return fault.Usage("--max-iterations must be at least 1")
 	}
+	if task == "-" {
+		piped, err := io.ReadAll(io.LimitReader(config.DecodeText(streams.In), maxTaskBytes+1))
+		if err != nil {
+			return err
+		}
+		if len(piped) > maxTaskBytes {
+			return fault.Usage("the task is longer than the 1 MiB limit: put the detail in a file, and name that file")
+		}
+		task = strings.TrimSpace(string(piped))
+	}
 	if task == "" && !options.Resume && !streams.InTerminal {
 		return fault.Usage(`give a task, as in: devinify agent "Fix the failing test"`)
 	}
@@ -65,7 +82,7 @@ func runAgent(ctx context.Context, streams *console.Streams, options agent.Optio
 	}()
 	work := func(ctx context.Context, task string) error {
 		answer, err := running.Run(ctx, task)
-		if err == nil && !streams.OutTerminal {
+		if answer != "" && !streams.OutTerminal {
 			fmt.Fprintln(streams.Out, plain.Printable(answer))
 		}
 		return err
