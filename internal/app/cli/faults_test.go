@@ -81,6 +81,7 @@ func mcpCall(tool, arguments string) string {
 }
 
 func TestEveryCommandSurvives(t *testing.T) {
+	t.Parallel()
 	prints, online := func(c command) bool { return !c.silent }, func(c command) bool { return c.online }
 	for name, fault := range map[string]struct {
 		arrange func(*testing.T, *machine)
@@ -121,6 +122,7 @@ func TestEveryCommandSurvives(t *testing.T) {
 }
 
 func TestASignalLeavesWholePagesAndNoProcess(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()

@@ -12,6 +12,7 @@ import (
 
 // TestTranscriptsAreReal types each page's commands into a shell, and compares what they print. A line of "..." stands for any lines.
 func TestTranscriptsAreReal(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bash")
 	testkit.Need(t, "perl")
 	for page, setUp := range map[string]string{"README.md": "devinify init", "docs/tutorial.md": "true"} {
@@ -38,6 +39,7 @@ func TestTranscriptsAreReal(t *testing.T) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	pages, err := filepath.Glob(filepath.Join(testkit.Root(t), "docs", "*.md"))
 	testkit.Must(t, err)
 	prose := func(path string) string {

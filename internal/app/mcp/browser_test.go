@@ -20,6 +20,7 @@ import (
 )
 
 func TestBrowser(t *testing.T) {
+	t.Parallel()
 	address := site(t, map[string]string{
 		"/":     `<button onclick="this.textContent = 'Pressed'">Press</button><script>console.error("kaput")</script>`,
 		"/tall": `<div style="height: 9000px">Tall</div>`,
@@ -42,6 +43,7 @@ func TestBrowser(t *testing.T) {
 
 // Each door has a page of its own, so the same steps must give the same answers.
 func TestBrowseAnswersAlikeThroughBothDoors(t *testing.T) {
+	t.Parallel()
 	page := site(t, map[string]string{"/": `<title>Form</title><input aria-label="Name"><input type="file" onchange="this.after(this.files[0].name)">
 		<button onclick="this.after('Named ' + prompt('Who?'))">Ask</button><script>console.error(matchMedia('(prefers-color-scheme: dark)').matches)</script>`})
 	user := browsertest.User(t, testkit.NewUser(t, map[string]string{"a.txt": "words", ".env": "A=1"}))
@@ -102,6 +104,7 @@ func TestBrowseAnswersAlikeThroughBothDoors(t *testing.T) {
 }
 
 func TestAFlowProvesAStepThroughEveryDoor(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	page := site(t, map[string]string{"/": `<input type="password" aria-label="Word" oninput="this.after(this.value === 'made-up-word' ? 'Welcome' : 'No')">`})
 	user := browsertest.User(t, testkit.NewUser(t, map[string]string{

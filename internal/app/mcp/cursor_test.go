@@ -15,6 +15,7 @@ import (
 )
 
 func TestCursorAgent(t *testing.T) {
+	t.Parallel()
 	standIn := filepath.Join(t.TempDir(), "cursor-agent")
 	if output, err := exec.Command("go", "build", "-o", standIn, "./testdata/cursor-agent").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestLessonsAndPlan(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	user := testkit.NewUser(t, map[string]string{"escape.sh": "echo x > \"$HOME/escaped\"; echo ran the check; exit 1\n"})
 	user.OK("devinify", "init")
@@ -31,6 +32,7 @@ func TestLessonsAndPlan(t *testing.T) {
 }
 
 func TestLessonsActAndPlansAreProved(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	user := testkit.NewUser(t, nil)
 	user.OK("devinify", "init")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestLongAnswerIsSavedWhole(t *testing.T) {
+	t.Parallel()
 	user := testkit.NewUser(t, map[string]string{"notes.txt": "my notes"})
 	model := withModel(t, user, llmtest.Text(strings.Repeat("A long answer.\n", 700)+"The end."))
 	h := connect(t, user)

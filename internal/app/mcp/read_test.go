@@ -13,6 +13,7 @@ import (
 )
 
 func TestLongPageIsPagedWithinTheBudget(t *testing.T) {
+	t.Parallel()
 	var page strings.Builder
 	for i := range 600 {
 		fmt.Fprintf(&page, "<p>Paragraph %d says something at a modest length.</p>", i)
@@ -35,6 +36,7 @@ func TestLongPageIsPagedWithinTheBudget(t *testing.T) {
 }
 
 func TestCrawlFeedsBatch(t *testing.T) {
+	t.Parallel()
 	address := site(t, map[string]string{
 		"/":       `<title>Blog</title><a href="/post/1">One</a> <a href="/post/2">Two</a>`,
 		"/post/1": `<title>One</title><meta property="article:published_time" content="2026-01-02"><p>The first post.`,
@@ -57,6 +59,7 @@ func TestCrawlFeedsBatch(t *testing.T) {
 
 // Each door gives the other's answer or error, but for the spelling of options.
 func TestReadingIsTheSameThroughBothDoors(t *testing.T) {
+	t.Parallel()
 	page := site(t, map[string]string{"/": `<title>Tea</title><main><h1>Tea</h1><p>Boil <a href="/water">water</a>.</p><h2>Milk</h2><p>Add it last.</p></main>`})
 	user := testkit.NewUser(t, nil)
 	h := connect(t, user)

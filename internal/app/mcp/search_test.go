@@ -11,6 +11,7 @@ import (
 )
 
 func TestSearch(t *testing.T) {
+	t.Parallel()
 	engine := searchtest.Start(searchtest.Config{})
 	t.Cleanup(engine.Close)
 	user := testkit.NewUser(t, nil)
@@ -24,6 +25,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchAnswersAsTheCommandDoes(t *testing.T) {
+	t.Parallel()
 	engine := searchtest.Start(searchtest.Config{})
 	t.Cleanup(engine.Close)
 	user := testkit.NewUser(t, map[string]string{

@@ -41,6 +41,7 @@ func withModel(t *testing.T, user *testkit.User, script ...llmtest.Reply) *llmte
 }
 
 func TestDefinitionsAreSmallAndTruthful(t *testing.T) {
+	t.Parallel()
 	h := connect(t, testkit.NewUser(t, nil))
 	listed, err := h.ListTools(t.Context(), nil)
 	testkit.Must(t, err)
@@ -65,6 +66,7 @@ func TestDefinitionsAreSmallAndTruthful(t *testing.T) {
 }
 
 func TestNothingOutsideTheProjectAndNoEnv(t *testing.T) {
+	t.Parallel()
 	const secret = "do-not-show-this"
 	outside := testkit.Tree(t, map[string]string{"private.txt": secret})
 	user := testkit.NewUser(t, map[string]string{".env": "NOTE=" + secret, "rows.txt": "one\n"})
@@ -103,6 +105,7 @@ func TestNothingOutsideTheProjectAndNoEnv(t *testing.T) {
 }
 
 func TestHomeIsNoProject(t *testing.T) {
+	t.Parallel()
 	user := testkit.NewUser(t, nil)
 	user.Dir = user.Home
 	testkit.Write(t, user.Path("diary.txt"), "private")
@@ -117,6 +120,7 @@ func TestHomeIsNoProject(t *testing.T) {
 }
 
 func TestBadCallsAreExplained(t *testing.T) {
+	t.Parallel()
 	user := testkit.NewUser(t, map[string]string{"rows.txt": "one\n", ".env": ""})
 	testkit.Must(t, syscall.Mkfifo(user.Path("pipe"), 0o600))
 	testkit.Must(t, os.Symlink(".env", user.Path("scratchpad.md")))
@@ -137,6 +141,7 @@ func TestBadCallsAreExplained(t *testing.T) {
 }
 
 func TestLongCallReportsProgressAndEnds(t *testing.T) {
+	t.Parallel()
 	abandoned := make(chan struct{}, 10)
 	stalling := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()

@@ -13,6 +13,7 @@ const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"prot
 `
 
 func TestPipedRequestsAreAnsweredPastBadLines(t *testing.T) {
+	t.Parallel()
 	input := "\uFEFF" + handshake + "garbage\n\n" + `{"id":7}` + "\n[]\n" +
 		`{"jsonrpc":"2.0","id":"list","method":"tools/list"} ` + "\r\n" +
 		`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"brief"}}`

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -70,10 +71,10 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := dependOnSources(root); err != nil {
+	sources, err := stampSources(root)
+	if err != nil {
 		return "", err
 	}
-	// A lasting folder lets go build skip a binary that is up to date.
 	checkout := sha256.Sum256([]byte(root + os.Getenv("GOFLAGS")))
 	dir := filepath.Join(cacheDir, "devinify-test", fmt.Sprintf("%x", checkout[:6]))
 	unlock, err := safefile.Lock(context.Background(), dir+".lock", 10*time.Minute)
@@ -81,7 +82,12 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer unlock()
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/devinify")
+	// Even with nothing to do, go build would cost each test package a second.
+	builtFrom := filepath.Join(dir, ".sources")
+	if last, _ := os.ReadFile(builtFrom); string(last) == sources {
+		return dir, nil
+	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+"/", "./cmd/devinify")
 	cmd.Dir, cmd.Env = root, startEnv
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
@@ -92,22 +98,27 @@ var build = sync.OnceValues(func() (string, error) {
 			return "", err
 		}
 	}
-	return dir, nil
+	return dir, os.WriteFile(builtFrom, []byte(sources), 0o666)
 })
 
-// dependOnSources looks at every source file, which is how go test learns that
-// a cached result is stale once the binaries would differ.
-func dependOnSources(root string) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+// stampSources returns a text that changes whenever the binary could. Looking at each
+// file is also how go test learns that a cached result is stale.
+func stampSources(root string) (string, error) {
+	var stamps strings.Builder
+	fmt.Fprintln(&stamps, runtime.Version(), runtime.GOARCH)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
 			return err
-		}
-		if name := entry.Name(); entry.IsDir() && (name == ".git" || name == "testdata" || name == "docs" || name == "bench") {
+		case entry.IsDir() && slices.Contains([]string{".git", "testdata", "docs", "bench"}, entry.Name()):
 			return fs.SkipDir
+		case strings.HasSuffix(path, "_test.go"):
+			return nil
 		}
-		if !strings.HasSuffix(path, "_test.go") {
-			_, _ = os.Stat(path)
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&stamps, path, safefile.StampOf(info))
 		}
 		return nil
 	})
+	return stamps.String(), err
 }
