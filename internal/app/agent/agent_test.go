@@ -194,7 +194,7 @@ func TestEachProviderCanBeResumedAfterTheLimit(t *testing.T) {
 			s := newSession(t, map[string]string{"a": "first", "b": "second"}, read("a"), read("b"), done, llmtest.Text("Again."))
 			s.Env = slices.Concat(testkit.NewUser(t, nil).Env, s.model.EnvFor(provider))
 			// Claude's thinking is dropped at a resume. Any other model's reasoning must come back.
-			s.Env = append(s.Env, "OPENROUTER_MODEL=google/gemini-3-pro")
+			s.Env = append(s.Env, "OPENROUTER_MODEL_NAME=google/gemini-3-pro")
 			stopped := s.Run("devinify", "agent", "Read a and b", "--max-iterations", "1", "--provider", provider)
 			if stopped.Code != 1 || stopped.Stdout != "" || !strings.Contains(stopped.Stderr, "--resume") {
 				t.Fatalf("at the limit: %+v", stopped)

@@ -122,3 +122,14 @@ func TestClaudesThinkingIsKeptOnlyWhileItIsValid(t *testing.T) {
 		t.Error("thinking that was still valid was dropped")
 	}
 }
+
+func TestAConversationOfTheLastReleaseIsResumed(t *testing.T) {
+	saved := testkit.Read(t, "testdata/transcript-0.2.jsonl")
+	s := newSession(t, map[string]string{".devinify/history/agent/20270104-183536.954-XL3T.jsonl": saved}, done)
+	s.Env = slices.Concat(testkit.NewUser(t, nil).Env, s.model.EnvFor("anthropic"))
+	s.OK("devinify", "agent", "--resume", "--provider", "anthropic")
+	s.wantResults("first")
+	if requests := len(s.model.Requests()); requests != 1 {
+		t.Errorf("it took %d requests", requests)
+	}
+}

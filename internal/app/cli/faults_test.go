@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -102,7 +103,7 @@ func TestEveryCommandSurvives(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
 			fault.arrange(t, m)
-			for _, c := range workday(m.site) {
+			try := func(c command) {
 				output, err := m.run(c)
 				failed := err != nil || strings.Contains(output, `"isError":true`)
 				stopped := fault.stops != nil && fault.stops(c)
@@ -116,6 +117,22 @@ func TestEveryCommandSurvives(t *testing.T) {
 					t.Errorf("%s: %s lacks %q", c.line, file, text)
 				}
 			}
+			// Those that cannot connect change nothing and wait between retries, so they run together, before uninstall.
+			day := workday(m.site)
+			var unconnected []command
+			for _, c := range day[:len(day)-1] {
+				if c.online && fault.says == "proxy" {
+					unconnected = append(unconnected, c)
+				} else {
+					try(c)
+				}
+			}
+			var together sync.WaitGroup
+			for _, c := range unconnected {
+				together.Go(func() { try(c) })
+			}
+			together.Wait()
+			try(day[len(day)-1])
 			testkit.Eventually(t, "nothing runs", func() bool { return m.running() == 0 })
 		})
 	}
