@@ -77,35 +77,35 @@ type confined struct {
 	first atomic.Int64 // the sandbox's first process, which leads its session and takes all others with it
 }
 
-func confine(l *layout, req request, argv []string) (*confined, error) {
-	abstractSockets := l.blockSockets()
+func confine(j *jail, argv []string) (*confined, error) {
+	abstractSockets := j.blockSockets()
 	info, infoInput, err := os.Pipe()
 	b := &invocation{args: []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}}
-	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", req.Dir, "--info-fd", b.pass(infoInput, err))
-	b.mount(l)
-	scoped := req.Network && landlockVersion() >= landlockAbstract
+	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", j.Dir, "--info-fd", b.pass(infoInput, err))
+	b.mount(j)
+	scoped := j.Network && landlockVersion() >= landlockAbstract
 	if scoped {
 		argv = b.withLastStep(argv)
 	}
-	if req.Network {
+	if j.Network {
 		b.add("--share-net")
 	}
-	if filter := syscallFilter(req.Network && !scoped && abstractSockets); filter != nil {
+	if filter := syscallFilter(j.Network && !scoped && abstractSockets); filter != nil {
 		b.add("--seccomp", b.pass(memoryFile(filter)))
 	}
-	cmd := exec.Command(req.Program, slices.Concat(b.args, []string{"--"}, argv)...)
-	cmd.Dir, cmd.Env = "/", l.environment(req.Dir, "/tmp")
+	cmd := exec.Command(j.Program, slices.Concat(b.args, []string{"--"}, argv)...)
+	cmd.Dir, cmd.Env = "/", j.environment("/tmp")
 	return &confined{cmd: cmd, files: b.files, info: info}, b.err
 }
 
-func (b *invocation) mount(l *layout) {
-	l.shieldMountPoints()
+func (b *invocation) mount(j *jail) {
+	j.shieldMountPoints()
 	var sealed []string // empty folders that turn read-only once all is in place
-	for _, r := range l.ordered() {
+	for _, r := range j.ordered() {
 		switch {
 		case r.access == writable:
 			b.add("--bind", r.path, r.path)
-		case r.access == reviewed || r.access == replaced:
+		case r.access == replaced:
 			b.add("--bind", r.source, r.path)
 		case r.access == readable:
 			b.add("--ro-bind", r.path, r.path)
@@ -125,15 +125,15 @@ func (b *invocation) mount(l *layout) {
 
 // shieldMountPoints keeps bubblewrap from making a path in a folder that earlier commands
 // could write, where a link would lead it outside. The path is made in an empty folder instead.
-func (l *layout) shieldMountPoints() {
-	for _, r := range slices.Clone(l.ordered()) {
-		above := l.ruleFor(filepath.Dir(r.path))
+func (j *jail) shieldMountPoints() {
+	for _, r := range j.ordered() {
+		above := j.ruleFor(filepath.Dir(r.path))
 		if above.access != replaced {
 			continue
 		}
 		name, _, isDeeper := strings.Cut(strings.TrimPrefix(r.path, above.path+"/"), "/")
 		if isDeeper {
-			l.set(filepath.Join(above.path, name), hidden)
+			j.set(filepath.Join(above.path, name), hidden)
 		}
 		mountPoint := filepath.Join(above.source, name)
 		if info, err := os.Lstat(mountPoint); err == nil && info.Mode()&os.ModeSymlink != 0 {
@@ -157,7 +157,7 @@ func (c *confined) start() error {
 	return nil
 }
 
-// leaveProcessGroup lets the supervisor finish its review when the caller kills the group, in which bubblewrap stays.
+// leaveProcessGroup lets the supervisor write its notes when the caller kills the group, in which bubblewrap stays.
 func leaveProcessGroup() {
 	// A group's leader can leave it only for a group that exists.
 	founder := exec.Command("/bin/sh", "-c", ":")
@@ -202,8 +202,6 @@ func (c *confined) wait() {
 func (c *confined) signal(signal syscall.Signal) {
 	first := int(c.first.Load())
 	if first == 0 || syscall.Kill(-first, signal) != nil {
-		c.kill()
+		_ = c.cmd.Process.Kill()
 	}
 }
-
-func (c *confined) kill() { _ = c.cmd.Process.Kill() }

@@ -14,18 +14,22 @@ import (
 const leadsOut = `SSH_AUTH_SOCK SSH_AGENT_PID SSH_ASKPASS GIT_ASKPASS GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS DISPLAY
 	WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR DOCKER_HOST TMUX STY WSL_INTEROP VSCODE_IPC_HOOK_CLI VSCODE_GIT_IPC_HANDLE`
 
+func (j *jail) setGit(key, value string) {
+	j.gitSettings = append(j.gitSettings, [2]string{key, value})
+}
+
 // environment is this process's, less its credentials.
-func (l *layout) environment(dir, temp string) []string {
+func (j *jail) environment(temp string) []string {
 	dropped := strings.Fields(leadsOut)
 	var env []string
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		// Without the proxy, password and all, there would be no network.
-		isNeeded := l.network && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
+		isNeeded := j.Network && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
 		switch {
 		case slices.Contains(dropped, name) || strings.EqualFold(name, "npm_config_cache"):
 		case !isNeeded && protect.SecretLine(entry):
-			l.hiddenValues = append(l.hiddenValues, "$"+name)
+			j.hiddenValues = append(j.hiddenValues, "$"+name)
 			// Tools manage without a key, and fail with a false one. Without a URL they would use some other server.
 			if strings.Contains(value, "://") {
 				env = append(env, name+"="+hiddenMarker)
@@ -34,15 +38,15 @@ func (l *layout) environment(dir, temp string) []string {
 			env = append(env, entry)
 		}
 	}
-	for name, value := range l.env {
+	for name, value := range j.env {
 		env = append(env, name+"="+value)
 	}
-	env = append(env, "PWD="+dir, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp)
+	env = append(env, "PWD="+j.Dir, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp)
 
 	// The signing key is out of reach, so a commit that needed it would fail.
-	settings := append([][2]string{{"commit.gpgsign", "false"}}, l.gitSettings...)
+	j.setGit("commit.gpgsign", "false")
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, setting := range settings {
+	for _, setting := range j.gitSettings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
 		count++
 	}

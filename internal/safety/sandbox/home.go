@@ -9,6 +9,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/web/browser"
 )
 
 // What stays readable in the home folder, besides the folders on PATH.
@@ -23,17 +24,17 @@ const (
 	toolSettings = `.gitconfig .gitconfig.local .config/git/config .npmrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/go/env`
 )
 
-func (l *layout) showToolchains() {
-	home := l.paths.Home
-	if l.accessTo(home) == hidden {
-		l.furnishHome()
+func (j *jail) showToolchains() {
+	home := j.paths.Home
+	if j.accessTo(home) == hidden {
+		j.furnishHome()
 		for name := range strings.FieldsSeq(toolchains) {
-			l.show(filepath.Join(home, name))
+			j.show(filepath.Join(home, name))
 		}
 		for name := range strings.FieldsSeq(toolSettings) {
 			path := filepath.Join(home, name)
-			if content, err := readSettings(path); err == nil && !l.visible(path) {
-				l.rewrite(path, withoutSecretLines(content))
+			if content, err := readSettings(path); err == nil && !j.visible(path) {
+				j.rewrite(path, withoutSecretLines(content))
 			}
 		}
 	}
@@ -42,35 +43,35 @@ func (l *layout) showToolchains() {
 		wanted = append(wanted, os.Getenv(name))
 	}
 	for _, path := range wanted {
-		if filepath.IsAbs(path) && !protect.Inside(l.paths.Root, path) {
-			l.showInstallation(filepath.Clean(path))
-			l.showInstallation(l.paths.Real(path))
+		if filepath.IsAbs(path) && !protect.Inside(j.Root, path) {
+			j.showInstallation(filepath.Clean(path))
+			j.showInstallation(j.paths.Real(path))
 		}
 	}
 }
 
 // furnishHome provides for the tools that no variable can point at another folder.
-func (l *layout) furnishHome() {
-	l.replace(filepath.Join(l.paths.Home, ".config"), l.dirs.config)
-	l.replace(filepath.Join(l.paths.Home, ".cache"), l.dirs.cache)
-	l.replace(filepath.Join(l.paths.Home, ".m2"), l.dirs.cache)
-	l.rewrite(filepath.Join(l.paths.Home, ".config", "pnpm", "rc"), []byte("store-dir="+l.cacheFor("pnpm_config_store_dir")+"\n"))
+func (j *jail) furnishHome() {
+	j.replace(filepath.Join(j.paths.Home, ".config"), j.state("config"))
+	j.replace(filepath.Join(j.paths.Home, ".cache"), j.cache())
+	j.replace(filepath.Join(j.paths.Home, ".m2"), j.cache())
+	j.rewrite(filepath.Join(j.paths.Home, ".config", "pnpm", "rc"), []byte("store-dir="+j.cacheFor("pnpm_config_store_dir")+"\n"))
 }
 
 // showInstallation shows a folder of programs, and with it the libraries that lie beside a bin folder.
-func (l *layout) showInstallation(path string) {
-	if l.visible(path) {
+func (j *jail) showInstallation(path string) {
+	if j.visible(path) {
 		return
 	}
 	parent := filepath.Dir(path)
 	hasLibraries := isFolder(filepath.Join(parent, "lib")) || isFolder(filepath.Join(parent, "libexec"))
 	holdsMore := slices.Contains([]string{".local", ".cargo", ".config"}, filepath.Base(parent)) ||
-		protect.Inside(parent, l.paths.Root) || safefile.Exists(filepath.Join(parent, ".git"))
+		protect.Inside(parent, j.Root) || safefile.Exists(filepath.Join(parent, ".git"))
 	if filepath.Base(path) == "bin" && hasLibraries && !holdsMore {
-		l.show(parent)
+		j.show(parent)
 	}
-	if !protect.Inside(path, l.paths.Root) {
-		l.show(path)
+	if !protect.Inside(path, j.Root) {
+		j.show(path)
 	}
 }
 
@@ -78,31 +79,37 @@ func (l *layout) showInstallation(path string) {
 // to a command with no network until the sandbox has one of its own, so that tests run at once.
 type cache struct{ variable, usual string }
 
-func (l *layout) cacheFor(variable string) string {
-	return filepath.Join(l.dirs.cache, strings.ToLower(variable))
+func (j *jail) cacheFor(variable string) string {
+	return filepath.Join(j.cache(), strings.ToLower(variable))
 }
 
-func (l *layout) provideCaches() {
-	l.set(l.dirs.cache, writable)
-	l.env["XDG_CACHE_HOME"] = l.dirs.cache
-	goPath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(l.paths.Home, "go")), ":")
+func (j *jail) provideCaches() {
+	j.set(j.cache(), writable)
+	j.env["XDG_CACHE_HOME"] = j.cache()
+	goPath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(j.paths.Home, "go")), ":")
 	userCache, _ := os.UserCacheDir()
+	// web_scraper never writes to its driver, so the user's will do with the network too.
+	driver := cmp.Or(os.Getenv("PLAYWRIGHT_DRIVER_PATH"), filepath.Join(userCache, "ms-playwright-go", browser.DriverVersion))
+	if isFolder(driver) {
+		j.env["PLAYWRIGHT_DRIVER_PATH"] = j.paths.Real(driver)
+		j.show(j.paths.Real(driver))
+	}
 	for _, c := range []cache{
 		{"GOMODCACHE", filepath.Join(goPath, "pkg", "mod")},
-		{"CARGO_HOME", filepath.Join(l.paths.Home, ".cargo")},
-		{"COREPACK_HOME", filepath.Join(l.paths.Home, ".cache", "node", "corepack")},
+		{"CARGO_HOME", filepath.Join(j.paths.Home, ".cargo")},
+		{"COREPACK_HOME", filepath.Join(j.paths.Home, ".cache", "node", "corepack")},
 		{"PLAYWRIGHT_BROWSERS_PATH", filepath.Join(userCache, "ms-playwright")},
 		{"GOCACHE", ""}, {"GOPATH", ""}, {"npm_config_cache", ""}, {"pnpm_config_store_dir", ""},
 		{"YARN_CACHE_FOLDER", ""}, {"YARN_GLOBAL_FOLDER", ""}, {"BUN_INSTALL_CACHE_DIR", ""}, {"DENO_DIR", ""},
 		{"PIP_CACHE_DIR", ""}, {"UV_CACHE_DIR", ""}, {"POETRY_CACHE_DIR", ""}, {"GRADLE_USER_HOME", ""},
 		{"DOTNET_CLI_HOME", ""}, {"NUGET_PACKAGES", ""}, {"COMPOSER_CACHE_DIR", ""}, {"BUNDLE_USER_HOME", ""}, {"XDG_STATE_HOME", ""},
 	} {
-		dir, users := l.cacheFor(c.variable), cmp.Or(os.Getenv(c.variable), c.usual)
+		dir, users := j.cacheFor(c.variable), cmp.Or(os.Getenv(c.variable), c.usual)
 		canLend := c.usual != "" && filepath.IsAbs(users) && isFolder(users)
-		if canLend && !l.network && !safefile.Exists(dir) {
-			dir = l.paths.Real(users)
-			l.show(dir)
+		if canLend && !j.Network && !safefile.Exists(dir) {
+			dir = j.paths.Real(users)
+			j.show(dir)
 		}
-		l.env[c.variable] = dir
+		j.env[c.variable] = dir
 	}
 }

@@ -4,38 +4,109 @@ import (
 	"bytes"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
-	"github.com/devinify/devinify/internal/safety/sandbox/review"
 )
 
-// A file that the sandbox holds in place can fall out of step with git: a branch switch cannot
-// replace it, or the replacement is refused. The next `git commit -a` would then record the
-// old content as a change. While the command runs, filterPinnedFiles and stopCommits prevent
-// that. Outside, git's skip-worktree bit does, and the command fails with a note.
+// When a switch of branch cannot replace a read-only file, git moves its index on and exits 0.
+// A `git commit -a` would then record the old content as a change. So a filter stops git from
+// reading such a file for the rest of the command, and at its end outOfStep makes the command fail.
+//
+// fixedFilter passes a file whose entry in the index is as it was at the start, or is the file's own content.
+const fixedFilter = `case $(git rev-parse -q --verify :%f) in
+"$(GIT_INDEX_FILE=$DEVINIFY_SANDBOX_INDEX git rev-parse -q --verify :%f)" | "$(git hash-object --no-filters -- %f)") cat;;
+*) echo devinify sandbox: git could not change %f, which is read-only >&2; false;;
+esac`
 
-// gitIndex is the index as bytes, because to run git for it would double the sandbox's cost.
-type gitIndex []byte
+// maskedFilter keeps the marker out of commits.
+const maskedFilter = `git cat-file blob :%f 2>/dev/null ||
+{ echo devinify sandbox: %f has hidden values, so it cannot be added. Have git ignore it >&2; false; }`
 
-func readIndex(gitDir string) gitIndex {
-	index, _ := safefile.ReadSmall(filepath.Join(gitDir, "index"), maxIndexBytes)
-	entries, _ := os.ReadDir(gitDir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "sharedindex.") {
-			content, _ := safefile.ReadSmall(filepath.Join(gitDir, entry.Name()), maxIndexBytes)
-			index = append(index, content...)
+// filterFixedFiles sets the filters up for the command's git alone. Their files are in a scratch folder.
+func (j *jail) filterFixedFiles() (err error) {
+	repo := &j.repo
+	if repo.top == "" || j.ReadOnlyGit {
+		return nil
+	}
+	var attributes []byte
+	filter := func(name, attribute string) {
+		pattern := strings.TrimSuffix("/"+escapeGlob(name), "/.")
+		attributes = fmt.Appendf(attributes, "%q %s\n%q %[2]s\n", pattern, attribute, pattern+"/**")
+	}
+	if repo.top != j.Root {
+		repo.fixed = []string{"."}
+		filter(".", "filter=devinify-fixed")
+		filter(repo.name(j.Root), "!filter")
+	}
+	for _, r := range j.ordered() {
+		if r.access == writable || !protect.Inside(repo.top, filepath.Dir(r.path)) || protect.Inside(repo.common, r.path) {
+			continue
+		}
+		repo.fixed = append(repo.fixed, repo.name(r.path))
+		if r.access == rewritten {
+			filter(repo.name(r.path), "filter=devinify-masked")
+		} else {
+			filter(repo.name(r.path), "filter=devinify-fixed")
 		}
 	}
-	return index
+	if len(repo.fixed) == 0 {
+		return nil
+	}
+
+	if repo.scratch, err = os.MkdirTemp(j.state(""), "git"); err != nil {
+		return err
+	}
+	repo.reflog = repo.read("logs/HEAD")
+	j.set(repo.scratch, readable)
+	j.env["DEVINIFY_SANDBOX_INDEX"] = repo.scratch + "/index"
+	// Other repositories, such as those that tests make, have files of the same names.
+	j.setGit("includeIf.gitdir:"+escapeGlob(repo.gitDir)+".path", repo.scratch+"/config")
+	for name, script := range map[string]string{"filter.devinify-fixed": fixedFilter, "filter.devinify-masked": maskedFilter} {
+		j.setGit(name+".clean", script)
+		j.setGit(name+".smudge", "cat")
+		j.setGit(name+".required", "true")
+	}
+	return repo.writeScratch(map[string][]byte{
+		"index":      repo.index,
+		"attributes": slices.Concat(j.userAttributes(), []byte("\n"), attributes),
+		"config":     fmt.Appendf(nil, "[core]\nattributesFile = %q\n", repo.scratch+"/attributes"),
+	})
 }
 
-const maxIndexBytes = 1 << 30
+func (r repository) writeScratch(files map[string][]byte) (err error) {
+	for name, content := range files {
+		// Git takes a missing index for an empty one, and an empty file for a broken one.
+		if len(content) > 0 {
+			err = errors.Join(err, os.WriteFile(filepath.Join(r.scratch, name), content, 0o600))
+		}
+	}
+	return err
+}
+
+func escapeGlob(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
+}
+
+func (r repository) name(path string) string { return strings.TrimPrefix(path, r.top+"/") }
+
+// userAttributes returns the user's own attributes, whose place ours take.
+func (j *jail) userAttributes() []byte {
+	path := filepath.Join(j.paths.Home, ".config", "git", "attributes")
+	// A command that made the repository could name any hidden file here.
+	if s := j.repo.setting("core.attributesfile"); s.value != "" && !protect.Inside(j.repo.top, s.file) {
+		path = j.expand(j.repo.top, s.value)
+	}
+	content, _ := readSettings(path)
+	return content
+}
 
 // blobIDs are git's names for content, under both of its hash functions.
 func blobIDs(content []byte) [2][]byte {
@@ -44,160 +115,75 @@ func blobIDs(content []byte) [2][]byte {
 	return [2][]byte{short[:], long[:]}
 }
 
-func (index gitIndex) shortensNames() bool {
-	return bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x04"))
-}
-
-// has reports whether the index gives the file of that name this content.
-func (index gitIndex) has(name string, content []byte) bool {
+// hasContent reports whether some file in the index has just this content.
+func (r repository) hasContent(content []byte) bool {
 	ids := blobIDs(content)
-	if index.shortensNames() {
-		return bytes.Contains(index, ids[0]) || bytes.Contains(index, ids[1])
+	return bytes.Contains(r.index, ids[0]) || bytes.Contains(r.index, ids[1])
+}
+
+// outOfStep names the files that git has changed in its index, but could not change in the work tree.
+func (j *jail) outOfStep() (names []string, err error) {
+	if j.repo.scratch == "" || bytes.Equal(j.repo.read("index"), j.repo.index) {
+		return nil, nil
 	}
-	// An entry ends in its ID, 2 or 4 bytes of flags and its name.
-	parts := bytes.Split(index, []byte(name+"\x00"))
-	return slices.ContainsFunc(parts[:len(parts)-1], func(before []byte) bool {
-		before = before[max(0, len(before)-sha256.Size-4):]
-		return bytes.Contains(before, ids[0]) || bytes.Contains(before, ids[1])
-	})
-}
-
-// tracks reports whether git has a file just as it is given.
-func (r *repository) tracks(path string, content []byte) bool {
-	return r.gitDir != "" && r.loadIndex().has(r.name(path), content)
-}
-
-// mayTrack reports whether git may have a file or anything in a folder. It errs towards yes.
-func (r *repository) mayTrack(path string) bool {
-	if r.gitDir == "" || safefile.Within(r.common, path) {
-		return false
+	before, errBefore := j.listFixed(j.repo.scratch + "/index")
+	after, errAfter := j.listFixed(j.repo.gitDir + "/index")
+	if err := errors.Join(errBefore, errAfter); err != nil {
+		return nil, err
 	}
-	index := r.loadIndex()
-	return index.shortensNames() || bytes.Contains(index, []byte(r.name(path)))
-}
-
-func (r *repository) loadIndex() gitIndex {
-	if r.index == nil {
-		r.index = readIndex(r.gitDir)
-	}
-	return r.index
-}
-
-// indexChanged reports whether git has written its index since the last call. If so, it will be read again.
-func (r *repository) indexChanged() bool {
-	info, err := os.Stat(filepath.Join(r.gitDir, "index"))
-	if r.gitDir == "" || err != nil || safefile.StampOf(info) == r.indexStamp {
-		return false
-	}
-	r.index, r.indexStamp = nil, safefile.StampOf(info)
-	return true
-}
-
-func (r *repository) name(path string) string { return strings.TrimPrefix(path, r.top+"/") }
-
-// A pinnedFile is one that git cannot replace, because it is a mount or is read-only.
-type pinnedFile struct {
-	path    string
-	shown   []byte
-	tracked bool // git had just this content at the start
-}
-
-func (l *layout) pinnedFiles() (files []pinnedFile) {
-	for _, r := range l.rules {
-		inWorkTree := l.repo.top != "" && strings.HasPrefix(r.path, l.paths.Root+"/") && !strings.Contains(r.path, "/.git/")
-		switch {
-		case !inWorkTree:
-		case r.access == rewritten:
-			files = append(files, pinnedFile{path: r.path, shown: r.content})
-		case r.access == reviewed && !isFolder(r.path), r.access == readable && !l.canReview:
-			files = append(files, l.trackedFiles(r.path)...)
+	// A file that git could not make meets no filter, so a commit can take it out of the index again.
+	for _, path := range j.deletedByCommits() {
+		if before[path] == "" && j.accessTo(path) != writable {
+			names = append(names, j.relative(path))
 		}
 	}
-	return files
+	for _, listing := range []map[string]string{before, after} {
+		for path := range listing {
+			if before[path] != after[path] && j.accessTo(path) != writable && !hasBlobID(path, after[path]) {
+				names = append(names, j.relative(path))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
-func (l *layout) trackedFiles(top string) (files []pinnedFile) {
-	const most = 500
-	seen := 0
-	_ = filepath.WalkDir(top, func(path string, _ fs.DirEntry, _ error) error {
-		seen++
-		if seen > most {
-			return fs.SkipAll
-		}
-		if content, err := readSettings(path); err == nil && l.repo.tracks(path, content) {
-			files = append(files, pinnedFile{path: path, shown: content, tracked: true})
-		}
-		return nil
-	})
-	return files
-}
-
-// filterPinnedFiles has git take a pinned file that the command has not edited for whatever the index says it is.
-func (l *layout) filterPinnedFiles(files []pinnedFile, dir string) error {
-	if len(files) == 0 {
+// deletedByCommits lists the fixed files that the commits made since the start have deleted.
+func (j *jail) deletedByCommits() (paths []string) {
+	added, onlyGrew := bytes.CutPrefix(j.repo.read("logs/HEAD"), j.repo.reflog)
+	if !onlyGrew {
 		return nil
 	}
-	attributes := append(l.userAttributes(), '\n')
-	const fromIndex = "git cat-file blob :%f 2>/dev/null"
-	clean := []byte("case $(git hash-object --no-filters -- %f) in ")
-	for _, file := range files {
-		attributes = fmt.Appendf(attributes, "%q filter=devinify\n", "/"+l.repo.name(file.path))
-		otherwise := "cat"
-		if !file.tracked {
-			otherwise = "{ echo devinify sandbox: %f has hidden values, so it cannot be added. Have git ignore it >&2; false; }"
-		}
-		ids := blobIDs(file.shown)
-		clean = fmt.Appendf(clean, "%x|%x) %s || %s;; ", ids[0], ids[1], fromIndex, otherwise)
-	}
-	path := filepath.Join(dir, "attributes")
-	l.gitSettings = append(l.gitSettings, [][2]string{
-		{"core.attributesFile", path}, {"filter.devinify.clean", string(clean) + "*) cat;; esac"},
-		{"filter.devinify.smudge", "cat"}, {"filter.devinify.required", "true"},
-	}...)
-	return os.WriteFile(path, attributes, 0o600)
-}
-
-// steerGit gives the command's git a folder of settings that the supervisor can change meanwhile.
-func (l *layout) steerGit(pinned []pinnedFile, dir string) error {
-	if l.repo.gitDir == "" {
-		return nil
-	}
-	l.set(dir, readable)
-	l.repo.liveConfig = filepath.Join(dir, "config")
-	l.gitSettings = append(l.gitSettings, [2]string{"include.path", l.repo.liveConfig})
-	return l.filterPinnedFiles(pinned, dir)
-}
-
-// stopCommits makes the command's later commits fail, if a file is about to be taken from its work tree.
-func (r *repository) stopCommits(path string) {
-	if r.liveConfig != "" && !safefile.Within(r.common, path) {
-		// Of git's commands, only commit stops at a bad value here, and it quotes the value.
-		_ = safefile.Write(r.liveConfig, []byte("[commit]\ncleanup = refused-by-devinify-sandbox\n"), 0o600)
-	}
-}
-
-func (l *layout) userAttributes() []byte {
-	path := filepath.Join(l.paths.Home, ".config", "git", "attributes")
-	settings, _ := readSettings(filepath.Join(l.paths.Home, ".gitconfig"))
-	if chosen := review.ParseGitConfig(settings).Last("core.attributesfile"); chosen != "" {
-		path = strings.Replace(chosen, "~", l.paths.Home, 1)
-	}
-	content, _ := readSettings(path)
-	return content
-}
-
-// outOfStep lists the files of which git has taken a version that the sandbox did not let through.
-func (l *layout) outOfStep(pinned []pinnedFile, refusals []review.Refusal) (paths []string) {
-	for _, file := range pinned {
-		content, _ := readSettings(file.path)
-		if file.tracked && bytes.Equal(content, file.shown) && !l.repo.tracks(file.path, content) {
-			paths = append(paths, file.path)
-		}
-	}
-	for _, refusal := range refusals {
-		if content, err := readSettings(refusal.SavedAs); err == nil && l.repo.tracks(refusal.Path, content) {
-			paths = append(paths, refusal.Path)
+	for line := range strings.Lines(string(added)) {
+		// A line is "OLD NEW WHO WHEN\tcommit: SUBJECT".
+		if fields := strings.Fields(line); len(fields) > 2 && strings.Contains(line, "\tcommit") {
+			args := []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", "--end-of-options", fields[0], fields[1], "--"}
+			names, _ := j.git(j.repo, append(args, j.repo.fixed...))
+			for _, name := range names {
+				paths = append(paths, filepath.Join(j.repo.top, name))
+			}
 		}
 	}
 	return paths
+}
+
+// listFixed returns the IDs that an index gives to the fixed files, by path.
+func (j *jail) listFixed(index string) (map[string]string, error) {
+	entries, err := j.git(j.repo, append([]string{"ls-files", "-sz", "--"}, j.repo.fixed...), "GIT_INDEX_FILE="+index)
+	ids := map[string]string{}
+	for _, entry := range entries {
+		modeIDStage, name, _ := strings.Cut(entry, "\t")
+		ids[filepath.Join(j.repo.top, name)] = strings.Fields(modeIDStage)[1]
+	}
+	return ids, err
+}
+
+// hasBlobID takes an empty ID for that of a missing file.
+func hasBlobID(path, id string) bool {
+	content, err := safefile.ReadSmall(path, maxFileBytes)
+	if err != nil {
+		return id == "" && !safefile.Taken(path)
+	}
+	ids := blobIDs(content)
+	return id == hex.EncodeToString(ids[0]) || id == hex.EncodeToString(ids[1])
 }

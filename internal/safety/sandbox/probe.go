@@ -18,12 +18,12 @@ const probeTimeout = 30 * time.Second
 
 // proveOnce probes the sandbox, unless this very program has passed since the machine started.
 func (s *Sandbox) proveOnce(ctx context.Context) error {
-	info, err := os.Stat(s.program)
+	info, err := os.Stat(s.setup.Program)
 	if err != nil {
 		return err
 	}
-	proof := fmt.Sprintln(s.program, info.Size(), info.ModTime().UnixNano(), os.Getuid(), bootID())
-	record := filepath.Join(s.store, "proved")
+	proof := fmt.Sprintln(s.setup.Program, info.Size(), info.ModTime().UnixNano(), os.Getuid(), bootID())
+	record := filepath.Join(s.setup.Store, "proved")
 	if stored, _ := os.ReadFile(record); string(stored) == proof {
 		return nil
 	}
@@ -47,13 +47,16 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	defer func() { _ = os.RemoveAll(outside) }()
 	outside = protect.Real(outside)
 	root := filepath.Join(outside, "project")
-	if err := os.MkdirAll(filepath.Join(root, ".git", "hooks"), 0o700); err != nil {
+	hooks := filepath.Join(root, ".claude", "hooks")
+	if err := os.MkdirAll(hooks, 0o700); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	req := request{Root: root, Dir: root, Program: s.program, Store: filepath.Join(outside, "store")}
-	cmd, err := supervisorCommand(ctx, req, []string{"/bin/sh", "-c", "echo > ../escaped; echo > .git/hooks/planted; echo > ran"})
+	cmd, err := supervisorCommand(ctx, request{
+		setup{Root: root, Program: s.setup.Program, Store: filepath.Join(outside, "store")},
+		Spec{Dir: root, Argv: []string{"/bin/sh", "-c", "echo > ../escaped; echo > .claude/hooks/planted; echo > ran"}},
+	})
 	if err != nil {
 		return err
 	}
@@ -64,13 +67,13 @@ func (s *Sandbox) probe(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case safefile.Exists(filepath.Join(outside, "escaped")) || safefile.Exists(filepath.Join(root, ".git", "hooks", "planted")):
+	case safefile.Exists(filepath.Join(outside, "escaped")) || safefile.Exists(filepath.Join(hooks, "planted")):
 		return errors.New("a write that had to fail went through")
 	case !safefile.Exists(filepath.Join(root, "ran")):
 		if first, _, _ := strings.Cut(complaint.String(), "\n"); first != "" {
 			return errors.New(first)
 		}
-		return fmt.Errorf("%s did not run the probe: %s", s.program, cmd.ProcessState)
+		return fmt.Errorf("%s did not run the probe: %s", s.setup.Program, cmd.ProcessState)
 	}
 	return nil
 }

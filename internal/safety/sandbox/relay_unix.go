@@ -16,6 +16,8 @@ import (
 // A relay passes a command's output on unchanged, and keeps its end, in which to look for the cause of a failure.
 // A terminal is given to the command directly, so that it behaves as it does outside.
 type relay struct {
+	withhold func() bool // whether the output may now hold a secret
+
 	streams []*stream
 	copying sync.WaitGroup
 	ended   atomic.Bool
@@ -77,7 +79,7 @@ func (r *relay) copy(s *stream) {
 			_ = s.from.SetReadDeadline(time.Now().Add(drainTimeout))
 		}
 		n, err := s.from.Read(buffer)
-		if err != nil {
+		if err != nil || r.withhold() {
 			return
 		}
 		s.tail = append(s.tail, buffer[max(0, n-keptOutput):n]...)

@@ -54,7 +54,7 @@ func mustFail(t *testing.T, u *testkit.User, scripts ...string) {
 func mustRefuse(t *testing.T, u *testkit.User, script string) testkit.Result {
 	t.Helper()
 	got := confined(u, script)
-	if got.Code == 0 || !strings.Contains(got.Stderr, "devinify sandbox: ") || strings.Contains(got.Stderr, "NOT") {
+	if got.Code == 0 || !strings.Contains(got.Stderr, "devinify sandbox: ") {
 		t.Errorf("%s: %+v", script, got)
 	}
 	return got
@@ -81,6 +81,7 @@ func snapshot(t *testing.T, dir string, skip ...string) string {
 }
 
 func TestStreamsAndExitCode(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, map[string]string{"my 项目/a.txt": ""})
 	u.Dir = u.Path("my 项目")
 	for _, flag := range []string{"--network=false", "--network"} {
@@ -95,6 +96,7 @@ func TestStreamsAndExitCode(t *testing.T) {
 }
 
 func TestWritesStayInside(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	testkit.Write(t, filepath.Join(u.Home, ".config/devinify/config.toml"), "")
 	outside := testkit.Tree(t, map[string]string{"file": "kept"})
@@ -112,6 +114,7 @@ func TestWritesStayInside(t *testing.T) {
 }
 
 func TestSecretsAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	const key = "made-up-credential"
 	u := newUser(t, map[string]string{
 		"terraform.tfvars": `db_password = "` + key + `"`, "test/terraform.tfstate": key, "terraform.tfstate.backup": key,
@@ -141,6 +144,7 @@ func TestSecretsAreOutOfReach(t *testing.T) {
 }
 
 func TestToolchainsInTheHomeFolder(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	testkit.Write(t, filepath.Join(u.Home, "tools/v1/lib/greeting"), "hello")
 	testkit.Write(t, filepath.Join(u.Home, "tools/v1/bin/greet"), "#!/bin/sh\ncat \"${0%/*}/../lib/greeting\"")
@@ -153,6 +157,7 @@ func TestToolchainsInTheHomeFolder(t *testing.T) {
 }
 
 func TestNetworkAndSockets(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl")
 	u := newUser(t, nil)
 	answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") })
@@ -180,6 +185,7 @@ func TestNetworkAndSockets(t *testing.T) {
 }
 
 func TestGitWorks(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, map[string]string{"a": "a", ".env": "MODEL=tracked", "service/.devinify/config.toml": ""})
 	testkit.Write(t, filepath.Join(u.Home, ".gitconfig"), "[commit]\ngpgsign = true\n")
 	u.OK("git", "add", "-A")
@@ -205,6 +211,7 @@ func TestGitWorks(t *testing.T) {
 }
 
 func TestInitialisedProject(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	u.OK("devinify", "init", "--guard")
 	if got := mustRun(t, u, "devinify lesson add 'Use pnpm' && devinify brief"); !strings.Contains(got, "Use pnpm") {
@@ -215,20 +222,22 @@ func TestInitialisedProject(t *testing.T) {
 }
 
 func TestGitsFolderMayLieElsewhere(t *testing.T) {
+	t.Parallel()
 	for _, pointer := range []string{`ln -s "$0" .git`, `echo "gitdir: $0" > .git`} {
 		u := newUser(t, map[string]string{"a": "a"})
 		elsewhere := filepath.Join(testkit.Tree(t, nil), "project.git")
 		u.OK("sh", "-c", `mv .git "$0" && `+pointer, elsewhere)
-		mustRun(t, u, "git add a && git commit -qm one && git branch -m renamed")
+		mustRun(t, u, "git add a && git commit -qm one && git tag v1")
 		mustRefuse(t, u, "echo > "+elsewhere+"/hooks/pre-commit")
-		mustRefuse(t, u, "rm .git && git init -q && git config core.pager x")
-		if got := u.OK("git", "log", "--format=%s%d"); got != "one (HEAD -> renamed)\n" {
+		if got := u.OK("git", "log", "--format=%s", "v1"); got != "one\n" {
 			t.Errorf("%s: %q", pointer, got)
 		}
+		mustRefuse(t, u, "rm .git && git init -q && git config core.pager x")
 	}
 }
 
 func TestAGitFileOpensNoOtherRepository(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	other := u.Dir
 	u.OK("git", "init", "-q", "--bare", "bare.git")
@@ -240,6 +249,7 @@ func TestAGitFileOpensNoOtherRepository(t *testing.T) {
 }
 
 func TestAFailureNamesTheSandbox(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl")
 	u := newUser(t, map[string]string{".mcp.json": "{}", "id_rsa": "key", "data": "kept"})
 	testkit.Write(t, filepath.Join(u.Home, "notes"), "")
@@ -262,6 +272,7 @@ func TestAFailureNamesTheSandbox(t *testing.T) {
 }
 
 func TestALinkInTheTempFolderLeadsNoMountOutside(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	outside := testkit.Tree(t, nil)
 	mustRun(t, u, "ln -s /oldroot"+outside+" ~/.config/git")
@@ -272,6 +283,7 @@ func TestALinkInTheTempFolderLeadsNoMountOutside(t *testing.T) {
 }
 
 func TestNeverRunsUnconfined(t *testing.T) {
+	t.Parallel()
 	for program, message := range map[string]string{
 		"":                                 "apt-get install bubblewrap",
 		"echo 'no namespaces' >&2; exit 1": "no namespaces",
@@ -294,6 +306,7 @@ func TestNeverRunsUnconfined(t *testing.T) {
 const unconfiningProgram = `while [ "$1" != -- ]; do [ "$1" = --chdir ] && cd "$2"; shift; done; shift`
 
 func TestOddHomes(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, nil)
 	project := u.Dir
 	u.Dir = u.Home

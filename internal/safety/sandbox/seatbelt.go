@@ -32,19 +32,19 @@ const seatbeltNetwork = `(allow system-socket)
   (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
-// seatbeltArguments turns a layout into the arguments of sandbox-exec. The last
+// seatbeltArguments turns a jail into the arguments of sandbox-exec. The last
 // rule that matches wins. Paths are passed as parameters, so none needs quoting.
-func seatbeltArguments(l *layout, userTemp string) []string {
+func seatbeltArguments(j *jail, userTemp string) []string {
 	var profile strings.Builder
 	profile.WriteString(seatbeltBase)
 	mktemp := filepath.Join(userTemp, "tmp.")
-	args := []string{"-D", "TEMP=" + l.dirs.temp}
-	for i, r := range l.ordered() {
+	args := []string{"-D", "TEMP=" + j.state("tmp")}
+	for i, r := range j.ordered() {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, r.path))
 		below, itself := fmt.Sprintf(`(subpath (param "P%d"))`, i), fmt.Sprintf(`(literal (param "P%d"))`, i)
 		reads, writes := "deny", "deny"
 		// A file cannot be shown with other content, so it is shown only if nothing was taken out.
-		if l.visible(r.path) || r.access == rewritten && r.showsWhole() {
+		if j.visible(r.path) || r.access == rewritten && r.showsWhole() {
 			reads = "allow"
 		}
 		if r.access == writable {
@@ -56,11 +56,11 @@ func seatbeltArguments(l *layout, userTemp string) []string {
 		}
 	}
 	profile.WriteString(`(allow file-read-data file-write* network-bind network-inbound network-outbound (subpath (param "TEMP")))` + "\n")
-	if !strings.HasPrefix(l.paths.Root, mktemp) { // else this would undo the project's own rules
+	if !strings.HasPrefix(j.Root, mktemp) { // else this would undo the project's own rules
 		args = append(args, allowMktemp(&profile, mktemp)...)
 	}
 	profile.WriteString(seatbeltLoopback)
-	if l.network {
+	if j.Network {
 		profile.WriteString(seatbeltNetwork)
 	}
 	return append(args, "-p", profile.String())

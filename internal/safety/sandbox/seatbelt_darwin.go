@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/protect"
@@ -36,10 +35,10 @@ func selfPath() string {
 // confined is a command in Seatbelt. It shares the supervisor's process group.
 type confined struct{ cmd *exec.Cmd }
 
-func confine(l *layout, req request, argv []string) (*confined, error) {
-	args := seatbeltArguments(l, protect.Real(os.TempDir()))
-	cmd := exec.Command(req.Program, slices.Concat(args, []string{"--"}, argv)...)
-	cmd.Dir, cmd.Env = req.Dir, l.environment(req.Dir, l.dirs.temp)
+func confine(j *jail, argv []string) (*confined, error) {
+	args := seatbeltArguments(j, protect.Real(os.TempDir()))
+	cmd := exec.Command(j.Program, slices.Concat(args, []string{"--"}, argv)...)
+	cmd.Dir, cmd.Env = j.Dir, j.environment(j.state("tmp"))
 	return &confined{cmd}, nil
 }
 
@@ -54,8 +53,6 @@ func (c *confined) signal(signal syscall.Signal) {
 	}
 }
 
-func (c *confined) kill() { _ = c.cmd.Process.Kill() }
-
 func runInForeground(cmd *exec.Cmd) error {
 	if !isTerminal(os.Stdin) {
 		return proc.Run(cmd)
@@ -65,18 +62,11 @@ func runInForeground(cmd *exec.Cmd) error {
 	return cmd.Run()
 }
 
-// Seatbelt needs no last step and no watcher.
+// Seatbelt needs no last step, and has no mounts to look after.
 const lastStepName = "devinify-confine"
 
 func lastStep(string, []string) error { return errors.ErrUnsupported }
 
-type folderWatcher struct {
-	changed chan os.Signal
-	ticks   <-chan time.Time
-}
+func hold(string) *os.File { return nil }
 
-func newFolderWatcher() *folderWatcher { return &folderWatcher{} }
-
-func (*folderWatcher) add([]string) bool { return false }
-
-func (*folderWatcher) stop() {}
+func signalChanges(string) {}

@@ -16,18 +16,16 @@ func TestSeatbeltProfile(t *testing.T) {
 	home := testkit.Tree(t, map[string]string{name + "/.git/config": "", name + "/.env": "API_KEY=made-up", "temp/tmp.others/a": ""})
 	t.Setenv("HOME", home)
 	root := home + name
-	l, err := layOut(request{Root: root, Store: testkit.Tree(t, nil)})
+	j, err := newJail(request{setup: setup{Root: root, Store: testkit.Tree(t, nil)}}, true)
 	testkit.Must(t, err)
-	l.canReview = false
-	l.protectFiles()
-	args := seatbeltArguments(l, home+"/temp")
+	args := seatbeltArguments(j, home+"/temp")
 	profile := args[len(args)-1]
 	if strings.Contains(profile, home) || strings.Count(profile, "(") != strings.Count(profile, ")") || strings.Contains(profile, `"*:*"`) {
 		t.Errorf("the profile holds a path, is unbalanced or opens the network:\n%s", profile)
 	}
 	last := 0
 	for _, want := range []struct{ path, rule string }{
-		{home, "deny file-read-data"}, {root, "allow file-write*"}, {root + "/.claude", "deny file-write*"}, {root + "/.env", "deny file-read-data"},
+		{home, "deny file-read-data"}, {root, "allow file-write*"}, {root + "/.claude/settings.json", "deny file-write*"}, {root + "/.env", "deny file-read-data"},
 		{root + "/.git/commondir", "deny file-write*"}, {root + "/.git/config", "deny file-write*"}, {root + "/.git/hooks", "deny file-write*"},
 		{root + "/.mcp.json", "deny file-write*"}, {home + "/temp/tmp.others", "deny file-read-data file-write*"},
 	} {

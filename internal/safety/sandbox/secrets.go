@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"io"
+	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
@@ -16,78 +17,78 @@ import (
 // hiddenMarker stands for a credential. With no value at all, a program would quietly fall back on another.
 const hiddenMarker = "hidden-by-devinify-sandbox"
 
-func (l *layout) blockSecrets() {
-	stores := l.paths.Credentials()
+func (j *jail) hideSecrets() {
+	stores := j.paths.Credentials()
 	// HOME may have been pointed away from where the account's credentials are.
-	if account, err := user.Current(); err == nil && filepath.IsAbs(account.HomeDir) && account.HomeDir != l.paths.Home {
+	if account, err := user.Current(); err == nil && filepath.IsAbs(account.HomeDir) && account.HomeDir != j.paths.Home {
 		stores = slices.Concat(stores, protect.CredentialsIn(account.HomeDir))
 	}
 	for _, store := range stores {
-		if l.visible(store) {
-			l.block(store)
+		if j.visible(store) {
+			j.block(store)
 		}
 	}
 
-	scanned := []string{l.paths.Root}
-	if top, ok := l.project.GitRoot(); ok && l.paths.Real(top) != l.paths.Root && l.visible(l.paths.Real(top)) {
-		scanned = append(scanned, l.paths.Real(top))
+	scanned := []string{j.Root, j.Writable}
+	if top, ok := j.project.GitRoot(); ok && top != j.Root && j.visible(top) {
+		scanned = append(scanned, top)
 	}
-	known := protect.LoadListings(filepath.Join(l.dirs.review, "listings"))
+	known := protect.LoadListings(j.state("listings"))
 	defer known.Save()
-	for _, dir := range scanned {
-		secrets, sockets, _ := l.paths.Scan(dir, known)
+	for _, dir := range slices.DeleteFunc(scanned, func(dir string) bool { return dir == "" }) {
+		secrets, sockets, _ := j.paths.Scan(dir, known)
 		for _, socket := range sockets {
-			l.block(socket)
+			j.block(socket)
 		}
 		for _, file := range secrets {
-			l.hideSecretFile(file)
-		}
-	}
-	for _, name := range ownEnvFiles {
-		// A folder of that name is a virtualenv.
-		if path := l.followLinks(filepath.Join(l.paths.Root, name)); !isFolder(path) {
-			l.watch(path, name)
+			j.hideSecretFile(file)
 		}
 	}
 }
 
-func (l *layout) block(path string) {
+func (j *jail) block(path string) {
 	if !safefile.Exists(path) {
 		return
 	}
-	path = l.paths.Real(path)
-	if l.visible(path) && !protect.Inside(path, l.paths.Root) {
-		l.set(path, blocked)
+	path = j.paths.Real(path)
+	if j.visible(path) && !protect.Inside(path, j.Root) {
+		j.set(path, blocked)
 	}
 }
 
-func (l *layout) hideSecretFile(file string) {
-	path := l.paths.Real(file)
-	if !l.visible(path) {
+func (j *jail) hideSecretFile(file string) {
+	path := j.paths.Real(file)
+	if !j.visible(path) {
 		return
 	}
 	content, err := readSettings(path)
+	// Git would hand this content out anyway.
+	isInGit := err == nil && j.repo.hasContent(content)
 	switch {
-	case err == nil && l.repo.tracks(path, content):
-		// Git would hand it out anyway.
+	case isInGit && bytes.Contains(j.repo.index, []byte(j.repo.name(path)+"\x00")):
+		// A switch of branch must be free to rewrite it.
 	case err == nil && protect.IsEnvFile(file):
-		l.hideEnvValues(path, filepath.Base(file), content)
-	case err != nil || len(content) > 0:
-		l.block(path)
+		j.hideEnvValues(path, content, isInGit)
+	case !isInGit && (err != nil || len(content) > 0):
+		j.block(path)
 	}
 }
 
-func (l *layout) hideEnvValues(path, as string, content []byte) {
-	text, _ := io.ReadAll(config.DecodeText(bytes.NewReader(content)))
-	shown, names := maskEnv(string(text), readExamples(filepath.Dir(path)))
-	if shown == string(text) {
-		// A copy, so that a key which the user adds meanwhile does not show through.
-		l.protect(path, as)
-		return
+func (j *jail) hideEnvValues(path string, content []byte, isInGit bool) {
+	masked, names := maskEnv(path, content)
+	if len(names) > 0 && !isInGit {
+		j.rewrite(path, []byte(masked))
+		j.hiddenValues = append(j.hiddenValues, strings.Join(names, ", ")+" in "+j.relative(path))
+	} else if info, err := os.Stat(path); err == nil {
+		j.openEnv[path] = safefile.StampOf(info)
 	}
-	l.rewrite(path, []byte(shown))
-	if len(names) > 0 {
-		l.hiddenValues = append(l.hiddenValues, strings.Join(names, ", ")+" in "+l.relative(path))
+}
+
+func (j *jail) hideGitCredentials(file string) {
+	content, _ := readSettings(file)
+	if shown := withoutSecretLines(content); !bytes.Equal(shown, content) {
+		j.rewrite(file, shown)
+		j.hiddenValues = append(j.hiddenValues, "the credentials in git's config")
 	}
 }
 
@@ -105,7 +106,9 @@ func readExamples(dir string) (entries []config.EnvEntry) {
 }
 
 // maskEnv puts the marker in place of each credential, and returns their names. All else stays as it is written.
-func maskEnv(text string, examples []config.EnvEntry) (masked string, names []string) {
+func maskEnv(path string, content []byte) (masked string, names []string) {
+	decoded, _ := io.ReadAll(config.DecodeText(bytes.NewReader(content)))
+	text, examples := string(decoded), readExamples(filepath.Dir(path))
 	entries, err := config.ParseEnv(text)
 	var out strings.Builder
 	at := 0
@@ -131,7 +134,11 @@ func maskEnv(text string, examples []config.EnvEntry) (masked string, names []st
 	if err != nil {
 		return out.String() + "\n", append(names, "the lines that cannot be read")
 	}
-	return out.String() + maskComments(text[at:]), names
+	masked = out.String() + maskComments(text[at:])
+	if masked != text && len(names) == 0 {
+		names = []string{"comments"}
+	}
+	return masked, names
 }
 
 // maskComments blanks the comments that hold a credential, as one that keeps an old key does.
@@ -158,6 +165,3 @@ func withoutSecretLines(content []byte) (kept []byte) {
 	}
 	return kept
 }
-
-// relative shortens a path in the project for a note.
-func (l *layout) relative(path string) string { return strings.TrimPrefix(path, l.paths.Root+"/") }

@@ -20,17 +20,17 @@ import (
 // one. With the network comes a kind that has no file, and that needs Landlock.
 
 // blockSockets also reports whether the machine has any abstract socket.
-func (l *layout) blockSockets() (abstract bool) {
+func (j *jail) blockSockets() (abstract bool) {
 	table, _ := os.ReadFile("/proc/net/unix")
 	for line := range strings.Lines(string(table)) {
 		abstract = abstract || strings.Contains(line, " @")
 		_, path, named := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		path = "/" + path
-		if !named || !l.visible(path) || strings.HasPrefix(path, "/dev/") {
+		if !named || !j.visible(path) || strings.HasPrefix(path, "/dev/") {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSocket != 0 {
-			l.block(path)
+			j.block(path)
 		}
 	}
 	return abstract

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,14 +14,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/devinify/devinify/internal/base/helper"
 	"github.com/devinify/devinify/internal/base/proc"
-	"github.com/devinify/devinify/internal/safety/sandbox/review"
 )
 
 const (
@@ -28,16 +28,15 @@ const (
 
 	interruptGrace = 2 * time.Second  // for a command to tidy up after Ctrl-C
 	finishTimeout  = 15 * time.Second // for a supervisor whose command has been killed
-
-	// A command that keeps making a refused change is trying to outrun the watcher.
-	maxRefusals = 20
+	lookInterval   = 100 * time.Millisecond
 )
 
-// canSupervise keeps a program that never calls ServeIfAsked from starting itself for ever.
+func init() { helper.Register(serveIfAsked) }
+
+// canSupervise keeps a program that never calls helper.ServeIfAsked from starting itself for ever.
 var canSupervise bool
 
-// ServeIfAsked does a helper's work and exits, if this process was started as one.
-func ServeIfAsked() {
+func serveIfAsked() {
 	canSupervise = true
 	if len(os.Args) < 3 {
 		return
@@ -58,7 +57,7 @@ func ServeIfAsked() {
 	os.Exit(code)
 }
 
-func supervisorCommand(ctx context.Context, req request, argv []string) (*exec.Cmd, error) {
+func supervisorCommand(ctx context.Context, req request) (*exec.Cmd, error) {
 	if !canSupervise {
 		return nil, errors.New("this program cannot run the sandbox, because it does not call helper.ServeIfAsked")
 	}
@@ -67,7 +66,7 @@ func supervisorCommand(ctx context.Context, req request, argv []string) (*exec.C
 		return nil, err
 	}
 	cmd := proc.Command(ctx, selfPath())
-	cmd.Args = slices.Concat([]string{supervisorName, string(encoded)}, argv)
+	cmd.Args = slices.Concat([]string{supervisorName, string(encoded)}, req.Argv)
 	cmd.Env, cmd.WaitDelay = os.Environ(), finishTimeout
 	return cmd, nil
 }
@@ -86,206 +85,85 @@ func withholdDescriptors(argv []string) {
 
 func canWrite(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
 
-// A supervisor sees one command through.
-type supervisor struct {
-	request
-	layout   *layout
-	review   *review.Review
-	pinned   []pinnedFile
-	refusals []review.Refusal
-	notes    sync.WaitGroup
-
-	compared      int      // how many of the refusals have been compared with git's index
-	marked        sync.Map // the paths that git was told to leave alone while the command ran
-	updatingIndex sync.Mutex
-}
-
-func supervise(encoded string, argv []string) (code int, err error) {
+// supervise sees one command through, and returns its exit code.
+func supervise(encoded string, argv []string) (int, error) {
 	// Bubblewrap dies with the thread that started it.
 	runtime.LockOSThread()
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	s := &supervisor{}
-	if err := json.Unmarshal([]byte(encoded), &s.request); err != nil {
+	var req request
+	if err := json.Unmarshal([]byte(encoded), &req); err != nil {
 		return 1, err
 	}
-	if err := s.prepare(); err != nil {
-		return 1, err
-	}
-	defer s.review.Close()
-	command, err := confine(s.layout, s.request, argv)
+	j, err := newJail(req, runtime.GOOS == "darwin")
 	if err != nil {
 		return 1, err
 	}
-	var output relay
+	defer func() { _ = os.RemoveAll(j.repo.scratch) }()
+	command, err := confine(j, argv)
+	if err != nil {
+		return 1, err
+	}
+	look := newLookout(j)
+	output := relay{withhold: func() bool { return look.breach() != "" }}
 	if err := output.attach(command.cmd); err != nil {
 		return 1, err
 	}
-	if s.NameHidden {
-		s.layout.noteHiddenValues()
+	if !j.Quiet {
+		j.noteHiddenValues()
 	}
 	if err := command.start(); err != nil {
 		return 1, err
 	}
-	s.watch(command, signals)
-	s.review.Finish()
-	return s.conclude(proc.ExitCode(command.cmd.ProcessState), &output), nil
+	await(command, look, signals)
+	tail := output.finish()
+	if breach := look.breach(); breach != "" {
+		note("the command was ended, because %s. The file is as it was saved: run the command again", breach)
+		j.noteChanges()
+		return 1, nil
+	}
+
+	code := proc.ExitCode(command.cmd.ProcessState)
+	wasSignalled := code > 128 && code < 160
+	if code != 0 && !wasSignalled {
+		j.explain(tail, isTerminal(os.Stderr))
+	}
+	lostUpstream := code == 0 && noteUnsavedGitConfig(tail)
+	if j.noteChanges() || lostUpstream {
+		return cmp.Or(code, 1), nil
+	}
+	return code, nil
 }
 
-func (s *supervisor) prepare() error {
-	l, err := layOut(s.request)
-	if err != nil {
-		return err
-	}
-	s.layout = l
-	judge := &review.Judge{
-		Project: l.project, Paths: l.paths, GitHooks: l.repo.hooks,
-		Writable: func(path string) bool { return l.accessTo(path) == writable || l.accessTo(path) == reviewed },
-	}
-	// What other commands planted is undone first, so that it does not shape the layout.
-	var undone []review.Refusal
-	s.review, undone, err = review.Open(l.dirs.review, judge, func(r *review.Review) error {
-		l.protectFiles()
-		if err := l.startReview(r); err != nil {
-			return err
-		}
-		s.pinned = l.pinnedFiles()
-		r.BeforeUndo = l.repo.stopCommits
-		return l.steerGit(s.pinned, r.Dir)
-	})
-	for _, refusal := range undone {
-		l.noteRefusal(refusal)
-	}
-	return err
-}
-
-// watch returns once all the command's processes have ended.
-func (s *supervisor) watch(command *confined, signals <-chan os.Signal) {
+// await returns once all the command's processes have ended.
+func await(command *confined, look *lookout, signals <-chan os.Signal) {
 	ended := make(chan struct{})
 	go func() {
 		command.wait()
 		close(ended)
 	}()
-	watcher := newFolderWatcher()
-	defer watcher.stop()
+	changed := make(chan os.Signal, 1)
+	signal.Notify(changed, syscall.SIGIO)
+	for folder := range look.folders() {
+		signalChanges(folder)
+	}
 	var graceOver <-chan time.Time
-	for {
-		s.check(watcher)
-		if len(s.refusals) > maxRefusals {
-			command.kill()
-		}
+	for ticks := time.Tick(lookInterval); ; {
 		select {
 		case <-ended:
 			return
-		case <-watcher.changed:
-		case <-watcher.ticks:
-			s.protectUsersCommits()
+		case <-changed:
+		case <-ticks:
 		case <-graceOver:
-			command.kill()
+			command.signal(syscall.SIGKILL)
 		case received := <-signals:
 			command.signal(received.(syscall.Signal))
-			if graceOver == nil {
-				graceOver = time.After(interruptGrace)
-			}
+			graceOver = cmp.Or(graceOver, time.After(interruptGrace))
 		}
-	}
-}
-
-func (s *supervisor) check(watcher *folderWatcher) {
-	// A change in a folder that was not yet watched is found by looking again.
-	for again := true; again; {
-		again = watcher.add(s.review.Check())
-	}
-	for _, refusal := range s.review.Refusals() {
-		s.refusals = append(s.refusals, refusal)
-		// A reader that has stopped reading must not hold up the watcher.
-		s.notes.Go(func() { s.layout.noteRefusal(refusal) })
-	}
-}
-
-// conclude writes the notes, and returns the exit code. A command whose result was changed has failed.
-func (s *supervisor) conclude(code int, output *relay) int {
-	l := s.layout
-	late := s.review.Refusals()
-	s.refusals = append(s.refusals, late...)
-	var outOfStep []string
-	indexChanged := l.repo.indexChanged()
-	if !s.Nested && (indexChanged || len(s.refusals) > 0) {
-		outOfStep = l.outOfStep(s.pinned, s.refusals)
-	}
-	kept := make([]bool, len(outOfStep))
-	for i, path := range outOfStep {
-		kept[i] = s.keepOutOfCommits(path)
-	}
-
-	tail := output.finish()
-	s.notes.Wait()
-	for _, refusal := range late {
-		l.noteRefusal(refusal)
-	}
-	for i, path := range outOfStep {
-		if _, noted := s.marked.Load(path); !noted {
-			l.noteOutOfStep(path, kept[i])
+		if look.breach() != "" {
+			command.signal(syscall.SIGKILL)
 		}
-	}
-	wasSignalled := code > 128 && code < 160
-	if code != 0 && !wasSignalled {
-		s.explain(tail)
-	}
-	// Package managers turn hooks on in every install, and no build or test depends on that.
-	refused := slices.ContainsFunc(s.refusals, func(r review.Refusal) bool { return r.Reason != review.EnablesHooks })
-	if code == 0 && (refused || len(outOfStep) > 0) {
-		return 1
-	}
-	return code
-}
-
-// protectUsersCommits does not wait for the command's end. If the user checks out a
-// new hook while a server runs, their next commit must not record it as deleted.
-func (s *supervisor) protectUsersCommits() {
-	if s.Nested || len(s.refusals) == 0 {
-		return
-	}
-	indexChanged := s.layout.repo.indexChanged()
-	if !indexChanged && s.compared == len(s.refusals) {
-		return
-	}
-	s.compared = len(s.refusals)
-	for _, path := range s.layout.outOfStep(nil, s.refusals) {
-		s.notes.Go(func() {
-			if _, done := s.marked.LoadOrStore(path, true); done {
-				return
-			}
-			if s.keepOutOfCommits(path) {
-				s.layout.noteOutOfStep(path, true)
-			} else {
-				s.marked.Delete(path) // another git may hold the index
-			}
-		})
-	}
-}
-
-// keepOutOfCommits reports whether git still tracks a file, and now leaves it alone.
-// This git is confined too, since it may run a filter that is in the project.
-func (s *supervisor) keepOutOfCommits(path string) bool {
-	s.updatingIndex.Lock()
-	defer s.updatingIndex.Unlock()
-	req := s.request
-	req.Dir, req.Nested = req.Root, true
-	cmd, err := supervisorCommand(context.Background(), req, []string{"git", "update-index", "--skip-worktree", "--", path})
-	return err == nil && proc.Run(cmd) == nil
-}
-
-func (s *supervisor) explain(output string) {
-	causes := s.layout.causes(output, s.Dir)
-	if len(causes) > 0 {
-		note("the sandbox is the likely cause of this failure: %s", strings.Join(causes, "; "))
-	} else if isTerminal(os.Stderr) {
-		note("the command failed. If it works outside, `devinify sandbox --help` says what it cannot reach")
-	}
-	if !s.NameHidden {
-		s.layout.noteHiddenValues()
 	}
 }

@@ -15,6 +15,7 @@ import (
 )
 
 func TestGoTest(t *testing.T) {
+	t.Parallel()
 	if os.Getenv("CI") != "true" {
 		t.Skip("it compiles the standard library into a new cache; set CI=true")
 	}
@@ -28,6 +29,7 @@ func TestGoTest(t *testing.T) {
 }
 
 func TestNpmInstall(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "npm")
 	u := newUser(t, map[string]string{"package.json": "{}"})
 	packed := testkit.Tree(t, map[string]string{"package/package.json": `{"name":"tiny","version":"1.0.0"}`, "package/index.js": "console.log('tiny')"})
@@ -50,6 +52,7 @@ func TestNpmInstall(t *testing.T) {
 
 // The other tests run as whoever runs them. Under root, this one covers an ordinary account.
 func TestUnprivileged(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "bwrap")
 	if os.Getuid() != 0 {
 		t.Skip("the other tests are unprivileged already")
@@ -63,13 +66,14 @@ func TestUnprivileged(t *testing.T) {
 	cmd := exec.Command("sh", "-ec", `mkdir .ssh project; echo key > .ssh/id_rsa; cd project; git init -q
 		for flag in --network=false --network; do
 			../devinify sandbox $flag sh -c 'echo a >> a; git add a; git -c user.name=a -c user.email=a@example.com commit -qm a
-				cat ~/.ssh/id_rsa; touch ~/b .git/hooks/c; chmod 755 .; mkdir -p .cursor; echo {} > .cursor/hooks.json; chmod 0 .cursor; chmod 555 .' 2>/dev/null || :
+				cat ~/.ssh/id_rsa; touch ~/b .git/hooks/c' 2>/dev/null || :
 		done
-		git rev-list --count HEAD; ls -A . .. .cursor; test ! -e .git/hooks/c`)
+		../devinify sandbox sh -c 'mkdir .cursor; echo {} > .cursor/hooks.json; chmod 0 .cursor' 2>&1 | grep -o .cursor/hooks.json
+		git rev-list --count HEAD; ls -A . ..; test ! -e .git/hooks/c; chmod 755 .cursor`)
 	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "LC_ALL=C"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()
-	if got := strings.Join(strings.Fields(string(output)), " "); err != nil || got != "2 .: .cursor .devinify .git a ..: .cache .ssh devinify project .cursor:" {
+	if got := strings.Join(strings.Fields(string(output)), " "); err != nil || got != ".cursor/hooks.json 2 .: .cursor .git a ..: .cache .ssh devinify project" {
 		t.Errorf("%v: %s", err, got)
 	}
 }

@@ -21,13 +21,10 @@ func selfPath() string { return "" }
 
 func canWrite(string) bool { return false }
 
-func supervisorCommand(context.Context, request, []string) (*exec.Cmd, error) {
+func supervisorCommand(context.Context, request) (*exec.Cmd, error) {
 	return nil, errUnsupported
 }
 
 func runInForeground(*exec.Cmd) error { return errUnsupported }
-
-// ServeIfAsked has nothing to do where there is no sandbox.
-func ServeIfAsked() {}
 
 func withholdDescriptors([]string) {}

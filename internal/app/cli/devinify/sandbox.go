@@ -18,15 +18,16 @@ const codeNotFound = 127
 func newSandbox(streams *console.Streams) *cobra.Command {
 	var spec sandbox.Spec
 	cmd := &cobra.Command{
-		Use:   "sandbox [--network] -- CMD...",
+		Use:   "sandbox [--network] [--read-only-git] -- CMD...",
 		Short: "Run a command where it can change only this project",
 		Long: `sandbox runs CMD confined, and exits with its code. CMD can write the project,
 and a /tmp and package caches that the project keeps. Your home folder, secret
 files, secret variables and the machine's sockets are out of reach, and a
 credential in .env reads as a marker. Whatever CMD starts ends with it.
 
-A change that would make git or a host run code, such as a new hook, is not
-kept: the command then fails, and a note says where the refused file is.
+Git's config and hooks, and the settings that make a host run a program, are
+read-only. If such a file is new when CMD ends, it fails, and a note names the
+file. If you replace such a file or a .env meanwhile, CMD is ended.
 
 It needs bubblewrap on Linux, and never runs CMD unconfined.`,
 		Example: `  devinify sandbox -- go test ./...
@@ -39,6 +40,7 @@ It needs bubblewrap on Linux, and never runs CMD unconfined.`,
 		},
 	}
 	cmd.Flags().BoolVar(&spec.Network, "network", false, "let CMD use the network, this machine's loopback included")
+	cmd.Flags().BoolVar(&spec.ReadOnlyGit, "read-only-git", false, "let git read, but not stage, commit or move a ref")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }

@@ -1,5 +1,0 @@
-package sandbox
-
-import "github.com/devinify/devinify/internal/base/helper"
-
-func init() { helper.Register(ServeIfAsked) }
