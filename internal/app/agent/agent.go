@@ -97,7 +97,7 @@ func Open(ctx context.Context, project *config.Project, options Options, ui UI) 
 		a.transcript, err = openTranscript(ctx, project, options.Resume)
 	}
 	if err != nil {
-		return nil, errors.Join(err, a.box.Close())
+		return nil, err
 	}
 	a.box.Model = options.Model
 	a.box.Checks = a.shell.checks()
@@ -110,7 +110,6 @@ func Open(ctx context.Context, project *config.Project, options Options, ui UI) 
 func (a *Agent) Close() (running []string) {
 	running = a.shell.close()
 	a.transcript.close()
-	_ = a.box.Close()
 	return running
 }
 

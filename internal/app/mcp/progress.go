@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +9,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/devinify/devinify/internal/app/tool"
+	"github.com/devinify/devinify/internal/base/netx"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const reportEvery = 500 * time.Millisecond
@@ -23,40 +24,22 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (_ contex
 	if token == nil {
 		return ctx, func() {}
 	}
-	var done, total atomic.Int64
+	var message atomic.Value
+	message.Store("working")
 	var reporter sync.WaitGroup
 	reporting, cancel := context.WithCancel(ctx)
 	reporter.Go(func() {
-		start := time.Now()
-		for ticks := time.Tick(reportEvery); ; {
-			select {
-			case <-reporting.Done():
-				return
-			case <-ticks:
-				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
-					ProgressToken: token,
-					Progress:      time.Since(start).Seconds(),
-					Message:       progressMessage(done.Load(), total.Load()),
-				})
-			}
+		for start := time.Now(); netx.Sleep(reporting, reportEvery) == nil; {
+			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+				ProgressToken: token,
+				Progress:      time.Since(start).Seconds(),
+				Message:       message.Load().(string),
+			})
 		}
 	})
-	counted := tool.WithProgress(ctx, func(finished, all int) {
-		done.Store(int64(finished))
-		total.Store(int64(all))
-	})
+	counted := tool.WithProgress(ctx, func(done, total int) { message.Store(plain.OutOf(done, total) + " done") })
 	return counted, func() {
 		cancel()
 		reporter.Wait()
 	}
-}
-
-func progressMessage(done, total int64) string {
-	switch {
-	case total > 0:
-		return fmt.Sprintf("%d of %d done", done, total)
-	case done > 0:
-		return fmt.Sprintf("%d done", done)
-	}
-	return "working"
 }

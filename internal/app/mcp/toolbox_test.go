@@ -3,6 +3,7 @@
 package mcp_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/model/llm/llmtest"
@@ -159,6 +162,19 @@ func TestLongCallReportsProgressAndEnds(t *testing.T) {
 	cancel()
 	<-abandoned
 	h.ok("brief", `{}`)
+
+	// A signal ends the server and the call under way, though stdin is open.
+	server := user.Command("devinify", "mcp")
+	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+		ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) {
+			_ = server.Process.Signal(syscall.SIGTERM)
+		},
+	})
+	session, err := client.Connect(t.Context(), &sdk.CommandTransport{Command: server}, nil)
+	testkit.Must(t, err)
+	defer (&host{ClientSession: session, t: t}).start("read_page", arguments)()
+	<-abandoned
+	_ = session.Wait()
 
 	piped := user.Pipe(handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read_page","arguments":`+arguments+"}}\n", "devinify", "mcp")
 	if piped.Code != 0 || !strings.Contains(piped.Stdout, "Keep its stdin open") {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/devinify/devinify/internal/base/testkit"
 )
 
@@ -27,5 +29,13 @@ func TestPipedRequestsAreAnsweredPastBadLines(t *testing.T) {
 		if got := strings.Count(result.Stdout, part); got != want || result.Code != 0 {
 			t.Errorf("%s stands %d times, want %d: %+v", part, got, want, result)
 		}
+	}
+}
+
+func TestAMessagePastTheLimitIsAnError(t *testing.T) {
+	t.Parallel()
+	result := testkit.NewUser(t, nil).Pipe(handshake+strings.Repeat("x", sdk.DefaultMaxLineLength+1), "devinify", "mcp")
+	if result.Code != 1 || !strings.Contains(result.Stderr, "past the limit") {
+		t.Errorf("%+v", result)
 	}
 }

@@ -2,12 +2,12 @@ package tool
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/model/llm"
 	"github.com/devinify/devinify/internal/safety/sandbox"
@@ -88,13 +88,10 @@ func (b *Box) checks() planner.Checks {
 	return checks
 }
 
-// Close releases the project's folder.
-func (b *Box) Close() error { return b.files.root.Close() }
-
 // checkProject keeps lessons, plans and saved output out of / and the home
 // folder, unless the user has made a project of it. Our first file there would do that.
 func (b *Box) checkProject() error {
-	if _, err := os.Stat(b.project.StatePath()); err == nil {
+	if safefile.Exists(b.project.StatePath()) {
 		return nil
 	}
 	return b.files.nowhere()

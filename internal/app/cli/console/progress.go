@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Every line costs an agent tokens, so without a terminal progress is rare.
@@ -30,16 +32,11 @@ func (s *Streams) Progress(unit string) *Progress {
 func (p *Progress) Set(done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case p.streams.ErrTerminal:
+	if p.streams.ErrTerminal {
 		p.draw(done, total)
-	case time.Since(p.lastLine) < plainProgressEvery:
-	case total > 0:
+	} else if time.Since(p.lastLine) >= plainProgressEvery {
 		p.lastLine = time.Now()
-		p.streams.Notef("%d of %d %s", done, total, p.unit)
-	default:
-		p.lastLine = time.Now()
-		p.streams.Notef("%d %s", done, p.unit)
+		p.streams.Notef("%s %s", plain.OutOf(done, total), p.unit)
 	}
 }
 

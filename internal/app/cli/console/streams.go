@@ -43,8 +43,7 @@ func (s *Streams) Notef(format string, args ...any) {
 
 // JSONLine prints value as one line of JSON Lines.
 func (s *Streams) JSONLine(value any) error {
-	encoder := plain.JSONEncoder(s.Out)
-	return encoder.Encode(value)
+	return plain.JSONEncoder(s.Out).Encode(value)
 }
 
 // ReadLine shows a prompt on stderr and returns what the person types. Call it only when InTerminal.
