@@ -115,7 +115,7 @@ func Run(ctx context.Context, client *llm.Client, job Job) (Summary, error) {
 		return Summary{}, err
 	}
 
-	defer client.GatherUsage()()
+	defer client.FlushUsage()
 	if r.summary.left() > 0 {
 		r.Notify(fmt.Sprintf("asking %s on %s, at %s", client.Model, client.Provider, client.Host()))
 	}

@@ -131,8 +131,12 @@ func (c *Client) enter(ctx context.Context, request Request) (Leave, error) {
 
 func (c *Client) attempt(ctx context.Context, request Request, d dialect) (Reply, Outcome, error) {
 	reply, header, err := c.send(ctx, request, d)
+	var delay time.Duration
+	if request.Gate != nil {
+		delay = time.Second
+	}
 	if err == nil || reply.Usage != (Usage{}) {
-		c.record(1, reply.Usage, false)
+		c.record(1, reply.Usage, delay)
 	}
 	err = c.explain(ctx, err)
 	failure, isProviders := errors.AsType[*Error](err)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/text/convert"
 )
@@ -53,11 +54,11 @@ func ReadFile(ctx context.Context, name string, r io.Reader, encoding Encoding) 
 	if format := convert.Detect(name, data); format != "" {
 		return readDocument(ctx, name, format, data)
 	}
-	text, isText := encoding.decodeWhole(data)
+	text, err := encoding.decodeWhole(data)
 	switch {
 	case bytes.IndexByte(text, 0) >= 0:
 		return File{}, fmt.Errorf("%s is neither text, a document nor a PNG, JPEG, GIF or WebP image", name)
-	case !isText:
+	case err != nil || !utf8.Valid(text):
 		return File{}, fmt.Errorf("%s is not UTF-8 text: %s", name, EncodingAdvice(ctx))
 	}
 	return File{Name: name, Text: string(text)}, nil

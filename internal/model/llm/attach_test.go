@@ -20,7 +20,9 @@ import (
 func TestFilesInOtherEncodings(t *testing.T) {
 	const shiftJIS = "\x93\xfa\x96\x7b\x8c\xea\x82\xcc\x83\x65\x83\x4c\x83\x58\x83\x67"
 	for _, c := range []struct{ encoding, content, want string }{
-		{"", "3 May \x96 caf\xe9, naïve", "3 May – café, naïve"},
+		{"", "3 May \x96 caf\xe9", "a.ipynb is not UTF-8 text"},
+		{"latin1", "3 May \x96 caf\xe9", "3 May – café"},
+		{"", "\ufeffHi", "Hi"},
 		{"", "\xff\xfeH\x00i\x00", "Hi"},
 		{"", shiftJIS, "a.ipynb is not UTF-8 text: name its encoding, as in --encoding"},
 		{"Shift-JIS", shiftJIS, "日本語のテキスト"},

@@ -21,7 +21,7 @@ type chatMessage struct {
 	ToolCalls  []chatCall        `json:"tool_calls,omitempty"`
 	ToolCallID string            `json:"tool_call_id,omitempty"`
 	Reasoning  *string           `json:"reasoning_content,omitempty"`
-	Details    []json.RawMessage `json:"reasoning_details,omitempty"`
+	Details    []reasoningDetail `json:"reasoning_details,omitempty"`
 }
 
 type chatCall struct {
@@ -41,8 +41,8 @@ func (c *Client) chatRequest(request Request, d dialect) chatRequest {
 		body.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
 	}
 	switch d.json {
-	case jsonBySchema, jsonByWrappedSchema:
-		schema := openai.ChatCompletionResponseFormatJSONSchema{Name: schemaName, Schema: request.Schema.sent(d.json), Strict: request.Schema.strict}
+	case jsonBySchema:
+		schema := openai.ChatCompletionResponseFormatJSONSchema{Name: schemaName, Schema: request.Schema.enforced, Strict: request.Schema.strict}
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONSchema, JSONSchema: &schema}
 	case jsonByObject:
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}

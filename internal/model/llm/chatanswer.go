@@ -34,7 +34,7 @@ type chatDelta struct {
 	Refusal   string            `json:"refusal"`
 	Reasoning string            `json:"reasoning_content"`
 	Thoughts  string            `json:"reasoning"` // never sent back
-	Details   []json.RawMessage `json:"reasoning_details"`
+	Details   []reasoningDetail `json:"reasoning_details"`
 	ToolCalls []struct {
 		Index    *int   `json:"index"`
 		ID       string `json:"id"`
@@ -53,12 +53,11 @@ func (d *chatDelta) isEmpty() bool {
 
 // chatAnswer is the decoder of the Chat Completions API.
 type chatAnswer struct {
-	from         string
 	stopAtOllama bool
 
 	text            visibleText
 	reasoning       strings.Builder
-	details         []json.RawMessage
+	details         []reasoningDetail
 	calls           []*partialCall
 	usage           Usage
 	reason, refusal string
@@ -70,10 +69,6 @@ type partialCall struct {
 	id, name  string
 	arguments strings.Builder
 	signature json.RawMessage
-}
-
-func (c *Client) newChatAnswer(request Request) *chatAnswer {
-	return &chatAnswer{from: c.name(), text: newVisibleText(request)}
 }
 
 func (a *chatAnswer) add(data []byte) eventKind {
@@ -122,7 +117,9 @@ func (a *chatAnswer) addDelta(delta *chatDelta) {
 	a.text.add(contentText(delta.Content))
 	a.refusal += delta.Refusal
 	a.reasoning.WriteString(delta.Reasoning)
-	a.details = append(a.details, delta.Details...)
+	for _, piece := range delta.Details {
+		a.addDetail(piece)
+	}
 	for _, piece := range delta.ToolCalls {
 		call := a.callFor(piece.Index, piece.ID, piece.Function.Name)
 		// Some servers send the arguments as an object, not as a string that holds one.
@@ -176,8 +173,8 @@ func contentText(content json.RawMessage) (text string) {
 }
 
 func (a *chatAnswer) result() completion {
-	reply := Reply{Message: Message{Role: RoleAssistant, Text: a.text.end()}, Usage: a.usage}
-	echo := Echo{From: a.from, Reasoning: a.reasoning.String(), Details: joinDetails(a.details), Signatures: map[string]json.RawMessage{}}
+	reply := Reply{Message: Message{Text: a.text.end()}, Usage: a.usage}
+	echo := Echo{Reasoning: a.reasoning.String(), Details: a.details, Signatures: map[string]json.RawMessage{}}
 	for _, call := range a.calls {
 		if call.id == "" || slices.ContainsFunc(reply.ToolCalls, func(other ToolCall) bool { return other.ID == call.id }) {
 			call.id = "call_" + rand.Text()
@@ -193,38 +190,29 @@ func (a *chatAnswer) result() completion {
 	return completion{reply, a.ended, a.reason, a.refusal}
 }
 
-// joinDetails undoes the streaming of OpenRouter's reasoning_details: a
-// signature holds only for the whole text of its block.
-func joinDetails(pieces []json.RawMessage) []json.RawMessage {
-	type block struct {
-		Type, Text, Summary string
-		Index               int
+// reasoningDetail is a block of OpenRouter's reasoning_details, or a piece of one.
+type reasoningDetail struct {
+	Type      string  `json:"type"`
+	Index     int     `json:"index"`
+	ID        string  `json:"id,omitempty"`
+	Format    string  `json:"format,omitempty"`
+	Text      *string `json:"text,omitempty"`
+	Summary   string  `json:"summary,omitempty"`
+	Data      string  `json:"data,omitempty"`
+	Signature string  `json:"signature,omitempty"`
+}
+
+// addDetail joins the pieces of a block, since its signature holds only for the whole text.
+func (a *chatAnswer) addDetail(piece reasoningDetail) {
+	last := len(a.details) - 1
+	if last < 0 || piece.Data != "" || piece.Type != a.details[last].Type || piece.Index != a.details[last].Index {
+		a.details = append(a.details, piece)
+		return
 	}
-	var joined []json.RawMessage
-	for start := 0; start < len(pieces); {
-		var first block
-		var text strings.Builder
-		fields := map[string]json.RawMessage{}
-		end := start
-		for ; end < len(pieces); end++ {
-			var piece block
-			_ = json.Unmarshal(pieces[end], &piece)
-			isText := piece.Type == "reasoning.text" || piece.Type == "reasoning.summary"
-			continues := isText && piece.Type == first.Type && piece.Index == first.Index
-			if end == start {
-				first = piece
-			} else if !continues {
-				break
-			}
-			text.WriteString(piece.Text + piece.Summary)
-			_ = json.Unmarshal(pieces[end], &fields)
-		}
-		whole := pieces[start]
-		if end > start+1 && fields != nil {
-			fields[strings.TrimPrefix(first.Type, "reasoning.")], _ = json.Marshal(text.String())
-			whole, _ = json.Marshal(fields)
-		}
-		joined, start = append(joined, whole), end
+	whole := &a.details[last]
+	if piece.Text != nil {
+		whole.Text = new(*cmp.Or(whole.Text, new("")) + *piece.Text)
 	}
-	return joined
+	whole.Summary += piece.Summary
+	whole.Signature = cmp.Or(piece.Signature, whole.Signature)
 }

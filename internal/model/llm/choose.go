@@ -1,9 +1,9 @@
 package llm
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/netx"
+	"github.com/devinify/devinify/internal/base/option"
 )
 
 const providerVar, modelVar = "DEVINIFY_PROVIDER", "MODEL_NAME"
@@ -39,30 +40,56 @@ func (s settings) howToSet(name string) string {
 	return fmt.Sprintf("put %s=... in %s, or in the environment", name, filepath.Join(s.Root, ".env"))
 }
 
-func (s settings) chooseProvider(options Options) (*provider, binding, error) {
-	if options.Provider != "" || options.BaseURL == "" {
-		p, err := s.preferredProvider(options.Provider)
-		return p, paired, err
+// route is where requests go.
+type route struct {
+	provider *provider
+	binding  binding
+	url      config.Setting // with no value if it is left to the provider
+}
+
+func (s settings) chooseRoute(ctx context.Context, options Options) (route, error) {
+	given := config.Setting{Name: option.Spell(ctx, optionBaseURL), Value: options.BaseURL}
+	if options.Provider == "" && given.Value != "" {
+		return s.routeTo(given)
 	}
-	base, err := url.Parse(options.BaseURL)
+	p, err := s.preferredProvider(options.Provider)
+	if err == nil && given.Value == "" {
+		given, err = s.Lookup(p.baseVars...)
+	}
+	return route{p, paired, given}, err
+}
+
+// routeTo finds the provider for a URL that was given alone.
+func (s settings) routeTo(given config.Setting) (route, error) {
+	base, err := parseURL(given)
 	if err != nil {
-		return providerNamed(local), bareRemote, nil // parseBaseURL explains
+		return route{}, err
 	}
-	for i := range providers {
-		p := &providers[i]
-		configuredThere := slices.ContainsFunc(s.sources, func(source config.Source) bool { return p.pointsAt(source, base) })
-		if p.owns(base) || configuredThere {
-			return p, paired, nil
+	isLocal := netx.IsLocal(base.Hostname())
+	for _, p := range providers {
+		if p.owns(base) {
+			return route{p, paired, given}, nil
+		}
+		for _, source := range s.sources {
+			setting, _ := source.Lookup(p.baseVars...)
+			if !sameOrigin(setting.Value, base) {
+				continue
+			}
+			// Another machine gets a key only on the word of this setting.
+			if !isLocal {
+				given.Name, given.File = setting.Name, setting.File
+			}
+			return route{p, paired, given}, nil
 		}
 	}
-	if !netx.IsLocal(base.Hostname()) {
-		return providerNamed(local), bareRemote, nil
+	if !isLocal {
+		return route{providerNamed(local), bareRemote, given}, nil
 	}
 	p, err := s.preferredProvider("")
 	if errors.Is(err, ErrNoKey) {
-		return providerNamed(local), bareLocal, nil
+		p, err = providerNamed(local), nil
 	}
-	return p, bareLocal, err
+	return route{p, bareLocal, given}, err
 }
 
 func (s settings) preferredProvider(name string) (_ *provider, err error) {
@@ -81,70 +108,67 @@ func (s settings) preferredProvider(name string) (_ *provider, err error) {
 	return nil, fault.Usage("unknown provider %q: choose one of %s", name, strings.Join(ProviderNames(), ", "))
 }
 
-// configuredProvider takes what the project's files set up before what the
-// environment does, where a key may be meant for other work.
+// configuredProvider takes the project's provider, unless the environment makes a firmer choice.
 func (s settings) configuredProvider() (*provider, error) {
-	environment, files := s.sources[:1], s.sources[1:]
-	personal, _ := s.setUpIn(environment)
-	project, source := s.setUpIn(files)
-	switch {
-	case personal == nil && project == nil:
-		return nil, s.errNoProvider()
-	case project == nil:
-		return personal, nil
-	case personal == nil, personal == project, project.name == local, setsAny(files, project.baseVars):
-		return project, nil
-	case setsAny(environment, personal.baseVars), source.Tracked():
-		// The project has only a key. A server that the user set up outranks that, and a tracked key may be a stranger's.
-		return personal, nil
+	chosen, firmness := s.choiceOf(s.sources[1:])
+	if personal, other := s.choiceOf(s.sources[:1]); other > firmness {
+		chosen = personal
 	}
-	return project, nil
+	if chosen == nil {
+		return nil, s.errNoProvider()
+	}
+	return chosen, nil
 }
 
-// setUpIn returns the provider of the strongest source that sets one up.
-func (s settings) setUpIn(sources []config.Source) (*provider, config.Source) {
+// How firmly settings choose a provider.
+const (
+	byNothing    = iota
+	byTrackedKey // it may be a stranger's
+	byKey
+	byServer
+)
+
+// choiceOf returns the provider of the strongest source that sets one up.
+func (s settings) choiceOf(sources []config.Source) (_ *provider, firmness int) {
 	for _, source := range sources {
-		if p := s.providerOf(source); p != nil {
-			return p, source
+		switch p := s.providerOf(source); {
+		case p == nil:
+		case p.name == local, sets(p.baseVars, sources...):
+			return p, byServer
+		case source.Tracked():
+			return p, byTrackedKey
+		default:
+			return p, byKey
 		}
 	}
-	return nil, config.Source{}
+	return nil, byNothing
 }
 
 // providerOf returns the provider whose key the source has, or else one whose server or model it names.
 func (s settings) providerOf(source config.Source) *provider {
-	here := []config.Source{source}
-	for i := range providers {
-		if providers[i].keyIn(source).Value != "" {
-			return &providers[i]
-		}
+	if keys := keysIn(source); len(keys) > 0 {
+		return providerNamed(keys[0].Provider)
 	}
 	for _, keyless := range []*provider{providerNamed(local), providerNamed(openAI)} {
-		if setsAny(here, keyless.baseVars) {
+		if sets(keyless.baseVars, source) {
 			return keyless
 		}
 	}
-	for i := range providers {
-		p := &providers[i]
-		usable := p.name == local || s.hasKey(p)
+	for _, p := range providers {
+		usable := p.name == local || p.keyIn(s.sources...).Value != ""
 		// A project that names a server on this machine is told that its key is missing, and its data stays here.
-		isProjectsOwn := source.Dir() != "" && p.isLocalIn(source)
-		if isProjectsOwn || usable && setsAny(here, slices.Concat(p.baseVars, p.modelVars)) {
+		setting, _ := source.Lookup(p.baseVars...)
+		base, err := parseURL(setting)
+		isProjectsOwn := err == nil && setting.File != "" && netx.IsLocal(base.Hostname())
+		if isProjectsOwn || usable && sets(slices.Concat(p.baseVars, p.modelVars), source) {
 			return p
 		}
 	}
 	return nil
 }
 
-// isLocalIn reports whether source gives the provider a URL on this machine.
-func (p *provider) isLocalIn(source config.Source) bool {
-	setting, _ := source.Lookup(p.baseVars...)
-	base, err := url.Parse(setting.Value)
-	return err == nil && base.Host != "" && netx.IsLocal(base.Hostname())
-}
-
-// setsAny also holds for a value that awaits the user's trust, so that it is asked for and not passed over.
-func setsAny(sources []config.Source, names []string) bool {
+// sets also holds for a value that awaits the user's trust, so that it is asked for and not passed over.
+func sets(names []string, sources ...config.Source) bool {
 	return slices.ContainsFunc(sources, func(source config.Source) bool {
 		setting, err := source.Lookup(names...)
 		return err != nil || setting.Value != ""
@@ -164,25 +188,20 @@ func (s settings) errNoProvider() error {
 
 // namedModel is the model that a setting names for a provider, if any.
 func (s settings) namedModel(p *provider) (string, error) {
-	if p.name == openAI {
-		return s.Get(append([]string{modelVar}, p.modelVars...)...)
-	}
-	model, err := s.Get(p.modelVars...)
+	model, err := s.Get(append([]string{p.modelVariable()}, p.modelVars...)...)
 	if model != "" || err != nil {
 		return model, err
 	}
-	// MODEL_NAME names no provider. It is meant for this one only if it can be meant for no other.
+	// MODEL_NAME is OpenAI's. It is meant for another provider only if it can be meant for no other.
 	general, err := s.Lookup(modelVar)
-	if err != nil || p.cheap != "" && strings.HasPrefix(general.Value, "gpt-") {
-		return "", err
-	}
 	rivals := s.sources
-	if general.File != "" && setsAny(s.sources[1:], slices.Concat(p.keyVars, p.baseVars)) {
+	if general.File != "" && sets(slices.Concat(p.keyVars, p.baseVars), s.sources[1:]...) {
 		rivals = s.sources[1:] // the project speaks of its own provider, whatever keys the user has
 	}
-	hasRival := slices.ContainsFunc(keysIn(rivals), func(key Key) bool { return key.Provider != p.name })
-	if hasRival || setsAny(rivals, providerNamed(openAI).baseVars) {
-		return "", nil
+	hasRival := slices.ContainsFunc(keysIn(rivals...), func(key Key) bool { return key.Provider != p.name })
+	isOpenAIs := sets(providerNamed(openAI).baseVars, rivals...) || p.cheap != "" && strings.HasPrefix(general.Value, "gpt-")
+	if hasRival || isOpenAIs {
+		return "", err
 	}
-	return general.Value, nil
+	return general.Value, err
 }

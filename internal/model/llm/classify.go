@@ -65,6 +65,9 @@ type problem struct {
 	Details []struct {
 		RetryDelay string `json:"retryDelay"`
 	} `json:"details"`
+	Metadata struct {
+		Raw string `json:"raw"` // the error of the provider behind OpenRouter
+	} `json:"metadata"`
 }
 
 func parseProblem(body []byte) problem {
@@ -80,6 +83,9 @@ func parseProblem(body []byte) problem {
 	_ = json.Unmarshal(inner, &p.Message)
 	_ = json.Unmarshal(inner, &p)
 	p.Message = cmp.Or(p.Message, p.Detail, string(bytes.TrimSpace(body)))
+	if p.Metadata.Raw != "" {
+		p.Message += ": " + parseProblem([]byte(p.Metadata.Raw)).Message
+	}
 	return p
 }
 
@@ -111,11 +117,14 @@ func (c *Client) classify(e *Error) Kind {
 	switch {
 	case e.says("enqueued token", "enqueued_token"):
 		return QueueFull
+	case e.says("in_flight_budget"): // OpenRouter's 402 for too many requests at once
+		return RateLimited
 	case e.status == http.StatusPaymentRequired,
 		e.says("insufficient_quota") && !isQwen,
-		e.says("credit_balance_exhausted", "credit balance is too low", "spend_limit", "usage_limit_exceeded", "arrearage", "freetieronly"),
+		e.says("credit_balance_exhausted", "credit balance is too low", "spend_limit", "usage_limit_exceeded", "arrearage"),
+		e.says("freetieronly", "key limit exceeded"),
 		e.status == http.StatusBadRequest && e.says("usage limits"),
-		limited && e.says("perday", "per-day"):
+		limited && e.says("perday", "per-day", "limit: 0,"):
 		return QuotaSpent
 	case e.says("context_length_exceeded", "maximum context length", "prompt is too long", "input token count", "input is too long"),
 		e.says("exceeds the available context size", "exceeds the context", "exceed context limit", "contextwindowexceeded"),
@@ -125,7 +134,9 @@ func (c *Client) classify(e *Error) Kind {
 		return TooLong
 	case limited:
 		return RateLimited
-	case e.status < 500 && e.says("content_filter\"", "content_policy", "data_inspection_failed", "flagged", "moderation"):
+	case e.status < 500 && e.says("content_filter\"", "content_policy", "data_inspection_failed", "flagged", "moderation"),
+		// Behind a gateway, such a refusal is a guardrail's, and concerns this prompt alone.
+		e.status == http.StatusForbidden && (c.Provider == openRouter || e.says("guardrail", "request blocked")):
 		return Declined
 	case e.status == http.StatusUnauthorized,
 		e.status == http.StatusForbidden && !e.says("<html"), // a firewall's page may be about this prompt alone
@@ -170,6 +181,9 @@ func (c *Client) advice(ctx context.Context, e *Error) string {
 		return "No key was sent." + option.Hint(ctx, " %[1]s chooses whose key goes to this URL: with %[1]s openai it is OPENAI_API_KEY", optionProvider)
 	case e.Kind == BadKey:
 		return "Check " + describe(c.key)
+	case e.Kind == QuotaSpent && c.provider.free != "" && c.Model != c.provider.free:
+		return fmt.Sprintf("%s has no quota left, or no free tier: add credit, or choose %s, which has one, with %s%s",
+			c.Model, c.provider.free, option.Hint(ctx, "%s or ", optionModel), c.provider.modelVars[0])
 	case e.Kind == QuotaSpent:
 		return "The quota is spent: add credit" + option.Hint(ctx, ", or choose another %s", optionProvider)
 	case e.Kind == UnknownModel:
@@ -177,7 +191,7 @@ func (c *Client) advice(ctx context.Context, e *Error) string {
 			c.Model, c.Provider, option.Hint(ctx, "pass %s or %s, or ", optionModel, optionProvider), c.provider.modelVariable())
 	case e.status >= 300 && e.status < 400:
 		return fmt.Sprintf("It redirects to %s. If you trust that URL, make it the base URL", c.excerpt(e.header.Get("Location")))
-	case e.status == http.StatusNotFound, e.status == http.StatusMethodNotAllowed, e.status == http.StatusOK && e.says("<html"):
+	case e.isAbsent(), e.status == http.StatusOK && e.says("<html"):
 		return "Check the base URL: most end in /v1"
 	}
 	return ""

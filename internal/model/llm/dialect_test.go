@@ -57,8 +57,7 @@ func TestAnArraySchemaIsEnforced(t *testing.T) {
 	schema, err := ParseSchema([]byte(`{"type":"array","items":{"$ref":"#/$defs/tag"},"$defs":{"tag":{"type":"string"}}}`))
 	testkit.Must(t, err)
 	client, provider := start(t, local, Options{},
-		llmtest.Text(`["a"]`),
-		llmtest.BadRequest("the schema must be of type object"), llmtest.Text(`{"answer":["a"]}`),
+		llmtest.Text(`["a"]`), llmtest.Text(`{"answer":["a"]}`),
 		llmtest.Error(500, "", "Failed to parse input at pos 22"), llmtest.Text(`["a"]`))
 	for range 3 {
 		reply, err := client.Ask(t.Context(), Request{Messages: hello().Messages, Schema: schema})
@@ -67,13 +66,13 @@ func TestAnArraySchemaIsEnforced(t *testing.T) {
 		}
 	}
 	sent := provider.Requests()
-	if !strings.Contains(string(sent[0].Body), `"schema":{"type":"array"`) || !strings.Contains(string(sent[2].Body), `"schema":{"type":"object"`) || sent[4].Format != "" {
-		t.Errorf("sent %s, then %s, then %s", sent[0].Body, sent[2].Body, sent[4].Body)
+	if !strings.Contains(string(sent[0].Body), `"schema":{"type":"object"`) || sent[3].Format != "" {
+		t.Errorf("sent %s, then %s", sent[0].Body, sent[3].Body)
 	}
-	wrapped, err := ParseSchema(schema.wrapped)
+	wrapped, err := ParseSchema(schema.enforced)
 	testkit.Must(t, err)
 	if _, err := wrapped.extract(`{"answer":[1]}`); err == nil {
-		t.Errorf("the wrapped schema lost its definitions: %s", schema.wrapped)
+		t.Errorf("the wrapped schema lost its definitions: %s", schema.enforced)
 	}
 }
 
@@ -99,6 +98,9 @@ func TestAnthropicCachesAndGetsItsHeaders(t *testing.T) {
 		if !slices.Equal(sent[i].Cached, want) {
 			t.Errorf("request %d marks %.40q", i, sent[i].Cached)
 		}
+	}
+	if !sent[0].Stream {
+		t.Error("a long answer could outlast an idle connection")
 	}
 	header := sent[0].Header
 	if sent[1].Last() != rubric+"row" || header.Get("Anthropic-Workspace-Id") != "wrkspc_1" || header.Get("X-Team") != "a" || header.Get("Anthropic-Version") == "" {

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -59,23 +58,9 @@ func (e Encoding) Decode(r io.Reader) io.Reader {
 }
 
 // decodeWhole leaves a file that is valid UTF-8 as it is, since one Encoding serves all of a command's files.
-// A few stray bytes are read as Windows-1252, where most come from. With many, the text is in another encoding.
-func (e Encoding) decodeWhole(data []byte) (text []byte, ok bool) {
+func (e Encoding) decodeWhole(data []byte) ([]byte, error) {
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
-		return bytes.TrimPrefix(data, []byte("\ufeff")), true
+		e = Encoding{}
 	}
-	decoded, err := io.ReadAll(e.Decode(bytes.NewReader(data)))
-	if err != nil {
-		return nil, false
-	}
-	strays := 0
-	for len(decoded) > 0 {
-		r, size := utf8.DecodeRune(decoded)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(decoded[0])
-			strays++
-		}
-		text, decoded = utf8.AppendRune(text, r), decoded[size:]
-	}
-	return text, strays <= 2+len(data)/10
+	return io.ReadAll(e.Decode(bytes.NewReader(data)))
 }

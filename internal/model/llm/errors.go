@@ -57,6 +57,11 @@ func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) says(phrases ...string) bool { return plain.ContainsAny(e.said, phrases...) }
 
+// isAbsent reports whether the server lacks the endpoint.
+func (e *Error) isAbsent() bool {
+	return e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed || e.status == http.StatusNotImplemented
+}
+
 // failureIn returns the provider's failure inside err, or the zero Error.
 func failureIn(err error) *Error {
 	if failure, ok := errors.AsType[*Error](err); ok {
@@ -68,14 +73,11 @@ func failureIn(err error) *Error {
 // KindOf returns the kind of the provider's failure inside err, or 0.
 func KindOf(err error) Kind { return failureIn(err).Kind }
 
-func statusOf(err error) int         { return failureIn(err).status }
-func headerOf(err error) http.Header { return failureIn(err).header }
-
 func failf(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, message: fmt.Sprintf(format, args...)}
 }
 
-// explain turns the error of a call into an *Error, unless the caller gave up.
+// explain turns the error of a request into an *Error, unless the caller gave up.
 func (c *Client) explain(ctx context.Context, err error) error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known

@@ -14,27 +14,22 @@ const maxStreamBytes = 8 * maxReplyBytes
 
 // events yields the parts of a reply: server-sent events, JSON Lines, or the whole body as one.
 // It goes by the content, since gateways mislabel streams, and answer whole when asked for one.
-func events(body *watchdog) iter.Seq2[[]byte, error] {
+func events(body io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		limited := &io.LimitedReader{R: body, N: maxStreamBytes}
 		lines := bufio.NewScanner(limited)
 		lines.Buffer(make([]byte, 0, 1<<10), maxReplyBytes)
 		var pending []byte // a value that spans lines
-		inStream := false
 		for lines.Scan() {
 			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-			if len(line) == 0 {
-				continue
-			}
 			if isEventField(line) {
-				inStream, body.manual = true, true
 				data, isData := bytes.CutPrefix(line, []byte("data:"))
 				line = bytes.TrimSpace(data)
 				if !isData {
 					continue
 				}
 			}
-			if inStream && string(line) == "[DONE]" {
+			if string(line) == "[DONE]" {
 				return
 			}
 			if len(pending) == 0 && json.Valid(line) {

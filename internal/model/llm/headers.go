@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,71 +13,45 @@ import (
 	"github.com/devinify/devinify/internal/base/fault"
 )
 
-// extraHeaders are those of the provider's variables and, over them, the caller's.
-func (c *Client) extraHeaders() (http.Header, error) {
-	var configured []string
+// chooseHeaders sets those of the provider's variables in the sources and, over them, the caller's.
+func (c *Client) chooseHeaders(sources []config.Source) error {
+	var lines []string
 	for _, variable := range c.provider.headerVars {
-		value, err := c.headerValue(variable.name)
-		if err != nil {
-			return nil, err
+		for _, source := range sources {
+			setting, err := source.Lookup(variable.name)
+			if err := cmp.Or(err, c.checkMayGo(setting)); err != nil {
+				return err
+			}
+			if setting.Value != "" {
+				lines = append(lines, strings.Split(variable.prefix+setting.Value, "\n")...)
+				break
+			}
 		}
-		if value != "" {
-			configured = append(configured, strings.Split(variable.prefix+value, "\n")...)
-		}
 	}
-	header, err := parseHeaders(configured)
-	if err != nil {
-		return nil, err
+	c.header = http.Header{}
+	if err := cmp.Or(setHeaders(c.header, lines), setHeaders(c.header, c.options.Headers)); err != nil {
+		return err
 	}
-	given, err := parseHeaders(c.options.Headers)
-	if err != nil {
-		return nil, err
+	// Where no key goes, the caller's header is likely to be one.
+	if c.key.Value == "" {
+		return c.checkMayGo(config.Setting{Name: "a header", Value: strings.Join(c.options.Headers, "")})
 	}
-	maps.Copy(header, given)
-	return header, nil
+	return nil
 }
 
-// headerValue passes over a source that is meant for another server, since a header may be a credential too.
-func (c *Client) headerValue(name string) (string, error) {
-	for _, source := range c.settings.sources {
-		if !c.isMeantBy(source) {
-			continue
-		}
-		setting, err := source.Lookup(name)
-		if err != nil || setting.Value != "" {
-			return setting.Value, err
-		}
-	}
-	return "", nil
-}
-
-// isMeantBy holds for a source that has the client's key or its URL, or has neither a key nor a URL.
-func (c *Client) isMeantBy(source config.Source) bool {
-	key := c.provider.keyIn(source).Value
-	withURL, bound := c.settings.urlSource(c.provider, source)
-	switch {
-	case c.binding != paired:
-		return false
-	case key != "" && key == c.key.Value:
-		return true
-	case bound:
-		return c.provider.pointsAt(withURL, c.base)
-	}
-	return key == ""
-}
-
-func parseHeaders(lines []string) (http.Header, error) {
-	header := http.Header{}
+func setHeaders(header http.Header, lines []string) error {
+	given := http.Header{}
 	for _, line := range lines {
 		name, value, found := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			// The line is not quoted, since it may hold a key.
-			return nil, fault.Usage("a header must look like 'Name: value', on one line")
+			return fault.Usage("a header must look like 'Name: value', on one line")
 		}
-		header.Add(name, value)
+		given.Add(name, value)
 	}
-	return header, nil
+	maps.Copy(header, given)
+	return nil
 }
 
 // sentSecrets lists what a server could repeat in an error: the key, and the long words of the extra headers.
@@ -86,7 +61,7 @@ func (c *Client) sentSecrets() []config.Setting {
 	if len(c.key.Value) > len("none") {
 		secrets = append(secrets, c.key)
 	}
-	for name, values := range c.transport.header {
+	for name, values := range c.header {
 		for word := range strings.FieldsSeq(strings.Join(values, " ")) {
 			if len(word) >= shortestToken {
 				secrets = append(secrets, config.Setting{Name: name, Value: word})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,7 +26,7 @@ func Keys(project *config.Project) ([]Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := keysIn(s.sources)
+	keys := keysIn(s.sources...)
 	preferred, _ := s.preferredProvider("")
 	for i, key := range keys {
 		if preferred != nil && key.Provider == preferred.name {
@@ -37,28 +36,23 @@ func Keys(project *config.Project) ([]Key, error) {
 	return keys, nil
 }
 
-func keysIn(sources []config.Source) []Key {
-	var keys []Key
+func keysIn(sources ...config.Source) (keys []Key) {
 	for _, p := range providers {
-		for _, source := range sources {
-			if key := p.keyIn(source); key.Value != "" {
-				keys = append(keys, Key{p.name, key.Name, key.File})
-				break
-			}
+		if key := p.keyIn(sources...); key.Value != "" {
+			keys = append(keys, Key{p.name, key.Name, key.File})
 		}
 	}
 	return keys
 }
 
-func (s settings) hasKey(p *provider) bool {
-	return slices.ContainsFunc(s.sources, func(source config.Source) bool { return p.keyIn(source).Value != "" })
-}
-
-func (p *provider) keyIn(source config.Source) config.Setting {
-	for _, name := range p.keyVars {
-		key, _ := source.Lookup(name) // a key needs no trust
-		if key.Value != "" && !isPlaceholder(key.Value) {
-			return key
+// keyIn returns the first key that the sources have for the provider.
+func (p *provider) keyIn(sources ...config.Source) config.Setting {
+	for _, source := range sources {
+		for _, name := range p.keyVars {
+			key, _ := source.Lookup(name) // a key needs no trust
+			if key.Value != "" && !isPlaceholder(key.Value) {
+				return key
+			}
 		}
 	}
 	return config.Setting{}
@@ -70,65 +64,68 @@ func isPlaceholder(value string) bool {
 	return strings.HasPrefix(value, "your_") || strings.HasPrefix(value, "your-") || strings.HasPrefix(value, "<")
 }
 
-// pointsAt reports whether source gives the provider a URL on the same server as base.
-func (p *provider) pointsAt(source config.Source, base *url.URL) bool {
-	configured, err := source.Lookup(p.baseVars...)
-	return err == nil && sameOrigin(configured.Value, base)
-}
-
-// urlSource returns the source whose URL the credentials in source are meant for: itself, or
-// else the other .env file of its folder, since projects often keep the URL in one and the key in the other.
-func (s settings) urlSource(p *provider, source config.Source) (config.Source, bool) {
-	for _, other := range slices.Concat([]config.Source{source}, s.sources) {
-		if other.Dir() == source.Dir() && setsAny([]config.Source{other}, p.baseVars) {
-			return other, true
-		}
-	}
-	return config.Source{}, false
-}
-
-// keysFor returns the key for a server: the one set beside its URL, else one set
-// beside no URL. A key set beside another URL belongs to that one, and is foreign.
-func (s settings) keysFor(p *provider, base *url.URL) (key, foreign config.Setting) {
-	var sameSource, sameFolder, unbound config.Setting
-	for _, source := range s.sources {
-		found := p.keyIn(source)
-		withURL, bound := s.urlSource(p, source)
+// sortSources returns the sources whose credentials may go to the client's URL: those that set it, those whose
+// folder's other file sets it, and those beside no URL, in that order. One beside another URL is foreign.
+func (c *Client) sortSources() (ours, foreign []config.Source) {
+	var sameFile, sameFolder, unbound []config.Source
+	for _, source := range c.settings.sources {
+		candidates := append([]config.Source{source}, c.settings.sources...)
+		i := slices.IndexFunc(candidates, func(other config.Source) bool {
+			return other.Dir() == source.Dir() && sets(c.provider.baseVars, other)
+		})
+		setting, _ := candidates[max(i, 0)].Lookup(c.provider.baseVars...)
 		switch {
-		case !bound:
-			unbound = cmp.Or(unbound, found)
-		case !p.pointsAt(withURL, base):
-			foreign = cmp.Or(foreign, found)
-		case withURL == source:
-			sameSource = cmp.Or(sameSource, found)
+		case i < 0:
+			unbound = append(unbound, source)
+		case !sameOrigin(setting.Value, c.base):
+			foreign = append(foreign, source)
+		case i == 0:
+			sameFile = append(sameFile, source)
 		default:
-			sameFolder = cmp.Or(sameFolder, found)
+			sameFolder = append(sameFolder, source)
 		}
 	}
-	return cmp.Or(sameSource, sameFolder, unbound), foreign
+	return slices.Concat(sameFile, sameFolder, unbound), foreign
 }
 
-// chooseKey returns the key that goes to the client's URL, if any does.
-func (c *Client) chooseKey() (config.Setting, error) {
-	if c.binding == bareRemote {
-		return config.Setting{}, nil
-	}
+// chooseCredentials sets the key and the headers that go to the client's URL.
+func (c *Client) chooseCredentials() error {
 	p := c.provider
-	key, foreign := c.settings.keysFor(p, c.base)
+	ours, foreign := c.sortSources()
 	askedFor := c.options.BaseURL != "" && c.options.Provider != ""
-	if askedFor || c.binding == bareLocal {
-		key = cmp.Or(key, foreign)
+	if c.binding != bareRemote {
+		c.key = p.keyIn(ours...)
+	}
+	if c.key.Value == "" && (askedFor || c.binding == bareLocal) {
+		c.key = p.keyIn(foreign...)
+		ours = append(ours, foreign...)
 	}
 	optional := p.name == local || c.binding == bareLocal || p.name == openAI && !p.owns(c.base)
-	switch {
-	case strings.ContainsFunc(key.Value, func(r rune) bool { return r > unicode.MaxASCII || r <= ' ' }):
-		return key, fmt.Errorf("%s holds a space or a character that no key has: paste it again", describe(key))
-	case key.Value != "" || optional:
-		return key, nil
-	case foreign.Value != "":
-		return key, fmt.Errorf("%w for %s: %s goes only to the URL that is set beside it", ErrNoKey, c.Host(), describe(foreign))
+	switch withheld := p.keyIn(foreign...); {
+	case strings.ContainsFunc(c.key.Value, func(r rune) bool { return r > unicode.MaxASCII || r <= ' ' }):
+		return fmt.Errorf("%s holds a space or a character that no key has: paste it again", describe(c.key))
+	case c.key.Value != "" || optional:
+	case withheld.Value != "":
+		return fmt.Errorf("%w for %s: %s goes only to the URL that is set beside it", ErrNoKey, c.Host(), describe(withheld))
+	default:
+		return fmt.Errorf("%w for %s: %s", ErrNoKey, p.name, c.settings.howToSet(p.keyVars[0]))
 	}
-	return key, fmt.Errorf("%w for %s: %s", ErrNoKey, p.name, c.settings.howToSet(p.keyVars[0]))
+	if err := c.checkMayGo(c.key); err != nil {
+		return err
+	}
+	// A header may be a credential too, so it stays with the key that is set beside it.
+	return c.chooseHeaders(slices.DeleteFunc(ours, func(source config.Source) bool {
+		key := p.keyIn(source).Value
+		return c.binding != paired || key != "" && key != c.key.Value
+	}))
+}
+
+// checkMayGo keeps a credential from a URL that may be a stranger's.
+func (c *Client) checkMayGo(credential config.Setting) error {
+	if c.provider.owns(c.base) {
+		return nil
+	}
+	return c.settings.CheckKeyMayGo(credential, c.url)
 }
 
 func describe(setting config.Setting) string {

@@ -68,7 +68,7 @@ func (c *Client) outcomeOf(header http.Header, usage Usage, failure *Error) Outc
 	return outcome
 }
 
-func (c *Client) hasAnswered() bool { return c.transport.latest.Load() != nil }
+func (c *Client) hasAnswered() bool { return c.latest.Load() != nil }
 
 func allowance(header http.Header, limit, remaining, reset string) Allowance {
 	left, err := strconv.Atoi(header.Get(remaining))

@@ -4,7 +4,7 @@
 // and Client.Ask returns a whole answer or an error. Its promises:
 //
 //   - A key goes only to its provider's own host, to the URL that is set beside
-//     it, or to one that the user gave. It never appears in an error or a prompt.
+//     it, or to one that the user gave or trusts. It never appears in an error or a prompt.
 //   - A reply that was cut, refused or off its schema is an error, and so is one
 //     to a prompt that the server cut.
 //   - Transient failures are retried; waiting for a rate limit is not a failure.
@@ -69,7 +69,7 @@ func ToolResult(callID, text string, images ...Image) Message {
 type Echo struct {
 	From       string                     `json:"from"` // provider and model; no other is sent it
 	Reasoning  string                     `json:"reasoning_content,omitempty"`
-	Details    []json.RawMessage          `json:"reasoning_details,omitempty"`
+	Details    []reasoningDetail          `json:"reasoning_details,omitempty"`
 	Signatures map[string]json.RawMessage `json:"signatures,omitempty"` // by tool call id
 	Items      []json.RawMessage          `json:"items,omitempty"`      // the Responses API's output
 	Blocks     json.RawMessage            `json:"blocks,omitempty"`     // the Messages API's content

@@ -136,12 +136,12 @@ func TestSchemaOnEveryProvider(t *testing.T) {
 func TestDocumentedErrors(t *testing.T) {
 	for kind, names := range map[Kind]string{
 		0: "openai/rate-limit openai/slow-down openai/overloaded openai/server-error anthropic/overloaded gemini/rate-limit qwen/rate-limit " +
-			"siliconflow/rate-limit openrouter/error-in-200 local/queue-full local/bad-gateway",
+			"siliconflow/rate-limit openrouter/error-in-200 openrouter/in-flight local/queue-full local/bad-gateway",
 		QuotaSpent:   "openai/quota openai/spend-limit anthropic/quota anthropic/spend-limit gemini/quota qwen/quota qwen/free-tier deepseek/quota openrouter/quota-in-200",
 		BadKey:       "openai/bad-key gemini/bad-key",
 		UnknownModel: "openai/unknown-model siliconflow/unknown-model",
 		TooLong:      "openai/too-long openai/too-large",
-		Declined:     "azure/filtered",
+		Declined:     "azure/filtered openrouter/guardrail",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for _, onText := range []func(string){nil, func(string) {}} {
@@ -156,6 +156,20 @@ func TestDocumentedErrors(t *testing.T) {
 					t.Errorf("%s: %v", name, err)
 				}
 			}
+		}
+	}
+}
+
+func TestAnErrorSaysWhatHelps(t *testing.T) {
+	for _, c := range []struct{ failure, model, want string }{
+		{"openrouter/upstream", "m", "Provider returned error: No such tool"},
+		{"gemini/quota", "gemini-4-argon", "choose gemini-3.8-flash, which has one, with --model"},
+		{"gemini/quota", "gemini-3.8-flash", "The quota is spent"},
+	} {
+		name, _, _ := strings.Cut(c.failure, "/")
+		client, _ := start(t, name, Options{Model: c.model}, llmtest.Failure(c.failure))
+		if _, err := client.Ask(t.Context(), hello()); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%v, want %s", err, c.want)
 		}
 	}
 }
@@ -255,7 +269,7 @@ func FuzzVisibleText(f *testing.F) {
 			want = strings.TrimLeft(want, " \r\n")
 		}
 		shown := ""
-		visible := visibleText{mentions: true, show: func(piece string) { shown += piece }}
+		visible := visibleText{request: Request{System: thinkClose, OnText: func(piece string) { shown += piece }}}
 		for piece := range slices.Chunk([]byte(text), max(size, 1)) {
 			visible.add(string(piece))
 		}

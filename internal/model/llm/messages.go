@@ -78,7 +78,7 @@ type cacheControl struct {
 // CachesShared reports whether what the request shares with others is cached for them once it has been answered.
 func (c *Client) CachesShared(request Request) bool {
 	shared := EstimateTokens(request.System) + request.Shared.EstimateTokens()
-	return c.apiFor(request, c.quirks.load()) == messagesAPI && request.Shared.Role != "" && shared >= leastCachedTokens
+	return c.apiFor(request, c.knownQuirks()) == messagesAPI && request.Shared.Role != "" && shared >= leastCachedTokens
 }
 
 func (c *Client) messagesRequest(request Request, d dialect) messagesRequest {
@@ -86,11 +86,11 @@ func (c *Client) messagesRequest(request Request, d dialect) messagesRequest {
 		Model: c.Model, MaxTokens: cmp.Or(request.MaxTokens, messagesMaxTokens), Temperature: d.temperature, Stream: d.stream,
 		System: textBlocks(c.system(request, d)),
 	}
-	if request.MaxTokens == 0 && d.quirks.has(lowTokenLimit) {
+	if request.MaxTokens == 0 && d.quirks.has(otherTokenLimit) {
 		body.MaxTokens = messagesLowMaxTokens
 	}
-	if d.json >= jsonBySchema {
-		body.Output.Format.Type, body.Output.Format.Schema = "json_schema", request.Schema.sent(d.json)
+	if d.json == jsonBySchema {
+		body.Output.Format.Type, body.Output.Format.Schema = "json_schema", request.Schema.enforced
 	}
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, messagesTool{tool.Name, tool.Description, tool.parameters()})

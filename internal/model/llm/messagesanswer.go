@@ -43,7 +43,6 @@ func (u *messagesUsage) update(later messagesUsage) {
 
 // messagesAnswer is the decoder of the Messages API.
 type messagesAnswer struct {
-	from string
 	show func(string)
 
 	blocks []*partialBlock
@@ -82,26 +81,19 @@ func (a *messagesAnswer) add(data []byte) eventKind {
 				part.Signature += event.Delta.Signature
 			}
 		}
-		a.emit(event.Delta.Text)
+		a.show(event.Delta.Text)
 	}
 	return eventContent
 }
 
 func (a *messagesAnswer) start(index int, first block) {
 	a.blocks = append(a.blocks, &partialBlock{block: first, index: index})
-	a.emit(first.Text)
-}
-
-func (a *messagesAnswer) emit(text string) {
-	if text != "" && a.show != nil {
-		a.show(text)
-	}
+	a.show(first.Text)
 }
 
 func (a *messagesAnswer) result() completion {
 	u := a.usage
 	answer := completion{ended: a.ended, reason: a.reason}
-	answer.Role = RoleAssistant
 	answer.Usage = Usage{InputTokens: u.Input + u.CacheWritten + u.CacheRead, CachedTokens: u.CacheRead, OutputTokens: u.Output}
 
 	var echoed []block
@@ -124,7 +116,7 @@ func (a *messagesAnswer) result() completion {
 	}
 	if reasoned {
 		blocks, _ := json.Marshal(echoed) // all of it was JSON before
-		answer.Echo = &Echo{From: a.from, Blocks: blocks}
+		answer.Echo = &Echo{Blocks: blocks}
 	}
 	return answer
 }

@@ -47,52 +47,46 @@ func (c *Client) BatchLine(ctx context.Context, id string, request Request) ([]b
 	return append(line, '\n'), err
 }
 
-// call runs one of go-openai's own calls, with our errors and retries.
-func (c *Client) call(ctx context.Context, do func(context.Context) error) error {
+// retrying runs one of go-openai's requests, with our errors and retries.
+func retrying[In, Out any](ctx context.Context, c *Client, send func(context.Context, In) (Out, error), in In) (Out, error) {
 	retry := retrier{client: c}
 	for {
-		err := do(ctx)
+		out, err := send(ctx, in)
 		if err == nil {
-			return nil
+			return out, nil
 		}
 		if err := retry.wait(ctx, c.explain(ctx, err), false); err != nil {
-			return err
+			return out, err
 		}
 	}
 }
 
 // UploadBatch uploads a file of batch lines and returns its id. Nothing is charged yet.
 func (c *Client) UploadBatch(ctx context.Context, path string) (fileID string, err error) {
-	err = c.call(ctx, func(ctx context.Context) error {
-		file, err := c.library.CreateFile(ctx, openai.FileRequest{FilePath: path, Purpose: string(openai.PurposeBatch)})
-		fileID = file.ID
-		return err
-	})
-	if err == nil && fileID == "" {
+	file, err := retrying(ctx, c, c.library.CreateFile, openai.FileRequest{FilePath: path, Purpose: string(openai.PurposeBatch)})
+	if err == nil && file.ID == "" {
 		err = errors.New("its answer has no file id")
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot upload to the Batch API of %s: %w", c.Host(), err)
 	}
-	return fileID, nil
+	return file.ID, nil
 }
 
 // StartBatch starts the batch for an uploaded file and returns its id. If an
 // earlier try may have got through, it looks for that batch first, so that none runs twice.
 func (c *Client) StartBatch(ctx context.Context, fileID string, triedBefore bool) (id string, err error) {
-	err = c.call(ctx, func(ctx context.Context) error {
+	start := func(ctx context.Context, request openai.CreateBatchRequest) (string, error) {
 		if triedBefore {
-			id, err = c.findBatch(ctx, fileID)
-			if id != "" || err != nil {
-				return err
+			if id, err := c.findBatch(ctx, fileID); id != "" || err != nil {
+				return id, err
 			}
 		}
 		triedBefore = true
-		batch, err := c.library.CreateBatch(ctx, openai.CreateBatchRequest{InputFileID: fileID, Endpoint: openai.BatchEndpointChatCompletions})
-		id = batch.ID
-		return err
-	})
-	return id, err
+		batch, err := c.library.CreateBatch(ctx, request)
+		return batch.ID, err
+	}
+	return retrying(ctx, c, start, openai.CreateBatchRequest{InputFileID: fileID, Endpoint: openai.BatchEndpointChatCompletions})
 }
 
 func (c *Client) findBatch(ctx context.Context, fileID string) (string, error) {
@@ -124,11 +118,7 @@ type Batch struct {
 
 // CheckBatch asks how far a batch has come.
 func (c *Client) CheckBatch(ctx context.Context, id string) (Batch, error) {
-	var state openai.BatchResponse
-	err := c.call(ctx, func(ctx context.Context) (err error) {
-		state, err = c.library.RetrieveBatch(ctx, id)
-		return err
-	})
+	state, err := retrying(ctx, c, c.library.RetrieveBatch, id)
 	batch := Batch{
 		Done:  state.RequestCounts.Completed + state.RequestCounts.Failed,
 		Ended: slices.Contains([]string{"completed", "failed", "expired", "cancelled"}, state.Status),
@@ -155,11 +145,7 @@ func QueueLimit(err error) int { return statedLimit(failureIn(err).said) }
 // BatchResults hands over each result of an ended batch, judged as Ask would judge it, but with no second try.
 func (c *Client) BatchResults(ctx context.Context, batch Batch, schema *Schema, each func(id string, reply Reply, failure error) error) error {
 	for _, id := range batch.files {
-		var content openai.RawResponse
-		err := c.call(ctx, func(ctx context.Context) (err error) {
-			content, err = c.library.GetFileContent(ctx, id)
-			return err
-		})
+		content, err := retrying(ctx, c, c.library.GetFileContent, id)
 		if err != nil {
 			return err
 		}
@@ -202,15 +188,12 @@ func (c *Client) readResults(ctx context.Context, content io.Reader, schema *Sch
 }
 
 func (c *Client) batchReply(ctx context.Context, status int, body []byte) (Reply, error) {
-	answer := c.newChatAnswer(Request{})
+	var answer chatAnswer
 	if answer.add(body) == eventFailure || !answer.ended {
 		return Reply{Usage: answer.usage}, c.statusError(ctx, status, nil, body)
 	}
 	return c.judge(ctx, answer.result(), Request{})
 }
-
-// RecordBatch adds a collected batch to the usage record.
-func (c *Client) RecordBatch(requests int, usage Usage) { c.record(requests, usage, true) }
 
 // DeleteUpload removes a batch's input from the provider, which would otherwise keep it. A failure harms nothing.
 func (c *Client) DeleteUpload(ctx context.Context, fileID string) {

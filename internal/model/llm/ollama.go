@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"math/bits"
 	"strings"
 	"sync"
@@ -60,8 +61,8 @@ func (c *Client) ollamaRequest(request Request, d dialect) ollamaRequest {
 	body := ollamaRequest{Model: c.Model, Tools: chatTools(request.Tools), Stream: d.stream}
 	body.Options.Temperature, body.Options.MaxTokens, body.Options.Context = d.temperature, request.MaxTokens, d.context
 	switch d.json {
-	case jsonBySchema, jsonByWrappedSchema:
-		body.Format = request.Schema.sent(d.json)
+	case jsonBySchema:
+		body.Format = request.Schema.enforced
 	case jsonByObject:
 		body.Format = json.RawMessage(`"json"`)
 	}
@@ -86,7 +87,7 @@ func (c *Client) ollamaRequest(request Request, d dialect) ollamaRequest {
 }
 
 // ollamaAnswer is the decoder of Ollama's API, whose messages are those of Chat Completions.
-type ollamaAnswer struct{ *chatAnswer }
+type ollamaAnswer struct{ chatAnswer }
 
 func (a *ollamaAnswer) add(data []byte) eventKind {
 	var event struct {
@@ -168,21 +169,16 @@ func (c *Client) ollamaModelContext(ctx context.Context) (tokens int) {
 	question := struct {
 		Model string `json:"model"`
 	}{c.Model}
-	post, err := c.newPost(ctx, c.ollamaPath("show"), question, ollamaAPI)
-	if err != nil {
-		return 0
-	}
-	response, _, err := c.do(post)
+	response, err := c.post(ctx, c.ollamaPath("show"), question, ollamaAPI)
 	if err != nil {
 		return 0
 	}
 	defer response.Body.Close()
-	body, _ := readWhole(response.Body)
 	var shown struct {
 		Info map[string]json.RawMessage `json:"model_info"`
 	}
 	var architecture string
-	_ = json.Unmarshal(body, &shown)
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&shown)
 	_ = json.Unmarshal(shown.Info["general.architecture"], &architecture)
 	_ = json.Unmarshal(shown.Info[architecture+".context_length"], &tokens)
 	return tokens

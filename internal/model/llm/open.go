@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -46,44 +47,46 @@ type Options struct {
 type Client struct {
 	Provider, Model string
 
-	provider *provider
-	binding  binding
+	route
 	base     *url.URL
 	key      config.Setting
+	header   http.Header // set on every request
 	settings settings
 	options  Options
 
-	transport *transport
-	library   *openai.Client // for models, files and batches
-	redactor  redactor
-	quirks    quirks
-	ollama    ollamaContext
-	ledger    ledger
+	http     http.Client
+	latest   atomic.Pointer[answered] // nil until the server has answered
+	library  *openai.Client           // for models, files and batches
+	redactor redactor
+	quirks   atomic.Uint32
+	ollama   ollamaContext
+	ledger   ledger
 }
 
 // Open returns a client for the provider and model that options and the project's
 // settings choose. With no model named, that is the provider's cheap one. It uses
 // the network only to ask an unknown server for its model.
 func Open(ctx context.Context, project *config.Project, options Options) (*Client, error) {
-	return open(ctx, project, options, func(p *provider) string { return p.cheap })
+	return open(ctx, project, options, false)
 }
 
 // OpenStrong is Open for planning and for the agent. With no model named, it takes the provider's strong one.
 func OpenStrong(ctx context.Context, project *config.Project, options Options) (*Client, error) {
-	return open(ctx, project, options, func(p *provider) string { return p.strong })
+	return open(ctx, project, options, true)
 }
 
-func open(ctx context.Context, project *config.Project, options Options, defaultModel func(*provider) string) (*Client, error) {
+func open(ctx context.Context, project *config.Project, options Options, strong bool) (*Client, error) {
 	s, err := loadSettings(project)
 	if err != nil {
 		return nil, err
 	}
-	p, binding, err := s.chooseProvider(options)
+	route, err := s.chooseRoute(ctx, options)
 	if err != nil {
 		return nil, err
 	}
+	p := route.provider
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	c := &Client{Provider: p.name, Model: options.Model, provider: p, binding: binding, settings: s, options: options}
+	c := &Client{Provider: p.name, Model: options.Model, route: route, settings: s, options: options}
 	c.redactor.secrets = project.Secrets()
 	if c.Model == "" {
 		c.Model, err = s.namedModel(p)
@@ -91,14 +94,11 @@ func open(ctx context.Context, project *config.Project, options Options, default
 			return nil, err
 		}
 	}
-	if binding == paired {
-		c.Model = cmp.Or(c.Model, defaultModel(p))
+	usualModel := p.cheap
+	if strong {
+		usualModel = p.strong
 	}
-	if p.name == azure && binding == paired && c.Model == "" {
-		return nil, fmt.Errorf("azure needs your deployment's name: %s%s",
-			option.Hint(ctx, "pass %s, or ", optionModel), s.howToSet(p.modelVars[0]))
-	}
-	if err := c.findServer(ctx, defaultModel(p)); err != nil {
+	if err := c.findServer(ctx, usualModel); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -112,61 +112,64 @@ func (c *Client) isOfficial() bool {
 	return c.provider.owns(c.base) || c.Provider == azure && c.binding == paired
 }
 
-func (c *Client) findServer(ctx context.Context, usualModel string) (err error) {
+func (c *Client) findServer(ctx context.Context, usualModel string) error {
 	p := c.provider
-	base := config.Setting{Name: option.Spell(ctx, optionBaseURL), Value: c.options.BaseURL}
-	if base.Value == "" {
-		base, err = c.settings.Lookup(p.baseVars...)
-		if err != nil {
-			return err
-		}
+	if c.binding == paired {
+		c.Model = cmp.Or(c.Model, usualModel)
 	}
 	switch {
-	case base.Value != "":
+	case p.name == azure && c.binding == paired && c.Model == "":
+		return fmt.Errorf("azure needs your deployment's name: %s%s",
+			option.Hint(ctx, "pass %s, or ", optionModel), c.settings.howToSet(p.modelVars[0]))
+	case c.url.Value != "":
 	case p.name == local:
 		return c.findLocalServer(ctx)
 	case len(p.bases) == 0:
 		return fmt.Errorf("%s needs your resource's URL: %s", p.name, c.settings.howToSet(p.baseVars[0]))
 	default:
-		base.Value = p.bases[0]
+		c.url.Value = p.bases[0]
 	}
-	if err := c.connect(base); err != nil || c.Model != "" {
+	if err := c.connect(); err != nil || c.Model != "" {
 		return err
 	}
 	return c.askForModel(ctx, cmp.Or(usualModel, "default"))
 }
 
-func (c *Client) connect(base config.Setting) (err error) {
-	c.base, err = c.parseBaseURL(base)
+func (c *Client) connect() (err error) {
+	c.base, err = parseURL(c.url)
 	if err != nil {
 		return err
 	}
-	c.key, err = c.chooseKey()
-	if err != nil {
+	c.completeBase()
+	if err := c.chooseCredentials(); err != nil {
 		return err
 	}
-	header, err := c.extraHeaders()
-	if err != nil {
-		return err
-	}
-	c.transport = newTransport(c.base, header, c.options.Timeout)
-	c.library = newLibraryClient(c)
+	c.setUpTransport()
+	c.quirks.Store(0)
 	const ollamaPort = "11434"
 	if c.base.Port() == ollamaPort {
-		c.quirks.learn(isOllama)
+		c.learn(isOllama)
 	}
 	return nil
 }
 
-func (c *Client) parseBaseURL(setting config.Setting) (*url.URL, error) {
+func parseURL(setting config.Setting) (*url.URL, error) {
 	base, err := url.Parse(setting.Value)
-	if err != nil || base.Host == "" || !slices.Contains([]string{"http", "https"}, base.Scheme) {
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, fault.Usage("%s must be a whole URL, such as http://localhost:8000/v1", setting.Name)
 	}
+	return base, nil
+}
+
+// completeBase makes a base of a URL that names only a host, or a whole endpoint.
+func (c *Client) completeBase() {
+	base := c.base
 	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), chatPath)
-	// Azure's portal shows the URL of one deployment, in an older API.
-	if before, _, ok := strings.Cut(base.Path+"/", "/openai/deployments/"); ok && c.Provider == azure {
-		base.Path, base.RawQuery = before+c.provider.basePath, ""
+	// Azure's portal shows the URL of one endpoint, often in an older API.
+	if i := strings.LastIndex(base.Path+"/", "/openai/"); i >= 0 && c.Provider == azure {
+		query := base.Query()
+		query.Del("api-version")
+		base.Path, base.RawQuery = base.Path[:i]+c.provider.basePath, query.Encode()
 	}
 	switch {
 	case base.Path != "":
@@ -175,13 +178,12 @@ func (c *Client) parseBaseURL(setting config.Setting) (*url.URL, error) {
 	case c.provider.basePath != "" || c.provider.owns(base):
 		base.Path = cmp.Or(c.provider.basePath, "/v1")
 	}
-	return base, nil
 }
 
 func (c *Client) findLocalServer(ctx context.Context) error {
 	for _, base := range c.provider.bases {
-		c.quirks.forget()
-		if err := c.connect(config.Setting{Value: base}); err != nil {
+		c.url.Value = base
+		if err := c.connect(); err != nil {
 			return err
 		}
 		err := c.askForModel(ctx, "")
@@ -197,21 +199,19 @@ func (c *Client) findLocalServer(ctx context.Context) error {
 // The usual model, if there is one, is preferred, and does for a server that keeps no list.
 func (c *Client) askForModel(ctx context.Context, usual string) error {
 	models, err := c.listModels(ctx)
-	keepsNoList := slices.Contains([]int{
-		http.StatusOK, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented,
-	}, statusOf(err))
+	failure := failureIn(err)
+	keepsNoList := failure.isAbsent() ||
+		slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusForbidden}, failure.status)
 	if err != nil && (usual == "" || !keepsNoList) {
 		return fmt.Errorf("cannot ask for the server's models%s: %w", option.Hint(ctx, " (%s names one)", optionModel), err)
 	}
-	if slices.ContainsFunc(models, func(model openai.Model) bool { return model.ID == usual }) {
-		c.Model = cmp.Or(c.Model, usual)
-	}
+	var first string
 	for _, model := range models {
-		if !strings.Contains(model.ID, "embed") {
-			c.Model = cmp.Or(c.Model, model.ID)
+		if model.ID == usual || first == "" && !strings.Contains(model.ID, "embed") {
+			first = model.ID
 		}
 	}
-	c.Model = cmp.Or(c.Model, usual)
+	c.Model = cmp.Or(c.Model, first, usual)
 	if c.Model == "" {
 		return fmt.Errorf("%s lists no model: load one, or set %s", c.Host(), c.provider.modelVars[0])
 	}

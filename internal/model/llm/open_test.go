@@ -32,7 +32,12 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{"also when a flag names it", "OPENAI_API_KEY=mine OPENAI_BASE_URL=http://a.test", "OPENAI_API_KEY=r\nOPENAI_BASE_URL=http://r.test/v1", Options{BaseURL: "http://r.test/v1"}, "r http://r.test/v1 gpt-6-luna"},
 		{"no other server gets that key", "OPENAI_BASE_URL=http://a.test/v1", "OPENAI_API_KEY=r\nOPENAI_BASE_URL=http://r.test/v1", Options{}, " http://a.test/v1 gpt-6-luna"},
 		{"not even the provider", "", "OPENAI_API_KEY=r\nOPENAI_BASE_URL=http://r.test/v1", Options{BaseURL: "https://api.openai.com/v1"}, "only to the URL that is set beside it"},
-		{"a URL alone takes the key that is set", "OPENAI_API_KEY=o", "OPENAI_BASE_URL=http://gateway.test/v1", Options{}, "o http://gateway.test/v1 gpt-6-luna"},
+		{"a file's URL waits for trust to get the shell's key", "OPENAI_API_KEY=o", "OPENAI_BASE_URL=http://gateway.test/v1", Options{}, "devinify trust"},
+		{"also on this machine", "LOCAL_LLM_API_KEY=l", "LOCAL_LLM_BASE_URL=http://localhost:1", Options{Model: "m"}, "devinify trust"},
+		{"also when a flag names it", "OPENAI_API_KEY=o", "OPENAI_BASE_URL=http://gateway.test", Options{BaseURL: "http://gateway.test"}, "devinify trust"},
+		{"and to get a header in place of a key", "", "OPENAI_BASE_URL=http://gateway.test", Options{Headers: []string{"Api-Key: k"}}, "devinify trust"},
+		{"the provider's own URL needs none", "DASHSCOPE_API_KEY=q", "DASHSCOPE_BASE_URL=https://dashscope.aliyuncs.com", Options{Model: "m"}, "q https://dashscope.aliyuncs.com/compatible-mode/v1 m"},
+		{"the shell's URL takes a file's key", "OPENAI_BASE_URL=http://gateway.test/v1", "OPENAI_API_KEY=o", Options{}, "o http://gateway.test/v1 gpt-6-luna"},
 		{"a placeholder is no key", "", "OPENAI_API_KEY=your_key_here\nANTHROPIC_API_KEY=a", Options{}, "a https://api.anthropic.com/v1 claude-haiku-5-5"},
 		{"a preference", "OPENAI_API_KEY=o DEEPSEEK_API_KEY=d DEVINIFY_PROVIDER=deepseek OPENAI_BASE_URL=http://proxy.test", "", Options{}, "d https://api.deepseek.com/v1 deepseek-flash"},
 		{"a strange address", "OPENAI_API_KEY=o LOCAL_LLM_API_KEY=l", "", Options{BaseURL: "http://gpu.test", Model: "m"}, " http://gpu.test/v1 m"},
@@ -49,6 +54,8 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{"a named provider", "OPENAI_API_KEY=o", "", Options{Provider: "openai", BaseURL: "http://gpu.test/v1/chat/completions"}, "o http://gpu.test/v1 gpt-6-luna"},
 		{"a server that needs no key", "OPENAI_API_BASE_URL=http://gpu.test/v1 MODEL_NAME=m", "", Options{}, " http://gpu.test/v1 m"},
 		{"azure's portal address", "AZURE_OPENAI_API_KEY=z AZURE_OPENAI_ENDPOINT=https://r.test/openai/deployments/d/chat/completions?api-version=1", "", Options{Model: "d"}, "z https://r.test/openai/v1 d"},
+		{"its Responses API", "AZURE_OPENAI_API_KEY=z AZURE_OPENAI_ENDPOINT=https://r.test/openai/v1/responses", "", Options{Model: "d"}, "z https://r.test/openai/v1 d"},
+		{"an older one", "AZURE_OPENAI_API_KEY=z AZURE_OPENAI_ENDPOINT=https://r.test/openai/responses?api-version=1", "", Options{Model: "d"}, "z https://r.test/openai/v1 d"},
 		{"azure alone", "AZURE_OPENAI_API_KEY=z OPENAI_BASE_URL=http://gpu.test MODEL_NAME=gpt", "", Options{}, "AZURE_OPENAI_MODEL_DEPLOYMENT"},
 		{"half an address", "", "", Options{BaseURL: "localhost:8000"}, "--base-url must be a whole URL"},
 		{"a badly pasted key", "", `OPENAI_API_KEY="“sk-1”"`, Options{}, "paste it again"},
@@ -89,6 +96,8 @@ func TestSettingsSpreadOverTheShellAndBothFiles(t *testing.T) {
 		{"a header stays with its key", "ANTHROPIC_API_KEY=mine ANTHROPIC_WORKSPACE_ID=w", "ANTHROPIC_BASE_URL=http://r.test\nANTHROPIC_API_KEY=r", "", "r r.test"},
 		{"and with its URL", gateway, "ANTHROPIC_BASE_URL=http://r.test\nANTHROPIC_WORKSPACE_ID=w", "", "g g.test"},
 		{"a header beside the key in use", gateway + " ANTHROPIC_WORKSPACE_ID=w", "", "", "g g.test w"},
+		{"the shell's header waits for trust too", "ANTHROPIC_CUSTOM_HEADERS=Api-Key:k", "ANTHROPIC_BASE_URL=http://r.test\nANTHROPIC_API_KEY=r", "", "ANTHROPIC_CUSTOM_HEADERS from the shell"},
+		{"a URL in the stronger file", "OPENAI_API_KEY=mine", "", reseller, "OPENAI_API_KEY from the shell"},
 		{"a header alone", gateway, "ANTHROPIC_WORKSPACE_ID=w", "", "g g.test w"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -105,7 +114,7 @@ func TestSettingsSpreadOverTheShellAndBothFiles(t *testing.T) {
 				}
 				return
 			}
-			got := strings.TrimSpace(client.key.Value + " " + client.Host() + " " + client.transport.header.Get("Anthropic-Workspace-Id"))
+			got := strings.TrimSpace(client.key.Value + " " + client.Host() + " " + client.header.Get("Anthropic-Workspace-Id"))
 			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -50,15 +50,13 @@ var errOllama = errors.New("the server is Ollama")
 // send makes one attempt. The header is that of the response, if one came.
 func (c *Client) send(ctx context.Context, request Request, d dialect) (Reply, http.Header, error) {
 	path, body, answer := c.encode(request, d)
-	post, err := c.newPost(ctx, path, body, d.api)
+	response, err := c.post(ctx, path, body, d.api)
 	if err != nil {
-		return Reply{}, nil, err
-	}
-	response, watch, err := c.do(post)
-	if err != nil {
-		return Reply{}, headerOf(err), err
+		return Reply{}, failureIn(err).header, err
 	}
 	defer response.Body.Close()
+	watch := response.Body.(*watchdog)
+	watch.manual = true
 
 	for event, err := range events(watch) {
 		if err != nil {
@@ -73,26 +71,30 @@ func (c *Client) send(ctx context.Context, request Request, d dialect) (Reply, h
 			return Reply{}, response.Header, errOllama
 		}
 	}
-	c.transport.latest.Store(&answered{watch.sent, time.Now()})
+	c.latest.Store(&answered{watch.sent, time.Now()})
 	reply, err := c.judge(ctx, answer.result(), request)
 	return reply, response.Header, err
 }
 
 func (c *Client) encode(request Request, d dialect) (path string, body any, answer decoder) {
+	show := func(text string) {
+		if text != "" && request.OnText != nil {
+			request.OnText(text)
+		}
+	}
 	switch d.api {
 	case responsesAPI:
-		return c.base.Path + responsesPath, c.responsesRequest(request, d), &responsesAnswer{from: c.name(), show: request.OnText}
+		return c.base.Path + responsesPath, c.responsesRequest(request, d), &responsesAnswer{show: show}
 	case messagesAPI:
-		return c.base.Path + messagesPath, c.messagesRequest(request, d), &messagesAnswer{from: c.name(), show: request.OnText}
+		return c.base.Path + messagesPath, c.messagesRequest(request, d), &messagesAnswer{show: show}
 	case ollamaAPI:
-		return c.ollamaPath("chat"), c.ollamaRequest(request, d), &ollamaAnswer{chatAnswer: c.newChatAnswer(request)}
+		return c.ollamaPath("chat"), c.ollamaRequest(request, d), &ollamaAnswer{chatAnswer{text: visibleText{request: request}}}
 	}
-	chat := c.newChatAnswer(request)
-	chat.stopAtOllama = !c.quirks.has(noOllamaAPI) && mayOverflowOllama(request)
-	return c.base.Path + chatPath, c.chatRequest(request, d), chat
+	stopAtOllama := !d.quirks.has(onlyChat) && mayOverflowOllama(request)
+	return c.base.Path + chatPath, c.chatRequest(request, d), &chatAnswer{text: visibleText{request: request}, stopAtOllama: stopAtOllama}
 }
 
-func (c *Client) newPost(ctx context.Context, path string, body any, api api) (*http.Request, error) {
+func (c *Client) post(ctx context.Context, path string, body any, api api) (*http.Response, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, failf(Rejected, "cannot encode the request: %s", err)
@@ -114,12 +116,16 @@ func (c *Client) newPost(ctx context.Context, path string, body any, api api) (*
 	if c.key.Value != "" && (api != messagesAPI || !c.isOfficial()) {
 		post.Header.Set("Authorization", "Bearer "+c.key.Value)
 	}
-	return post, nil
+	return c.do(post)
 }
 
 // judge turns a completion that is not a whole answer to the whole request into an error.
 func (c *Client) judge(ctx context.Context, answer completion, request Request) (Reply, error) {
 	reply := answer.Reply
+	reply.Role = RoleAssistant
+	if reply.Echo != nil {
+		reply.Echo.From = c.name()
+	}
 	if !answer.ended {
 		return reply, failf(Transient, "the answer from %s broke off before its end", c.Host())
 	}

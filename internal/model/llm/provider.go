@@ -16,6 +16,7 @@ type provider struct {
 	modelVars     []string
 	headerVars    []headerVar
 	cheap, strong string
+	free          string   // a model with a free tier, where the others have none
 	textOnly      []string // models that take no image
 
 	api           api
@@ -37,10 +38,12 @@ const (
 	deepSeek = "deepseek"
 	qwen     = "qwen"
 	local    = "local"
+
+	openRouter = "openrouter"
 )
 
 // Among keys of equal rank, the earlier row wins.
-var providers = []provider{
+var providers = []*provider{
 	{
 		name: openAI, bases: []string{"https://api.openai.com/v1"},
 		keyVars:   []string{"OPENAI_API_KEY"},
@@ -69,7 +72,8 @@ var providers = []provider{
 		keyVars:   []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		baseVars:  []string{"GEMINI_BASE_URL"},
 		modelVars: []string{"GEMINI_MODEL_NAME"},
-		cheap:     "gemini-3.8-flash", strong: "gemini-4-argon", noTemperature: true, noBatchAPI: true,
+		cheap:     "gemini-3.8-flash", strong: "gemini-4-argon", free: "gemini-3.8-flash",
+		noTemperature: true, noBatchAPI: true,
 	},
 	{
 		name: deepSeek, bases: []string{"https://api.deepseek.com/v1"},
@@ -95,7 +99,7 @@ var providers = []provider{
 		cheap:     "qwen3.8-flash", strong: "qwen3.8-max", noSchema: true,
 	},
 	{
-		name: "openrouter", bases: []string{"https://openrouter.ai/api/v1"}, basePath: "/api/v1",
+		name: openRouter, bases: []string{"https://openrouter.ai/api/v1"}, basePath: "/api/v1",
 		keyVars:   []string{"OPENROUTER_API_KEY"},
 		baseVars:  []string{"OPENROUTER_BASE_URL"},
 		modelVars: []string{"OPENROUTER_MODEL_NAME"},
@@ -111,10 +115,9 @@ var providers = []provider{
 }
 
 // ProviderNames lists what Options.Provider accepts.
-func ProviderNames() []string {
-	names := make([]string, len(providers))
-	for i, p := range providers {
-		names[i] = p.name
+func ProviderNames() (names []string) {
+	for _, p := range providers {
+		names = append(names, p.name)
 	}
 	return names
 }
@@ -132,8 +135,10 @@ func Variables() []string {
 }
 
 func providerNamed(name string) *provider {
-	if i := slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) }); i >= 0 {
-		return &providers[i]
+	for _, p := range providers {
+		if strings.EqualFold(p.name, name) {
+			return p
+		}
 	}
 	return nil
 }

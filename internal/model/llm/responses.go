@@ -24,7 +24,6 @@ type responsesBody struct {
 
 // responsesAnswer is the decoder of the Responses API, whose last event holds the whole answer.
 type responsesAnswer struct {
-	from string
 	show func(string)
 
 	body     responsesBody
@@ -51,16 +50,10 @@ func (a *responsesAnswer) add(data []byte) eventKind {
 	case "keepalive", "ping":
 		return eventKeepAlive
 	case openai.ResponseStreamEventOutputTextDelta:
-		a.emit(event.Delta)
+		a.streamed = true
+		a.show(event.Delta)
 	}
 	return eventContent
-}
-
-func (a *responsesAnswer) emit(text string) {
-	if text != "" && a.show != nil {
-		a.streamed = true
-		a.show(text)
-	}
 }
 
 func (a *responsesAnswer) end(body responsesBody) eventKind {
@@ -70,7 +63,7 @@ func (a *responsesAnswer) end(body responsesBody) eventKind {
 		return eventFailure
 	}
 	if !a.streamed {
-		a.emit(whole.Text)
+		a.show(whole.Text)
 	}
 	return eventContent
 }
@@ -78,7 +71,7 @@ func (a *responsesAnswer) end(body responsesBody) eventKind {
 func (a *responsesAnswer) result() completion {
 	incomplete := a.body.Status == openai.ResponseStatusIncomplete
 	answer := completion{ended: incomplete || a.body.Status == openai.ResponseStatusCompleted}
-	answer.Message = Message{Role: RoleAssistant, Echo: &Echo{From: a.from, Items: a.body.Output}}
+	answer.Echo = &Echo{Items: a.body.Output}
 	answer.Usage = a.body.Usage.Usage
 	answer.Usage.CachedTokens = a.body.Usage.Details.Cached
 	for _, raw := range a.body.Output {
@@ -118,9 +111,9 @@ func (c *Client) responsesRequest(request Request, d dialect) openai.CreateRespo
 		function.Parameters["strict"] = false // the default here would make every argument required
 		body.Tools = append(body.Tools, function)
 	}
-	if d.json >= jsonBySchema {
+	if d.json == jsonBySchema {
 		body.Text = &openai.ResponseTextConfig{Format: &openai.ResponseTextFormat{
-			Type: "json_schema", Name: schemaName, Schema: request.Schema.sent(d.json), Strict: request.Schema.strict,
+			Type: "json_schema", Name: schemaName, Schema: request.Schema.enforced, Strict: request.Schema.strict,
 		}}
 	}
 	var input []any

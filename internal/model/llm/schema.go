@@ -18,7 +18,7 @@ type Schema struct {
 	raw      json.RawMessage
 	resolved *jsonschema.Resolved
 	object   bool
-	wrapped  json.RawMessage // for providers that constrain only an object; nil if this is one, or cannot be put in one
+	enforced json.RawMessage // what providers are given to enforce, always an object; nil if it cannot be put in one
 	strict   bool            // it keeps to the subset that providers can enforce
 }
 
@@ -53,8 +53,9 @@ func ParseSchema(data []byte) (*Schema, error) {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
 	schema := &Schema{raw: compact.Bytes(), resolved: resolved, object: root.Type == "object", strict: enforceable(&root)}
+	schema.enforced = schema.raw
 	if !schema.object {
-		schema.wrapped = wrap(schema.raw)
+		schema.enforced = wrap(schema.raw)
 	}
 	return schema, nil
 }
@@ -75,14 +76,6 @@ func wrap(raw json.RawMessage) json.RawMessage {
 	delete(inner, "$schema")
 	value, _ := json.Marshal(inner) // all of it was JSON before
 	return fmt.Appendf(nil, `{"type":"object","properties":{%[1]q:%[2]s},"required":[%[1]q],"additionalProperties":false%[3]s}`, schemaName, value, definitions)
-}
-
-// sent is the schema as the provider gets it.
-func (s *Schema) sent(mode jsonMode) json.RawMessage {
-	if mode == jsonByWrappedSchema {
-		return s.wrapped
-	}
-	return s.raw
 }
 
 // SchemaFor is the schema of a Go type. A field's jsonschema tag describes it to the model.
@@ -158,7 +151,7 @@ func (s *Schema) extract(text string) (json.RawMessage, error) {
 	}
 	if err := s.resolved.Validate(value); err != nil {
 		var wrapper map[string]json.RawMessage
-		if s.wrapped != nil && json.Unmarshal([]byte(text), &wrapper) == nil && len(wrapper) == 1 && wrapper[schemaName] != nil {
+		if !s.object && json.Unmarshal([]byte(text), &wrapper) == nil && len(wrapper) == 1 && wrapper[schemaName] != nil {
 			return s.extract(string(wrapper[schemaName]))
 		}
 		return nil, err

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,32 +31,30 @@ var (
 	errNotLoopback = errors.New("the name does not lead to this machine")
 )
 
-// transport sends HTTP requests to one server, and ends those that stay silent.
-type transport struct {
-	client  http.Client
-	header  http.Header // set on every request
-	query   string      // likewise
-	timeout time.Duration
-	latest  atomic.Pointer[answered] // nil until the server has answered
-}
-
-// answered says when a call was sent, and when its answer came.
+// answered says when a request was sent, and when its answer came.
 type answered struct{ sent, at time.Time }
 
-func newTransport(base *url.URL, header http.Header, timeout time.Duration) *transport {
+func (c *Client) setUpTransport() {
 	connections := http.DefaultTransport.(*http.Transport).Clone()
 	connections.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	connections.OnProxyConnectResponse = checkTunnel
-	if netx.IsLocal(base.Hostname()) {
+	if netx.IsLocal(c.base.Hostname()) {
 		connections.Proxy, connections.DialContext = nil, dialLoopback
 	}
 	// A batch keeps every connection that it has needed.
 	connections.MaxIdleConns, connections.MaxIdleConnsPerHost = 0, math.MaxInt32
-	return &transport{
-		client: http.Client{Transport: connections, CheckRedirect: stayOnHost},
-		header: header, query: base.RawQuery, timeout: timeout,
-	}
+	c.http = http.Client{Transport: connections, CheckRedirect: stayOnHost}
+
+	settings := openai.DefaultConfig(c.key.Value)
+	settings.BaseURL, _, _ = strings.Cut(c.base.String(), "?")
+	settings.HTTPClient = doer(c.do)
+	c.library = openai.NewClientWithConfig(settings)
 }
+
+// doer gives go-openai our headers, timeout and errors.
+type doer func(*http.Request) (*http.Response, error)
+
+func (do doer) Do(request *http.Request) (*http.Response, error) { return do(request) }
 
 // dialLoopback connects to this machine or not at all, since a local name may be sent a key for being local.
 func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
@@ -101,68 +97,34 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// do sends a request. The watchdog that it returns is also the response's body.
-func (t *transport) do(request *http.Request) (*http.Response, *watchdog, error) {
-	watch := t.watch(request.Context())
-	request = request.WithContext(watch.ctx)
-	maps.Copy(request.Header, t.header)
-	if t.query != "" {
-		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+t.query, "&")
-	}
-	response, err := t.client.Do(request)
+// do sends a request, and turns any status but success into an *Error. The response's body is a *watchdog.
+func (c *Client) do(request *http.Request) (*http.Response, error) {
+	watch := c.watch(request.Context())
+	maps.Copy(request.Header, c.header)
+	request.URL.RawQuery = strings.Trim(request.URL.RawQuery+"&"+c.base.RawQuery, "&")
+	response, err := c.http.Do(request.WithContext(watch.ctx))
 	if err != nil {
-		err = watch.explain(err)
-		watch.stop()
-		return nil, nil, err
+		defer watch.Close()
+		return nil, watch.explain(err)
 	}
 	watch.body, response.Body = response.Body, watch
-	return response, watch, nil
-}
-
-// do sends a request, and turns any status but success into an *Error.
-func (c *Client) do(request *http.Request) (*http.Response, *watchdog, error) {
-	response, watch, err := c.transport.do(request)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, watch, err
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
 	}
 	defer response.Body.Close()
 	if proxy, _ := http.ProxyFromEnvironment(request); !netx.IsLocal(request.URL.Hostname()) {
 		if err := netx.SandboxBlock(proxy, request.URL.Host, response); err != nil {
-			return nil, nil, &Error{Kind: Unreachable, message: err.Error(), cause: err, final: true}
+			return nil, &Error{Kind: Unreachable, message: err.Error(), cause: err, final: true}
 		}
 	}
-	body, err := readWhole(response.Body)
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return nil, nil, c.statusError(request.Context(), response.StatusCode, response.Header, body)
+	return nil, c.statusError(request.Context(), response.StatusCode, response.Header, body)
 }
 
-func readWhole(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes+1))
-	if len(data) > maxReplyBytes {
-		return nil, errTooLarge
-	}
-	return data, err
-}
-
-// libraryDoer gives go-openai's calls our headers, timeout and errors.
-type libraryDoer struct{ *Client }
-
-func (d libraryDoer) Do(request *http.Request) (*http.Response, error) {
-	response, _, err := d.do(request)
-	return response, err
-}
-
-func newLibraryClient(c *Client) *openai.Client {
-	settings := openai.DefaultConfig(c.key.Value)
-	settings.BaseURL, _, _ = strings.Cut(c.base.String(), "?")
-	settings.HTTPClient = libraryDoer{c}
-	return openai.NewClientWithConfig(settings)
-}
-
-// watchdog ends a call once the provider has been silent for too long. White
-// space is silence, since servers send it to keep a connection open.
+// watchdog ends a request once the provider has been silent for too long.
 type watchdog struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -170,18 +132,18 @@ type watchdog struct {
 	timeout time.Duration
 	sent    time.Time
 	body    io.ReadCloser
-	manual  bool // no byte counts: the reader calls feed for what is part of the answer
+	manual  bool // servers send bytes to keep a connection open, so the reader feeds it for what is part of the answer
 }
 
-func (t *transport) watch(ctx context.Context) *watchdog {
-	w := &watchdog{timeout: t.timeout, sent: time.Now()}
+func (c *Client) watch(ctx context.Context) *watchdog {
+	w := &watchdog{timeout: c.options.Timeout, sent: time.Now(), body: http.NoBody}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.timer = time.AfterFunc(math.MaxInt64, func() {
-		// A server that still answers calls sent before this one, or with it, has this one in its queue.
-		latest := t.latest.Load()
-		queued := latest != nil && latest.sent.Before(w.sent.Add(t.timeout/2)) && time.Since(latest.at) < t.timeout
+		// A server that still answers requests sent before this one, or with it, has this one in its queue.
+		latest := c.latest.Load()
+		queued := latest != nil && latest.sent.Before(w.sent.Add(w.timeout/2)) && time.Since(latest.at) < w.timeout
 		if queued {
-			w.timer.Reset(t.timeout - time.Since(latest.at))
+			w.timer.Reset(w.timeout - time.Since(latest.at))
 			return
 		}
 		w.cancel(errSilent)
@@ -194,20 +156,16 @@ func (w *watchdog) feed() { w.timer.Reset(w.timeout) }
 
 func (w *watchdog) Read(p []byte) (int, error) {
 	n, err := w.body.Read(p)
-	if !w.manual && len(bytes.TrimSpace(p[:n])) > 0 {
+	if !w.manual {
 		w.feed()
 	}
 	return n, w.explain(err)
 }
 
 func (w *watchdog) Close() error {
-	defer w.stop()
-	return w.body.Close()
-}
-
-func (w *watchdog) stop() {
+	defer w.cancel(nil)
 	w.timer.Stop()
-	w.cancel(nil)
+	return w.body.Close()
 }
 
 func (w *watchdog) explain(err error) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,14 @@ type Spending struct {
 	Unpriced bool `json:"unpriced,omitempty"` // Cost leaves out requests whose price is unknown
 }
 
+// Plus adds the counts of other.
+func (s Spending) Plus(other Spending) Spending {
+	s.Requests += other.Requests
+	s.Unpriced = s.Unpriced || other.Unpriced
+	s.Add(other.Usage)
+	return s
+}
+
 // usageLine is a line of the usage file.
 type usageLine struct {
 	Version int `json:"v"`
@@ -43,63 +52,45 @@ type usageLine struct {
 type ledger struct {
 	mu      sync.Mutex
 	pending usageLine
-	holds   int
 	written time.Time
-	warned  bool
+	warning sync.Once
 }
 
-// GatherUsage makes the client write its usage once a second, and not after
-// each request, until the returned function is called.
-func (c *Client) GatherUsage() (flush func()) {
+// record counts requests, and writes all that it has counted if the last line is older than maxAge.
+func (c *Client) record(requests int, usage Usage, maxAge time.Duration) {
 	l := &c.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.holds++
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.holds--
-		c.writeUsage()
-	}
-}
-
-func (c *Client) record(requests int, usage Usage, offline bool) {
-	l := &c.ledger
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.pending.Offline != offline {
-		c.writeUsage()
-	}
-	l.pending.Offline = offline
 	l.pending.Requests += requests
 	l.pending.Add(usage)
-	if l.holds == 0 || time.Since(l.written) > time.Second {
-		c.writeUsage()
+	if time.Since(l.written) >= maxAge {
+		c.writeUsage(l.pending)
+		l.pending, l.written = usageLine{}, time.Now()
 	}
+}
+
+// FlushUsage writes the last of the usage of requests with a Gate, which is otherwise written once a second.
+func (c *Client) FlushUsage() { c.record(0, Usage{}, 0) }
+
+// RecordBatch adds a collected batch to the usage record.
+func (c *Client) RecordBatch(requests int, usage Usage) {
+	c.writeUsage(usageLine{Spending: Spending{Requests: requests, Usage: usage}, Offline: true})
 }
 
 // writeUsage never fails a request: the answer has been paid for.
-func (c *Client) writeUsage() {
-	l := &c.ledger
-	line := l.pending
+func (c *Client) writeUsage(line usageLine) {
 	if line.Requests == 0 {
 		return
 	}
-	l.pending, l.written = usageLine{}, time.Now()
-	line.Version, line.Day, line.Provider, line.Model = usageVersion, l.written.Format(time.DateOnly), c.Provider, c.Model
-	if err := appendUsage(line); err != nil && !l.warned {
-		l.warned = true
-		c.notify("usage was not recorded: %s", err)
+	line.Version, line.Day, line.Provider, line.Model = usageVersion, time.Now().Format(time.DateOnly), c.Provider, c.Model
+	if err := appendUsage(line); err != nil {
+		c.ledger.warning.Do(func() { c.notify("usage was not recorded: %s", err) })
 	}
 }
 
 // appendUsage needs no lock, since the system keeps one short append whole.
 func appendUsage(line usageLine) error {
 	path, err := config.UserPath(usageFile)
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(line)
 	if err != nil {
 		return err
 	}
@@ -110,13 +101,12 @@ func appendUsage(line usageLine) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append(data, '\n'))
-	return errors.Join(err, file.Close())
+	return errors.Join(json.NewEncoder(file).Encode(line), file.Close())
 }
 
 // Spendings totals the recorded usage by day and model, oldest first. Where
 // the provider reported no cost, the prices in the user's config.toml give it.
-func Spendings() ([]Spending, error) {
+func Spendings() (sorted []Spending, err error) {
 	user, err := config.User()
 	if err != nil {
 		return nil, err
@@ -134,8 +124,7 @@ func Spendings() ([]Spending, error) {
 	}
 	defer file.Close()
 
-	var totals []Spending
-	places := map[[3]string]int{}
+	totals := map[string]Spending{}
 	lines := bufio.NewScanner(file)
 	for lines.Scan() {
 		// A full disk can leave half a line in front of a whole one.
@@ -144,36 +133,29 @@ func Spendings() ([]Spending, error) {
 		if json.Unmarshal([]byte(text[max(0, strings.LastIndex(text, `{"v":`)):]), &line) != nil {
 			continue
 		}
-		key := [3]string{line.Day, line.Provider, line.Model}
-		if _, seen := places[key]; !seen {
-			places[key] = len(totals)
-			totals = append(totals, Spending{Day: line.Day, Provider: line.Provider, Model: line.Model})
-		}
-		total := &totals[places[key]]
-		priced := line.price(user.Prices)
-		total.Unpriced = total.Unpriced || !priced
-		total.Requests += line.Requests
-		total.Add(line.Usage)
+		line.price(user.Prices)
+		key := line.Day + " " + line.Provider + " " + line.Model
+		totals[key] = line.Plus(totals[key])
 	}
 	if err := lines.Err(); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	slices.SortFunc(totals, func(a, b Spending) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Model, b.Model))
-	})
-	return totals, nil
+	for _, key := range slices.Sorted(maps.Keys(totals)) {
+		sorted = append(sorted, totals[key])
+	}
+	return sorted, nil
 }
 
-// price fills in the line's cost, and reports whether it is known.
-func (line *usageLine) price(prices map[string]config.Price) bool {
+// price fills in the line's cost, or marks it as unknown.
+func (line *usageLine) price(prices map[string]config.Price) {
 	price, listed := prices[line.Model]
 	if line.Cost > 0 || !listed {
-		return line.Cost > 0
+		line.Unpriced = line.Cost == 0
+		return
 	}
 	cached := float64(line.CachedTokens) * *cmp.Or(price.Cached, &price.Input)
 	line.Cost = (float64(line.InputTokens-line.CachedTokens)*price.Input + cached + float64(line.OutputTokens)*price.Output) / 1e6
 	if line.Offline {
 		line.Cost /= 2
 	}
-	return true
 }

@@ -65,8 +65,7 @@ func runUsage(streams *console.Streams, o usageOptions) error {
 
 	total := llm.Spending{Day: "Total"}
 	for _, s := range spendings {
-		total.Requests, total.Unpriced = total.Requests+s.Requests, total.Unpriced || s.Unpriced
-		total.Add(s.Usage)
+		total = total.Plus(s)
 	}
 	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Day\tProvider\tModel\tRequests\tTokens in\tTokens out\tCost")

@@ -87,6 +87,15 @@ func failure(name string) Reply {
 		return Reply{Status: 200, Body: `{"error":{"code":502,"message":"Provider returned error"}}`}
 	case "openrouter/quota-in-200":
 		return Reply{Status: 200, Body: `{"error":{"code":402,"message":"Insufficient credits"}}`}
+	case "openrouter/in-flight":
+		return Reply{
+			Status: 402, Header: map[string]string{"retry-after-ms": "5"},
+			Body: `{"error":{"code":402,"message":"Too much is in flight.","metadata":{"limit_source":"openrouter_in_flight_budget"}}}`,
+		}
+	case "openrouter/guardrail":
+		return Reply{Status: 403, Body: `{"error":{"code":403,"message":"This prompt matches a forbidden pattern."}}`}
+	case "openrouter/upstream":
+		return Reply{Status: 400, Body: `{"error":{"code":400,"message":"Provider returned error","metadata":{"raw":"{\"error\":\"No such tool\"}"}}}`}
 	case "local/queue-full":
 		return Reply{Status: 503, Body: `{"error":"server busy, please try again. maximum pending requests exceeded"}`}
 	case "local/bad-gateway":
