@@ -138,7 +138,7 @@ func tracked(path string) bool {
 
 func inGitIndex(path string) bool {
 	dir, name := filepath.Split(path)
-	if _, ok := nearest(filepath.Clean(dir), ".git"); !ok {
+	if _, ok := GitRoot(filepath.Clean(dir)); !ok {
 		return false
 	}
 	// Case is ignored because a tracked .ENV opens as .env on macOS and Windows.

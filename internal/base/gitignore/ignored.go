@@ -1,3 +1,4 @@
+// Package gitignore asks git what it ignores.
 package gitignore
 
 import (

@@ -36,6 +36,7 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/model/batch/rows"
+	"github.com/devinify/devinify/internal/model/batch/spill"
 	"github.com/devinify/devinify/internal/model/llm"
 	"github.com/devinify/devinify/internal/text/convert/xlsx"
 )
@@ -54,7 +55,7 @@ const (
 
 // Job is what to run. Project, Inputs, Prompt, and one of Output and Stdout are required.
 type Job struct {
-	Project *config.Project // whose credentials and secret files are kept out of the job
+	Project *config.Project // whose secret files are kept out of the job
 
 	Dir      string   // where relative paths start; empty is the current folder
 	Inputs   []string // files, folders, globs, or "-" for Stdin
@@ -90,16 +91,17 @@ type run struct {
 	client   *llm.Client
 	template template
 	source   *rows.Source
-	secrets  []config.Setting
 	id       jobID
 
-	files      llm.Message // as they start every row's message
-	warmsCache bool        // the first row should go alone, so that the rest find that start cached
-	originals  originals
+	files        llm.Message // as they start every row's message
+	warmsCache   bool        // the first row should go alone, so that the rest find that start cached
+	failedBefore int         // rows, in the last run
 
-	mu      sync.Mutex // guards the two below while rows are in progress
-	store   *store
-	summary Summary
+	mu        sync.Mutex // guards all below while rows are in progress
+	space     spill.Space
+	originals *index // the first row that has each key
+	store     *store
+	summary   Summary
 }
 
 // Run does the job. The error is nil only if every row has an answer. The
@@ -124,7 +126,7 @@ func Run(ctx context.Context, client *llm.Client, job Job) (Summary, error) {
 	} else {
 		err = r.sendLive(ctx)
 	}
-	unfinished := r.store.finish()
+	unfinished := r.finish(ctx)
 	// When the disk is full, both fail, and the first says more.
 	if unfinished != nil && (err == nil || errors.Is(err, context.Canceled)) {
 		err = unfinished
@@ -173,19 +175,19 @@ func prepare(ctx context.Context, job Job) (_ *run, err error) {
 			job.Notify(file.Warning)
 		}
 	}
-	r := &run{Job: job, template: parseTemplate(job.Prompt), secrets: job.Project.Secrets(), files: llm.UserWithFiles("", job.Files...)}
+	r := &run{Job: job, template: parseTemplate(job.Prompt), files: llm.UserWithFiles("", job.Files...)}
 	r.Request.Shared = llm.User(r.files.Text+r.template.texts[0], r.files.Images...)
 	r.source, err = rows.Open(ctx, rows.Options{
 		Dir: job.Dir, Inputs: job.Inputs, Stdin: job.Stdin, Format: job.Format, Encoding: job.Encoding, Wanted: r.template.fields,
 		Output: job.outputPath(), IsSecret: protect.For(job.Project).Secret, Notify: job.Notify,
-		Check: func(path string) error { return job.CheckPath(path, false) },
+		Space: &r.space, Check: func(path string) error { return job.CheckPath(path, false) },
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && job.Output != "" && r.source.Includes(job.outputPath()) {
+		err = fault.Usage("%s is both an input and the output: choose another %s", job.Output, option.Spell(ctx, optionOutput))
 	}
-	if job.Output != "" && r.source.Includes(job.outputPath()) {
+	if err != nil {
 		r.close()
-		return nil, fault.Usage("%s is both an input and the output: choose another %s", job.Output, option.Spell(ctx, optionOutput))
+		return nil, err
 	}
 	return r, nil
 }
@@ -202,8 +204,8 @@ func (r *run) open(ctx context.Context, client *llm.Client) error {
 	if err != nil {
 		return err
 	}
-	r.summary.Rows = survey.Rows
-	if format := r.tableFormat(); format != nil && format.delimiter == 0 && survey.Rows >= xlsx.MaxRows {
+	r.summary.Rows, r.originals = survey.Rows, newIndex(&r.space, survey.Rows)
+	if r.tableFormat() == workbook && survey.Rows >= xlsx.MaxRows {
 		return fault.Usage("a workbook holds fewer than %d rows: name a .csv or .jsonl file as the output", xlsx.MaxRows)
 	}
 	if err := r.openStore(ctx); err != nil {
@@ -213,8 +215,7 @@ func (r *run) open(ctx context.Context, client *llm.Client) error {
 }
 
 func (r *run) close() {
-	r.source.Close()
-	r.originals.slots.Close()
+	r.space.Close()
 	if r.store != nil {
 		r.store.close()
 	}
@@ -247,8 +248,9 @@ func (r *run) verdict(ctx context.Context, err error) error {
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, again)
 	case r.summary.Failed > 0:
-		reason, _, _ := strings.Cut(r.summary.firstFailure, "\n")
-		return fmt.Errorf("%s failed; the first is row %d: %s\n%s", plain.Count(r.summary.Failed, "row"), r.summary.firstFailed, reason, again)
+		first := r.summary.firstFailed
+		return fmt.Errorf("%s failed; the first is row %d: %s\n%s",
+			plain.Count(r.summary.Failed, "row"), first.Row, plain.FirstLine(first.Error), again)
 	}
 	return nil
 }
@@ -276,11 +278,11 @@ func (r *run) eachOpen(ctx context.Context, visit func(rows.Row, record) error) 
 	seen := 0
 	err := r.each(ctx, r.summary.Rows, func(number int, row rows.Row) error {
 		r.mu.Lock()
-		done := r.store.has(number)
+		done, err := r.store.has(number), r.space.Err
 		r.mu.Unlock()
 		seen = number
-		if done {
-			return nil
+		if done || err != nil {
+			return err
 		}
 		return visit(row, r.newRecord(number, row))
 	})
@@ -300,20 +302,15 @@ func (r *run) request(row rows.Row) (llm.Request, error) {
 	if row.Image != nil {
 		own = llm.UserWithFiles(prompt, llm.File{Name: "image", Image: row.Image})
 	}
-	message := r.files
-	if len(own.Images) > 0 {
-		message.Images = slices.Concat(message.Images, own.Images)
-	}
-	message.Text += own.Text
 	request := r.Request
-	request.Messages = []llm.Message{message}
+	request.Messages = []llm.Message{llm.User(r.files.Text+own.Text, slices.Concat(r.files.Images, own.Images)...)}
 	return request, nil
 }
 
-// settle stores a row's result and counts it. Calls must not overlap.
+// settle stores a row's result and counts it. The caller holds the lock.
 func (r *run) settle(result record) error {
+	r.summary.Usage.Add(result.Usage)
 	if err := r.store.put(result); err != nil {
-		r.summary.Usage.Add(result.Usage)
 		return err
 	}
 	r.summary.count(result)

@@ -1,106 +1,94 @@
 package batch
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"strings"
 
 	"github.com/devinify/devinify/internal/model/batch/spill"
 )
 
-// index finds records by key: a hash table on disk. Each record is taken once,
-// so equal rows keep their own answers, in order. Add all before taking any.
+// index finds spans by key: a hash table on disk. Equal keys are found in the
+// order in which they were added, so equal rows keep their own answers.
+//
+// The array starts with two words for each bucket: the addresses of the first and the last entry of its chain.
+// The entries follow. A bucket and an entry both start with the address of what comes next, or 0.
 type index struct {
-	entries spill.Array // entryWords each, numbered from 1
-	buckets spill.Array // the first entry of each chain
-	added   int
-	taken   int
-	chained bool
+	words        *spill.Array
+	buckets      int64
+	added, taken int
 }
 
 // The words of an entry.
 const (
-	wordHigh = iota
-	wordLow
+	wordNext = iota
+	wordKey
 	wordOffset
 	wordLength // 0 once taken
-	wordNext
 	entryWords
 )
 
-func keyWords(key string) (high, low int64, ok bool) {
+// newIndex is quickest for about this many keys.
+func newIndex(space *spill.Space, keys int) *index {
+	return &index{words: space.Array(), buckets: int64(max(keys, 1<<16))}
+}
+
+// keyDigest returns the part of a key that stands for the row, or nil if it is no key.
+func keyDigest(key string) []byte {
 	_, row, _ := strings.Cut(key, "-")
-	sum, err := hex.DecodeString(row)
-	if err != nil || len(sum) != digestBytes {
-		return 0, 0, false
+	if sum, err := hex.DecodeString(row); err == nil && len(sum) == digestBytes {
+		return sum
 	}
-	return int64(binary.BigEndian.Uint64(sum)), int64(binary.BigEndian.Uint64(sum[8:])), true
+	return nil
 }
 
-func wellFormedKey(key string) bool {
-	_, _, ok := keyWords(key)
-	return ok
+// locate returns the address of a key's bucket, and what tells it from the other keys there.
+func (x *index) locate(key string) (bucket, word int64) {
+	sum := keyDigest(key)
+	return 2 * int64(binary.BigEndian.Uint64(sum[8:])%uint64(x.buckets)), int64(binary.BigEndian.Uint64(sum))
 }
 
-func (x *index) get(entry, word int) int64        { return x.entries.Get(entry*entryWords + word) }
-func (x *index) set(entry, word int, value int64) { x.entries.Set(entry*entryWords+word, value) }
-func (x *index) bucket(low int64) int             { return int(uint64(low) % uint64(x.added)) }
+func (x *index) address(entry int) int64 { return 2*x.buckets + int64(entry)*entryWords }
 
+func (x *index) spanAt(entry int64) span {
+	return span{x.words.Get(entry + wordOffset), x.words.Get(entry + wordLength)}
+}
+
+// add must not follow a take.
 func (x *index) add(key string, at span) {
-	high, low, _ := keyWords(key)
+	bucket, word := x.locate(key)
+	entry := x.address(x.added)
 	x.added++
-	for word, value := range [...]int64{wordHigh: high, wordLow: low, wordOffset: at.offset, wordLength: at.length} {
-		x.set(x.added, word, value)
-	}
+	x.words.Set(entry+wordKey, word)
+	x.words.Set(entry+wordOffset, at.offset)
+	x.words.Set(entry+wordLength, at.length)
+	x.words.Set(cmp.Or(x.words.Get(bucket+1), bucket), entry)
+	x.words.Set(bucket+1, entry)
 }
 
+// find returns the address of a key's first entry, or 0, and the address that leads to it.
+func (x *index) find(key string) (entry, previous int64) {
+	previous, word := x.locate(key)
+	entry = x.words.Get(previous)
+	for entry != 0 && x.words.Get(entry+wordKey) != word {
+		previous, entry = entry, x.words.Get(entry)
+	}
+	return entry, previous
+}
+
+// take removes a key's first entry.
 func (x *index) take(key string) (span, bool) {
-	if x.taken == x.added {
+	entry, previous := x.find(key)
+	if entry == 0 {
 		return span{}, false
 	}
-	if !x.chained {
-		x.chained = true
-		for entry := x.added; entry > 0; entry-- {
-			bucket := x.bucket(x.get(entry, wordLow))
-			x.set(entry, wordNext, x.buckets.Get(bucket))
-			x.buckets.Set(bucket, int64(entry))
-		}
-	}
-	high, low, _ := keyWords(key)
-	previous := 0
-	for entry := int(x.buckets.Get(x.bucket(low))); entry > 0; previous, entry = entry, int(x.get(entry, wordNext)) {
-		if x.get(entry, wordHigh) != high || x.get(entry, wordLow) != low {
-			continue
-		}
-		if next := x.get(entry, wordNext); previous == 0 {
-			x.buckets.Set(x.bucket(low), next)
-		} else {
-			x.set(previous, wordNext, next)
-		}
-		at := span{x.get(entry, wordOffset), x.get(entry, wordLength)}
-		x.set(entry, wordLength, 0)
-		x.taken++
-		return at, true
-	}
-	return span{}, false
+	at := x.spanAt(entry)
+	x.words.Set(previous, x.words.Get(entry))
+	x.words.Set(entry+wordLength, 0)
+	x.taken++
+	return at, true
 }
 
-// eachLeft visits the records that nothing has taken.
-func (x *index) eachLeft(visit func(span) error) error {
-	for entry := 1; entry <= x.added && x.taken < x.added && x.err() == nil; entry++ {
-		if length := x.get(entry, wordLength); length > 0 {
-			if err := visit(span{x.get(entry, wordOffset), length}); err != nil {
-				return err
-			}
-		}
-	}
-	return x.err()
-}
-
-func (x *index) err() error { return errors.Join(x.entries.Err(), x.buckets.Err()) }
-
-func (x *index) close() {
-	x.entries.Close()
-	x.buckets.Close()
-}
+// left counts the entries that nothing has taken.
+func (x *index) left() int { return x.added - x.taken }

@@ -1,16 +1,13 @@
 package batch
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/model/batch/rows"
-	"github.com/devinify/devinify/internal/model/batch/spill"
 	"github.com/devinify/devinify/internal/model/llm"
 )
 
@@ -76,71 +73,38 @@ func (r *run) currentKey(old record) string {
 // takeFor finds a row's entry under its key, or under the one that version 0.1 gave it.
 func (r *run) takeFor(x *index, row rows.Row, key string) (span, bool) {
 	at, found := x.take(key)
-	if found || x.taken == x.added {
+	if found || x.left() == 0 {
 		return at, found
 	}
 	return x.take(r.id.wholeKey(row))
 }
 
-// newRecord is a row's record, with no result yet.
+// newRecord is a row's record, with no result yet. Its input is as the user wrote it.
 func (r *run) newRecord(number int, row rows.Row) record {
-	return record{Row: number, Input: r.redact(r.kept(row)).JSON(), Key: r.key(row)}
-}
-
-// kept is the part of a row that goes into the output.
-func (r *run) kept(row rows.Row) rows.Row {
-	if r.Keep == nil {
-		return row
-	}
 	var kept rows.Row
 	for _, name := range r.Keep {
 		if field, found := row.Field(name); found {
 			kept.Fields = append(kept.Fields, field)
 		}
 	}
-	return kept
+	if r.Keep == nil {
+		kept.Fields = slices.Clone(row.Fields)
+	}
+	for i, field := range kept.Fields {
+		kept.Fields[i].Name = r.source.Heading(field.Name)
+	}
+	return record{Row: number, Input: kept.JSON(), Key: r.key(row)}
 }
 
-// redact keeps the user's credentials out of the output, which is made to be passed on.
-func (r *run) redact(row rows.Row) rows.Row {
-	for _, secret := range r.secrets {
-		for i, field := range row.Fields {
-			if !bytes.Contains(field.Value, []byte(secret.Value)) {
-				continue
-			}
-			value := json.RawMessage(secret.RedactIn(string(field.Value)))
-			if field.Value[0] != '"' && !json.Valid(value) {
-				value = rows.Quote(string(value))
-			}
-			row.Fields = slices.Clone(row.Fields)
-			row.Fields[i].Value = value
-		}
+// original returns the first row that was offered with this record's key, which may be its own.
+// With a temperature, equal prompts are meant to get different answers, so every row is an original.
+func (r *run) original(of record) int {
+	if temperature := r.Request.Temperature; temperature != nil && *temperature > 0 {
+		return of.Row
 	}
-	return row
-}
-
-// originals remembers the first row that has each key: a hash table on disk.
-type originals struct {
-	slots spill.Array // two words each: part of the key, and the row
-	size  int         // in slots; 0 makes every row an original
-}
-
-// find returns the first row that was offered with this key, which may be this one.
-func (o *originals) find(key string, row int) (int, error) {
-	if o.size == 0 {
-		return row, nil
+	if entry, _ := r.originals.find(of.Key); entry != 0 {
+		return int(r.originals.spanAt(entry).offset)
 	}
-	high, low, _ := keyWords(key)
-	for slot := int(uint64(low) % uint64(o.size)); o.slots.Err() == nil; slot = (slot + 1) % o.size {
-		original := int(o.slots.Get(2*slot + 1))
-		if original == 0 {
-			o.slots.Set(2*slot, high)
-			o.slots.Set(2*slot+1, int64(row))
-			break
-		}
-		if o.slots.Get(2*slot) == high {
-			return original, o.slots.Err()
-		}
-	}
-	return row, o.slots.Err()
+	r.originals.add(of.Key, span{offset: int64(of.Row)})
+	return of.Row
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -31,11 +33,12 @@ type sender struct {
 	memory   *semaphore.Weighted
 	workers  workerPool
 	changed  chan struct{} // another row may be able to start
+	retried  atomic.Bool   // some row has made a second attempt
 
 	// Guarded by the run's lock:
 	started, running int
-	providerFailed   bool // on some attempt
-	trial            trial
+	succeeded        int
+	streaks          streaks
 	budget           budget
 	duplicates       map[int][]record // that wait, by the row which is being asked
 }
@@ -49,12 +52,11 @@ func (r *run) sendLive(parent context.Context) error {
 
 	s := &sender{
 		run: r, stop: stop, requests: requests,
-		pacer:   pace.New(cmp.Or(r.MaxConcurrent, pace.DefaultMost), r.Notify),
-		memory:  semaphore.NewWeighted(maxBytesInProgress),
-		workers: workerPool{tasks: make(chan func())},
-		changed: make(chan struct{}, 1),
-		// Rows that failed before go first again, and must not keep a job from ever getting past them.
-		trial:      trial{size: trialRows + r.store.failedBefore},
+		pacer:      pace.New(cmp.Or(r.MaxConcurrent, pace.DefaultMost), r.Notify),
+		memory:     semaphore.NewWeighted(maxBytesInProgress),
+		workers:    workerPool{tasks: make(chan func())},
+		changed:    make(chan struct{}, 1),
+		streaks:    streaks{r.space.Array()},
 		budget:     budget{limit: r.MaxTotalTokens},
 		duplicates: map[int][]record{},
 	}
@@ -72,15 +74,13 @@ func (r *run) sendLive(parent context.Context) error {
 // dispatch returns once the row is on its way, so the next is read only when it can go.
 func (s *sender) dispatch(ctx context.Context, row rows.Row, result record) error {
 	request, err := s.request(row)
+	s.mu.Lock()
 	if err != nil {
-		s.mu.Lock()
 		defer s.mu.Unlock()
 		return s.settle(result.with(llm.Reply{}, err))
 	}
-	original, err := s.originals.find(result.Key, result.Row)
-	if err != nil {
-		return err
-	}
+	original := s.original(result)
+	s.mu.Unlock()
 	if original != result.Row {
 		return s.follow(ctx, original, result)
 	}
@@ -96,21 +96,48 @@ func (s *sender) dispatch(ctx context.Context, row rows.Row, result record) erro
 	if err != nil {
 		return err
 	}
-	gate := &rowGate{run: ctx, paced: s.pacer.Gate(), onFailure: s.noteFailure}
-	gate.first, err = gate.enter()
+	turn := int64(s.started)
+	gate := s.pacer.Gate()
+	first, err := gate(ctx)
 	if err != nil {
 		return err
 	}
-	request.Gate = gate
 	s.workers.do(func() {
 		defer s.memory.Release(weight)
-		reply, failure := s.client.Ask(s.requests, request)
-		s.finish(result, reply, failure, estimate, reserved)
-		if gate.first != nil {
-			gate.first(llm.Outcome{}) // the client refused it unsent
+		reply, failure := s.ask(ctx, request, gate, first)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.running--
+		s.budget.reserved -= reserved
+		s.budget.spend(estimate, reply)
+		s.wake()
+		if err := s.take(result.with(reply, failure), failure, turn); err != nil {
+			s.stop(err)
 		}
 	})
 	return nil
+}
+
+// ask gives a row's first attempt the turn that was taken for it, and starts no other once the run has stopped.
+func (s *sender) ask(ctx context.Context, request llm.Request, gate llm.Gate, first llm.Leave) (llm.Reply, error) {
+	request.Gate = func(context.Context) (leave llm.Leave, err error) {
+		leave, first = first, nil
+		if leave != nil {
+			return leave, nil
+		}
+		s.retried.Store(true)
+		s.wake()
+		leave, err = gate(ctx)
+		if err != nil {
+			return nil, stopped{err}
+		}
+		return leave, nil
+	}
+	reply, err := s.client.Ask(s.requests, request)
+	if first != nil {
+		first(llm.Outcome{}) // the client refused it unsent
+	}
+	return reply, err
 }
 
 // follow gives a row the result of an earlier one with the same prompt, now or when that comes.
@@ -169,17 +196,14 @@ func (s *sender) isLearning() bool {
 	// The first answer tells what a row costs, and fills the provider's cache for the rest.
 	awaitsFirst := s.budget.requests == 0 && (s.budget.limit > 0 || s.warmsCache)
 	// One row alone would use up its retries before the pacer could see an outage.
-	needsMoreRows := s.providerFailed && s.running < pace.OutageRequests
-	awaitsTrial := !s.trial.passed && s.started >= s.trial.size
-	return awaitsFirst && !needsMoreRows || awaitsTrial
+	needsMoreRows := s.retried.Load() && s.running < pace.OutageRequests
+	// Each answer earns the right to risk so many more rows.
+	awaitsAnswer := s.started >= s.longestStreak()*(s.succeeded+1)
+	return awaitsFirst && !needsMoreRows || awaitsAnswer
 }
 
-func (s *sender) noteFailure() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.providerFailed = true
-	s.wake()
-}
+// longestStreak allows for the rows that failed before, which must not keep a job from ever getting past them.
+func (s *sender) longestStreak() int { return failingRows + s.failedBefore }
 
 func (s *sender) wake() {
 	select {
@@ -188,28 +212,24 @@ func (s *sender) wake() {
 	}
 }
 
-func (s *sender) finish(result record, reply llm.Reply, failure error, estimate, reserved int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.running--
-	s.budget.reserved -= reserved
-	s.budget.spend(estimate, reply)
-	s.wake()
+// take settles a row that has ended, and returns any reason to stop the run.
+func (s *sender) take(result record, failure error, turn int64) error {
 	if failure != nil && s.endsRun(failure) {
-		s.summary.Usage.Add(reply.Usage)
-		s.stop(failure)
-		return
+		s.summary.Usage.Add(result.Usage)
+		return failure
 	}
-	err := s.settle(result.with(reply, failure))
-	if err == nil {
-		err = s.settleDuplicates(result.Row)
+	if err := s.settle(result); err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.trial.judge(failure)
+	if err := s.settleDuplicates(result.Row); err != nil {
+		return err
 	}
-	if err != nil {
-		s.stop(err)
+	if failure == nil {
+		s.succeeded++
+	} else if length := s.streaks.fail(turn); length >= s.longestStreak() {
+		return fmt.Errorf("%d rows failed one after another, so the rest were not sent: %w", length, failure)
 	}
+	return nil
 }
 
 // endsRun reports whether a failure is not the row's own, but would meet every other row too.
@@ -264,40 +284,6 @@ func weigh(request llm.Request, result record) int64 {
 type stopped struct{ error }
 
 func (s stopped) Unwrap() error { return s.error }
-
-// rowGate gives a row's first attempt the turn that was taken for it, and lets none start once the run has stopped.
-type rowGate struct {
-	run       context.Context
-	paced     llm.Gate
-	first     llm.Leave
-	onFailure func() // of the provider or the network
-}
-
-func (g *rowGate) Enter(context.Context) (llm.Leave, error) {
-	if first := g.first; first != nil {
-		g.first = nil
-		return first, nil
-	}
-	leave, err := g.enter()
-	if err != nil {
-		return nil, stopped{err}
-	}
-	return leave, nil
-}
-
-func (g *rowGate) enter() (llm.Leave, error) {
-	leave, err := g.paced.Enter(g.run)
-	if err != nil {
-		return nil, err
-	}
-	return func(outcome llm.Outcome) bool {
-		excused := leave(outcome)
-		if outcome.Failure != nil {
-			g.onFailure()
-		}
-		return excused
-	}, nil
-}
 
 // workerPool runs tasks on as many goroutines as they need. It reuses them, because growing a new stack for each row is costly.
 type workerPool struct {

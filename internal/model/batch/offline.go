@@ -1,12 +1,10 @@
 package batch
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/model/batch/rows"
+	"github.com/devinify/devinify/internal/model/batch/spill"
 	"github.com/devinify/devinify/internal/model/llm"
 )
 
@@ -36,8 +35,6 @@ type submitted struct {
 	File   string `json:"file"`             // the upload's id
 	ID     string `json:"id,omitempty"`     // empty until the batch is known to have started
 	Tokens int    `json:"tokens,omitempty"` // its input, estimated
-	// Repairs is how often its rows have been asked for again, after replies that missed the schema.
-	Repairs int `json:"repairs,omitempty"`
 }
 
 // keysFile lists the keys of the batch's rows, one a line.
@@ -56,6 +53,13 @@ func (q *queue) grow(done submitted) {
 	if !q.Refused && done.Tokens > q.size()/2 {
 		q.Tokens = 2 * q.size()
 	}
+}
+
+func (s *state) queuedTokens() (tokens int) {
+	for _, batch := range s.Batches {
+		tokens += batch.Tokens
+	}
+	return tokens
 }
 
 // offlineRun sends a job through the Batch API.
@@ -113,117 +117,71 @@ func (o *offlineRun) advance(ctx context.Context, waited bool) error {
 	}
 	err := o.collectEnded(ctx)
 	// A laptop sleeps and changes networks while a batch runs.
-	kind := llm.KindOf(err)
-	transient := (kind == llm.Unreachable || kind == llm.Transient) && !errors.As(err, new(stopped))
-	if transient && waited {
+	if kind := llm.KindOf(err); waited && (kind == llm.Unreachable || kind == llm.Transient) {
 		o.Notify(err.Error())
 		return nil
 	}
 	return err
 }
 
-// submitOpen also gives each duplicate its answer, if that has come.
+// part is the batch that is being filled.
+type part struct {
+	lines, keys      []byte
+	requests, tokens int
+}
+
+// submitOpen sends the open rows that there is room for, and gives each duplicate its answer, if that has come.
 func (o *offlineRun) submitOpen(ctx context.Context) error {
-	var onTheirWay index
-	defer onTheirWay.close()
-	queued := 0
+	var space spill.Space
+	defer space.Close()
+	onTheirWay := newIndex(&space, o.summary.Rows)
 	for _, batch := range o.state.Batches {
-		queued += batch.Tokens
-		if err := o.indexKeys(&onTheirWay, batch); err != nil {
+		keys, err := o.keysOf(batch)
+		if err != nil {
 			return err
 		}
+		for _, key := range keys {
+			onTheirWay.add(key, span{})
+		}
 	}
-	full := false
-	return o.submit(ctx, 0, func(row rows.Row, fresh record, request *llm.Request) (bool, error) {
-		original, err := o.originals.find(fresh.Key, fresh.Row)
+	var next part
+	queued, full := o.state.queuedTokens(), false
+	err := o.eachOpen(ctx, func(row rows.Row, fresh record) error {
+		request, err := o.request(row)
 		if err != nil {
-			return false, err
+			return o.settle(fresh.with(llm.Reply{}, err))
 		}
-		if _, sent := o.takeFor(&onTheirWay, row, fresh.Key); sent {
-			return false, onTheirWay.err()
-		}
-		if original != fresh.Row && o.store.has(original) {
-			return false, o.settleAs(original, fresh)
-		}
-		if original != fresh.Row || full {
-			return false, nil
+		original := o.original(fresh)
+		_, sent := o.takeFor(onTheirWay, row, fresh.Key)
+		switch {
+		case sent || space.Err != nil:
+			return space.Err
+		case original != fresh.Row && o.store.has(original):
+			return o.settleAs(original, fresh)
+		case original != fresh.Row || full:
+			return nil
 		}
 		tokens := request.EstimateTokens()
 		o.spent = !o.budget.allows(o.budget.predict(queued + tokens))
 		full = o.spent || queued > 0 && queued+tokens > o.state.Queue.size()
 		queued += tokens
-		return !full, nil
-	})
-}
-
-// shrinkQueue answers a batch that was turned away whole. Its rows are open again.
-func (o *offlineRun) shrinkQueue(ctx context.Context, batch submitted, refusal error) error {
-	q := &o.state.Queue
-	if len(o.state.Batches) == 1 && batch.Tokens > q.size() {
-		// It was a single row, and still there was no room.
-		*q = queue{}
-		return errors.Join(refusal, o.forget(ctx, batch))
-	}
-	queued := 0
-	for _, other := range o.state.Batches {
-		queued += other.Tokens
-	}
-	q.Tokens, q.Refused = max(queued/2, 1), true
-	if stated := llm.QueueLimit(refusal) * 3 / 4; stated > 0 && stated < queued {
-		q.Tokens = stated
-	}
-	o.Notify(fmt.Sprintf("the provider's queue is full: sending about %d tokens at a time", q.Tokens))
-	return o.forget(ctx, batch)
-}
-
-func (o *offlineRun) indexKeys(x *index, batch submitted) error {
-	keys, err := os.ReadFile(o.store.work.path(batch.keysFile()))
-	for key := range strings.FieldsSeq(string(keys)) {
-		x.add(key, span{length: 1})
-	}
-	return err
-}
-
-// part is the batch that is being filled.
-type part struct {
-	file  *os.File
-	lines *bufio.Writer
-
-	keys                    []byte
-	requests, bytes, tokens int
-	repairs                 int
-}
-
-// submit sends the open rows that pick wants, with the requests as it leaves them.
-func (o *offlineRun) submit(ctx context.Context, repairs int, pick func(rows.Row, record, *llm.Request) (bool, error)) error {
-	work := o.store.work
-	file, err := os.Create(work.path(uploadFile))
-	if err != nil {
-		return err
-	}
-	defer func() {
-		_ = file.Close()
-		_ = work.remove(uploadFile)
-	}()
-	p := &part{file: file, lines: bufio.NewWriter(file), repairs: repairs}
-	err = o.eachOpen(ctx, func(row rows.Row, fresh record) error {
-		request, err := o.request(row)
-		if err != nil {
-			return o.settle(fresh.with(llm.Reply{}, err))
+		if full {
+			return nil
 		}
-		wanted, err := pick(row, fresh, &request)
-		if !wanted || err != nil {
-			return err
-		}
-		return o.addToPart(ctx, p, fresh, request)
+		return o.addToPart(ctx, &next, fresh, request)
 	})
 	if err == nil {
-		err = o.submitPart(ctx, p)
+		err = o.submit(ctx, next)
 	}
 	if errors.Is(err, errNoRoom) {
 		return nil
 	}
 	return err
+}
+
+func (o *offlineRun) keysOf(batch submitted) ([]string, error) {
+	list, err := os.ReadFile(o.store.work.path(batch.keysFile()))
+	return slices.DeleteFunc(strings.Fields(string(list)), func(key string) bool { return keyDigest(key) == nil }), err
 }
 
 func (o *offlineRun) addToPart(ctx context.Context, p *part, fresh record, request llm.Request) error {
@@ -232,30 +190,27 @@ func (o *offlineRun) addToPart(ctx context.Context, p *part, fresh record, reque
 	if err != nil {
 		return o.settle(fresh.with(llm.Reply{}, err))
 	}
-	if p.requests == llm.MaxBatchRequests || p.bytes+len(line) > llm.MaxBatchBytes {
-		if err := o.submitPart(ctx, p); err != nil {
-			return err
-		}
+	if p.requests == llm.MaxBatchRequests || len(p.lines)+len(line) > llm.MaxBatchBytes {
+		err = o.submit(ctx, *p)
+		*p = part{}
 	}
+	p.lines = append(p.lines, line...)
 	p.keys = append(p.keys, fresh.Key+"\n"...)
 	p.requests++
-	p.bytes += len(line)
 	p.tokens += request.EstimateTokens()
-	_, err = p.lines.Write(line)
 	return err
 }
 
-// submitPart sends the part, and empties it for the next rows.
-func (o *offlineRun) submitPart(ctx context.Context, p *part) error {
-	if err := p.lines.Flush(); err != nil || p.requests == 0 {
-		return err
+func (o *offlineRun) submit(ctx context.Context, p part) error {
+	if p.requests == 0 {
+		return nil
 	}
-	upload, err := o.client.UploadBatch(ctx, p.file.Name())
+	upload, err := o.client.UploadBatch(ctx, p.lines)
 	if err != nil {
 		return err
 	}
 	work := o.store.work
-	batch := submitted{File: upload, Tokens: p.tokens, Repairs: p.repairs}
+	batch := submitted{File: upload, Tokens: p.tokens}
 	if err := safefile.Write(work.path(batch.keysFile()), p.keys, 0o666); err != nil {
 		return err
 	}
@@ -267,11 +222,7 @@ func (o *offlineRun) submitPart(ctx context.Context, p *part) error {
 		return err
 	}
 	o.Notify(fmt.Sprintf("submitted %s as %s", plain.Count(p.requests, "row"), o.state.Batches[len(o.state.Batches)-1].ID))
-	*p = part{file: p.file, lines: p.lines, repairs: p.repairs}
-	if _, err := p.file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	return p.file.Truncate(0)
+	return nil
 }
 
 func (o *offlineRun) start(ctx context.Context, batch submitted, triedBefore bool) error {
@@ -292,13 +243,29 @@ func (o *offlineRun) start(ctx context.Context, batch submitted, triedBefore boo
 	return o.store.work.save()
 }
 
+// shrinkQueue answers a batch that was turned away whole. Its rows are open again.
+func (o *offlineRun) shrinkQueue(ctx context.Context, batch submitted, refusal error) error {
+	q := &o.state.Queue
+	if len(o.state.Batches) == 1 && batch.Tokens > q.size() {
+		// It was a single row, and still there was no room.
+		*q = queue{}
+		return errors.Join(refusal, o.forget(ctx, batch))
+	}
+	queued := o.state.queuedTokens()
+	q.Tokens, q.Refused = max(queued/2, 1), true
+	if stated := llm.QueueLimit(refusal) * 3 / 4; stated > 0 && stated < queued {
+		q.Tokens = stated
+	}
+	o.Notify(fmt.Sprintf("the provider's queue is full: sending about %d tokens at a time", q.Tokens))
+	return o.forget(ctx, batch)
+}
+
 func (o *offlineRun) forget(ctx context.Context, batch submitted) error {
-	work := o.store.work
 	o.maySubmit = true
 	o.state.Batches = slices.DeleteFunc(o.state.Batches, func(other submitted) bool { return other == batch })
-	if err := work.save(); err != nil {
+	if err := o.store.work.save(); err != nil {
 		return err
 	}
 	o.client.DeleteUpload(ctx, batch.File)
-	return work.remove(batch.keysFile())
+	return nil
 }

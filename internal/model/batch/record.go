@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
@@ -44,8 +43,7 @@ func (r record) with(reply llm.Reply, failure error) record {
 
 func (r record) line() ([]byte, error) {
 	var line bytes.Buffer
-	encoder := plain.JSONEncoder(&line)
-	err := encoder.Encode(r)
+	err := plain.JSONEncoder(&line).Encode(r)
 	return line.Bytes(), err
 }
 
@@ -69,8 +67,9 @@ func (j *journal) append(r record) (span, error) {
 	if _, err := j.file.WriteAt(line, j.size); err != nil {
 		return span{}, err
 	}
-	j.size += int64(len(line))
-	return span{j.size - int64(len(line)), int64(len(line))}, nil
+	at := span{j.size, int64(len(line))}
+	j.size += at.length
+	return at, nil
 }
 
 func (j *journal) bytes(at span) ([]byte, error) {
@@ -92,66 +91,44 @@ type foreignLine int
 
 func (n foreignLine) Error() string { return fmt.Sprintf("line %d is not one of its results", int(n)) }
 
-// scan visits the file's records and sets the size. It changes nothing: torn
-// reports half a line at the end, which a kill or a full disk leaves.
-func (j *journal) scan(visit func(record, span) error) (torn bool, err error) {
-	const longestLine = 16 * llm.MaxFileBytes
-	lines := bufio.NewScanner(io.NewSectionReader(j.file, 0, math.MaxInt64))
-	lines.Buffer(make([]byte, 64<<10), longestLine)
-	lines.Split(scanWholeLines)
-	j.size = 0
-	for number := 1; lines.Scan(); number++ {
+// load makes the file the journal and visits its records. If all of it is ours, it is
+// made to end with a whole line, since a kill or a full disk can leave half of one.
+func (j *journal) load(file *os.File, visit func(record, span) error) error {
+	*j = journal{file: file}
+	lines := bufio.NewReaderSize(file, 64<<10)
+	for number := 1; ; number++ {
+		whole, end := lines.ReadBytes('\n')
+		if end != nil && !errors.Is(end, io.EOF) {
+			return end
+		}
 		// An editor may have added a byte order mark.
-		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
-		at := span{j.size + int64(len(lines.Bytes())-len(line)), int64(len(line))}
+		line := bytes.TrimPrefix(whole, []byte("\ufeff"))
+		at := span{j.size + int64(len(whole)-len(line)), int64(len(line))}
 		var r record
 		switch err := json.Unmarshal(line, &r); {
+		case end != nil && err != nil && isTorn(line):
+			return file.Truncate(j.size)
 		case len(bytes.TrimSpace(line)) == 0:
-		case errors.As(err, new(*json.SyntaxError)) && isTorn(line):
-			return true, nil
-		case err != nil || !wellFormedKey(r.Key):
-			return false, foreignLine(number)
+		case err != nil || keyDigest(r.Key) == nil:
+			return foreignLine(number)
 		default:
 			if err := visit(r, at); err != nil {
-				return false, err
+				return err
 			}
 		}
-		j.size = at.offset + at.length
+		j.size += int64(len(whole))
+		if end != nil {
+			_, err := file.WriteAt([]byte("\n"), j.size)
+			j.size++
+			return err
+		}
 	}
-	return false, lines.Err()
 }
 
-// load scans the journal and, if all of it is ours, makes its file end with a whole line.
-func (j *journal) load(file *os.File, visit func(record, span) error) error {
-	torn, err := j.scan(visit)
-	if err != nil {
-		return err
-	}
-	if torn {
-		return file.Truncate(j.size)
-	}
-	if j.size == 0 {
-		return nil
-	}
-	end, err := j.bytes(span{j.size - 1, 1})
-	if err != nil || end[0] == '\n' {
-		return err
-	}
-	_, err = file.WriteAt([]byte("\n"), j.size)
-	j.size++
-	return err
-}
-
-func scanWholeLines(data []byte, atEOF bool) (int, []byte, error) {
-	advance, _, err := bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		return 0, nil, err
-	}
-	return advance, data[:advance], err
-}
-
+// isTorn also holds for nothing at all.
 func isTorn(line []byte) bool {
 	const start = `{"row":`
 	line = bytes.TrimRight(line, "\x00")
-	return !bytes.HasSuffix(line, []byte("\n")) && strings.HasPrefix(start, string(line[:min(len(line), len(start))]))
+	isWhole := json.Valid(line)
+	return !isWhole && strings.HasPrefix(start, string(line[:min(len(line), len(start))]))
 }

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,64 +10,84 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/model/batch/rows"
+	"github.com/devinify/devinify/internal/model/batch/spill"
 )
+
+// pool is stored results that wait for their rows.
+type pool struct {
+	*journal
+	*index
+}
+
+func (r *run) newPool(space *spill.Space) pool {
+	return pool{&journal{file: space.File()}, newIndex(space, r.summary.Rows)}
+}
 
 // reuse gives each row the answer that an earlier run got for its prompt, wherever the
 // row stood then. An answer whose row has left the input is set aside, not lost.
 func (r *run) reuse(ctx context.Context) error {
 	s := r.store
-	var spare journal
-	var spares index
-	defer spares.close()
-	if s.work != nil && !s.replacing {
-		file, err := os.Open(s.work.path(spareFile))
-		if err == nil {
-			defer file.Close()
-			spare.file = file
-			if err := r.indexSpares(&spare, &spares); err != nil {
-				return fmt.Errorf("%s: %w", file.Name(), err)
+	if s.file == nil {
+		return nil
+	}
+	earlier, spares := r.newPool(&r.space), r.newPool(&r.space)
+	earlier.journal = &s.journal
+	if err := r.loadEarlier(earlier); err != nil {
+		return err
+	}
+	if file, err := os.OpenFile(s.work.path(spareFile), os.O_RDWR, 0); err == nil {
+		defer file.Close()
+		err := spares.load(file, func(old record, at span) error {
+			if r.id.made(old) {
+				spares.add(r.currentKey(old), at)
 			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Name(), err)
 		}
 	}
-	// With a temperature, equal prompts are meant to get different answers.
-	if temperature := r.Request.Temperature; temperature == nil || *temperature == 0 {
-		r.originals.size = 2 * (r.summary.Rows + s.earlier.added + spares.added)
-	}
-	if s.earlier.added+spares.added == 0 {
+	if earlier.added+spares.added == 0 {
 		return nil
 	}
 
 	// Rows past the limit count too, or trying a few rows would shorten a finished output.
 	err := r.each(ctx, 0, func(number int, row rows.Row) error {
 		fresh := r.newRecord(number, row)
-		if at, found := r.takeFor(&s.earlier, row, fresh.Key); found {
-			return r.adopt(fresh, &s.journal, at)
-		}
-		if at, found := r.takeFor(&spares, row, fresh.Key); found {
-			return r.adopt(fresh, &spare, at)
+		for _, from := range []pool{earlier, spares} {
+			if at, found := r.takeFor(from.index, row, fresh.Key); found {
+				return r.adopt(fresh, from.journal, at)
+			}
 		}
 		return nil
 	})
-	if err := errors.Join(err, s.earlier.err(), spares.err()); err != nil {
+	if err := cmp.Or(err, r.space.Err); err != nil || earlier.left() == 0 {
 		return err
 	}
-	left := s.earlier.added - s.earlier.taken
-	if left > 1 && s.earlier.taken+spares.taken == 0 {
+	if earlier.left() > 1 && earlier.taken+spares.taken == 0 {
 		return s.notOurs("it holds answers for other rows")
 	}
-	if left > 0 {
-		r.Notify(fmt.Sprintf("%s of %s no longer in the input: set aside in %s", plain.Count(left, "row"), s.name, s.work.path(spareFile)))
-	}
-	return s.setAside(&s.journal, &s.earlier)
+	r.Notify(fmt.Sprintf("%s of %s no longer in the input: set aside in %s",
+		plain.Count(earlier.left(), "row"), s.name, s.work.path(spareFile)))
+	return s.setAside(earlier)
 }
 
-func (r *run) indexSpares(spare *journal, spares *index) error {
-	_, err := spare.scan(func(old record, at span) error {
-		if r.id.made(old) {
-			spares.add(r.currentKey(old), at)
+// loadEarlier indexes the answers that the journal holds at the start.
+func (r *run) loadEarlier(earlier pool) error {
+	err := earlier.load(r.store.file, func(old record, at span) error {
+		switch {
+		case old.answered() && !r.id.made(old):
+			return r.store.notOurs("it holds answers to another prompt, schema or model")
+		case old.answered():
+			earlier.add(r.currentKey(old), at)
+		case r.id.made(old):
+			r.failedBefore++
 		}
 		return nil
 	})
+	if foreign, ok := errors.AsType[foreignLine](err); ok {
+		return r.store.notOurs(foreign.Error())
+	}
 	return err
 }
 
@@ -75,16 +96,15 @@ func (r *run) adopt(fresh record, from *journal, at span) error {
 	if fresh.Row <= r.summary.Rows {
 		r.summary.Reused++
 	}
-	if _, err := r.originals.find(fresh.Key, fresh.Row); err != nil {
-		return err
-	}
+	r.original(fresh)
 	line, err := from.bytes(at)
 	if err != nil {
 		return err
 	}
 	_, afterInput, _ := bytes.Cut(line, []byte(`,"input":`))
 	if from == &r.store.journal && bytes.HasPrefix(afterInput, fresh.Input) && bytes.Contains(afterInput, []byte(fresh.Key)) {
-		return r.store.setPlace(fresh.Row, at)
+		r.store.setPlace(fresh.Row, at)
+		return nil
 	}
 	old, err := from.read(at)
 	if err != nil {
@@ -94,9 +114,9 @@ func (r *run) adopt(fresh record, from *journal, at span) error {
 	return r.store.put(fresh)
 }
 
-// setAside keeps the answers in from that no row has taken.
-func (s *store) setAside(from *journal, x *index) error {
-	if x.taken == x.added {
+// setAside keeps the answers that no row has taken.
+func (s *store) setAside(from pool) error {
+	if from.left() == 0 {
 		return nil
 	}
 	file, err := s.work.open(spareFile)
@@ -104,19 +124,22 @@ func (s *store) setAside(from *journal, x *index) error {
 		return err
 	}
 	defer file.Close()
-	spare := journal{file: file}
+	var spare journal
 	if err := spare.load(file, func(record, span) error { return nil }); err != nil {
 		return err
 	}
-	err = x.eachLeft(func(at span) error {
+	for entry := range from.added {
+		at := from.spanAt(from.address(entry))
+		if at.length == 0 {
+			continue
+		}
 		r, err := from.read(at)
 		if err == nil && r.answered() {
 			_, err = spare.append(r)
 		}
-		return err
-	})
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	return file.Sync()
 }

@@ -1,34 +1,30 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/model/batch/spill"
 	"github.com/devinify/devinify/internal/model/llm"
 )
 
-// trialRows is how many rows may fail alike, with none answered, before the job is taken to be at fault.
-const trialRows = 20
+// failingRows is how many rows may fail one after another before the job is taken to be at fault.
+const failingRows = 20
 
-// trial is the first rows that a run sends. No others go until one has been answered, or they have failed in different ways.
-type trial struct {
-	size   int
-	failed int
-	kind   llm.Kind
-	passed bool
+// streaks measures runs of failed rows, in the order in which they were sent. Failures
+// come back sooner than answers do, so the order of their coming would mislead.
+type streaks struct {
+	lengths *spill.Array // of the run that starts or ends at each turn
 }
 
-// judge takes a row's failure, or nil. It returns an error once the whole trial has failed.
-func (t *trial) judge(failure error) error {
-	t.kind = cmp.Or(t.kind, llm.KindOf(failure))
-	t.passed = t.passed || failure == nil || llm.KindOf(failure) != t.kind
-	t.failed++
-	if t.passed || t.failed < t.size {
-		return nil
-	}
-	return fmt.Errorf("the first %d rows all failed the same way, so the rest were not sent: %w", t.size, failure)
+// fail returns the length of the run that the row which was sent in this turn, from 1, is part of.
+func (s streaks) fail(turn int64) int {
+	before, after := s.lengths.Get(turn-1), s.lengths.Get(turn+1)
+	length := before + 1 + after
+	s.lengths.Set(turn-before, length)
+	s.lengths.Set(turn+after, length)
+	return int(length)
 }
 
 // budget keeps a run within a number of tokens, by predicting what each request will use.

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,12 +72,50 @@ func TestAJobWhoseFirstRowsAllFailStops(t *testing.T) {
 		}
 		return llmtest.Echo(request)
 	})
-	if _, err := f.run(); err == nil || !strings.Contains(err.Error(), "first 20 rows all failed the same way") || !strings.Contains(err.Error(), "not this") {
+	if _, err := f.run(); err == nil || !strings.Contains(err.Error(), "20 rows failed one after another") || !strings.Contains(err.Error(), "not this") {
 		t.Fatal(err)
 	}
-	f.wantAsked(trialRows)
+	f.wantAsked(failingRows)
 	// The rows were at fault after all, and another run gets past them.
 	if summary, _ := f.run(); summary.Answered != 31 || summary.left() != 0 {
+		t.Error(summary)
+	}
+}
+
+func TestAJobThatBeginsToFailStops(t *testing.T) {
+	f := newFixture(t, 1500)
+	f.Respond(func(request llmtest.Request) llmtest.Reply {
+		switch row, _ := strconv.Atoi(request.Last()); {
+		case row == 2:
+			return llmtest.Echo(request)
+		case row%2 == 0:
+			return llmtest.Reply{Text: "half", Finish: "length"}
+		}
+		return llmtest.BadRequest("not this")
+	})
+	if summary, err := f.run(); err == nil || summary.Answered != 1 || len(f.Requests()) > 2*failingRows {
+		t.Errorf("%s after %d requests: %v", summary, len(f.Requests()), err)
+	}
+}
+
+func TestFailuresThatOvertakeAnswersDoNotStopAJob(t *testing.T) {
+	f := newFixture(t, 60)
+	var failures atomic.Int32
+	allFailed := make(chan struct{})
+	f.Respond(func(request llmtest.Request) llmtest.Reply {
+		switch row, _ := strconv.Atoi(request.Last()); {
+		case row <= 4:
+		case row%2 == 0:
+			<-allFailed
+		default:
+			if failures.Add(1) == 28 {
+				close(allFailed)
+			}
+			return llmtest.BadRequest("not this")
+		}
+		return llmtest.Echo(request)
+	})
+	if summary, _ := f.run(); summary.Answered != 32 || summary.Failed != 28 {
 		t.Error(summary)
 	}
 }

@@ -23,29 +23,26 @@ import (
 // folder, and standard output has a temporary one. So has an output that is to
 // be overwritten, until the first new answer comes.
 type store struct {
-	name   string // as the user gave it
-	path   string
-	table  *tableFormat // nil for JSON Lines
-	work   *workFolder  // nil for standard output
-	advice string       // on an output that is in the way
+	name    string // as the user gave it
+	path    string
+	isTable bool
+	work    *workFolder // nil for standard output
+	advice  string      // on an output that is in the way
 
 	journal   journal
-	scratch   spill.File
-	file      *os.File    // the journal's, unless that is the scratch
-	replacing bool        // the output still holds the old answers
-	places    spill.Array // each row's span in the journal
-	last      int         // the highest row that has one
-
-	earlier      index // the answers that the journal held at the start
-	failedBefore int
+	file      *os.File // the journal's, unless that is temporary
+	replacing bool     // the output still holds the old answers
+	space     *spill.Space
+	places    *spill.Array // each row's span in the journal
+	last      int          // the highest row that has one
 
 	stdout  io.Writer
 	printed int
 }
 
 func (r *run) openStore(ctx context.Context) error {
-	s := &store{name: r.Output, stdout: r.Stdout, table: r.tableFormat()}
-	s.journal.file = &s.scratch
+	s := &store{name: r.Output, stdout: r.Stdout, isTable: r.tableFormat() != "", space: &r.space, places: r.space.Array()}
+	s.journal.file = r.space.File()
 	s.advice = "Choose another " + option.Spell(ctx, optionOutput) + option.Hint(ctx, ", or replace it with %s", optionOverwrite)
 	r.store = s
 	if r.Output == "" {
@@ -71,10 +68,7 @@ func (r *run) openStore(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.openJournal(); err != nil {
-		return err
-	}
-	return r.loadEarlier()
+	return s.openJournal()
 }
 
 func (s *store) lock(ctx context.Context, output string) (exists bool, err error) {
@@ -101,12 +95,11 @@ func (s *store) lock(ctx context.Context, output string) (exists bool, err error
 func (r *run) checkOutstanding(ctx context.Context) error {
 	work := r.store.work
 	collects := r.Offline && work.state.Job == r.id
-	switch {
-	case len(work.state.Batches) == 0:
+	switch outstanding := len(work.state.Batches) > 0; {
+	case outstanding && collects && (!r.Overwrite || work.state.Overwrote):
+	case !outstanding, r.Overwrite:
+		// This counts only once it is saved, so a run that gets nowhere loses nothing.
 		work.state = state{Tables: work.state.Tables}
-	case collects && (!r.Overwrite || work.state.Overwrote):
-	case r.Overwrite:
-		work.abandonBatches()
 	default:
 		return fmt.Errorf("%s waits for answers from the provider's Batch API: collect them with the %s command that sent them. %s",
 			r.Output, option.Spell(ctx, optionOffline), r.store.advice)
@@ -119,18 +112,14 @@ func (s *store) openJournal() (err error) {
 	if err != nil {
 		return err
 	}
-	if s.table != nil {
+	if s.isTable {
 		err := s.checkTable(s.file)
 		if err := errors.Join(err, s.file.Close()); err != nil {
 			return err
 		}
 		s.file, err = s.work.open(answersFile)
-		if err != nil {
-			return err
-		}
 	}
-	s.journal.file = s.file
-	return nil
+	return err
 }
 
 // replaceOutput discards the old answers, and moves the journal to where they were.
@@ -144,8 +133,8 @@ func (s *store) replaceOutput() error {
 	if err := s.openJournal(); err != nil {
 		return err
 	}
-	s.replacing = false
-	_, err := io.Copy(io.NewOffsetWriter(s.file, 0), io.NewSectionReader(&s.scratch, 0, s.journal.size))
+	_, err := io.Copy(io.NewOffsetWriter(s.file, 0), io.NewSectionReader(s.journal.file, 0, s.journal.size))
+	s.journal.file, s.replacing = s.file, false
 	return err
 }
 
@@ -153,33 +142,16 @@ func (s *store) notOurs(why string) error {
 	return fmt.Errorf("%s was not written by this job: %s. %s", s.name, why, s.advice)
 }
 
-// loadEarlier indexes the answers of earlier runs.
-func (r *run) loadEarlier() error {
-	s := r.store
-	err := s.journal.load(s.file, func(old record, at span) error {
-		switch {
-		case old.answered() && !r.id.made(old):
-			return s.notOurs("it holds answers to another prompt, schema or model")
-		case old.answered():
-			s.earlier.add(r.currentKey(old), at)
-		case r.id.made(old):
-			s.failedBefore++
-		}
-		return nil
-	})
-	if foreign, ok := errors.AsType[foreignLine](err); ok {
-		return s.notOurs(foreign.Error())
-	}
-	return err
+func (s *store) place(row int) span {
+	i := 2 * int64(row)
+	return span{s.places.Get(i), s.places.Get(i + 1)}
 }
 
-func (s *store) place(row int) span { return span{s.places.Get(2 * row), s.places.Get(2*row + 1)} }
-
-func (s *store) setPlace(row int, at span) error {
-	s.places.Set(2*row, at.offset)
-	s.places.Set(2*row+1, at.length)
+func (s *store) setPlace(row int, at span) {
+	i := 2 * int64(row)
+	s.places.Set(i, at.offset)
+	s.places.Set(i+1, at.length)
 	s.last = max(s.last, row)
-	return s.places.Err()
 }
 
 // has reports whether the row has its result.
@@ -195,23 +167,21 @@ func (s *store) put(r record) error {
 	if err != nil {
 		return fmt.Errorf("cannot keep the answers: %w", err)
 	}
-	if err := s.setPlace(r.Row, at); err != nil {
-		return err
-	}
+	s.setPlace(r.Row, at)
 	for s.work == nil && s.has(s.printed+1) {
 		s.printed++
 		if err := s.copyLine(s.stdout, s.printed); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
 		}
 	}
-	return nil
+	return s.space.Err
 }
 
 // copyLine writes a row's line, if it has one, under the number that the row has now.
 func (s *store) copyLine(w io.Writer, row int) error {
 	at := s.place(row)
-	if at.length == 0 {
-		return s.places.Err()
+	if at.length == 0 || s.space.Err != nil {
+		return s.space.Err
 	}
 	line, err := s.journal.bytes(at)
 	if err != nil {
@@ -243,15 +213,16 @@ func (s *store) copyLines(w io.Writer) error {
 }
 
 // finish puts out all that there is, in order. If it fails, the journal is as it was.
-func (s *store) finish() error {
+func (r *run) finish(ctx context.Context) error {
+	s := r.store
 	if s.work == nil {
 		return s.copyLines(s.stdout)
 	}
 	if s.replacing {
 		return nil
 	}
-	if s.table != nil {
-		if err := s.writeTable(); err != nil {
+	if s.isTable {
+		if err := r.writeTable(ctx); err != nil {
 			return err
 		}
 	}
@@ -269,9 +240,6 @@ func (s *store) finish() error {
 
 func (s *store) close() {
 	_ = s.file.Close()
-	s.scratch.Close()
-	s.places.Close()
-	s.earlier.close()
 	if s.work != nil {
 		s.work.close()
 	}

@@ -19,8 +19,7 @@ type Summary struct {
 	Usage      llm.Usage
 	Took       time.Duration
 
-	firstFailure string
-	firstFailed  int
+	firstFailed record
 }
 
 func (s Summary) String() string {
@@ -48,13 +47,12 @@ func (s Summary) String() string {
 func (s Summary) left() int { return s.Rows - s.Answered - s.Reused - s.Failed }
 
 func (s *Summary) count(result record) {
-	s.Usage.Add(result.Usage)
 	if result.Error == "" {
 		s.Answered++
 		return
 	}
 	s.Failed++
-	if s.Failed == 1 || result.Row < s.firstFailed {
-		s.firstFailed, s.firstFailure = result.Row, result.Error
+	if s.Failed == 1 || result.Row < s.firstFailed.Row {
+		s.firstFailed = result
 	}
 }

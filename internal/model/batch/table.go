@@ -1,10 +1,13 @@
 package batch
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,9 +35,9 @@ func (s *store) checkTable(table io.Reader) error {
 	return s.notOurs("it holds something else")
 }
 
-func (s *store) writeTable() error {
-	hash := sha256.New()
-	table, err := safefile.Stage(s.path, 0o666, func(w io.Writer) error { return s.renderTable(io.MultiWriter(w, hash)) })
+func (r *run) writeTable(ctx context.Context) error {
+	s, hash := r.store, sha256.New()
+	table, err := safefile.Stage(s.path, 0o666, func(w io.Writer) error { return r.renderTable(ctx, io.MultiWriter(w, hash)) })
 	if err != nil {
 		return err
 	}
@@ -67,10 +70,16 @@ func (c *columns) add(fields []rows.Field) {
 	}
 }
 
-func (c *columns) cells(fields []rows.Field) []string {
-	cells := make([]string, len(c.names))
+// cells takes from source each cell of a workbook that still says the same, so that a date stays a date.
+func (c *columns) cells(fields []rows.Field, source rows.Row) []xlsx.Cell {
+	cells := make([]xlsx.Cell, len(c.names))
 	for _, field := range fields {
-		cells[c.number[field.Name]] = rows.Text(field.Value)
+		text := rows.Text(field.Value)
+		cell := xlsx.Cell{Text: text, IsNumber: survivesAsNumber(text)}
+		if read, _ := source.Field(field.Name); read.Cell != nil && read.Cell.Text == text {
+			cell = *read.Cell
+		}
+		cells[c.number[field.Name]] = cell
 	}
 	return cells
 }
@@ -87,6 +96,7 @@ func (s *store) eachRecord(visit func(record) error) error {
 		if at := s.place(row); at.length > 0 {
 			r, err := s.journal.read(at)
 			if err == nil {
+				r.Row = row
 				err = visit(r)
 			}
 			if err != nil {
@@ -94,58 +104,64 @@ func (s *store) eachRecord(visit func(record) error) error {
 			}
 		}
 	}
-	return s.places.Err()
+	return s.space.Err
 }
 
-func (s *store) renderTable(w io.Writer) error {
+func (r *run) renderTable(ctx context.Context, w io.Writer) error {
+	s := r.store
 	inputs, answers := columns{number: map[string]int{}}, columns{number: map[string]int{}}
 	ascii := true
-	err := s.eachRecord(func(r record) error {
-		input, answer := rows.Fields(r.Input), answerFields(r)
-		inputs.add(input)
-		answers.add(answer)
-		ascii = ascii && isASCII(r.Error) && !slices.ContainsFunc(append(input, answer...), func(f rows.Field) bool { return !isASCII(f.Name + rows.Text(f.Value)) })
+	err := s.eachRecord(func(result record) error {
+		inputs.add(rows.Fields(result.Input))
+		answers.add(answerFields(result))
+		ascii = ascii && isASCII(string(result.Input)+string(result.Output)+result.Error)
 		if len(inputs.names)+len(answers.names) >= maxColumns {
 			return fmt.Errorf("it would have more than %d columns; the answers are in %s", maxColumns, s.work.path(answersFile))
 		}
 		return nil
 	})
-	isEmptyText := s.last == 0 && s.table.delimiter != 0
-	if err != nil || isEmptyText {
+	if err != nil || s.last == 0 && r.tableFormat() != workbook {
 		return err
 	}
-	var header []string
-	for _, name := range inputs.names {
-		header = append(header, s.table.heading(name))
+	table, err := r.newTableWriter(w, ascii)
+	if err != nil {
+		return err
 	}
-	for _, name := range append(slices.Clone(answers.names), "error") {
-		for slices.ContainsFunc(header, func(taken string) bool { return strings.EqualFold(taken, name) }) {
-			name = "output_" + name
-		}
-		header = append(header, name)
+	if err := table.Write(header(inputs.names, answers.names)); err != nil {
+		return err
 	}
 
-	table, err := s.table.newWriter(w, ascii)
-	if err != nil {
-		return err
-	}
-	if err := table.write(header); err != nil {
-		return err
-	}
-	err = s.eachRecord(func(r record) error {
-		return table.write(slices.Concat(inputs.cells(rows.Fields(r.Input)), answers.cells(answerFields(r)), []string{r.Error}))
+	// The journal has only text, so a workbook is read again for its types. A stopped run writes its table too.
+	next, stop := iter.Pull2(r.source.All(context.WithoutCancel(ctx)))
+	defer stop()
+	var source rows.Row
+	read := 0
+	err = s.eachRecord(func(result record) error {
+		for ; read < result.Row && r.source.HasWorkbook; read++ {
+			source, _, _ = next()
+		}
+		cells := slices.Concat(inputs.cells(rows.Fields(result.Input), source), answers.cells(answerFields(result), rows.Row{}))
+		return table.Write(append(cells, xlsx.Cell{Text: result.Error}))
 	})
-	if err != nil {
-		return err
+	if book, ok := table.(*xlsx.Writer); ok && book.Shortened > 0 {
+		r.Notify(fmt.Sprintf("%s cut to the %d characters that Excel holds; the whole text is in %s",
+			plain.Count(book.Shortened, "cell"), xlsx.MaxCellLength, s.work.path(answersFile)))
 	}
-	shortened, err := table.close()
-	if shortened > 0 {
-		s.table.notify(fmt.Sprintf("%s cut to the %d characters that Excel holds; the whole text is in %s",
-			plain.Count(shortened, "cell"), xlsx.MaxCellLength, s.work.path(answersFile)))
-	}
-	return err
+	return cmp.Or(err, table.Close())
 }
 
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+// header keeps the input's names, and renames a field of the answer that has one of them.
+func header(inputs, answers []string) (cells []xlsx.Cell) {
+	for i, name := range slices.Concat(inputs, answers, []string{"error"}) {
+		isTaken := func(cell xlsx.Cell) bool { return strings.EqualFold(cell.Text, name) }
+		for i >= len(inputs) && slices.ContainsFunc(cells, isTaken) {
+			name = "output_" + name
+		}
+		cells = append(cells, xlsx.Cell{Text: name})
+	}
+	return cells
+}
+
+func isASCII(jsonText string) bool {
+	return !strings.Contains(jsonText, `\u`) && !strings.ContainsFunc(jsonText, func(r rune) bool { return r > unicode.MaxASCII })
 }

@@ -12,39 +12,30 @@ import (
 	"github.com/devinify/devinify/internal/text/convert/xlsx"
 )
 
-// tableFormat is how an output that is a table is written.
-type tableFormat struct {
-	delimiter rune // 0 for a workbook
-	heading   func(field string) string
-	notify    func(string)
-}
+const workbook = ".xlsx"
 
-// tableFormat is nil unless the output is named as a table. Call it once the input has been read.
-func (r *run) tableFormat() *tableFormat {
-	format := &tableFormat{heading: r.source.Heading, notify: r.Notify}
-	switch strings.ToLower(filepath.Ext(r.Output)) {
-	case ".csv":
-		format.delimiter = r.source.Delimiter()
-	case ".tsv":
-		format.delimiter = '\t'
-	case ".xlsx":
-	default:
-		return nil
+// tableFormat is the output's extension if it names a table, and otherwise empty.
+func (job Job) tableFormat() string {
+	format := strings.ToLower(filepath.Ext(job.Output))
+	if format == ".csv" || format == ".tsv" || format == workbook {
+		return format
 	}
-	return format
+	return ""
 }
 
 type tableWriter interface {
-	write(cells []string) error
-	close() (shortened int, err error)
+	Write(cells []xlsx.Cell) error
+	Close() error
 }
 
-func (f *tableFormat) newWriter(to io.Writer, ascii bool) (tableWriter, error) {
-	if f.delimiter == 0 {
-		book, err := xlsx.NewWriter(to)
-		return workbookWriter{book}, err
+func (r *run) newTableWriter(to io.Writer, ascii bool) (tableWriter, error) {
+	w := delimitedWriter{bufio.NewWriter(to), string(r.source.Delimiter())}
+	switch r.tableFormat() {
+	case workbook:
+		return xlsx.NewWriter(to)
+	case ".tsv":
+		w.delimiter = "\t"
 	}
-	w := delimitedWriter{bufio.NewWriter(to), string(f.delimiter)}
 	if !ascii {
 		_, _ = w.to.WriteString("\ufeff") // or Excel takes the text for a legacy encoding
 	}
@@ -56,21 +47,22 @@ type delimitedWriter struct {
 	delimiter string
 }
 
-// write quotes more than encoding/csv does: a spreadsheet that also
+// Write quotes more than encoding/csv does: a spreadsheet that also
 // splits at semicolons or tabs would otherwise find a formula inside a cell.
-func (w delimitedWriter) write(cells []string) error {
+func (w delimitedWriter) Write(cells []xlsx.Cell) error {
+	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		cell = inert(cell)
-		if strings.ContainsAny(cell, ",;\t\"\r\n"+w.delimiter) || strings.HasPrefix(cell, " ") {
-			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		text := inert(cell.Text)
+		if strings.ContainsAny(text, ",;\t\"\r\n"+w.delimiter) || strings.HasPrefix(text, " ") {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
-		cells[i] = cell
+		texts[i] = text
 	}
-	_, err := w.to.WriteString(strings.Join(cells, w.delimiter) + "\n")
+	_, err := w.to.WriteString(strings.Join(texts, w.delimiter) + "\n")
 	return err
 }
 
-func (w delimitedWriter) close() (int, error) { return 0, w.to.Flush() }
+func (w delimitedWriter) Close() error { return w.to.Flush() }
 
 // inert puts an apostrophe before a cell that a spreadsheet would run. A plain number stays a number.
 func inert(cell string) string {
@@ -83,18 +75,6 @@ func inert(cell string) string {
 	}
 	return "'" + cell
 }
-
-type workbookWriter struct{ book *xlsx.Writer }
-
-func (w workbookWriter) write(texts []string) error {
-	cells := make([]xlsx.Cell, len(texts))
-	for i, text := range texts {
-		cells[i] = xlsx.Cell{Text: text, IsNumber: survivesAsNumber(text)}
-	}
-	return w.book.Write(cells)
-}
-
-func (w workbookWriter) close() (int, error) { return w.book.Shortened, w.book.Close() }
 
 // survivesAsNumber holds if Excel would show a number as it is written. It does not for 007, 1.50 or a long id.
 func survivesAsNumber(text string) bool {

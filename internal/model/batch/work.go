@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/safefile"
@@ -19,18 +21,17 @@ const (
 	stateFile   = "state.json"
 	answersFile = "answers.jsonl" // a table's journal
 	spareFile   = "spare.jsonl"   // answers to rows that have left the input
-	uploadFile  = "upload.jsonl"
+	ignoreFile  = ".gitignore"
 )
 
 const stateVersion = 1
 
-// workFolder stands hidden beside an output and holds what the output cannot.
+// workFolder stands beside an output, hidden also from git, and holds what the output cannot.
 // It goes away when it has nothing to hold.
 type workFolder struct {
-	dir       string
-	state     state
-	unlock    func()
-	abandoned []submitted // until the state is saved without them
+	dir    string
+	state  state
+	unlock func()
 }
 
 type state struct {
@@ -50,6 +51,8 @@ func openWorkFolder(ctx context.Context, output string) (*workFolder, error) {
 	if err := w.lock(ctx); err != nil {
 		return nil, err
 	}
+	// Answers may be private, and the rest is of no use to anyone else.
+	_ = os.WriteFile(w.path(ignoreFile), []byte("*\n"), 0o666)
 	data, err := os.ReadFile(w.path(stateFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return w, nil
@@ -105,13 +108,14 @@ func (w *workFolder) save() error {
 	if err := w.writeState(); err != nil {
 		return err
 	}
-	for _, batch := range w.abandoned {
-		if err := w.remove(batch.keysFile()); err != nil {
-			return err
+	// A list of keys is needed only while its batch is outstanding.
+	lists, err := fs.Glob(os.DirFS(w.dir), "sent-*.txt")
+	for _, name := range lists {
+		if !slices.ContainsFunc(w.state.Batches, func(batch submitted) bool { return batch.keysFile() == name }) {
+			err = cmp.Or(err, w.remove(name))
 		}
 	}
-	w.abandoned = nil
-	return nil
+	return err
 }
 
 func (w *workFolder) writeState() error {
@@ -134,22 +138,17 @@ func (w *workFolder) remove(name string) error {
 }
 
 func (w *workFolder) forgetAnswers() error {
-	for _, name := range []string{answersFile, spareFile} {
-		if err := w.remove(name); err != nil {
-			return err
-		}
+	if err := errors.Join(w.remove(answersFile), w.remove(spareFile)); err != nil {
+		return err
 	}
 	w.state.Tables, w.state.Replacing = nil, false
 	return w.save()
 }
 
-// abandonBatches takes effect only when the state is next saved, so a run that gets nowhere loses nothing.
-func (w *workFolder) abandonBatches() {
-	w.abandoned = w.state.Batches
-	w.state = state{Tables: w.state.Tables}
-}
-
 func (w *workFolder) close() {
+	if entries, _ := os.ReadDir(w.dir); len(entries) == len([]string{lockFile, ignoreFile}) {
+		_ = w.remove(ignoreFile)
+	}
 	// Unix removes the file safely while it is held; Windows, only once nobody holds it.
 	held := w.remove(lockFile) != nil
 	w.unlock()

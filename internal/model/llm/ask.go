@@ -10,8 +10,8 @@ import (
 	"github.com/devinify/devinify/internal/base/option"
 )
 
-// MaxRepairs is how often a reply that does not fit the schema is asked for again.
-const MaxRepairs = 2
+// maxRepairs is how often a reply that does not fit the schema is asked for again.
+const maxRepairs = 2
 
 // Ask sends a request and returns the model's answer, which is text, tool calls
 // or both. Beside an error, the reply holds the usage and any text that arrived.
@@ -35,17 +35,12 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 		if mismatch == nil {
 			return reply, nil
 		}
-		if repairs == MaxRepairs {
+		if repairs == maxRepairs {
 			return reply, failf(OffSchema, "after %d tries %s", repairs+1, mismatch)
 		}
-		request = request.Repair(reply.Message, mismatch.Error())
+		complaint := User("Sorry, " + mismatch.Error() + "\nAnswer again, with only the corrected JSON.")
+		request.Messages = append(slices.Clip(request.Messages), reply.Message, complaint)
 	}
-}
-
-// Repair is the request that follows a reply which did not fit the schema.
-func (r Request) Repair(reply Message, mismatch string) Request {
-	r.Messages = append(slices.Clip(r.Messages), reply, User("Sorry, "+mismatch+"\nAnswer again, with only the corrected JSON."))
-	return r
 }
 
 // TakesImages is false for a model that is known to take none.
@@ -115,7 +110,7 @@ func (c *Client) askWithRetries(ctx context.Context, request Request) (Reply, er
 // enter waits for the request's gate. A request without one says when it takes long.
 func (c *Client) enter(ctx context.Context, request Request) (Leave, error) {
 	if request.Gate != nil {
-		return request.Gate.Enter(ctx)
+		return request.Gate(ctx)
 	}
 	const slow = 30 * time.Second
 	reminder := time.AfterFunc(slow, func() {

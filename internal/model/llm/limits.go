@@ -10,11 +10,9 @@ import (
 	"github.com/devinify/devinify/internal/base/netx"
 )
 
-// Gate paces the attempts of one request among many. Each attempt enters before
-// it is sent, and leaves with its outcome. An error from Enter ends the request.
-type Gate interface {
-	Enter(ctx context.Context) (Leave, error)
-}
+// Gate paces the attempts of one request among many. Each attempt passes it before
+// it is sent, and leaves with its outcome. An error from the gate ends the request.
+type Gate func(ctx context.Context) (Leave, error)
 
 // Leave reports an attempt's outcome. The gate excuses a failure that it puts down to the provider, and not to this request.
 type Leave func(Outcome) (excused bool)

@@ -61,9 +61,10 @@ func retrying[In, Out any](ctx context.Context, c *Client, send func(context.Con
 	}
 }
 
-// UploadBatch uploads a file of batch lines and returns its id. Nothing is charged yet.
-func (c *Client) UploadBatch(ctx context.Context, path string) (fileID string, err error) {
-	file, err := retrying(ctx, c, c.library.CreateFile, openai.FileRequest{FilePath: path, Purpose: string(openai.PurposeBatch)})
+// UploadBatch uploads batch lines and returns the id of their file. Nothing is charged yet.
+func (c *Client) UploadBatch(ctx context.Context, lines []byte) (fileID string, err error) {
+	upload := openai.FileBytesRequest{Name: "batch.jsonl", Bytes: lines, Purpose: openai.PurposeBatch}
+	file, err := retrying(ctx, c, c.library.CreateFileBytes, upload)
 	if err == nil && file.ID == "" {
 		err = errors.New("its answer has no file id")
 	}

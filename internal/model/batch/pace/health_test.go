@@ -21,13 +21,13 @@ func sendAll(rows int, attempt func(row int) llm.Outcome) (lost int, err error) 
 	var all sync.WaitGroup
 	for row := range rows {
 		gate := pacer.Gate()
-		leave, err := gate.Enter(context.Background())
+		leave, err := gate(context.Background())
 		if err != nil {
 			all.Wait()
 			return int(failed.Load()), err
 		}
 		all.Go(func() {
-			for retries := 0; err == nil; leave, err = gate.Enter(context.Background()) {
+			for retries := 0; err == nil; leave, err = gate(context.Background()) {
 				outcome := attempt(row)
 				excused := leave(outcome)
 				if outcome.Served {

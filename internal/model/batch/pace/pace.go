@@ -92,23 +92,15 @@ func New(most int, notify func(string)) *Pacer {
 	}
 }
 
-// Gate returns the gate for one request's attempts.
-func (p *Pacer) Gate() llm.Gate { return &gate{pacer: p} }
-
-type gate struct {
-	pacer *Pacer
-	first int
-}
-
-// Enter waits until the request may be sent. It fails once the provider has served nothing for too long.
-func (g *gate) Enter(ctx context.Context) (llm.Leave, error) {
-	t, err := g.pacer.awaitTurn(ctx)
-	if err != nil {
-		return nil, err
+// Gate returns the gate for one request's attempts. It fails once the provider has served nothing for too long.
+func (p *Pacer) Gate() llm.Gate {
+	first := 0
+	return func(ctx context.Context) (llm.Leave, error) {
+		t, err := p.awaitTurn(ctx)
+		first = cmp.Or(first, t.number)
+		t.first = first
+		return func(outcome llm.Outcome) bool { return p.leave(t, outcome, time.Now()) }, err
 	}
-	g.first = cmp.Or(g.first, t.number)
-	t.first = g.first
-	return func(outcome llm.Outcome) bool { return g.pacer.leave(t, outcome, time.Now()) }, nil
 }
 
 func (p *Pacer) awaitTurn(ctx context.Context) (ticket, error) {

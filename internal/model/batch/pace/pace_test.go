@@ -90,7 +90,7 @@ func simulate(w world, rows, most int, seed uint64, meanwhile func(elapsed time.
 	var all sync.WaitGroup
 	for range rows {
 		gate := pacer.Gate()
-		leave, err := gate.Enter(context.Background())
+		leave, err := gate(context.Background())
 		if err != nil {
 			r.err = err
 			break
@@ -103,7 +103,7 @@ func simulate(w world, rows, most int, seed uint64, meanwhile func(elapsed time.
 					return
 				}
 				time.Sleep(cmp.Or(outcome.RetryAfter, time.Duration(tries)*100*ms))
-				leave, err = gate.Enter(context.Background())
+				leave, err = gate(context.Background())
 			}
 		})
 	}
@@ -292,15 +292,15 @@ func TestObeysRetryAfter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var notes []string
 		pacer := New(DefaultMost, func(note string) { notes = append(notes, note) })
-		leave, _ := pacer.Gate().Enter(t.Context())
+		leave, _ := pacer.Gate()(t.Context())
 		leave(llm.Outcome{Refusal: errRefused, RetryAfter: 30 * time.Second})
 		start := time.Now()
-		leave, _ = pacer.Gate().Enter(t.Context())
+		leave, _ = pacer.Gate()(t.Context())
 		if time.Since(start) != 30*time.Second || len(notes) != 1 {
 			t.Errorf("waited %s, saying %q", time.Since(start), notes)
 		}
 		leave(llm.Outcome{Refusal: errRefused, RetryAfter: time.Hour})
-		if _, err := pacer.Gate().Enter(t.Context()); !errors.Is(err, errRefused) {
+		if _, err := pacer.Gate()(t.Context()); !errors.Is(err, errRefused) {
 			t.Errorf("asked to wait an hour: %v", err)
 		}
 	})

@@ -1,30 +1,36 @@
 package rows
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/gitignore"
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // addMatches leaves out hidden files, as a shell does, and with a note, secret files and ignored folders.
-func (s *Source) addMatches(name, base, pattern string) error {
+func (s *Source) addMatches(ctx context.Context, name, base, pattern string) error {
 	if err := s.check(base); err != nil {
 		return err
 	}
-	tree := &unignored{FS: os.DirFS(s.path(base)), source: s, dir: s.path(base), pattern: pattern, rules: map[string]gitignore.Rules{}}
+	tree := unignored(ctx, s.path(base), pattern)
 	matches, err := doublestar.Glob(tree, pattern,
 		doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
+	}
+	if strings.Contains(pattern, "**") || strings.Contains(pattern, "/") {
+		s.ignoredFolders += len(tree.leftOut)
 	}
 	slices.Sort(matches)
 	s.matched = true
@@ -60,8 +66,8 @@ func (s *Source) leftOut() string {
 	if s.secretFiles > 0 {
 		counts = append(counts, plain.Count(s.secretFiles, "secret file"))
 	}
-	if len(s.ignoredFolders) > 0 {
-		counts = append(counts, plain.Count(len(s.ignoredFolders), "ignored folder"))
+	if s.ignoredFolders > 0 {
+		counts = append(counts, plain.Count(s.ignoredFolders, "ignored folder"))
 	}
 	if len(counts) == 0 {
 		return ""
@@ -69,46 +75,34 @@ func (s *Source) leftOut() string {
 	return "left out " + strings.Join(counts, " and ")
 }
 
-// unignored is a folder as a glob sees it: without the folders that git ignores, unless the pattern names them.
-type unignored struct {
+// filteredFS is a folder less some of the folders in it.
+type filteredFS struct {
 	fs.FS
-	source       *Source
-	dir, pattern string
-	rules        map[string]gitignore.Rules // by folder
+	leavesOut func(folder string) bool
+	leftOut   map[string]bool
 }
 
-func (u *unignored) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(u.FS, name)
-	dir := filepath.Join(u.dir, name)
-	named := strings.FieldsFunc(u.pattern, func(r rune) bool { return strings.ContainsRune("/{},", r) })
+func (f filteredFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(f.FS, name)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		folder := entry.Name()
-		if !entry.IsDir() || strings.HasPrefix(folder, ".") || slices.Contains(named, folder) {
-			return false
+		folder := path.Join(name, entry.Name())
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && f.leavesOut(folder) {
+			f.leftOut[folder] = true
 		}
-		path := filepath.Join(dir, folder)
-		ignored := folder == "node_modules" || u.rulesIn(dir).Ignore(filepath.ToSlash(path), true)
-		goesDeeper := strings.Contains(u.pattern, "**") || strings.Contains(u.pattern, "/")
-		if ignored && goesDeeper {
-			u.source.ignoredFolders[path] = true
-		}
-		return ignored
+		return f.leftOut[folder]
 	}), err
 }
 
-// rulesIn gathers the rules for a folder's entries, from the top of its repository or else of the disk.
-func (u *unignored) rulesIn(dir string) gitignore.Rules {
-	rules, known := u.rules[dir]
-	if known {
-		return rules
+// unignored is dir as a glob sees it: without the folders that git ignores, unless the pattern names them.
+func unignored(ctx context.Context, dir, pattern string) filteredFS {
+	named := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("/{},", r) })
+	ignored := gitignore.Ignored(ctx, dir)
+	leavesOut := func(folder string) bool {
+		name, full := path.Base(folder), filepath.Join(dir, folder)
+		if config.IsRepository(full) {
+			maps.Copy(ignored, gitignore.Ignored(ctx, full))
+		}
+		return !slices.Contains(named, name) && (ignored[full] || name == "node_modules")
 	}
-	base := strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/"
-	switch {
-	case safefile.Exists(filepath.Join(dir, ".git")):
-		rules = rules.With(filepath.Join(dir, ".git", "info", "exclude"), base)
-	case filepath.Dir(dir) != dir:
-		rules = u.rulesIn(filepath.Dir(dir))
-	}
-	u.rules[dir] = rules.With(filepath.Join(dir, ".gitignore"), base)
-	return u.rules[dir]
+	return filteredFS{os.DirFS(dir), leavesOut, map[string]bool{}}
 }

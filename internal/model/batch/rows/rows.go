@@ -6,8 +6,8 @@
 //
 // In a table, the delimiter may be a comma, a semicolon, a tab or a bar. Titles
 // above the header, blank rows and repeats of the header are left out; a row of
-// totals is a row like any other. A column takes the prompt's spelling, or else
-// lower case, so a header gives the same rows however it is typed.
+// totals is a row like any other. A column's field takes the prompt's spelling, or
+// else lower case, and Source.Heading gives the header's own.
 package rows
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/model/llm"
+	"github.com/devinify/devinify/internal/text/convert/xlsx"
 )
 
 // The fields of plain lines and of whole files.
@@ -37,9 +38,10 @@ type Row struct {
 type Field struct {
 	Name  string
 	Value json.RawMessage
+	Cell  *xlsx.Cell // if it is from a workbook
 }
 
-func textField(name, text string) Field { return Field{name, Quote(text)} }
+func textField(name, text string) Field { return Field{Name: name, Value: Quote(text)} }
 
 // Quote is text as a JSON string, with no more escapes than JSON needs.
 func Quote(text string) json.RawMessage {
@@ -94,7 +96,7 @@ func (r Row) Field(name string) (Field, bool) {
 	}
 	object, _ := r.Get(outer)
 	value, found := Row{Fields: Fields(object)}.Get(inner)
-	return Field{name, value}, found
+	return Field{Name: name, Value: value}, found
 }
 
 // Get is Field for the value alone.

@@ -13,15 +13,17 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/model/batch/spill"
 )
 
 // readAll returns each row as JSON, one a line.
 func readAll(options Options) (string, error) {
+	options.Space = &spill.Space{}
+	defer options.Space.Close()
 	source, err := Open(context.Background(), options)
 	if err != nil {
 		return "", err
 	}
-	defer source.Close()
 	var all []string
 	for row, err := range source.All(context.Background()) {
 		if err != nil {
@@ -169,9 +171,10 @@ func FuzzRows(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		source, err := Open(t.Context(), Options{Inputs: []string{"-"}, Stdin: strings.NewReader(content), Wanted: []string{"text"}})
+		var space spill.Space
+		defer space.Close()
+		source, err := Open(t.Context(), Options{Space: &space, Inputs: []string{"-"}, Stdin: strings.NewReader(content), Wanted: []string{"text"}})
 		testkit.Must(t, err)
-		defer source.Close()
 		var readings [2]string
 		for i := range readings {
 			for row, err := range source.All(t.Context()) {

@@ -40,22 +40,24 @@ type Options struct {
 	IsSecret func(path string) bool  // such a file is read only if it is the one input
 	Output   string                  // a path that no glob or folder picks up
 	Notify   func(string)
+	Space    *spill.Space // for what cannot be read again, or only slowly
 }
 
 // Source is the opened input.
 type Source struct {
 	Options
+	HasWorkbook bool // once it has been read
+
 	inputs    []*input
 	matched   bool // a glob or a folder was among the inputs
 	noted     map[string]bool
 	headings  map[string]string // by field
 	delimiter rune              // of the first CSV file
 
-	secretFiles    int // left out
-	ignoredFolders map[string]bool
+	secretFiles, ignoredFolders int // left out
 
 	// A document is slow to convert, so its text is kept for the next reading.
-	converted     spill.File
+	converted     *spill.File
 	convertedSize int64
 }
 
@@ -67,7 +69,7 @@ type input struct {
 	text       *io.SectionReader // of a document, once it has been converted
 }
 
-// Open finds the input's files. The caller must Close the source.
+// Open finds the input's files.
 func Open(ctx context.Context, options Options) (*Source, error) {
 	options.Format = strings.ToLower(options.Format)
 	switch options.Format {
@@ -79,9 +81,9 @@ func Open(ctx context.Context, options Options) (*Source, error) {
 	default:
 		return nil, fault.Usage("unknown format %q: choose json, csv, lines or files", options.Format)
 	}
-	s := &Source{Options: options, noted: map[string]bool{}, headings: map[string]string{}, ignoredFolders: map[string]bool{}}
+	s := &Source{Options: options, noted: map[string]bool{}, headings: map[string]string{}, converted: options.Space.File()}
 	for _, name := range options.Inputs {
-		if err := s.add(name); err != nil {
+		if err := s.add(ctx, name); err != nil {
 			return nil, err
 		}
 	}
@@ -94,16 +96,6 @@ func Open(ctx context.Context, options Options) (*Source, error) {
 	return s, nil
 }
 
-// Close frees what was kept of standard input.
-func (s *Source) Close() {
-	s.converted.Close()
-	for _, in := range s.inputs {
-		if in.kept != nil {
-			in.kept.Close()
-		}
-	}
-}
-
 // Includes reports whether the file at path is among the inputs, under any name.
 func (s *Source) Includes(path string) bool {
 	file, err := os.Stat(path)
@@ -113,21 +105,21 @@ func (s *Source) Includes(path string) bool {
 	})
 }
 
-func (s *Source) add(name string) error {
+func (s *Source) add(ctx context.Context, name string) error {
 	if name == "-" {
 		if s.Stdin == nil {
 			return fault.Usage("there is no standard input to read: name a file")
 		}
-		s.inputs, s.Stdin = append(s.inputs, &input{name: "standard input", pipe: s.Stdin}), nil
+		s.inputs, s.Stdin = append(s.inputs, &input{name: "standard input", pipe: s.Stdin, kept: s.Space.File()}), nil
 		return nil
 	}
 	info, err := os.Stat(s.path(name))
 	switch {
 	case err != nil && strings.ContainsAny(name, "*?[{"):
 		base, pattern := doublestar.SplitPattern(filepath.ToSlash(name))
-		return s.addMatches(name, base, pattern)
+		return s.addMatches(ctx, name, base, pattern)
 	case err == nil && info.IsDir():
-		return s.addMatches(name, name, "**")
+		return s.addMatches(ctx, name, name, "**")
 	}
 	if forbidden := s.check(name); forbidden != nil {
 		return forbidden
@@ -141,6 +133,7 @@ func (s *Source) add(name string) error {
 	}
 	in := &input{name: name, path: s.path(name)}
 	if !info.Mode().IsRegular() {
+		in.kept = s.Space.File()
 		in.pipe, err = os.Open(in.path)
 	}
 	s.inputs = append(s.inputs, in)
@@ -265,7 +258,7 @@ func (s *Source) readWhole(ctx context.Context, in *input) (llm.File, error) {
 	}
 	size, err := s.converted.WriteAt([]byte(file.Text), s.convertedSize)
 	if err == nil {
-		in.text = io.NewSectionReader(&s.converted, s.convertedSize, int64(size))
+		in.text = io.NewSectionReader(s.converted, s.convertedSize, int64(size))
 		s.convertedSize += int64(size)
 	}
 	return file, err
@@ -275,9 +268,6 @@ func (s *Source) readWhole(ctx context.Context, in *input) (llm.File, error) {
 func (in *input) open() (io.ReadCloser, error) {
 	if in.pipe == nil {
 		return os.Open(in.path)
-	}
-	if in.kept == nil {
-		in.kept = &spill.File{}
 	}
 	return io.NopCloser(io.MultiReader(io.NewSectionReader(in.kept, 0, in.length), in)), nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/text/convert/xlsx"
 )
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
@@ -23,20 +24,20 @@ var errNoColumn = errors.New("lacks a column that the prompt names")
 
 // table turns records into rows.
 type table struct {
-	layout
-	source  *Source
-	name    string
-	emit    func(Row) error
-	isSheet bool // a cell is in its column for certain, even beyond the header
+	shape
+	source *Source
+	name   string
+	emit   func(Row) error
+	cells  []xlsx.Cell // of the record, in a workbook; they are in their columns for certain, even beyond the header
 
 	header, names []string
 }
 
-func (s *Source) newTable(name string, layout layout, emit func(Row) error) *table {
-	if layout.titles > 0 {
-		s.note("%s: the header is on line %d; what stands above it is left out", name, layout.line)
+func (s *Source) newTable(name string, shape shape, emit func(Row) error) *table {
+	if shape.titles > 0 {
+		s.note("%s: the header is on line %d; what stands above it is left out", name, shape.line)
 	}
-	return &table{layout: layout, source: s, name: name, emit: emit}
+	return &table{shape: shape, source: s, name: name, emit: emit}
 }
 
 func (t *table) read(text *tap) error {
@@ -96,13 +97,13 @@ func (t *table) add(record []string, line int) error {
 	case t.header == nil:
 		t.setHeader(record)
 		return t.checkColumns()
-	case isTooWide && t.isSheet:
+	case isTooWide && t.cells != nil:
 		t.setHeader(slices.Concat(t.header, make([]string, len(record)-len(t.header))))
 	case isTooWide:
 		return fmt.Errorf("%s, line %d: the row has %d cells, but the header on line %d has %d. Put quotes around a cell that holds %q",
 			t.name, line, len(record), t.line, len(t.header), t.delimiter)
 	}
-	return t.emit(tableRow(t.header, t.names, record))
+	return t.emit(t.row(record))
 }
 
 func (t *table) setHeader(header []string) {
@@ -111,7 +112,7 @@ func (t *table) setHeader(header []string) {
 
 // checkColumns names the file at fault, where there are several.
 func (t *table) checkColumns() error {
-	header := tableRow(t.names, t.names, nil)
+	header := t.row(t.names)
 	for _, name := range t.source.Wanted {
 		if len(t.source.inputs) > 1 && !header.Has(name) {
 			return fault.Usage("%s %w: {{%s}}. Its columns are: %s", t.name, errNoColumn, name, strings.Join(columnNames(t.header), ", "))
@@ -120,16 +121,20 @@ func (t *table) checkColumns() error {
 	return nil
 }
 
-func tableRow(header, names, record []string) Row {
-	row := Row{Fields: make([]Field, 0, len(names))}
-	for i, name := range names {
-		cell := ""
+func (t *table) row(record []string) Row {
+	row := Row{Fields: make([]Field, 0, len(t.names))}
+	for i, name := range t.names {
+		text := ""
 		if i < len(record) {
-			cell = record[i]
+			text = record[i]
+		}
+		field := textField(name, text)
+		if i < len(t.cells) {
+			field.Cell = &t.cells[i]
 		}
 		// Spreadsheets save columns that were once touched and hold nothing.
-		if !blank(header[i]) || !blank(cell) {
-			row.Fields = append(row.Fields, textField(name, cell))
+		if !blank(t.header[i]) || !blank(text) {
+			row.Fields = append(row.Fields, field)
 		}
 	}
 	return row

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/transform"
-
 	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/model/llm"
 )
@@ -45,7 +43,7 @@ func (s *Source) readRows(ctx context.Context, name string, content io.Reader, e
 	text := &tap{name: name, from: buffered, line: 1, encodingAdvice: llm.EncodingAdvice(ctx)}
 	if !bytes.Contains(sample, []byte("\r\n")) && bytes.Count(sample, []byte("\r")) > bytes.Count(sample, []byte("\n")) {
 		// Excel for Mac ends lines with a bare carriage return.
-		text.from = transform.NewReader(buffered, carriageReturns{})
+		text.from = carriageReturns{buffered}
 		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
 	}
 
@@ -57,29 +55,26 @@ func (s *Source) readRows(ctx context.Context, name string, content io.Reader, e
 	if format == Lines {
 		return readLines(text, emit)
 	}
-	layout := findLayout(sample, s.Wanted)
-	if undeclared && !layout.isTable(sample, s.Wanted) {
-		mayBeTable := layout.named || layout.regular && layout.width > 2
-		if layout.titles == 0 && mayBeTable {
+	shape := findShape(sample, s.Wanted)
+	if undeclared && !shape.isTable(sample, s.Wanted) {
+		mayBeTable := shape.named || shape.regular && shape.width > 2
+		if shape.titles == 0 && mayBeTable {
 			s.note("%s is read as plain lines%s", name, option.Hint(ctx, "; if its first line is a header, pass %s csv", optionFormat))
 		}
 		return readLines(text, emit)
 	}
 	isTSV := slices.Contains([]string{".tsv", ".tab"}, strings.ToLower(filepath.Ext(name)))
-	if s.delimiter == 0 && layout.delimiter != noDelimiter && !isTSV {
-		s.delimiter = layout.delimiter
+	if s.delimiter == 0 && shape.delimiter != noDelimiter && !isTSV {
+		s.delimiter = shape.delimiter
 	}
-	return s.newTable(name, layout, emit).read(text)
+	return s.newTable(name, shape, emit).read(text)
 }
 
-type carriageReturns struct{ transform.NopResetter }
+type carriageReturns struct{ from io.Reader }
 
-func (carriageReturns) Transform(dst, src []byte, _ bool) (written, read int, err error) {
-	n := copy(dst, bytes.ReplaceAll(src, []byte("\r"), []byte("\n")))
-	if n < len(src) {
-		err = transform.ErrShortDst
-	}
-	return n, n, err
+func (c carriageReturns) Read(p []byte) (int, error) {
+	n, err := c.from.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
 }
 
 // tap lets a parser's caller see the bytes of each row, and so its line, its size and its encoding.
@@ -181,7 +176,7 @@ func readJSON(text *tap, emit func(Row) error) error {
 		_ = json.Compact(&compact, value) // the decoder has checked it
 		row := Row{Fields: Fields(compact.Bytes())}
 		if row.Fields == nil {
-			row.Fields = []Field{{TextField, compact.Bytes()}}
+			row.Fields = []Field{{Name: TextField, Value: compact.Bytes()}}
 		}
 		if err := emit(row); err != nil {
 			return err

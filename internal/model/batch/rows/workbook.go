@@ -23,13 +23,17 @@ func (s *Source) readWorkbook(name string, content io.Reader, emit func(Row) err
 	if err != nil {
 		return fmt.Errorf("cannot read %s as a workbook: %w", name, err)
 	}
-	sheet, layout := s.chooseSheet(name, book)
-	table := s.newTable(name, layout, emit)
-	table.isSheet = true
+	sheet, shape := s.chooseSheet(name, book)
+	table := s.newTable(name, shape, emit)
+	s.HasWorkbook = true
 	for row, err := range book.Rows(sheet) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		if row.Hidden {
+			s.note("%s has hidden rows, which are read like the others", name)
+		}
+		table.cells = row.Cells
 		if err := table.add(cellTexts(row), row.Number); err != nil {
 			return err
 		}
@@ -38,15 +42,15 @@ func (s *Source) readWorkbook(name string, content io.Reader, emit func(Row) err
 }
 
 // chooseSheet takes the first sheet that has the prompt's columns, or else the first with anything in it.
-func (s *Source) chooseSheet(name string, book *xlsx.Workbook) (xlsx.Sheet, layout) {
-	chosen, best, filled := book.Sheets[0], layout{}, 0
+func (s *Source) chooseSheet(name string, book *xlsx.Workbook) (xlsx.Sheet, shape) {
+	chosen, best, filled := book.Sheets[0], shape{}, 0
 	for _, sheet := range book.Sheets {
 		records, lines := sampleSheet(book, sheet)
 		if sheet.Hidden || len(records) == 0 {
 			continue
 		}
 		filled++
-		candidate := bestHeader(layout{line: 1}, noDelimiter, records, lines, s.Wanted)
+		candidate := bestHeader(shape{line: 1}, noDelimiter, records, lines, s.Wanted)
 		if filled == 1 || candidate.named && !best.named {
 			chosen, best = sheet, candidate
 		}

@@ -9,7 +9,34 @@ import (
 	"os"
 )
 
-// File is a temporary file that is made on the first write. The zero value is ready to use.
+// Space owns temporary files. The zero value is ready to use.
+type Space struct {
+	files []*File
+	// Err is the first failure of the disk under an Array, whose numbers then mean nothing.
+	Err error
+}
+
+// File returns a temporary file that is made on the first write.
+func (s *Space) File() *File {
+	file := &File{}
+	s.files = append(s.files, file)
+	return file
+}
+
+// Array returns an array of zeros.
+func (s *Space) Array() *Array { return &Array{space: s, file: s.File()} }
+
+// Close removes the files.
+func (s *Space) Close() {
+	for _, f := range s.files {
+		if f.file != nil {
+			_ = f.file.Close()
+			_ = os.Remove(f.file.Name())
+		}
+	}
+}
+
+// File is a temporary file.
 type File struct{ file *os.File }
 
 // WriteAt implements io.WriterAt.
@@ -33,54 +60,38 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return f.file.ReadAt(p, offset)
 }
 
-// Close removes the file.
-func (f *File) Close() {
-	if f.file != nil {
-		_ = f.file.Close()
-		_ = os.Remove(f.file.Name())
-	}
-}
-
 const (
 	pageBytes = 512
 	pageWords = pageBytes / 8
 	maxPages  = 4096
 )
 
-// Array is an endless array of numbers, all 0 at first, of which 2 MiB at most
-// are in memory. The zero value is ready to use. After a failure of the disk
-// its numbers mean nothing, so check Err before acting on them.
+// Array is an endless array of numbers, of which 2 MiB at most are in memory.
 type Array struct {
 	pages [maxPages]*page
-	file  File
-	err   error
+	file  *File
+	space *Space
 }
 
 type page struct {
-	number int
+	number int64
 	dirty  bool
 	bytes  [pageBytes]byte
 }
 
 // Get returns the number at index i.
-func (a *Array) Get(i int) int64 {
+func (a *Array) Get(i int64) int64 {
 	return int64(binary.LittleEndian.Uint64(a.load(i / pageWords).bytes[i%pageWords*8:]))
 }
 
 // Set stores a number at index i.
-func (a *Array) Set(i int, value int64) {
+func (a *Array) Set(i, value int64) {
 	p := a.load(i / pageWords)
 	p.dirty = true
 	binary.LittleEndian.PutUint64(p.bytes[i%pageWords*8:], uint64(value))
 }
 
-// Err is the first failure of the disk.
-func (a *Array) Err() error { return a.err }
-
-// Close frees the array's file.
-func (a *Array) Close() { a.file.Close() }
-
-func (a *Array) load(number int) *page {
+func (a *Array) load(number int64) *page {
 	p := a.pages[number%maxPages]
 	if p == nil {
 		p = &page{number: number}
@@ -89,13 +100,13 @@ func (a *Array) load(number int) *page {
 	if p.number == number {
 		return p
 	}
-	if p.dirty && a.err == nil {
-		_, a.err = a.file.WriteAt(p.bytes[:], int64(p.number)*pageBytes)
+	if p.dirty && a.space.Err == nil {
+		_, a.space.Err = a.file.WriteAt(p.bytes[:], p.number*pageBytes)
 	}
 	*p = page{number: number}
-	if a.err == nil {
-		if _, err := a.file.ReadAt(p.bytes[:], int64(number)*pageBytes); !errors.Is(err, io.EOF) {
-			a.err = err
+	if a.space.Err == nil {
+		if _, err := a.file.ReadAt(p.bytes[:], number*pageBytes); !errors.Is(err, io.EOF) {
+			a.space.Err = err
 		}
 	}
 	return p

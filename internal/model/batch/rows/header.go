@@ -13,8 +13,8 @@ const (
 	mostTitles    = 20
 )
 
-// layout is how a table is laid out.
-type layout struct {
+// shape is a guess at how a table is written.
+type shape struct {
 	delimiter rune
 	line      int  // of the header
 	titles    int  // rows above it
@@ -23,38 +23,38 @@ type layout struct {
 	regular   bool // most rows below have as many cells
 }
 
-func (l layout) beats(other layout) bool {
-	if l.named != other.named {
-		return l.named
+func (s shape) beats(other shape) bool {
+	if s.named != other.named {
+		return s.named
 	}
-	if l.regular != other.regular {
-		return l.regular
+	if s.regular != other.regular {
+		return s.regular
 	}
-	return l.width > other.width
+	return s.width > other.width
 }
 
 // isTable reports whether text that nothing declares to be a table is one.
-func (l layout) isTable(sample []byte, wanted []string) bool {
+func (s shape) isTable(sample []byte, wanted []string) bool {
 	if slices.ContainsFunc(wanted, func(name string) bool { return loose(name) != TextField }) {
-		return l.named || l.width > 1
+		return s.named || s.width > 1
 	}
 	// Plain lines have the one field that is wanted too, so the evidence must be strong.
-	return l.named && l.width > 1 && l.regular && !l.isProse(sample)
+	return s.named && s.width > 1 && s.regular && !s.isProse(sample)
 }
 
 // isProse holds for a header that is punctuated as a sentence is, and that starts with "text" or has a phrase in it.
-func (l layout) isProse(sample []byte) bool {
-	header := string(slices.Collect(bytes.Lines(sample))[l.line-1])
-	clauses := strings.Split(header, string(l.delimiter)+" ")
-	if len(clauses) == 1 || strings.HasSuffix(clauses[0], " ") || !strings.ContainsRune(",;", l.delimiter) {
+func (s shape) isProse(sample []byte) bool {
+	header := string(slices.Collect(bytes.Lines(sample))[s.line-1])
+	clauses := strings.Split(header, string(s.delimiter)+" ")
+	if len(clauses) == 1 || strings.HasSuffix(clauses[0], " ") || !strings.ContainsRune(",;", s.delimiter) {
 		return false
 	}
 	return loose(clauses[0]) == TextField || slices.ContainsFunc(clauses, func(clause string) bool { return len(strings.Fields(clause)) > 1 })
 }
 
-// findLayout tries each delimiter.
-func findLayout(sample []byte, wanted []string) layout {
-	best := layout{delimiter: ',', line: 1}
+// findShape tries each delimiter.
+func findShape(sample []byte, wanted []string) shape {
+	best := shape{delimiter: ',', line: 1}
 	for _, delimiter := range []rune{noDelimiter, ',', ';', '\t', '|'} {
 		records, lines := sampleTable(sample, delimiter)
 		best = bestHeader(best, delimiter, records, lines, wanted)
@@ -81,10 +81,10 @@ func sampleTable(sample []byte, delimiter rune) (records [][]string, lines []int
 
 // bestHeader tries each of the first rows as the header, against the best so far. Only a row
 // that is narrower than the header can be a title above it, so no row of data is ever taken for one.
-func bestHeader(best layout, delimiter rune, records [][]string, lines []int, wanted []string) layout {
+func bestHeader(best shape, delimiter rune, records [][]string, lines []int, wanted []string) shape {
 	widest := 0
 	for i, record := range records[:min(len(records), mostTitles)] {
-		candidate := layout{delimiter, lines[i], i, filled(record), hasAll(record, wanted), mostlyAsWide(records[i+1:], len(record))}
+		candidate := shape{delimiter, lines[i], i, filled(record), hasAll(record, wanted), mostlyAsWide(records[i+1:], len(record))}
 		isSplit := len(record) > 1 || delimiter == noDelimiter
 		isOnlyColumn := delimiter == noDelimiter && candidate.named && max(candidate.width, widest) == 1
 		if isSplit && (candidate.width > widest || isOnlyColumn) && candidate.beats(best) {
