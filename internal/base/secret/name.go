@@ -12,12 +12,13 @@ import (
 const (
 	secretWords     = "SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS KEY TOKEN WEBHOOK DSN"
 	secretLastWords = `KEYS PASS PW PWD PSK PIN PAT SALT PEPPER MNEMONIC PHRASE AUTH CRED CREDS JWT HMAC OTP TOTP
-		COOKIE EXTRAHEADER`
+		COOKIE EXTRAHEADER AUTHORIZATION BEARER`
 	describingLastWords = `NAME PATH DIR FILE URL URI ENDPOINT HOST HOSTNAME PORT REGION MODE MODEL DOMAIN BUCKET VERSION
 		TITLE TTL TIMEOUT EXPIRY ENABLED ALGORITHM PROVIDER PREFIX METHOD TYPE SIZE LENGTH COUNT LIMIT IN SECONDS
-		MINUTES DAYS IMAGE TAG CLASS MODULE PYTHON PROFILE NAMESPACE QUEUE TABLE INDEX COLLECTION BACKEND ENGINE`
+		MINUTES DAYS IMAGE TAG CLASS MODULE PYTHON PROFILE NAMESPACE QUEUE TABLE INDEX COLLECTION BACKEND ENGINE
+		FIELD COLUMN ISSUER AUDIENCE SCOPE`
 	// A key of these kinds finds something, and unlocks nothing.
-	lookupKeys = "CACHE SORT PARTITION PRIMARY FOREIGN ROUTING OBJECT CONFIG"
+	lookupKeys = "CACHE SORT PARTITION PRIMARY FOREIGN ROUTING OBJECT CONFIG PROJECT LOCK IDEMPOTENCY"
 )
 
 // IsName reports whether a setting's name marks it as a credential.
@@ -29,7 +30,7 @@ func IsName(name string) bool {
 	}
 	for i, word := range all {
 		isLookupKey := word == "KEY" && i > 0 && listed(lookupKeys, all[i-1])
-		if listed(secretWords, word) && !isLookupKey {
+		if isSecretWord(word) && !isLookupKey {
 			return true
 		}
 	}
@@ -38,6 +39,8 @@ func IsName(name string) bool {
 	return listed(secretLastWords, last) || strings.HasSuffix(last, "TOKEN") ||
 		plain.ContainsAny(last, "PASSWORD", "APIKEY", "SECRETKEY", "ACCESSKEY")
 }
+
+func isSecretWord(word string) bool { return listed(secretWords, word) }
 
 // describes reports whether a name says that its value is something plain, such as a path or a port.
 func describes(name []string) bool {

@@ -19,7 +19,18 @@ import (
 
 // Is reports whether a variable, or a setting of any program, holds a credential.
 func Is(name, value string) bool {
-	return !isSwitch(value) && (IsName(name) || len(partsOf(value)) > 0)
+	if isSwitch(value) {
+		return false
+	}
+	if IsName(name) || len(partsOf(value)) > 0 {
+		return true
+	}
+	if len(generated(value)) == 0 {
+		return false
+	}
+	_, isToken := findToken(value)
+	// PRIMARY_KEY names a column in most projects, and holds a password in some.
+	return isToken || slices.ContainsFunc(words(name), isSecretWord) && value[0] != '/'
 }
 
 // IsInEnvFile is Is for a setting of a .env file.
@@ -55,10 +66,12 @@ func isSwitch(value string) bool {
 // Spellings lists the strings to look for in other text, given a secret setting: its value and the
 // credentials inside it. It leaves out those that ordinary text has too, such as "postgres" or "1234".
 func Spellings(name, value string) []string {
-	if login := loginPattern().FindStringSubmatch(value); login != nil && isWellKnown(login) {
-		return nil
-	}
 	spellings := slices.Compact(append([]string{value}, partsOf(value)...))
+	if len(spellings) > 1 {
+		if login := loginPattern().FindStringSubmatch(value); login != nil && isWellKnown(login) {
+			return nil
+		}
+	}
 	return slices.DeleteFunc(spellings, func(text string) bool {
 		isWord := len(text) <= 12 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz") == ""
 		isShort := len(text) < 6 || len(text) < 8 && !hasLettersAndDigits(text)
@@ -98,14 +111,10 @@ func partsOf(value string) (parts []string) {
 			}
 		}
 	}
-	if len(generated(value)) == 0 {
-		return parts
-	}
-	for _, url := range urlPattern().FindAllStringSubmatch(value, -1) {
-		parts = append(parts, generated(url[1]+" "+url[2])...)
-	}
-	if _, found := findToken(value); found {
-		parts = append(parts, value)
+	if strings.Contains(value, "://") {
+		for _, url := range urlPattern().FindAllStringSubmatch(value, -1) {
+			parts = append(parts, generated(url[1]+" "+url[2])...)
+		}
 	}
 	return parts
 }

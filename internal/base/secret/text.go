@@ -4,51 +4,39 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/devinify/devinify/internal/base/netx"
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// A tokenShape is how one issuer's credentials look: a prefix, then a random part.
-type tokenShape struct{ kind, prefix, random string }
-
-var tokenShapes = []tokenShape{
+// tokenShapes say how each issuer's credentials look: one of the prefixes, then a pattern whose group is random.
+var tokenShapes = []struct{ kind, prefixes, rest string }{
 	// A header alone only describes a key, so some of the body must follow it.
-	{"a private key", `BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.){0,120}?`, `[A-Za-z0-9+/]{24,}`},
-	{"an API key", `sk-(?:[a-z]+\d*-)*`, `[\w-]{20,}`},
-	{"an API key", `(?:gsk_|xai-|pplx-|tvly-(?:dev-|prod-)?|hf_|r8_|nvapi-)`, `[\w-]{30,}`},
-	{"a GitHub token", `(?:gh[pousr]_|github_pat_)`, `\w{30,}`},
-	{"a GitLab token", `gl(?:pat|dt|rt|ptt)-`, `[\w-]{20,}`},
-	{"an AWS access key", `(?:AKIA|ASIA)`, `[A-Z0-9]{16}\b`},
-	{"an AWS secret key", `(?i:aws_secret_access_key)["']? *[=:] *["']?`, `[A-Za-z0-9/+]{40}`},
-	{"an Azure storage key", `AccountKey=`, `[A-Za-z0-9/+]{80,}`},
-	{"a Google API key", `AIza`, `[\w-]{35}`},
-	{"a Google OAuth secret", `(?:GOCSPX-|ya29\.)`, `[\w-]{24,}`},
-	{"a Slack token", `(?:xox[abeprs]|xapp)-`, `\d[\w-]{20,}`},
-	{"a Slack webhook", `hooks\.slack\.com/services/\w+/\w+/`, `\w{20,}`},
-	{"a Discord webhook", `discord(?:app)?\.com/api/webhooks/\d+/`, `[\w-]{40,}`},
-	{"a Stripe key", `(?:[sr]k_(?:live|test)_|whsec_)`, `\w{20,}`},
-	{"a SendGrid key", `SG\.[\w-]{20,}\.`, `[\w-]{30,}`},
-	{"an npm token", `npm_`, `[A-Za-z0-9]{36}`},
-	{"a PyPI token", `pypi-AgE`, `[\w-]{40,}`},
-	{"an access token", `(?:dckr_pat_|do[por]_v1_|shp(?:at|ca|ss)_|sbp_|hvs\.|lin_api_|ntn_|dapi)`, `[\w-]{24,}`},
-	{"a JSON Web Token", `eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.`, `[\w-]{20,}`},
-	{"a bearer token", `Bearer +`, `[\w.+/-]{32,}`},
+	{"a private key", "BEGIN", ` [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.){0,120}?([A-Za-z0-9+/]{24,})`},
+	{"an API key", "sk-", `(?:[a-z]+\d*-)*([\w-]{20,})`},
+	{"an API key", "gsk_ xai- pplx- tvly- hf_ r8_ nvapi-", `([\w-]{30,})`},
+	{"a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(\w{30,})`},
+	{"a GitLab token", "glpat- gldt- glrt- glptt-", `([\w-]{20,})`},
+	{"an AWS access key", "AKIA ASIA", `([A-Z0-9]{16})\b`},
+	{"an AWS secret key", "aws_secret_access_key AWS_SECRET_ACCESS_KEY", `["']? *[=:] *["']?([A-Za-z0-9/+]{40})`},
+	{"an Azure storage key", "AccountKey=", `([A-Za-z0-9/+]{80,})`},
+	{"a Google API key", "AIza", `([\w-]{35})`},
+	{"a Google OAuth secret", "GOCSPX- ya29.", `([\w-]{24,})`},
+	{"a Slack token", "xox xapp", `[abeprs]?-(\d[\w-]{20,})`},
+	{"a Slack webhook", "hooks.slack.com/services/", `\w+/\w+/(\w{20,})`},
+	{"a Discord webhook", "discord", `(?:app)?\.com/api/webhooks/\d+/([\w-]{40,})`},
+	{"a Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", `(\w{20,})`},
+	{"a SendGrid key", "SG.", `[\w-]{20,}\.([\w-]{30,})`},
+	{"an npm token", "npm_", `([A-Za-z0-9]{36})`},
+	{"a PyPI token", "pypi-AgE", `([\w-]{40,})`},
+	{"an access token", "dckr_pat_ dop_v1_ doo_v1_ dor_v1_ shpat_ shpca_ shpss_ sbp_ hvs. lin_api_ ntn_ dapi", `([\w-]{24,})`},
+	{"a JSON Web Token", "eyJ", `[\w-]{8,}\.eyJ[\w-]{8,}\.([\w-]{20,})`},
+	{"a bearer token", "Bearer", ` +([\w.+/-]{32,})`},
 }
 
-var (
-	tokenPatterns = sync.OnceValue(func() []*regexp.Regexp {
-		var patterns []*regexp.Regexp
-		for _, shape := range tokenShapes {
-			patterns = append(patterns, regexp.MustCompile(`(?:^|[^A-Za-z0-9])`+shape.prefix+"("+shape.random+")"))
-		}
-		return patterns
-	})
-	// The user, password and host of a URL. A password may hold a slash, unless it then reads as a port and a path.
-	loginPattern = lazyPattern(`://([^\s/:]*):([^\s/]+|\d*[^\s/\d][^\s@]*)@(\[[\w:]+\]|[\w.-]*)`)
-)
+// The user, password and host of a URL. A password may hold a slash, unless it then reads as a port and a path.
+var loginPattern = lazyPattern(`://([^\s/:\[]*):([^\s/]+|\d*[^\s/\d][^\s@]*[^\s@/])@(\[[\w:]+\]|[\w.-]*)`)
 
 // InText reports whether prose holds a password in a URL, a private key or a token of a well-known shape.
 // The kind reads as part of a sentence, as in "a GitHub token", and never quotes the secret.
@@ -65,14 +53,17 @@ func InText(text string) (kind string, found bool) {
 }
 
 func findToken(text string) (kind string, found bool) {
-	// Most prose has no word as long as the shortest token, and so needs no pattern compiled.
-	if !slices.ContainsFunc(strings.Fields(text), func(word string) bool { return len(word) >= 20 }) {
-		return "", false
-	}
-	for i, pattern := range tokenPatterns() {
-		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-			if !isFiller(match[1]) {
-				return tokenShapes[i].kind, true
+	for _, shape := range tokenShapes {
+		for prefix := range strings.FieldsSeq(shape.prefixes) {
+			// To compile them all would slow every command's start.
+			if !strings.Contains(text, prefix) {
+				continue
+			}
+			pattern := regexp.MustCompile(`(?:^|[^A-Za-z0-9])` + regexp.QuoteMeta(prefix) + shape.rest)
+			for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+				if !isFiller(match[1]) {
+					return shape.kind, true
+				}
 			}
 		}
 	}

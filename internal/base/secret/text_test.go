@@ -49,7 +49,7 @@ func TestPlaceholdersAreNotSecrets(t *testing.T) {
 		https://a:{{secret}}@example.com https://a:xxxx@example.com https://a:****@example.com https://a:...@example.com
 		postgres://u:[YOUR-PASSWORD]@db.example.com postgres://u:yourpassword@db.example.com https://a:GH_TOKEN@example.com
 		postgres://postgres:postgres@localhost amqp://guest:guest@rabbitmq:5672 postgres://app:app@127.0.0.1:5432/app
-		ssh://git@example.com:22/a.git http://localhost:3000/@me git@example.com:a/b.git
+		ssh://git@example.com:22/a.git http://localhost:3000/@me http://[::1]:3000/@vite/client http://host:PORT/@me git@example.com:a/b.git
 		sk-... sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx sk-your-api-key-goes-right-here ghp_XXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXX
 		AKIAIOSFODNN7EXAMPLE task-queue-worker-configuration-2024 sk-learn-compatible-estimator-api npm_config_registry
 		hf_hub_download_with_retry_and_progress_bar 2bc54da0f1e2d3c4b5a697887766554433221100`
