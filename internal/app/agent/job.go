@@ -30,27 +30,20 @@ type job struct {
 	logErr error // why the log is not whole; set before ended
 }
 
-// start starts the command, with cat to copy its output into the log. Given the
-// file itself, `echo > /dev/stderr` would empty it; given a pipe to us, it could not outlive us.
+// start starts the command. With outlive, it can go on after this process.
 func (j *job) start(outlive bool) error {
-	argv := proc.Shell("exec cat")
-	copier := exec.Command(argv[0], argv[1:]...)
-	var complaint strings.Builder
-	copier.Stdout, copier.Stderr = j.log.File, &complaint
-	proc.Detach(copier)
-	from, to, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	defer to.Close()
-	copier.Stdin, j.cmd.Stdout, j.cmd.Stderr = from, to, to
-	if err := copier.Start(); err != nil {
-		return err
-	}
+	j.cmd.Stdout, j.cmd.Stderr = j.log.File, j.log.File
 	copied := make(chan error, 1)
-	go func() { copied <- copier.Wait() }()
-
+	if shell := proc.FindShell(); shell.PowerShell {
+		copied <- nil
+	} else {
+		pipe, err := j.log.copyFromPipe(shell, copied)
+		if err != nil {
+			return err
+		}
+		defer pipe.Close()
+		j.cmd.Stdout, j.cmd.Stderr = pipe, pipe
+	}
 	begin := proc.Start
 	if outlive {
 		begin = (*exec.Cmd).Start
@@ -62,15 +55,36 @@ func (j *job) start(outlive bool) error {
 		defer close(j.ended)
 		_ = proc.Wait(j.cmd)
 		select {
-		case err := <-copied:
-			if err != nil {
-				j.logErr = fmt.Errorf("cannot save the command's output: %s", strings.TrimSpace(complaint.String()))
-			}
+		case j.logErr = <-copied:
 		case <-time.After(outputGrace):
 		}
 	}()
 	go j.guardDisk()
 	return nil
+}
+
+// copyFromPipe has cat copy a new pipe into the log, and reports on done. Given the file itself, a POSIX
+// shell's `echo > /dev/stderr` would empty it; given a pipe to us, a job could not outlive us.
+func (l *jobLog) copyFromPipe(shell proc.ShellProgram, done chan<- error) (*os.File, error) {
+	from, to, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer from.Close()
+	var complaint strings.Builder
+	copier := exec.Command(shell.Path, "-c", "exec cat")
+	copier.Stdin, copier.Stdout, copier.Stderr = from, l.File, &complaint
+	proc.Detach(copier)
+	if err := copier.Start(); err != nil {
+		return nil, errors.Join(err, to.Close())
+	}
+	go func() {
+		defer close(done)
+		if copier.Wait() != nil {
+			done <- fmt.Errorf("cannot save the command's output: %s", strings.TrimSpace(complaint.String()))
+		}
+	}()
+	return to, nil
 }
 
 func (j *job) guardDisk() {

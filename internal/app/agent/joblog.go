@@ -19,9 +19,7 @@ const (
 	linePatience = 500 * time.Millisecond
 	// How much of its output's start and end a model gets.
 	headBytes, tailBytes = 2000, 5500
-	// So much more is read on each side of a cut, so that a key across it is whole when it is redacted.
-	marginBytes    = 8 << 10
-	maxShownAtOnce = 1 << 20
+	maxShownAtOnce       = 1 << 20
 )
 
 var (
@@ -110,15 +108,13 @@ func (l *jobLog) serving() bool {
 func (l *jobLog) unreported() string {
 	from, to := l.reported, l.size()
 	l.reported = to
-	var head, tail string
-	if to-from <= headBytes+tailBytes+2*marginBytes {
-		if head = l.plain(l.bytes(from, to)); len(head) <= headBytes+tailBytes {
-			return head
-		}
-		tail = head
-	} else {
-		head, tail = l.plain(l.bytes(from, from+headBytes+marginBytes)), l.plain(l.bytes(to-tailBytes-marginBytes, to))
+	// With a margin, a key across a cut is whole when it is redacted.
+	const margin = 8 << 10
+	head := l.plain(l.bytes(from, min(to, from+headBytes+tailBytes+margin)))
+	if to-from <= headBytes+tailBytes+margin && len(head) <= headBytes+tailBytes {
+		return head
 	}
+	tail := l.plain(l.bytes(max(from, to-tailBytes-margin), to))
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[The middle of %d bytes is left out. The whole output is in %s.]\n%s",
 		head[:min(headBytes, len(head))], to-from, l.name, tail[max(0, len(tail)-tailBytes):]), "")
 }
