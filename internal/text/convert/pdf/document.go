@@ -30,7 +30,16 @@ type document struct {
 	engine pdfium.Pool
 	file   []byte
 	handle references.FPDF_DOCUMENT
+	form   references.FPDF_FORMHANDLE // once a field has been met
 	total  int
+}
+
+// orZero is the engine's answer, or an empty one if it has none.
+func orZero[T any](answer *T, err error) (value T) {
+	if err == nil {
+		value = *answer
+	}
+	return value
 }
 
 func open(engine pdfium.Pool, file []byte) (*document, error) {
@@ -45,11 +54,11 @@ func open(engine pdfium.Pool, file []byte) (*document, error) {
 	if err != nil {
 		return nil, errors.New("it is damaged or cut short")
 	}
-	count, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	if err != nil || count.PageCount == 0 {
+	total := orZero(instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})).PageCount
+	if total == 0 {
 		return nil, errors.New("it has no pages")
 	}
-	return &document{Pdfium: instance, engine: engine, file: file, handle: opened.Document, total: count.PageCount}, nil
+	return &document{Pdfium: instance, engine: engine, file: file, handle: opened.Document, total: total}, nil
 }
 
 func (d *document) page(number int) requests.Page {
@@ -95,10 +104,8 @@ func (d *document) read(wanted Pages) (Text, error) {
 		return Text{}, err
 	}
 
-	text := Text{Total: d.total}
-	if title, err := d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.handle, Tag: "Title"}); err == nil {
-		text.Title = plain.OneLine(title.Value)
-	}
+	title := orZero(d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.handle, Tag: "Title"})).Value
+	text := Text{Title: plain.OneLine(title), Total: d.total}
 	damaged := false
 	for _, p := range pages {
 		damaged = damaged || p.damaged
@@ -138,9 +145,7 @@ func (d *document) bookmarks() map[int][]bookmark {
 			add(entry.Children, min(level+1, 6))
 		}
 	}
-	if outline, err := d.GetBookmarks(&requests.GetBookmarks{Document: d.handle}); err == nil {
-		add(outline.Bookmarks, 1)
-	}
+	add(orZero(d.GetBookmarks(&requests.GetBookmarks{Document: d.handle})).Bookmarks, 1)
 	return byPage
 }
 

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,16 +92,8 @@ func cacheDir() (dir string, unlock func()) {
 }
 
 func isCompiled(dir string) bool {
-	folders, _ := os.ReadDir(dir)
-	for _, folder := range folders {
-		files, _ := os.ReadDir(filepath.Join(dir, folder.Name()))
-		for _, file := range files {
-			if filepath.Ext(file.Name()) != ".tmp" {
-				return true
-			}
-		}
-	}
-	return false
+	files, _ := fs.Glob(os.DirFS(dir), "*/*")
+	return slices.ContainsFunc(files, func(file string) bool { return filepath.Ext(file) != ".tmp" })
 }
 
 // engineVersion names the libraries that the compiled code depends on.

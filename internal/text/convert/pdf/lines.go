@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
 // lineHyphen is PDFium's mark for a hyphen at a line's end. No line break follows it.
@@ -44,6 +45,8 @@ type char struct {
 	rune
 	index int // PDFium's
 	box   structs.FPDF_FS_RECTF
+
+	before, after string // annotations
 }
 
 func (d *document) lines(number int) ([]line, error) {
@@ -57,6 +60,13 @@ func (d *document) lines(number int) ([]line, error) {
 		return nil, err
 	}
 	var lines []line
+	for _, a := range d.annotations(number) {
+		if len(p.chars) == 0 {
+			lines = append(lines, line{text: a.text})
+		} else {
+			p.attach(a)
+		}
+	}
 	start := 0
 	for i := 0; i <= len(p.chars); i++ {
 		if i < len(p.chars) && p.chars[i].rune != '\n' && p.chars[i].rune != lineHyphen {
@@ -85,21 +95,17 @@ func (p *textPage) readChars() error {
 		}
 		next := char{rune: rune(code.Unicode), index: i}
 		if !unicode.IsSpace(next.rune) {
-			next.box = p.box(i)
+			next.box = orZero(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: p.handle, Index: i})).Rect
 			p.fixSpaceBefore(next)
+		}
+		if symbol.IsPrivate(next.rune) {
+			if drawn := []rune(symbol.Read(p.fontOf(next), string(next.rune))); len(drawn) == 1 {
+				next.rune = drawn[0]
+			}
 		}
 		p.chars = append(p.chars, next)
 	}
 	return nil
-}
-
-// box is the room that a character takes. It is zero if PDFium does not know.
-func (p *textPage) box(index int) structs.FPDF_FS_RECTF {
-	loose, err := p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: p.handle, Index: index})
-	if err != nil {
-		return structs.FPDF_FS_RECTF{}
-	}
-	return loose.Rect
 }
 
 // The gaps between two letters, as parts of their height, that are surely a space and surely none.
@@ -177,19 +183,22 @@ func (l line) columns(distance float64) int {
 
 // isFixedWidth goes by the font's name, since TeX leaves the flag unset and CJK fonts for prose set it.
 func (p *textPage) isFixedWidth(c char) bool {
-	font, err := p.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: p.handle, Index: c.index})
-	if err != nil {
-		return false
-	}
-	name := strings.ReplaceAll(strings.ToLower(font.FontName[strings.IndexByte(font.FontName, '+')+1:]), "monotype", "")
-	return plain.ContainsAny(name, "mono", "monl", "courier", "cursor", "consol", "menlo", "monaco", "typewriter", "code-", "codepro",
-		"cmtt", "sltt", "cmitt", "sftt", "ectt", "txtt", "t1xtt")
+	name := strings.ReplaceAll(strings.ToLower(p.fontOf(c)), "monotype", "")
+	return plain.ContainsAny(name, "mono", "monl", "courier", "cursor", "consol", "menlo", "monaco", "typewriter",
+		"code-", "codepro", "cmtt", "sltt", "cmitt", "sftt", "ectt", "txtt", "t1xtt")
+}
+
+// fontOf is the name of a character's font, without the mark of a subset.
+func (p *textPage) fontOf(c char) string {
+	name := orZero(p.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: p.handle, Index: c.index})).FontName
+	return strings.TrimSuffix(name[strings.IndexByte(name, '+')+1:], "-Regular")
 }
 
 // textOf is a stretch of characters on one line, without those that the font does not name.
 func textOf(chars []char) string {
 	var text strings.Builder
 	for i := 0; i < len(chars); i++ {
+		text.WriteString(chars[i].before)
 		char := chars[i].rune
 		if utf16.IsSurrogate(char) && i+1 < len(chars) {
 			char = utf16.DecodeRune(char, chars[i+1].rune)
@@ -206,6 +215,7 @@ func textOf(chars []char) string {
 		default:
 			text.WriteRune(char)
 		}
+		text.WriteString(chars[i].after)
 	}
 	return strings.TrimSpace(text.String())
 }

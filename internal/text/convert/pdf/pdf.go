@@ -8,7 +8,8 @@
 // page. Without bookmarks, each page has a heading "Page N". Lines in a
 // fixed-width font are code blocks, with their indentation. A word that is
 // split at a line's end is joined, and keeps its hyphen if the document spells
-// it so elsewhere. There is no OCR, and tables lose their columns.
+// it so elsewhere. What was typed into a form or a comment stands in square
+// brackets beside the nearest words. There is no OCR, and tables lose their columns.
 package pdf
 
 import (

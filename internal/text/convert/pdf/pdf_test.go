@@ -50,6 +50,11 @@ func build(bookmark string, contents ...string) []byte {
 		objects[3] = "<</First 5 0 R/Last 5 0 R>>"
 		objects[4] = fmt.Sprintf("<</Title(%s)/Parent 4 0 R/Dest[%d 0 R/XYZ 0 800 0]>>", bookmark, len(objects)-1)
 	}
+	return assemble(objects...)
+}
+
+// assemble numbers objects from 1. The first is the catalog, and the third holds the title.
+func assemble(objects ...string) []byte {
 	file, table := "%PDF-1.7\n", ""
 	for i, object := range objects {
 		table += fmt.Sprintf("%010d 00000 n \n", len(file))
@@ -101,6 +106,33 @@ func TestRightToLeftTextComesInReadingOrder(t *testing.T) {
 		if want := "## Page 1\n\n\u05d0\u05d1 \u05d2\u05d3"; err != nil || got.Markdown != want {
 			t.Errorf("%s: %+q, %v", drawn, got.Markdown, err)
 		}
+	}
+}
+
+func TestFormsAndCommentsStandBesideTheirLabels(t *testing.T) {
+	const content = `BT /R 10 Tf 50 700 Td (Name of boat:) Tj 200 0 Td (Port:) Tj -180 -30 Td (Sail) Tj 100 0 Td (Motor) Tj
+		-120 -30 Td (Flag state) Tj 0 -60 Td (Signed:) Tj ET`
+	widget := func(entries string) string { return "<</Type/Annot/Subtype/Widget" + entries + ">>" }
+	tick := "/FT/Btn/AP<</N<</Yes 5 0 R/Off 5 0 R>>>>"
+	file := assemble(
+		"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[6 0 R 8 0 R 9 0 R 10 0 R 11 0 R]>>>>",
+		"<</Type/Pages/Count 1/Kids[4 0 R]>>",
+		"<<>>",
+		"<</Type/Page/Parent 2 0 R/Contents 5 0 R/MediaBox[0 0 600 800]/Annots[7 0 R 8 0 R 9 0 R 10 0 R 11 0 R 12 0 R]"+
+			"/Resources<</Font<</R<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
+		"<</FT/Tx/T(f1)/V(Sea Mist)/Kids[7 0 R]>>",
+		widget("/Parent 6 0 R/Rect[120 696 245 712]"),
+		widget("/FT/Tx/T(f2)/Rect[280 696 400 712]"),
+		widget(tick+"/T(c1)/V/Off/AS/Off/Rect[50 668 62 680]"),
+		widget(tick+"/T(c2)/V/Yes/AS/Yes/Rect[150 668 162 680]"),
+		widget("/FT/Ch/Ff 131072/T(f3)/Opt[[(pe)(Peru)][(no)(Norway)]]/V(no)/Rect[50 618 200 634]"),
+		"<</Type/Annot/Subtype/FreeText/Contents(On 2 May)/Rect[100 576 200 592]>>",
+	)
+	got, err := pdf.Read(t.Context(), file, pdf.Options{})
+	want := "## Page 1 Name of boat: [f1: Sea Mist] Port: ☐ Sail ☒[c2: Yes] Motor Flag state [f3: Norway] Signed: [Comment: On 2 May]"
+	if err != nil || strings.Join(strings.Fields(got.Markdown), " ") != want {
+		t.Errorf("%q, %v", got.Markdown, err)
 	}
 }
 
