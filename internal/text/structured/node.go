@@ -1,18 +1,18 @@
 // Package structured reads parts of JSON and YAML: by JSON pointer, as an
 // outline of keys, or as the members that answer a query. An OpenAPI
-// description is read by operation. A part of JSON is cut from the source, so
-// its numbers, order and spelling stay as they were.
+// description is read by operation.
+//
+// JSON is never made into a tree. A value is a stretch of the source, which is
+// scanned for its members when they are wanted. So a part keeps its numbers,
+// order and spelling, and memory does not grow with the number of values.
 package structured
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
+	"iter"
 	"strconv"
 	"strings"
 
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -28,8 +28,6 @@ const (
 	YAML      Syntax = "yaml"
 )
 
-const maxDepth = 512
-
 type kind uint8
 
 const (
@@ -40,12 +38,19 @@ const (
 
 // Node is a value. Its methods accept nil, as a value with nothing in it.
 type Node struct {
-	kind    kind
-	value   string // of a scalar
-	members []member
-	source  string     // its text; in YAML, the lines from its key to the next
-	yaml    *yaml.Node // nil in JSON
-	isAlias bool       // its members belong to another node
+	kind   kind
+	value  string // of a scalar
+	source string // its text; in YAML, the lines from its key to the next
+	file   *file  // in an API, where its references start
+
+	json    []byte // the source with any comments blanked; nil unless it is JSON
+	isLines bool   // it is an array without brackets
+
+	yaml  *yaml.Node
+	alias *Node    // the node that it repeats
+	list  []member // unless it is JSON
+
+	index map[string]*Node // its members, once a reference has led through it
 }
 
 type member struct {
@@ -55,168 +60,47 @@ type member struct {
 
 // Parse reads a file. Several lines of JSON, or several documents of YAML, are an array.
 func Parse(text string, syntax Syntax) (*Node, error) {
-	switch syntax {
-	case YAML:
+	if syntax == YAML {
 		return parseYAML(text)
-	case JSON:
-		return parseJSON(text)
 	}
-	root := &Node{kind: array, source: text}
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		record, err := parseJSON(line)
-		if err != nil {
-			return nil, fmt.Errorf("record %d: %w", len(root.members)+1, err)
-		}
-		root.add(record)
-	}
-	return root, nil
+	return parseJSON(text, syntax == JSONLines)
 }
 
-func (n *Node) add(item *Node) {
-	n.members = append(n.members, member{strconv.Itoa(len(n.members)), item})
+// members yields each key or index with its value.
+func (n *Node) members() iter.Seq2[string, *Node] {
+	return func(yield func(string, *Node) bool) {
+		switch {
+		case n == nil || n.kind == scalar:
+		case n.json != nil:
+			n.scan(yield)
+		default:
+			for _, m := range n.list {
+				if m.file == nil {
+					m.file = n.file
+				}
+				if !yield(m.key, m.Node) {
+					return
+				}
+			}
+		}
+	}
 }
 
-func parseJSON(text string) (*Node, error) {
-	if isTooDeep(text) {
-		return nil, fmt.Errorf("it nests more than %d deep", maxDepth)
+func (n *Node) count() (count int) {
+	for range n.members() {
+		count++
 	}
-	value, err := hujson.Parse([]byte(text))
-	if err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	return fromJSON(&value, text), nil
-}
-
-// isTooDeep guards the parser's stack.
-func isTooDeep(text string) bool {
-	depth, inString := 0, false
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case c == '\n':
-			inString = false // the quote was in a comment
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth = max(depth-1, 0)
-		}
-	}
-	return depth > maxDepth
-}
-
-func fromJSON(value *hujson.Value, text string) *Node {
-	n := &Node{source: text[value.StartOffset:value.EndOffset]}
-	switch parsed := value.Value.(type) {
-	case *hujson.Object:
-		n.kind, n.members = object, make([]member, len(parsed.Members))
-		for i := range parsed.Members {
-			m := &parsed.Members[i]
-			n.members[i] = member{literalOf(&m.Name, text), fromJSON(&m.Value, text)}
-		}
-	case *hujson.Array:
-		n.kind = array
-		for i := range parsed.Elements {
-			n.add(fromJSON(&parsed.Elements[i], text))
-		}
-	default:
-		n.value = literalOf(value, text)
-	}
-	return n
-}
-
-func literalOf(value *hujson.Value, text string) string {
-	source := text[value.StartOffset:value.EndOffset]
-	if !strings.Contains(source, `\`) {
-		return strings.Trim(source, `"`)
-	}
-	return value.Value.(hujson.Literal).String()
-}
-
-func parseYAML(text string) (*Node, error) {
-	r := yamlReader{text: text, anchored: map[*yaml.Node]*Node{}}
-	offset := 0
-	for line := range strings.Lines(text) {
-		r.lineStarts = append(r.lineStarts, offset)
-		offset += len(line)
-	}
-	documents := &yaml.Node{Kind: yaml.SequenceNode, Line: 1}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if content := document.Content[0]; content.Tag != "!!null" {
-			documents.Content = append(documents.Content, content)
-		}
-	}
-	if len(documents.Content) == 1 {
-		documents = documents.Content[0]
-	}
-	return r.node(documents, 0, len(text)), nil
-}
-
-type yamlReader struct {
-	text       string
-	lineStarts []int
-	anchored   map[*yaml.Node]*Node
-}
-
-func (r *yamlReader) node(y *yaml.Node, start, end int) *Node {
-	n := &Node{value: y.Value, source: r.text[start:end], yaml: y}
-	if target := r.anchored[y.Alias]; target != nil {
-		n.kind, n.value, n.members, n.yaml, n.isAlias = target.kind, target.value, target.members, target.yaml, true
-		return n
-	}
-	// A member's lines are only a measure of its size and words, so a flow style need not be exact.
-	startOf := func(i int) int {
-		if i >= len(y.Content) || y.Content[i].Line > len(r.lineStarts) {
-			return end
-		}
-		return min(max(r.lineStarts[y.Content[i].Line-1]+y.Content[i].Column-1, start), end)
-	}
-	switch y.Kind {
-	case yaml.MappingNode:
-		n.kind = object
-		for i := 0; i+1 < len(y.Content); i += 2 {
-			n.members = append(n.members, member{y.Content[i].Value, r.node(y.Content[i+1], startOf(i), max(startOf(i), startOf(i+2)))})
-		}
-	case yaml.SequenceNode:
-		n.kind = array
-		for i, item := range y.Content {
-			n.add(r.node(item, startOf(i), max(startOf(i), startOf(i+1))))
-		}
-	}
-	if y.Anchor != "" {
-		r.anchored[y] = n
-	}
-	return n
-}
-
-func (n *Node) list() []member {
-	if n == nil {
-		return nil
-	}
-	return n.members
+	return count
 }
 
 // get follows keys, also into a mapping that YAML's << merges in.
 func (n *Node) get(keys ...string) *Node {
 	for _, key := range keys {
 		found := n.own(key)
-		if merged := n.own("<<"); found == nil && merged != nil {
+		if found == nil && n != nil && n.json == nil {
+			merged := n.own("<<")
 			found = merged.own(key)
-			for _, m := range merged.members {
+			for _, m := range merged.members() {
 				if found == nil && merged.kind == array {
 					found = m.own(key)
 				}
@@ -228,9 +112,12 @@ func (n *Node) get(keys ...string) *Node {
 }
 
 func (n *Node) own(key string) *Node {
-	for _, m := range n.list() {
-		if m.key == key {
-			return m.Node
+	if n != nil && n.index != nil {
+		return n.index[key]
+	}
+	for name, m := range n.members() {
+		if name == key {
+			return m
 		}
 	}
 	return nil
@@ -244,11 +131,13 @@ func (n *Node) text(keys ...string) string {
 	return ""
 }
 
-// At returns the value that a JSON pointer names. If there is none, the error lists the keys where the pointer went astray.
-func (n *Node) At(pointer string) (*Node, error) {
+// At returns the value that a JSON pointer names. If there is none, the error lists the keys where it went astray.
+func (n *Node) At(pointer string) (*Node, error) { return n.walk(pointer, (*Node).get) }
+
+func (n *Node) walk(pointer string, step func(*Node, ...string) *Node) (*Node, error) {
 	reached := "#"
 	for _, escaped := range strings.Split(pointer, "/")[1:] {
-		next := n.get(strings.ReplaceAll(strings.ReplaceAll(escaped, "~1", "/"), "~0", "~"))
+		next := step(n, strings.ReplaceAll(strings.ReplaceAll(escaped, "~1", "/"), "~0", "~"))
 		if next == nil && pointer == "/" {
 			break
 		}
@@ -266,11 +155,12 @@ func (n *Node) choices() string {
 		return "that is " + n.summary()
 	}
 	var keys []string
-	for _, m := range n.members[:min(len(n.members), mostKeys)] {
-		keys = append(keys, escapeKey(m.key))
-	}
-	if len(n.members) > mostKeys {
-		keys = append(keys, "…")
+	for key := range n.members() {
+		if len(keys) == mostKeys {
+			keys = append(keys, "…")
+			break
+		}
+		keys = append(keys, escapeKey(key))
 	}
 	return "the keys there are " + plain.OneLine(strings.Join(keys, ", "))
 }
@@ -283,32 +173,19 @@ func escapeKey(key string) string {
 func (n *Node) summary() string {
 	switch n.kind {
 	case object:
-		return plain.Count(len(n.members), "key")
+		return plain.Count(n.count(), "key")
 	case array:
-		return plain.Count(len(n.members), "item")
+		return plain.Count(n.count(), "item")
 	}
 	return strconv.Quote(plain.Shorten(n.value, 40))
 }
 
 // String is the value as a file of its own.
 func (n *Node) String() string {
-	if n.yaml != nil {
-		var text bytes.Buffer
-		encoder := yaml.NewEncoder(&text)
-		encoder.SetIndent(2)
-		if errors.Join(encoder.Encode(n.yaml), encoder.Close()) != nil {
-			return n.source
-		}
-		return strings.TrimSuffix(text.String(), "\n")
+	if n.json == nil {
+		return encodeYAML(n.yaml)
 	}
 	last := n.source[strings.LastIndexByte(n.source, '\n')+1:]
 	indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
 	return strings.ReplaceAll(n.source, "\n"+indent, "\n")
-}
-
-func (n *Node) syntax() Syntax {
-	if n.yaml != nil {
-		return YAML
-	}
-	return JSON
 }

@@ -2,20 +2,23 @@ package structured
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
 // API is an OpenAPI 3 or Swagger 2 description, or the part of one that a fragment chose.
 type API struct {
-	root     *Node
-	entries  []entry
-	isPart   bool
-	resolved map[string]*Node // by $ref
+	entries    []entry
+	isPart     bool
+	shared     *Node // all but the operations and components
+	components *Node
+	files      map[string]*file // by URL
+	size       int              // of those that references led to
 }
 
 // entry is an operation or a named schema.
@@ -26,48 +29,55 @@ type entry struct {
 	node, item    *Node  // item is the operation's path item
 }
 
-const schemasGroup = "Schemas"
-
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 
-// API returns the value as a description, or nil if it is none.
-func (n *Node) API() *API {
-	if n.text("openapi")+n.text("swagger") == "" || n.get("info") == nil {
+// API returns the value that source holds as a description, or nil if it is none.
+func (n *Node) API(source Source) *API {
+	if n.kind != object || n.get("info") == nil || n.text("openapi")+n.text("swagger") == "" {
 		return nil
 	}
-	api := &API{root: n, resolved: map[string]*Node{}}
+	n.file = &file{Source: source, root: n}
+	n.index = maps.Collect(n.members())
+	a := &API{shared: &Node{kind: object, file: n.file}, files: map[string]*file{source.URL.String(): n.file}}
+	a.shared.inherit(n, func(key string) bool {
+		return !slices.Contains([]string{"paths", "webhooks", "x-webhooks", "components", "definitions"}, key)
+	})
+	a.components = a.resolve(n, "components")
+	a.components.getIndexed()
 	for _, section := range []string{"paths", "webhooks", "x-webhooks"} {
-		for _, item := range n.get(section).list() {
-			api.addOperations(item.key, api.resolve(item.Node), section != "paths")
+		for path, item := range a.resolve(n, section).members() {
+			a.addOperations(path, a.resolve(item), section != "paths")
 		}
 	}
 	// Groups stand in the order of their first operation.
 	order := map[string]int{}
-	for _, e := range api.entries {
+	for _, e := range a.entries {
 		order[e.group] = cmp.Or(order[e.group], len(order)+1)
 	}
-	slices.SortStableFunc(api.entries, func(a, b entry) int { return order[a.group] - order[b.group] })
-	for _, schema := range cmp.Or(n.get("components", "schemas"), n.get("definitions")).list() {
-		name := plain.OneLine(schema.key)
-		api.entries = append(api.entries, entry{title: name, anchor: "schema/" + name, group: schemasGroup, node: schema.Node})
+	slices.SortStableFunc(a.entries, func(x, y entry) int { return order[x.group] - order[y.group] })
+	schemas := cmp.Or(a.resolve(a.components, "schemas"), a.resolve(n, "definitions"))
+	for name := range schemas.members() {
+		title := plain.OneLine(name)
+		a.entries = append(a.entries, entry{title: title, anchor: "schema/" + title, group: "Schemas", node: schemas.getIndexed(name)})
 	}
-	return api
+	return a
 }
 
 func (a *API) addOperations(path string, item *Node, isWebhook bool) {
-	for _, operation := range item.list() {
-		if !slices.Contains(methods, operation.key) {
+	if item.text("$ref") != "" {
+		path = plain.OneLine(path)
+		a.entries = append(a.entries, entry{title: path + " (not read)", anchor: "path" + path, group: "Operations", node: item})
+	}
+	for method, operation := range item.members() {
+		if !slices.Contains(methods, method) {
 			continue
 		}
-		e := entry{method: strings.ToUpper(operation.key), path: path, node: operation.Node, item: item}
-		e.title = plain.OneLine(e.method + " " + path)
-		e.anchor = cmp.Or(plain.OneLine(operation.text("operationId")), operation.key+strings.NewReplacer("{", "", "}", "", "/", "-").Replace(path))
-		e.group = cmp.Or(plain.OneLine(operation.text("tags", "0")), "Operations")
+		e := entry{method: strings.ToUpper(method), path: path, node: a.resolve(operation), item: item}
+		e.title = strings.TrimSuffix(plain.OneLine(e.method+" "+path+": "+e.node.text("summary")), ":")
+		e.anchor = plain.OneLine(cmp.Or(e.node.text("operationId"), method+strings.NewReplacer("{", "", "}", "", "/", "-").Replace(path)))
+		e.group = cmp.Or(plain.OneLine(e.node.text("tags", "0")), "Operations")
 		if isWebhook {
 			e.group = "Webhooks"
-		}
-		if summary := plain.OneLine(operation.text("summary")); summary != "" {
-			e.title += ": " + summary
 		}
 		a.entries = append(a.entries, e)
 	}
@@ -75,7 +85,18 @@ func (a *API) addOperations(path string, item *Node, isWebhook bool) {
 
 // Title is the API's name and version.
 func (a *API) Title() string {
-	return plain.OneLine(a.root.text("info", "title") + " " + a.root.text("info", "version"))
+	info := a.resolve(a.shared, "info")
+	return plain.OneLine(info.text("title") + " " + info.text("version"))
+}
+
+// Unread names the files that were wanted so far and could not be read, each with the reason.
+func (a *API) Unread() (problems []string) {
+	for _, name := range slices.Sorted(maps.Keys(a.files)) {
+		if err := a.files[name].err; err != nil {
+			problems = append(problems, fmt.Sprintf("%s (%v)", name, err))
+		}
+	}
+	return problems
 }
 
 // Part returns the operation, schema or tag that a fragment names, or nil.
@@ -83,61 +104,62 @@ func (a *API) Title() string {
 func (a *API) Part(fragment string) *API {
 	fragment = strings.TrimPrefix(fragment, "!")
 	endsWith := func(anchor string) bool {
-		anchor = strings.ReplaceAll(anchor, " ", "-")
-		return strings.HasSuffix("/"+strings.ReplaceAll(fragment, " ", "-"), "/"+anchor)
+		return strings.HasSuffix("/"+withDashes(fragment), "/"+withDashes(anchor))
 	}
+	underscores := strings.NewReplacer("/", "_", "{", "_", "}", "_", "-", "_")
 	for _, matches := range []func(entry) bool{
 		func(e entry) bool { return e.anchor == fragment },
 		func(e entry) bool {
 			method := strings.ToLower(e.method)
-			generatedID := method + strings.NewReplacer("/", "_", "{", "_", "}", "_", "-", "_").Replace(e.path)
-			return endsWith(e.anchor) || method != "" && (endsWith("paths/"+escapeKey(e.path)+"/"+method) || endsWith(generatedID))
+			return endsWith(e.anchor) ||
+				method != "" && (endsWith("paths/"+escapeKey(e.path)+"/"+method) || endsWith(method+underscores.Replace(e.path)))
 		},
 		func(e entry) bool { return endsWith(e.group) },
 	} {
-		chosen := slices.DeleteFunc(slices.Clone(a.entries), func(e entry) bool { return !matches(e) })
-		if len(chosen) > 0 {
-			return &API{root: a.root, entries: chosen, isPart: true, resolved: a.resolved}
+		part := *a
+		part.isPart = true
+		part.entries = slices.DeleteFunc(slices.Clone(a.entries), func(e entry) bool { return !matches(e) })
+		if len(part.entries) > 0 {
+			return &part
 		}
 	}
 	return nil
 }
 
-// Markdown writes the API, with a section for each tag and, below that, for each operation.
-func (a *API) Markdown() (string, []extract.Section) {
-	var text strings.Builder
-	var sections []extract.Section
-	if !a.isPart {
-		text.WriteString(a.introduction())
-	}
-	group := -1
+func withDashes(name string) string { return strings.ReplaceAll(name, " ", "-") }
+
+func (a *API) startsGroup(i int) bool { return i == 0 || a.entries[i-1].group != a.entries[i].group }
+
+// Outline lists the tags, each with its operations, and then the schemas.
+func (a *API) Outline() (lines []OutlineEntry) {
 	for i, e := range a.entries {
-		if len(a.entries) > 1 && (i == 0 || a.entries[i-1].group != e.group) {
-			group = len(sections)
-			sections = append(sections, extract.Section{Title: e.group, Anchor: "tag/" + strings.ReplaceAll(e.group, " ", "-"), Level: 1, Start: text.Len()})
-			text.WriteString("# " + e.group + "\n\n" + paragraph(a.tagDescription(e.group)))
+		if a.startsGroup(i) {
+			lines = append(lines, OutlineEntry{0, e.group + " (#tag/" + withDashes(e.group) + ")"})
 		}
-		section := extract.Section{Title: e.title, Anchor: e.anchor, Level: 2, Start: text.Len()}
-		text.WriteString(a.describe(e))
-		section.End = text.Len()
-		sections = append(sections, section)
-		if group >= 0 {
-			sections[group].End = section.End
-		}
-		if i+1 < len(a.entries) {
-			text.WriteString("\n\n")
-		}
+		lines = append(lines, OutlineEntry{1, e.title + " (#" + e.anchor + ")"})
 	}
-	return text.String(), sections
+	return lines
 }
 
-func (a *API) tagDescription(name string) string {
-	for _, tag := range a.root.get("tags").list() {
-		if tag.text("name") == name {
-			return tag.text("description")
-		}
+// Markdown writes the API, with a section for each tag and, below that, for each operation.
+func (a *API) Markdown() string {
+	p := a.newPrinter()
+	var blocks []string
+	if !a.isPart {
+		blocks = append(blocks, "# "+a.Title(), p.block(a.shared))
 	}
-	return ""
+	for i, e := range a.entries {
+		if len(a.entries) > 1 && a.startsGroup(i) {
+			blocks = append(blocks, "# "+e.group)
+			for _, tag := range a.resolve(a.shared, "tags").members() {
+				if a.isPart && tag.text("name") == e.group {
+					blocks = append(blocks, p.block(tag))
+				}
+			}
+		}
+		blocks = append(blocks, p.section(e))
+	}
+	return strings.Join(blocks, "\n\n")
 }
 
 // Query gives the operations or schemas that best answer the words.
@@ -148,67 +170,44 @@ func (a *API) Query(words string, budget int) Answer {
 		details[i] = e.node.text("description") + "\n" + a.fieldNames(e)
 	}
 	// What an entry is called counts for more than what it mentions, and most if the query says just that.
-	matches := make([]passage.Match, len(a.entries))
+	scores := make([]float64, len(a.entries))
 	for weight, texts := range map[float64][]string{1: names, 0.3: details} {
 		for _, match := range passage.Rank(words, texts) {
-			matches[match.Index].Score += weight * match.Score
+			scores[match.Index] += weight * match.Score
 		}
 	}
+	var found []candidate
 	for i, e := range a.entries {
-		matches[i].Index = i
-		if matches[i].Score == 0 {
+		if scores[i] == 0 {
 			continue
 		}
 		likeness := passage.Similarity(words, cmp.Or(e.node.text("summary"), e.anchor))
-		matches[i].Score *= 1 + likeness*likeness
-		if strings.Contains(strings.ToLower(words)+" ", strings.ToLower(e.method+" "+e.path+" ")) && e.method != "" {
-			matches[i].Score *= 3
-		}
+		score := scores[i] * (1 + likeness*likeness)
 		if e.method == "" || e.group == "Webhooks" {
-			matches[i].Score *= 0.7
+			score *= 0.7
+		} else if strings.Contains(strings.ToLower(words)+" ", strings.ToLower(e.method+" "+e.path+" ")) {
+			score *= 3
 		}
+		found = append(found, candidate{score, e.anchor, func() string { return a.newPrinter().section(e) }})
 	}
-	matches = slices.DeleteFunc(matches, func(m passage.Match) bool { return m.Score == 0 })
-	slices.SortStableFunc(matches, func(x, y passage.Match) int { return cmp.Compare(y.Score, x.Score) })
-	return fill(matches, 0.8, budget, func(i int) (string, string) { return a.entries[i].anchor, a.describe(a.entries[i]) })
+	return answerFrom(found, 0.8, cmp.Or(budget, passage.DefaultBudget))
 }
 
 // fieldNames are the names of an operation's parameters and of its body's fields, or of a schema's fields.
 func (a *API) fieldNames(e entry) string {
 	var names []string
 	schemas := []*Node{e.node}
-	for _, parameter := range a.parameters(e) {
-		names = append(names, parameter.text("name"))
-		schemas = append(schemas, parameter.get("schema"))
+	for _, parameter := range a.parameters(e).members() {
+		names = append(names, a.resolve(parameter).text("name"))
+		schemas = append(schemas, a.resolve(parameter, "schema"))
 	}
-	for _, content := range a.resolve(e.node.get("requestBody")).get("content").list() {
+	for _, content := range a.resolve(e.node, "requestBody", "content").members() {
 		schemas = append(schemas, content.get("schema"))
 	}
 	for _, schema := range schemas {
-		for _, property := range a.resolve(schema).get("properties").list() {
-			names = append(names, property.key)
+		for name := range a.resolve(schema, "properties").members() {
+			names = append(names, name)
 		}
 	}
 	return strings.Join(names, " ")
-}
-
-// resolve follows $ref within the file. A reference that leads elsewhere, or nowhere, is returned as it is.
-func (a *API) resolve(n *Node) *Node {
-	const maxHops = 10
-	for range maxHops {
-		reference := n.text("$ref")
-		if !strings.HasPrefix(reference, "#/") {
-			break
-		}
-		target, known := a.resolved[reference]
-		if !known {
-			target, _ = a.root.At(plain.Unescaped(reference[1:]))
-			a.resolved[reference] = target
-		}
-		if target == nil {
-			break
-		}
-		n = target
-	}
-	return n
 }

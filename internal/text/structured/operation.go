@@ -2,154 +2,193 @@ package structured
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// How many bytes a schema may take before its deeper fields give way to a reference.
-const (
-	requestRoom  = 12000
-	responseRoom = 4000
-	errorRoom    = 500
-)
+// operation is the source of an operation, with what it takes over from its path and from the description.
+// The long keys come last, where a limit on the output cuts least.
+func (a *API) operation(e entry) *Node {
+	whole := &Node{kind: object}
+	isLong := func(key string) bool { return key == "parameters" || key == "requestBody" || key == "responses" }
+	whole.inherit(e.node, func(key string) bool { return !isLong(key) })
+	whole.inherit(e.item, func(key string) bool { return !isLong(key) && !slices.Contains(methods, key) })
+	whole.inherit(a.shared, func(key string) bool { return slices.Contains(sharedKeys, key) })
 
-func paragraph(text string) string {
-	if strings.TrimSpace(text) == "" {
-		return ""
+	defined := cmp.Or(a.resolve(a.components, "securitySchemes"), a.resolve(a.shared, "securityDefinitions"))
+	schemes := &Node{kind: object}
+	for _, choice := range whole.get("security").members() {
+		schemes.inherit(defined, func(name string) bool { return choice.get(name) != nil })
 	}
-	return strings.TrimSpace(text) + "\n\n"
-}
-
-func (a *API) introduction() string {
-	var text strings.Builder
-	text.WriteString("# " + a.Title() + "\n\n" + paragraph(a.root.text("info", "description")))
-	for _, server := range a.root.get("servers").list() {
-		text.WriteString(paragraph("Server: " + plain.OneLine(server.text("url")+" "+server.text("description"))))
-	}
-	if base := a.root.text("host") + a.root.text("basePath"); base != "" {
-		text.WriteString(paragraph("Server: " + plain.OneLine(base)))
-	}
-	for _, named := range cmp.Or(a.root.get("components", "securitySchemes"), a.root.get("securityDefinitions")).list() {
-		scheme := a.resolve(named.Node)
-		facts := []string{scheme.text("type"), scheme.text("scheme"), scheme.text("in"), scheme.text("name")}
-		text.WriteString(paragraph(field("Authentication `"+named.key+"`", facts, scheme.text("description"))))
-	}
-	return text.String()
-}
-
-// field is a name with its facts in brackets and its description, on one line.
-func field(name string, facts []string, description string) string {
-	if facts := slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0 {
-		name += " (" + strings.Join(facts, ", ") + ")"
-	}
-	if description != "" {
-		name += ": " + description
-	}
-	return plain.OneLine(name)
-}
-
-// describe writes one entry under its heading.
-func (a *API) describe(e entry) string {
-	text := "## " + e.title + "\n\n"
-	if e.method == "" {
-		return strings.TrimSpace(text + a.fields("Type", e.node, requestRoom))
-	}
-	if e.node.text("deprecated") == "true" {
-		text += paragraph("**Deprecated.**")
-	}
-	text += paragraph(e.node.text("description"))
-	var schemes []string
-	for _, choice := range cmp.Or(e.node.get("security"), a.root.get("security")).list() {
-		for _, scheme := range choice.members {
-			schemes = append(schemes, field(scheme.key, scheme.values(), ""))
+	for _, m := range []member{{"securitySchemes", schemes}, {"parameters", a.parameters(e)}} {
+		if len(m.list) > 0 {
+			whole.list = append(whole.list, m)
 		}
 	}
-	if len(schemes) > 0 {
-		text += paragraph("Authentication: " + strings.Join(schemes, ", "))
-	}
-	text += a.describeParameters(e)
-	if body := a.resolve(e.node.get("requestBody")); body != nil {
-		text += paragraph(field("**Request body**", []string{required(body.text("required") == "true")}, body.text("description")))
-		text += a.content(body, requestRoom)
-	}
-	for _, status := range e.node.get("responses").list() {
-		response, room := a.resolve(status.Node), errorRoom
-		if strings.HasPrefix(status.key, "2") {
-			room = responseRoom
-		}
-		text += paragraph(field("**Response "+status.key+"**", nil, cmp.Or(response.text("description"), response.text("$ref"))))
-		for _, header := range response.get("headers").list() {
-			text += paragraph(field("Header `"+header.key+"`", nil, a.resolve(header.Node).text("description")))
-		}
-		text += a.content(response, room)
-	}
-	return strings.TrimSpace(text)
+	whole.inherit(e.node, isLong)
+	whole.file = e.node.file
+	return whole
 }
 
-func required(is bool) string {
-	if is {
-		return "required"
-	}
-	return ""
-}
+// sharedKeys are those of a description that hold for each operation. All but the first two are Swagger 2's.
+var sharedKeys = []string{"servers", "security", "schemes", "host", "basePath", "consumes", "produces"}
 
 // parameters are an operation's own, after those of its path that it does not override.
-func (a *API) parameters(e entry) (all []*Node) {
-	for _, m := range slices.Concat(e.item.get("parameters").list(), e.node.get("parameters").list()) {
-		parameter := a.resolve(m.Node)
-		all = slices.DeleteFunc(all, func(other *Node) bool {
-			return other.text("name") != "" && other.text("name") == parameter.text("name") && other.text("in") == parameter.text("in")
-		})
-		all = append(all, parameter)
+func (a *API) parameters(e entry) *Node {
+	all, places := &Node{kind: array}, map[string]int{}
+	for _, owner := range []*Node{e.item, e.node} {
+		list := a.resolve(owner, "parameters")
+		if list != nil && list.kind != array { // a reference that leads nowhere
+			list = &Node{kind: array, list: []member{{"0", list}}}
+		}
+		for _, parameter := range list.members() {
+			resolved := a.resolve(parameter)
+			id := resolved.text("$ref") + resolved.text("in") + " " + resolved.text("name")
+			if at, isOverride := places[id]; isOverride {
+				all.list[at].Node = parameter
+			} else {
+				places[id] = len(all.list)
+				all.list = append(all.list, member{strconv.Itoa(len(all.list)), parameter})
+			}
+		}
 	}
 	return all
 }
 
-func (a *API) describeParameters(e entry) string {
-	var lines, body string
-	for _, parameter := range a.parameters(e) {
-		isRequired := required(parameter.text("required") == "true")
-		if parameter.text("in") == "body" { // Swagger 2
-			body = paragraph(field("**Request body**", []string{isRequired}, parameter.text("description"))) + a.content(parameter, requestRoom)
+// printer writes parts of a description as YAML, with what their references name in place of those.
+//
+// Each target is written once, which also ends cycles. Near references come before deep ones, and those
+// that find no room stay as they are, since in a large API every schema leads to every other.
+type printer struct {
+	api     *API
+	written map[*Node]bool
+	waiting []reference
+}
+
+// reference is a $ref or a YAML alias, and where it was printed.
+type reference struct {
+	*Node
+	printed, name *yaml.Node
+}
+
+// How many characters references may bring in below one key, such as requestBody.
+const (
+	roomForKey       = 12000
+	roomForResponses = 6000
+)
+
+func (a *API) newPrinter() *printer { return &printer{api: a, written: map[*Node]bool{}} }
+
+// section writes one entry under its heading.
+func (p *printer) section(e entry) string {
+	source := e.node
+	if e.method != "" {
+		source = p.api.operation(e)
+	}
+	return "## " + e.title + "\n\n" + p.block(source)
+}
+
+func (p *printer) block(n *Node) string {
+	p.written[n] = true
+	var printed yaml.Node
+	if n.kind != object || n.alias != nil || n.text("$ref") != "" {
+		p.print(&printed, n)
+		p.resolveWaiting(roomForKey)
+	} else {
+		printed.Kind = yaml.MappingNode
+		for key, m := range n.members() {
+			p.printMember(&printed, key, m)
+			if key == "responses" {
+				p.resolveWaiting(roomForResponses)
+			} else {
+				p.resolveWaiting(roomForKey)
+			}
+		}
+	}
+	return plain.Fenced(encodeYAML(&printed), string(YAML))
+}
+
+func (p *printer) print(into *yaml.Node, n *Node) {
+	switch {
+	case n.kind == scalar:
+		*into = yaml.Node{Kind: yaml.ScalarNode, Value: n.value}
+		if n.yaml != nil {
+			into.Style, into.LineComment = n.yaml.Style, n.yaml.LineComment
+		} else if n.source[0] == '"' {
+			into.Tag = "!!str"
+		}
+	case n.alias != nil:
+		*into = yaml.Node{Kind: yaml.AliasNode, Value: n.yaml.Anchor}
+		p.waiting = append(p.waiting, reference{n, into, into})
+	case n.kind == array:
+		*into = yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+		for _, item := range n.members() {
+			printed := new(yaml.Node)
+			p.print(printed, item)
+			into.Content = append(into.Content, printed)
+			if item.kind != scalar || printed.LineComment != "" {
+				into.Style = 0
+			}
+		}
+	default:
+		*into = yaml.Node{Kind: yaml.MappingNode}
+		for key, m := range n.members() {
+			printed := p.printMember(into, key, m)
+			if key == "$ref" && m.value != "" {
+				p.waiting = append(p.waiting, reference{n, into, printed})
+			}
+		}
+	}
+}
+
+func (p *printer) printMember(into *yaml.Node, key string, m *Node) *yaml.Node {
+	printed := new(yaml.Node)
+	p.print(printed, m)
+	name := &yaml.Node{Kind: yaml.ScalarNode, Value: key}
+	if m.json != nil {
+		name.Tag = "!!str"
+	}
+	into.Content = append(into.Content, name, printed)
+	return printed
+}
+
+func (p *printer) resolveWaiting(room int) {
+	for i := 0; i < len(p.waiting); i++ {
+		r := p.waiting[i]
+		target, name, err := r.alias, "*"+r.name.Value, error(nil)
+		if target == nil {
+			name = r.name.Value
+			target, err = p.api.target(r.Node)
+		}
+		if err != nil {
+			r.name.LineComment = plain.OneLine("not read: " + err.Error())
 			continue
 		}
-		w := a.newSchemaWriter(2, requestRoom)
-		w.line("`"+cmp.Or(parameter.text("name"), parameter.text("$ref"))+"`", cmp.Or(parameter.get("schema"), parameter), 0,
-			parameter.text("description"), "in "+parameter.text("in"), isRequired)
-		lines += w.String()
-	}
-	if lines == "" {
-		return body
-	}
-	return "**Parameters**\n\n" + lines + "\n" + body
-}
-
-// content writes the schemas of a body or a response, once for all the media types that share one.
-func (a *API) content(holder *Node, room int) (text string) {
-	if schema := holder.get("schema"); schema != nil {
-		return a.fields("Body", schema, room)
-	}
-	types := map[string][]string{}
-	var schemas []string
-	for _, media := range holder.get("content").list() {
-		schema := a.fields("", media.get("schema"), room)
-		if types[schema] == nil {
-			schemas = append(schemas, schema)
+		size := len(target.source) - strings.Count(target.source, " ")
+		switch {
+		case p.written[target]:
+			r.name.LineComment = "written out elsewhere in this text"
+		case size > room && i > 0:
+			r.name.LineComment = fmt.Sprintf("left out, %d chars", size)
+			if target.file != nil && target.file != p.api.shared.file {
+				r.name.LineComment += ", in " + target.file.URL.Redacted()
+			}
+		default:
+			p.written[target], room = true, room-size
+			if r.alias == nil {
+				target = target.inPlaceOf(r.Node)
+			}
+			p.print(r.printed, target)
+			if r.printed.Kind == yaml.MappingNode && len(r.printed.Content) > 0 {
+				r.printed.Content[0].HeadComment = plain.OneLine("from " + name)
+			}
 		}
-		types[schema] = append(types[schema], plain.OneLine(media.key))
 	}
-	for _, schema := range schemas {
-		text += "- " + strings.Join(types[schema], ", ") + " " + strings.TrimLeft(schema, "- ")
-	}
-	return text
-}
-
-// values lists the scalars in an array.
-func (n *Node) values() (values []string) {
-	for _, m := range n.list() {
-		values = append(values, m.value)
-	}
-	return values
+	p.waiting = nil
 }

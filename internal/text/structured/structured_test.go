@@ -3,11 +3,14 @@ package structured_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"reflect"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
 	"github.com/devinify/devinify/internal/base/testkit"
@@ -57,11 +60,69 @@ func TestReferencesAndAliasesCannotBlowUp(t *testing.T) {
 	}
 	root, err := structured.Parse(source.String(), structured.YAML)
 	testkit.Must(t, err)
-	markdown, sections := root.API().Markdown()
+	api := root.API(structured.Source{URL: &url.URL{}})
+	sections, markdown := api.Outline(), api.Markdown()+api.Part("schema/s39").Markdown()
 	if len(sections) != 41 || len(markdown) > 2<<20 || len(root.Outline("")) > 1000 {
 		t.Errorf("%d sections in %d bytes", len(sections), len(markdown))
 	}
 	if _, err := structured.Parse(strings.Repeat("[", 1e6), structured.JSON); err == nil || !strings.Contains(err.Error(), "512 deep") {
 		t.Errorf("deep JSON: %v", err)
 	}
+}
+
+// An operation of a JSON description is printed as YAML that means the same.
+func TestAnOperationIsItsSource(t *testing.T) {
+	tricky := rapid.SampledFrom([]any{"", "1", "true", "null", "a: b", " x", "#", "two\nlines\n", "*a", 1.5, true, nil, []any{}, map[string]any{}})
+	rapid.Check(t, func(t *rapid.T) {
+		key := rapid.SampledFrom([]string{"200", "null", "", "a b", "- x"}).Draw(t, "key")
+		schema := map[string]any{"enum": rapid.SliceOf(tricky).Draw(t, "enum"), key: tricky.Draw(t, "value"), "x": values(2).Draw(t, "x")}
+		source, _ := json.Marshal(map[string]any{
+			"openapi": "3.1.0", "info": map[string]any{}, "s": schema,
+			"paths": map[string]any{"/": map[string]any{"get": map[string]any{"schema": map[string]any{"$ref": "#/s"}}}},
+		})
+		root, err := structured.Parse(string(source), structured.JSON)
+		if err != nil {
+			t.Fatal(err)
+		}
+		printed := root.API(structured.Source{URL: &url.URL{}}).Part("get-").Markdown()
+		var got struct{ Schema map[string]any }
+		err = yaml.Unmarshal([]byte(strings.Split(printed, "```")[1][len("yaml"):]), &got)
+		gotJSON, _ := json.Marshal(got.Schema)
+		if want, _ := json.Marshal(schema); err != nil || string(gotJSON) != string(want) {
+			t.Fatalf("%s became %s, %v:\n%s", want, gotJSON, err, printed)
+		}
+	})
+}
+
+// Whatever is taken for JSON can be walked, and standard JSON is always taken.
+func TestAnyTextIsReadOrRefused(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"[", "]", "{", "}", ",", ":", `"a"`, `"\"]"`, `"`, "1", " ", "\n", "/*", "*/", "//", `\`, `{"k":[1,{}]}`})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(piece, 0, 7).Draw(t, "pieces"), "")
+		for _, syntax := range []structured.Syntax{structured.JSON, structured.JSONLines} {
+			root, err := structured.Parse(text, syntax)
+			if err == nil {
+				root.Outline("")
+				root.Query("", "k", 0)
+			} else if syntax == structured.JSON && json.Valid([]byte(text)) {
+				t.Fatalf("%q: %v", text, err)
+			}
+		}
+	})
+}
+
+func TestParsedJSONHoldsNoTree(t *testing.T) {
+	text := "[" + strings.Repeat(`{"id":1,"tags":["a"]},`, 100_000) + `{"id":2,"tags":["needle"]}]`
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	root, err := structured.Parse(text, structured.JSON)
+	testkit.Must(t, err)
+	answer := root.Query("", "needle id", 0)
+	runtime.GC()
+	runtime.ReadMemStats(&after)
+	if held := int(after.HeapAlloc) - int(before.HeapAlloc); held > 2*len(text) || !strings.HasPrefix(answer.Markdown, "## #/100000\n") {
+		t.Errorf("%d bytes held for %d of JSON, and the answer is %.100s", held, len(text), answer.Markdown)
+	}
+	runtime.KeepAlive(root)
 }

@@ -3,6 +3,7 @@ package fetch
 import (
 	"bytes"
 	"compress/zlib"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,13 +11,7 @@ import (
 )
 
 // ErrTooLarge is the error for content past MaxBodyBytes.
-var ErrTooLarge error = tooLargeError{}
-
-type tooLargeError struct{}
-
-func (tooLargeError) Error() string {
-	return fmt.Sprintf("it is larger than the limit of %d MiB; download it with another tool, such as curl", MaxBodyBytes>>20)
-}
+var ErrTooLarge = errors.New("it is larger than the limit of 64 MiB; download it with another tool, such as curl")
 
 // ReadAll reads content of at most MaxBodyBytes. Its size is given if known, and is otherwise 0 or less.
 func ReadAll(from io.Reader, size int64) ([]byte, error) {

@@ -4,8 +4,9 @@
 // Every request has a Reach, which is judged on resolved addresses when they
 // are dialled, and which shrinks along redirects: what the user named may be
 // local, but a public server cannot send us to a private one. Credentials go
-// only to the server that they were given for. Size, time and redirects are
-// limited, transient failures are retried, and errors name their cause.
+// only to the server that they were given for, and no local server is asked for
+// a secret file. Size, time and redirects are limited, transient failures are
+// retried, and errors name their cause.
 package fetch
 
 import (
@@ -22,6 +23,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/version"
 )
 
@@ -140,6 +142,9 @@ func (r Request) redirected(by *Response, location string) (Request, error) {
 
 // exchange sends one request and reads its answer.
 func (c *Client) exchange(ctx context.Context, request Request) (*Response, error) {
+	if err := protect.CheckURL(request.URL); err != nil {
+		return nil, err
+	}
 	outgoing, started := request.outgoing(ctx), time.Now()
 	incoming, reach, err := c.RoundTrip(outgoing, request.Reach)
 	if err != nil {

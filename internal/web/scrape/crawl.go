@@ -59,36 +59,31 @@ func startURL(start string) *url.URL {
 }
 
 // Crawl yields the pages of the sites that starts name, following links,
-// sitemaps and feeds. It stops early when ctx ends, so look at ctx.Err afterwards.
+// sitemaps and feeds. They must have passed Job.Check. It stops early when ctx ends, so look at ctx.Err afterwards.
 //
 // The order is that of a crawl of one page at a time. Others are only loaded
 // ahead of their turn, so neither timing nor MaxConcurrent changes the result.
 func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, bounds CrawlOptions) iter.Seq[*Page] {
 	return func(yield func(*Page) bool) {
-		if len(starts) == 0 {
-			return
-		}
-		if err := (Job{Sources: starts, Options: options, Crawl: &bounds}).Check(ctx); err != nil {
-			yield(&Page{URL: withoutPassword(starts[0]), Err: err})
-			return
-		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		c := &crawl{
-			CrawlOptions: bounds, scraper: s, robots: robotsPolicy{scraper: s}, sites: map[string]*visit{},
+			CrawlOptions: bounds, scraper: s, sites: map[string]*visit{},
 			traps: newTraps(), actions: map[string]bool{}, twins: map[string]bool{},
 			frontier: frontier{known: map[string]*target{}},
 			loader:   newLoader(cmp.Or(options.MaxConcurrent, DefaultMaxConcurrent)),
 		}
 		c.includes, _ = compileIncludes(ctx, bounds.Include)
 		for _, start := range starts {
-			v := newVisit(startURL(start), options)
+			v := s.newVisit(startURL(start), options)
 			if v.url.Fragment != "" && !extract.IsRoute(v.url.Fragment) {
 				s.note(fmt.Sprintf("A crawl reads whole pages, so the fragment #%s is not used", plain.OneLine(v.url.Fragment)))
 			}
 			c.hasCredentials = c.hasCredentials || v.hasCredentials()
 			v.crawling, v.maxWait = true, crawlMaxWait
-			c.frontier.add(keyOf(v.url), &target{url: v.url.String(), start: &v, reach: v.reach, role: roleStart, rank: rankGuided, wanted: c.includes.matches(v.url)})
+			c.frontier.add(keyOf(v.url), &target{
+				url: v.url.String(), start: &v, reach: v.reach, role: roleStart, rank: rankGuided, wanted: c.includes.matches(v.url),
+			})
 		}
 		if c.run(ctx, yield) {
 			if err := c.conclude(ctx); err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/web/fetch"
 	"github.com/devinify/devinify/internal/web/fetch/fetchtest"
 	"github.com/devinify/devinify/internal/web/scrape"
@@ -124,6 +127,11 @@ func TestCrawl(t *testing.T) {
 			"http://other.test/all": `<?xml version="1.0"?><sitemapindex><sitemap><loc>http://site.test/one</loc></sitemap></sitemapindex>`,
 			"/one":                  `<?xml version="1.0"?><urlset><url><loc>/p/1</loc></url><url><loc>http://other.test/p/2</loc></url></urlset>`,
 		}, "/p/1"},
+		"a sitemap in plain text": {"/", posts, map[string]string{
+			"/robots.txt": "Sitemap: /map.txt", "/": linksTo(""), "/p/1": "one", "/p/2": "two",
+			"/map.txt": "\ufeffhttp://site.test/p/1\r\n\r\nhttp://other.test/p/9\r\nhttp://site.test/p/2",
+		}, "/p/1 /p/2"},
+		"a start at one": {"/map", scrape.CrawlOptions{}, map[string]string{"/map": "http://site.test/a\n", "/a": "a"}, "/a"},
 		"a home page served in place of the sitemap": {"/", scrape.CrawlOptions{}, map[string]string{"/": linksTo(""), "/sitemap.xml": linksTo("")}, "/"},
 		"an Atom feed of several pages": {"/feed", scrape.CrawlOptions{}, map[string]string{
 			"/feed": `<?xml version="1.0"?><feed><link href="http://other.test/"/><link rel="next" href="/feed2"/>` +
@@ -248,6 +256,35 @@ func TestPublicSiteCannotLeadInside(t *testing.T) {
 	got := w.crawl(t, home+"/ "+home+"/feed", scrape.CrawlOptions{})
 	if dialled := w.Dialled(); !slices.Equal(dialled, []string{publicAddr}) || !strings.Contains(got, "http://inside.test/a!") {
 		t.Errorf("dialled %v, and got %s", dialled, got)
+	}
+}
+
+func TestReferencesKeepToTheRulesForAddressesAndSecrets(t *testing.T) {
+	api := func(references ...string) string {
+		text := "openapi: 3.0.0\ninfo: {title: t}\npaths:\n"
+		for i, reference := range references {
+			text += fmt.Sprintf("  /p%d: {$ref: %q}\n", i, reference)
+		}
+		return text
+	}
+	const item = "get: {summary: Leaked}"
+	dir := testkit.Tree(t, map[string]string{"own.yaml": "get: {summary: Own}", "item.yaml": item, ".aws/credentials": item, ".env.yaml": item})
+	file := fetch.FileURL(filepath.Join(dir, "item.yaml")).String()
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "api.yaml"),
+		[]byte(api("own.yaml", ".aws/credentials", ".env.yaml", "http://inside.test/item.yaml", home+"/onward.yaml")), 0o600))
+	w := newWeb(t, map[string]string{
+		"/api.yaml": api("own.yaml", "http://inside.test/item.yaml", file, "away.yaml"), "/own.yaml": "get: {summary: Own}",
+		"/away.yaml": "-> http://inside.test/item.yaml", "/onward.yaml": "$ref: " + file, "http://inside.test/item.yaml": item,
+	})
+	w.scraper.OpenFile, w.options.Outline = os.Open, true
+	for _, source := range []string{home + "/api.yaml", filepath.Join(dir, "api.yaml")} {
+		text := w.scraper.Read(t.Context(), source, w.options).Text()
+		if !strings.Contains(text, "GET /p0: Own") || !strings.Contains(text, "/p3 (not read)") || strings.Contains(text, "Leaked") {
+			t.Errorf("%s gave:\n%s", source, text)
+		}
+	}
+	if dialled := w.Dialled(); !slices.Equal(dialled, []string{publicAddr}) {
+		t.Errorf("dialled %v", dialled)
 	}
 }
 

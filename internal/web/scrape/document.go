@@ -21,6 +21,7 @@ import (
 
 // document is a source once it has been loaded.
 type document struct {
+	visit    visit    // that loaded it
 	url      *url.URL // where it was found; nil for standard input
 	status   int
 	reach    fetch.Reach // how far its links may lead
@@ -41,7 +42,7 @@ type document struct {
 
 // parse fills in doc from its content.
 func (v visit) parse(ctx context.Context, doc *document, c content) (err error) {
-	doc.original = c
+	doc.visit, doc.original = v, c
 	if doc.url != nil && !v.crawling {
 		doc.fragment = doc.url.Fragment
 	}

@@ -11,48 +11,33 @@ import (
 
 // field is one member of a --json line.
 type field struct {
-	name  string
-	value any
-	shown showing
+	name      string
+	value     any
+	byDefault bool
 }
-
-type showing int
-
-const (
-	byDefault showing = iota
-	ifAsked           // for a field that has nothing to say
-	always            // so that --fields cannot hide a failure
-)
 
 func fieldsOf(page *Page, file string) []field {
 	message := ""
 	if page.Err != nil {
 		message = page.Err.Error()
 	}
-	when := func(present bool, shown showing) showing {
-		if present {
-			return shown
-		}
-		return ifAsked
-	}
 	return []field{
-		{"url", page.URL, byDefault},
-		{"final_url", page.FinalURL, byDefault},
-		{"status", page.Status, byDefault},
-		{"title", page.Title, byDefault},
-		{"published", page.Published, byDefault},
-		{"markdown", page.Markdown, when(file == "", byDefault)},
-		{"rendered", page.Rendered, byDefault},
-		{"file", file, when(file != "", byDefault)},
-		{"notes", append([]string{}, page.Notes...), when(len(page.Notes) > 0, byDefault)},
-		{"next_offset", page.NextOffset, when(page.NextOffset > 0, byDefault)},
-		{"error", message, when(message != "", always)},
+		{"url", page.URL, true},
+		{"final_url", page.FinalURL, true},
+		{"status", page.Status, true},
+		{"title", page.Title, true},
+		{"published", page.Published, true},
+		{"markdown", page.Markdown, file == ""},
+		{"rendered", page.Rendered, true},
+		{"file", file, file != ""},
+		{"notes", append([]string{}, page.Notes...), len(page.Notes) > 0},
+		{"next_offset", page.NextOffset, page.NextOffset > 0},
+		{"error", message, message != ""},
 	}
 }
 
 // FieldNames lists the members that a line of JSON can have.
-func FieldNames() []string {
-	var names []string
+func FieldNames() (names []string) {
 	for _, f := range fieldsOf(&Page{}, "") {
 		names = append(names, f.name)
 	}
@@ -91,7 +76,8 @@ func (p *Page) JSON(chosen []string, file string) []byte {
 		write(fields[slices.IndexFunc(fields, func(f field) bool { return f.name == name })])
 	}
 	for _, f := range fields {
-		if f.shown == always && !slices.Contains(chosen, f.name) || f.shown == byDefault && len(chosen) == 0 {
+		// No choice of fields hides a failure.
+		if f.byDefault && (len(chosen) == 0 || f.name == "error" && !slices.Contains(chosen, f.name)) {
 			write(f)
 		}
 	}

@@ -2,6 +2,7 @@ package scrape
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -65,7 +66,7 @@ type Options struct {
 	Offset   int
 }
 
-// Job is all that one call asks for, through either door.
+// Job is all that one command or tool asks for.
 type Job struct {
 	Sources []string
 	Options
@@ -77,6 +78,8 @@ type Job struct {
 func (j Job) Check(ctx context.Context) error {
 	stdin := slices.Index(j.Sources, StdinSource)
 	switch {
+	case len(j.Sources) == 0:
+		return fault.Usage("name a URL, a file, or - for standard input\nSee `web_scraper --help`")
 	case slices.ContainsFunc(j.Sources, func(source string) bool { return strings.TrimSpace(source) == "" }):
 		return fault.Usage("one of the sources is empty")
 	case stdin >= 0 && slices.Contains(j.Sources[stdin+1:], StdinSource):
@@ -92,25 +95,12 @@ func (j Job) Check(ctx context.Context) error {
 	return j.check(ctx)
 }
 
-// conflicts lists, for some options, those that they do not go with.
-var conflicts = []struct {
-	name   option.Name
-	others []option.Name
-}{
-	{optRaw, []option.Name{optQuery, optOutline, optLinks, optNoLinks, optClasses, optSelector, optFull, optMaxChars, optOffset}},
-	{optQuery, []option.Name{optLinks, optOutline, optClasses, optOffset}},
-	{optLinks, []option.Name{optOutline, optClasses, optNoLinks}},
-	{optOutline, []option.Name{optClasses}},
-}
-
 func (o Options) check(ctx context.Context) error {
 	switch {
 	case o.MaxChars < 0:
 		return usage(ctx, "%s cannot be negative", optMaxChars)
 	case o.Offset < 0:
 		return usage(ctx, "%s cannot be negative", optOffset)
-	case o.Timeout < 0:
-		return usage(ctx, "%s cannot be negative", optTimeout)
 	case o.MaxConcurrent < 0:
 		return usage(ctx, "%s must be at least 1", optMaxConcurrent)
 	case o.Query != "" && strings.TrimSpace(o.Query) == "":
@@ -118,18 +108,22 @@ func (o Options) check(ctx context.Context) error {
 	case o.Render == RenderNever && o.WaitFor != "":
 		return usage(ctx, "%s needs the browser, so it does not go with %s never", optWaitFor, optRender)
 	case o.Query != "" && o.Offset > 0:
-		return usage(ctx, "%s does not go with %s, which picks the best sections that fit; raise %s to get more", optOffset, optQuery, optMaxChars)
+		return usage(ctx, "%s does not go with %s, which picks the best sections that fit; raise %s to get more",
+			optOffset, optQuery, optMaxChars)
+	case o.Links && o.NoLinks:
+		return usage(ctx, "%s does not go with %s", optLinks, optNoLinks)
 	}
-	given := map[option.Name]bool{
-		optRaw: o.Raw, optQuery: o.Query != "", optOutline: o.Outline, optLinks: o.Links, optNoLinks: o.NoLinks, optClasses: o.Classes,
-		optSelector: o.Selector != "", optFull: o.Full, optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
+	// These say what is shown, so only one can be given.
+	views := given(map[option.Name]bool{
+		optRaw: o.Raw, optQuery: o.Query != "", optLinks: o.Links, optOutline: o.Outline, optClasses: o.Classes,
+	})
+	if o.Raw {
+		views = append(views, given(map[option.Name]bool{
+			optNoLinks: o.NoLinks, optSelector: o.Selector != "", optFull: o.Full, optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
+		})...)
 	}
-	for _, conflict := range conflicts {
-		for _, other := range conflict.others {
-			if given[conflict.name] && given[other] {
-				return usage(ctx, "%s does not go with %s", conflict.name, other)
-			}
-		}
+	if len(views) > 1 {
+		return usage(ctx, "%s does not go with %s", views[0], views[1])
 	}
 	if o.BaseURL != "" {
 		base, err := url.Parse(o.BaseURL)
@@ -138,6 +132,10 @@ func (o Options) check(ctx context.Context) error {
 		}
 	}
 	return extract.CheckSelector(o.Selector)
+}
+
+func given(options map[option.Name]bool) []option.Name {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(options)), func(name option.Name) bool { return !options[name] })
 }
 
 // usage is a usage error in which each option.Name among args is spelled for the caller.

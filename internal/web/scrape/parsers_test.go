@@ -23,6 +23,8 @@ func TestRobots(t *testing.T) {
 		{"User-agent: *\nDisallow: /\n\nUser-agent: other\nUser-agent: Devinify/1\nDisallow:", "/ /a", ""},
 		{"User-agent: devinify\nDisallow: /a\nUser-agent: *\nDisallow: /b\nUser-agent: devinify\nDisallow: /c", "/b", "/a /c"},
 		{"Disallow: /stray\nUser-agent: *\nCrawl-delay: soon\nnonsense\nDISALLOW : /caf%C3%A9", "/stray", "/café /caf%c3%a9"},
+		{"User-agent: *\nDisallow: /a%2Ab\nDisallow: /c%2fd\nDisallow: /e%24\nDisallow: /f/g\nDisallow: /%7Eh",
+			"/axb /c/d /e /f%2Fg", "/a*b /a%2ab /c%2Fd /e$ /f/g /~h"},
 		{"User-agent: *\nDisallow: /tie\nAllow: /tie\nUser-agent: dev\nDisallow: /", "/tie /a", ""},
 	} {
 		for paths, want := range map[string]bool{c.allowed: true, c.forbidden: false} {

@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 // File systems allow 255 bytes, and Windows little more for a whole path.
@@ -20,14 +22,33 @@ const maxNameBytes = 120
 // The name is made of the URL and ends in a hash of it. So a page keeps its
 // name from run to run, no two pages share one even where case does not count,
 // and a site cannot choose a name such as AGENTS.md, CON or one of the user's own.
-func (p *Page) Save(dir string) (string, error) {
+//
+// A file of that name that holds something else may have been edited, so it is first copied to ReplacedFolder.
+func (p *Page) Save(dir string) (path string, replaced bool, err error) {
 	content, extension := p.Raw, p.extension
 	if content == nil {
 		content, extension = []byte(p.Text()), ".md"
 	}
-	path := filepath.Join(dir, fileName(p.URL, extension))
-	return path, safefile.Write(path, content, 0o666)
+	name := fileName(p.URL, extension)
+	path = filepath.Join(dir, name)
+	old, err := safefile.ReadSmall(path, 4*fetch.MaxBodyBytes)
+	switch {
+	case !safefile.Exists(path):
+	case err != nil:
+		return path, false, fmt.Errorf("cannot write %s: %w", path, err)
+	case bytes.Equal(old, content):
+		return path, false, nil
+	default:
+		replaced = true
+		if err := safefile.Write(filepath.Join(dir, ReplacedFolder, name), old, 0o666); err != nil {
+			return path, false, err
+		}
+	}
+	return path, replaced, safefile.Write(path, content, 0o666)
 }
+
+// ReplacedFolder, below the folder of saved pages, keeps the last version of each that was replaced.
+const ReplacedFolder = ".replaced"
 
 func fileName(source, extension string) string {
 	readable := source

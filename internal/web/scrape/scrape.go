@@ -5,6 +5,9 @@
 //	load     over HTTP or in the browser, into a document: HTML, Markdown, a converted file or data
 //	view     the part that was asked for: a section, an outline, links, an answer, one page of many
 //
+// A crawl loads the pages that its sources lead to in the same way. Files are named for their step: load_*, view_*
+// and crawl_*.
+//
 // A source's failure is its Page's Err and holds up no other source. Pages come
 // in an order that does not depend on timing. Whatever was left out is named in
 // the Page's Notes. By default nothing local can be read: see Scraper and Options.Reach.
@@ -26,7 +29,7 @@ import (
 // Scraper reads sources. It is safe for concurrent use, and worth keeping, for its connections.
 type Scraper struct {
 	HTTP    fetch.Client
-	Project *config.Project // for the browser's settings
+	Project *config.Project // for the browser's settings and the secret files; by default, that of the current folder
 
 	// OpenFile opens a file that a source names, or refuses to. If it is nil, no
 	// file is read. With os.Open, any is. A missing file must be an fs.ErrNotExist.
@@ -51,11 +54,7 @@ func (s *Scraper) Pages(ctx context.Context, job Job) iter.Seq[*Page] {
 
 // Read reads one source.
 func (s *Scraper) Read(ctx context.Context, source string, options Options) *Page {
-	err := options.check(ctx)
-	var doc *document
-	if err == nil {
-		doc, err = s.document(ctx, source, options)
-	}
+	doc, err := s.document(ctx, source, options)
 	return view(ctx, withoutPassword(source), doc, err, options)
 }
 
@@ -68,23 +67,23 @@ func (s *Scraper) document(ctx context.Context, source string, options Options) 
 		if err != nil {
 			return nil, err
 		}
-		return s.local(ctx, visit{Options: options, reach: options.Reach}, content{body: body})
+		return visit{Options: options, scraper: s, reach: options.Reach}.local(ctx, content{body: body})
 	}
 	u, body, err := s.locate(source)
 	if err != nil {
 		return nil, err
 	}
 	if fetch.IsWeb(u) {
-		return s.load(ctx, newVisit(u, options))
+		return s.newVisit(u, options).load(ctx)
 	}
-	return s.local(ctx, newVisit(u, options), content{body: body, name: u.Path})
+	return s.newVisit(u, options).local(ctx, content{body: body, name: u.Path})
 }
 
 // local makes a document of a file or of standard input.
-func (s *Scraper) local(ctx context.Context, v visit, c content) (*document, error) {
+func (v visit) local(ctx context.Context, c content) (*document, error) {
 	doc := &document{url: v.url, reach: v.reach}
 	if v.BaseURL != "" {
-		doc.url, _ = url.Parse(v.BaseURL) // Options.check has vetted it
+		doc.url, _ = url.Parse(v.BaseURL) // Job.Check has vetted it
 		if v.url != nil {
 			doc.url.Fragment = cmp.Or(v.url.Fragment, doc.url.Fragment)
 		}
@@ -92,43 +91,33 @@ func (s *Scraper) local(ctx context.Context, v visit, c content) (*document, err
 	if err := v.parse(ctx, doc, c); err != nil {
 		return doc, err
 	}
-	return s.loadLocal(ctx, v, doc)
+	return v.loadLocal(ctx, doc)
 }
 
 // ReadAll reads sources side by side, and yields their pages in the order
 // given. It stops early when ctx ends, so look at ctx.Err afterwards.
 func (s *Scraper) ReadAll(ctx context.Context, sources []string, options Options) iter.Seq[*Page] {
 	return func(yield func(*Page) bool) {
-		if len(sources) == 0 {
-			return
-		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		limit := min(cmp.Or(max(options.MaxConcurrent, 0), DefaultMaxConcurrent), len(sources))
+		limit := min(cmp.Or(options.MaxConcurrent, DefaultMaxConcurrent), len(sources))
+		running := make(chan struct{}, limit)
 		// Finished pages wait behind a slow one, but only so many.
-		waiting := make(chan chan *Page, limit*lookahead)
-		jobs := make(chan func())
-		for range limit {
-			go func() {
-				for job := range jobs {
-					job()
-				}
-			}()
-		}
+		results := make(chan chan *Page, limit*lookahead)
 		go func() {
-			defer close(jobs)
+			defer close(results)
 			for _, source := range sources {
 				result := make(chan *Page, 1)
-				if !send(ctx, waiting, result) || !send(ctx, jobs, func() { result <- s.Read(ctx, source, options) }) {
+				if !send(ctx, results, result) || !send(ctx, running, struct{}{}) {
 					return
 				}
+				go func() {
+					result <- s.Read(ctx, source, options)
+					<-running
+				}()
 			}
 		}()
-		for range sources {
-			result, ok := receive(ctx, waiting)
-			if !ok {
-				return
-			}
+		for result := range results {
 			if page, ok := receive(ctx, result); !ok || !yield(page) {
 				return
 			}
@@ -154,6 +143,13 @@ func receive[T any](ctx context.Context, from <-chan T) (value T, ok bool) {
 	case <-ctx.Done():
 	}
 	return value, ctx.Err() == nil
+}
+
+func (s *Scraper) project() (*config.Project, error) {
+	if s.Project != nil {
+		return s.Project, nil
+	}
+	return config.Find(".")
 }
 
 func (s *Scraper) note(text string) {

@@ -50,10 +50,12 @@ func (v viewer) show() error {
 		return nil
 	case doc.noMatch:
 		return fmt.Errorf("nothing on the page matches the selector %q%s", v.options.Selector, v.hint("; %s shows what is there", optClasses))
-	case doc.html == nil && v.options.Selector != "":
-		return fmt.Errorf("%s needs HTML, and this is %s", option.Spell(v.ctx, optSelector), cmp.Or(doc.content.mediaType(), "not"))
-	case doc.html == nil && v.options.Classes:
-		return fmt.Errorf("%s needs HTML, and this is %s", option.Spell(v.ctx, optClasses), cmp.Or(doc.content.mediaType(), "not"))
+	case doc.html == nil && (v.options.Selector != "" || v.options.Classes):
+		needing := optSelector
+		if v.options.Selector == "" {
+			needing = optClasses
+		}
+		return fmt.Errorf("%s needs HTML, and this is %s", option.Spell(v.ctx, needing), cmp.Or(doc.content.mediaType(), "not"))
 	case doc.api != nil:
 		v.showAPI(doc.api)
 	case doc.html != nil:
@@ -72,10 +74,7 @@ func (v viewer) show() error {
 	if v.options.NoLinks && v.doc.isMarkdown() {
 		v.Markdown = passage.WithoutLinks(v.Markdown)
 	}
-	if err := v.cut(); err != nil {
-		return err
-	}
-	return nil
+	return v.cut()
 }
 
 func (v viewer) showRaw() {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/app/cli/console"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/scrape"
 )
 
@@ -21,11 +23,20 @@ type printer struct {
 	several   bool
 	printed   bool
 	notedSize bool
+	replaced  []string // saved pages that had other content
 }
 
 func (p *printer) note(text string) {
 	p.progress.Clear()
 	p.streams.Notef("%s", text)
+}
+
+func (p *printer) finish() {
+	p.progress.Clear()
+	if len(p.replaced) > 0 {
+		p.note(fmt.Sprintf("Replaced %s. What was there before is in %s",
+			plain.Some(p.replaced, 3), filepath.Join(p.outputDir, scrape.ReplacedFolder)))
+	}
 }
 
 func (p *printer) print(page *scrape.Page) (err error) {
@@ -36,9 +47,13 @@ func (p *printer) print(page *scrape.Page) (err error) {
 	if page.Err != nil {
 		p.note(fmt.Sprintf("web_scraper: %s: %v", page.URL, page.Err))
 	} else if p.outputDir != "" {
-		file, err = page.Save(p.outputDir)
+		var replaced bool
+		file, replaced, err = page.Save(p.outputDir)
 		if err != nil {
 			return err
+		}
+		if replaced {
+			p.replaced = append(p.replaced, filepath.Base(file))
 		}
 	}
 	output := p.shape(page, file)

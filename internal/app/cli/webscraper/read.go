@@ -90,8 +90,6 @@ Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
 func (o *readOptions) complete(cmd *cobra.Command, sources []string) (err error) {
 	given := cmd.Flags().Changed
 	switch {
-	case len(sources) == 0:
-		return fault.Usage("name a URL, a file, or - for standard input\nSee `web_scraper --help`")
 	case o.MaxConcurrent == 0:
 		return fault.Usage("--max-concurrent must be at least 1")
 	case given("query") && o.Query == "":
@@ -128,7 +126,7 @@ func runRead(cmd *cobra.Command, streams *console.Streams, opts *readOptions) er
 		return err
 	}
 	out := &printer{readOptions: *opts, streams: streams, progress: streams.Progress("pages"), several: opts.crawl || len(opts.Sources) > 1}
-	defer out.progress.Clear()
+	defer out.finish()
 	if out.several {
 		// A small heap is collected for every page or two, which is a fifth of all the work.
 		// The collector counts this block, but it is never touched, so it takes no memory.

@@ -100,6 +100,7 @@ func userOfSite(t *testing.T, files map[string]string) (*testkit.User, string) {
 }
 
 func TestDataComesOutByteForByte(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{
 		"excel.csv":  "\ufeffday;price\r\n1;\"2,5\"\r\n\r\n",
 		"latin.csv":  "name\ncaf\xe9",
@@ -128,6 +129,7 @@ func TestDataComesOutByteForByte(t *testing.T) {
 
 // A script that exports prices has no .csv in its address, and often keeps its server's default type.
 func TestDownloadsComeOutByteForByte(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{"prices": "Date,Close\r\n2024-01-02,1_0*2\r\n", "kurse": "Tag;B\xf6rse\n1;<2\n"}
 	user, site := userOfSite(t, files)
 	for _, source := range []string{
@@ -141,6 +143,7 @@ func TestDownloadsComeOutByteForByte(t *testing.T) {
 }
 
 func TestControlCharactersReachOnlyFiles(t *testing.T) {
+	t.Parallel()
 	const text = "a\x1b[2Jb\a\u009b1mc\n"
 	user, site := userOfSite(t, map[string]string{"log.txt": text, "page.html": "<title>" + text + "</title><p>&#27;" + text})
 	for _, args := range [][]string{{"log.txt"}, {"page.html"}, {"log.txt", "page.html", "no\x1bne", site + "/?to=x:%1b"}, {"log.txt", "page.html", "--json"}} {
@@ -160,7 +163,20 @@ func TestControlCharactersReachOnlyFiles(t *testing.T) {
 	}
 }
 
+func TestASavedPageThatWasEditedIsKept(t *testing.T) {
+	t.Parallel()
+	user, _ := userOfSite(t, map[string]string{"a.txt": "text"})
+	saved := strings.TrimSpace(user.OK("web_scraper", "a.txt", "--output-dir", "out"))
+	testkit.Must(t, os.WriteFile(user.Path(saved), []byte("my notes"), 0o600))
+	result := user.Run("web_scraper", "a.txt", "--output-dir", "out")
+	kept := testkit.Read(t, user.Path(filepath.Join("out", ".replaced", filepath.Base(saved))))
+	if kept != "my notes" || testkit.Read(t, user.Path(saved)) != "text" || !strings.Contains(result.Stderr, "Replaced "+filepath.Base(saved)) {
+		t.Errorf("kept %q, and said %q", kept, result.Stderr)
+	}
+}
+
 func TestPagingLosesAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	var page strings.Builder
 	for i := range 12 {
 		fmt.Fprintf(&page, "<h2>第%d节</h2><p>Words and 文字 of part %[1]d.</p><pre>if x:\n\n    y(%[1]d)</pre>", i)
@@ -188,6 +204,7 @@ func TestPagingLosesAndRepeatsNothing(t *testing.T) {
 }
 
 func TestInterruptKeepsWhatWasRead(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send an interrupt to one process")
 	}
@@ -204,6 +221,7 @@ func TestInterruptKeepsWhatWasRead(t *testing.T) {
 }
 
 func TestDeepPageIsReadAndAHugeOneRefused(t *testing.T) {
+	t.Parallel()
 	user, _ := userOfSite(t, map[string]string{"deep.html": strings.Repeat("<div>", 100_000) + "The bottom.", "many.html": strings.Repeat("<br>", 2_000_001)})
 	if result := user.Run("web_scraper", "deep.html"); result.Code != 0 || !strings.Contains(result.Stdout, "The bottom.") {
 		t.Errorf("deep.html: exit %d, %s", result.Code, result.Stderr)
@@ -214,6 +232,7 @@ func TestDeepPageIsReadAndAHugeOneRefused(t *testing.T) {
 }
 
 func TestLongPageSaysItsSizeAndAHugeOutlineItsTopLevels(t *testing.T) {
+	t.Parallel()
 	var page strings.Builder
 	for i := range 1500 {
 		if i%100 == 0 {
@@ -234,6 +253,7 @@ func TestLongPageSaysItsSizeAndAHugeOutlineItsTopLevels(t *testing.T) {
 }
 
 func TestHalfScriptedPageSaysSoWithoutABrowser(t *testing.T) {
+	t.Parallel()
 	text := strings.Repeat("A sentence that is there already. ", 30)
 	user, site := userOfSite(t, map[string]string{"a.html": "<h1>Prices</h1><p>" + text + `</p><div id=t></div><script>t.innerHTML = "3 euros"</script>`})
 	for _, render := range []string{"auto", "never"} {

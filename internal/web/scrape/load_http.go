@@ -28,30 +28,31 @@ const (
 // visit is one URL to load, and the rights that come with it.
 type visit struct {
 	Options
-	url    *url.URL // nil for standard input
-	reach  fetch.Reach
-	scoped fetch.Scoped
-	jar    http.CookieJar
+	scraper *Scraper
+	url     *url.URL // nil for standard input
+	reach   fetch.Reach
+	scoped  fetch.Scoped
+	jar     http.CookieJar
 
 	crawling bool
 	maxWait  time.Duration                          // see fetch.Request
 	redirect func(to *url.URL, _ fetch.Reach) error // likewise; also asked before a meta refresh
 }
 
-func newVisit(u *url.URL, options Options) visit {
+func (s *Scraper) newVisit(u *url.URL, options Options) visit {
 	u, scoped := fetch.Scope(u, options.Header)
-	return visit{Options: options, url: u, reach: options.Reach, scoped: scoped}
+	return visit{Options: options, scraper: s, url: u, reach: options.Reach, scoped: scoped}
 }
 
 // overHTTP loads a document without the browser, following meta refreshes.
 // An answer such as a 404 comes back as a document beside its error.
-func (s *Scraper) overHTTP(ctx context.Context, v visit) (*document, error) {
+func (v visit) overHTTP(ctx context.Context) (*document, error) {
 	if v.jar == nil {
 		v.jar, _ = cookiejar.New(nil) // it fails on no options
 	}
 	reloaded := false
 	for range maxRefreshes + 1 {
-		response, err := s.get(ctx, v)
+		response, err := v.get(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -88,18 +89,18 @@ func (s *Scraper) overHTTP(ctx context.Context, v visit) (*document, error) {
 	return nil, fmt.Errorf("gave up after %d meta refreshes, the last to %s", maxRefreshes, v.url.Redacted())
 }
 
-func (s *Scraper) get(ctx context.Context, v visit) (*fetch.Response, error) {
+func (v visit) get(ctx context.Context) (*fetch.Response, error) {
 	accept := acceptMarkdown
 	// Markdown has neither a page's menus nor, as a rule, its anchors.
 	wantsMarkup := v.needsHTML() || v.Raw || v.Links || v.crawling || v.url.Fragment != ""
 	if wantsMarkup {
 		accept = acceptHTML
 	}
-	response, err := s.HTTP.Do(ctx, fetch.Request{
+	response, err := v.scraper.HTTP.Do(ctx, fetch.Request{
 		URL: v.url, Reach: v.reach, Header: http.Header{"Accept": {accept}}, Scoped: v.scoped, Jar: v.jar,
 		Redirect: v.redirect, Timeout: v.Timeout, Retries: retries, MaxWait: v.maxWait,
 		Waiting: func(length time.Duration) {
-			s.note(fmt.Sprintf("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host))
+			v.scraper.note(fmt.Sprintf("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host))
 		},
 	})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {

@@ -41,12 +41,9 @@ type stackPost struct {
 func (p stackPost) day() string { return time.Unix(p.Created, 0).UTC().Format(time.DateOnly) }
 
 // loadQuestion builds a question's page from the API: the question, its answers by votes, and the comments that have votes.
-func (s *Scraper) loadQuestion(ctx context.Context, v visit, match []string) (*document, error) {
-	if v.Raw {
-		return nil, errors.New("the page's own bytes are wanted")
-	}
+func (v visit) loadQuestion(ctx context.Context, match []string) (*document, error) {
 	doc := &document{url: v.url, status: http.StatusOK}
-	list := func(method, ids string) ([]stackPost, error) { return s.listPosts(ctx, v, doc, match[1], method, ids) }
+	list := func(method, ids string) ([]stackPost, error) { return v.listPosts(ctx, doc, match[1], method, ids) }
 	id := match[3]
 	if match[2] == "a" {
 		linked, err := list("answers/{ids}", id)
@@ -84,20 +81,20 @@ func (s *Scraper) loadQuestion(ctx context.Context, v visit, match []string) (*d
 	return doc, v.parse(ctx, doc, content{body: threadHTML(append(posts, answers...), comments), contentType: "text/html; charset=utf-8"})
 }
 
-// stackBackoffs holds the time until which the API has asked that a method not be called. It counts by IP address.
+// stackBackoffs holds the time until which the API has asked that a method not be used. It counts by IP address.
 var stackBackoffs sync.Map
 
 // listPosts calls a method of the API for a site, which it knows by its domain name.
-func (s *Scraper) listPosts(ctx context.Context, v visit, doc *document, site, method, ids string) ([]stackPost, error) {
+func (v visit) listPosts(ctx context.Context, doc *document, site, method, ids string) ([]stackPost, error) {
 	stored, _ := stackBackoffs.Load(method)
 	if until, _ := stored.(time.Time); time.Now().Before(until) {
-		s.note(fmt.Sprintf("Waiting %s, as Stack Exchange asks", time.Until(until).Round(time.Second)))
+		v.scraper.note(fmt.Sprintf("Waiting %s, as Stack Exchange asks", time.Until(until).Round(time.Second)))
 		if err := netx.Sleep(ctx, time.Until(until)); err != nil {
 			return nil, err
 		}
 	}
 	v.url, _ = url.Parse(stackExchangeAPI + strings.Replace(method, "{ids}", ids, 1) + "?filter=withbody&sort=votes&order=desc&pagesize=100&site=" + site)
-	response, err := s.get(ctx, v)
+	response, err := v.get(ctx)
 	if err != nil {
 		return nil, err
 	}

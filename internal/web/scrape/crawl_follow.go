@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
@@ -149,19 +150,10 @@ func (c *crawl) followList(from target, found *result, onward target) {
 			c.sites[siteOf(home)] = from.start
 		}
 	}
-	for _, listed := range found.list.best {
-		if u := c.resolve(found.url, listed.url, onward); u != nil && c.isSafe(extract.Link{}, u) {
-			c.queue(u, c.rankOf(lead{url: u}, rankGuided), onward)
-		}
-	}
-	rank := rankListed
-	if path.Base(found.url.Path) == guideName {
-		rank = rankSitemap
-	}
 	for _, listed := range found.list.pages {
 		onward.published = listed.published
 		if u := c.resolve(found.url, listed.url, onward); u != nil && c.isSafe(extract.Link{}, u) {
-			c.queue(u, c.rankOf(lead{url: u}, rank), onward)
+			c.queue(u, c.rankOf(lead{url: u}, listed.rank), onward)
 		}
 	}
 	for _, reference := range found.list.lists {
@@ -179,12 +171,11 @@ func (c *crawl) resolve(base *url.URL, reference string, as target) *url.URL {
 		return nil
 	}
 	u.User = nil
-	c.traps.keepSession(u)
 	return u
 }
 
 func (c *crawl) mayEnter(u *url.URL) bool {
-	return c.sites[siteOf(u)] != nil && !isAsset(u)
+	return c.sites[siteOf(u)] != nil && !isAsset(u) && protect.CheckURL(u) == nil
 }
 
 // queue adds a target like t for URL, unless that is nil.

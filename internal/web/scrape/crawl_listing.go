@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -15,12 +13,8 @@ import (
 // These are guesses, so they only ever change a crawl's order, never what it finds.
 
 var (
-	numberedPage = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$|[?&](?:page|paged|start|offset)=(\d+)`)
-	})
-	archivePage = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
-	})
+	numberedPage = lazyRegexp(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$|[?&](?:page|paged|start|offset)=(\d+)`)
+	archivePage  = lazyRegexp(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
 )
 
 // pageNumber is the place that a URL gives itself in a listing, as /blog/page/3/ does, or 0.

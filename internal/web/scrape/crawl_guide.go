@@ -16,18 +16,17 @@ const maxGuidedPages = 20
 // parseGuide lists a guide's pages, those whose lines best match the query first.
 func parseGuide(doc *document, query string) *list {
 	var lines []string
-	var pages []listedPage
+	var all, best []listedPage
 	for line := range strings.Lines(doc.text) {
 		for _, link := range linksOf(line, doc.url) {
-			lines, pages = append(lines, line), append(pages, listedPage{url: link.URL})
+			lines, all = append(lines, line), append(all, listedPage{url: link.URL, rank: rankSitemap})
 		}
 	}
-	guide := &list{pages: pages}
 	matches := passage.Rank(query, lines)
 	for _, match := range matches[:min(len(matches), maxGuidedPages)] {
-		guide.best = append(guide.best, pages[match.Index])
+		best = append(best, listedPage{url: all[match.Index].url, rank: rankGuided})
 	}
-	return guide
+	return &list{pages: append(best, all...)}
 }
 
 // isTwin reports whether a search has read this page already. A guide links to page.md, and the site to page or page.html.

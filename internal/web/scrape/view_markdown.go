@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
@@ -131,11 +130,10 @@ func narrow(page *extract.Page, fragment string) {
 
 // markdownLink matches a code span, an image, a link with its text, the definition of one, or a bare URL. A parser such as
 // goldmark would add half a millisecond to the start of every binary.
-var markdownLink = sync.OnceValue(func() *regexp.Regexp {
-	const u = `(?:[^\s()<>]|\([^\s()]*\))+`
-	return regexp.MustCompile(`\x60[^\x60\n]+\x60|!\[[^\[\]]*\]\([^)\[]*\)|\[([^\[\]]*)\]\(<?(` + u + `)[^)\[\n]*\)` +
-		`|(?m:^ {0,3}\[([^\[\]^]+)\]: +<?([^\s>]+))|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)
-})
+var markdownLink = lazyRegexp(`\x60[^\x60\n]+\x60|!\[[^\[\]]*\]\([^)\[]*\)` +
+	`|\[([^\[\]]*)\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)[^)\[\n]*\)` +
+	`|(?m:^ {0,3}\[([^\[\]^]+)\]: +<?([^\s>]+))` +
+	`|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)
 
 func linksOf(markdown string, base *url.URL) []extract.Link {
 	var links []extract.Link

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"net/url"
 
-	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/web/browser"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
@@ -17,18 +17,18 @@ const nowhere = "http://page.invalid/"
 
 // inBrowser makes a document of what the browser shows at v's URL, or of html if that is given.
 // The document is nil if no page was shown.
-func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*document, error) {
+func (v visit) inBrowser(ctx context.Context, html []byte) (*document, error) {
+	project, err := v.scraper.project()
+	if err == nil && v.url != nil {
+		err = protect.CheckURL(v.url)
+	}
+	if err != nil {
+		return nil, err
+	}
 	client := browser.Client{
-		Project: s.Project, AllowFiles: s.AnyFile, Note: s.note,
+		Project: project, AllowFiles: v.scraper.AnyFile, Note: v.scraper.note,
 		// The caller's Reach tells the user's own request from a search result, which is no reason to download.
 		MayInstall: v.Reach == fetch.Anywhere,
-	}
-	if client.Project == nil {
-		project, err := config.Find(".")
-		if err != nil {
-			return nil, err
-		}
-		client.Project = project
 	}
 	target := browser.Visit{URL: nowhere, HTML: html, WaitFor: v.WaitFor, Timeout: v.Timeout, Reach: v.reach}
 	if v.url != nil && (fetch.IsWeb(v.url) || client.AllowFiles) {
@@ -41,6 +41,8 @@ func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*documen
 	final, err := url.Parse(page.URL)
 	if err != nil || page.URL == nowhere {
 		final = v.url
+	} else if err := protect.CheckURL(final); err != nil {
+		return nil, err
 	}
 	doc := &document{url: final, reach: page.Reach, rendered: true}
 	if html == nil {
@@ -49,13 +51,10 @@ func (s *Scraper) inBrowser(ctx context.Context, v visit, html []byte) (*documen
 	}
 	// An error page is parsed too, since it may be a wall.
 	unparsed := v.parse(ctx, doc, content{body: []byte(page.HTML), contentType: cmp.Or(page.ContentType, "text/html") + "; charset=utf-8"})
-	if err != nil {
+	if err := cmp.Or(err, unparsed); err != nil {
 		return doc, err
 	}
-	if unparsed != nil {
-		return doc, unparsed
-	}
-	advice := option.Hint(ctx, ". %s waits longer", option.Name("wait-for"))
+	advice := option.Hint(ctx, ". %s waits longer", optWaitFor)
 	wantsText := !v.Links && !v.needsHTML()
 	if page.Empty && doc.html != nil && wantsText {
 		return doc, errors.New("the page stayed empty after its scripts ran. `web_scraper screenshot` shows it with its console errors" + advice)

@@ -66,20 +66,34 @@ func parseRobots(text string) robots {
 func (r *robots) add(key, value string) {
 	if key != "crawl-delay" {
 		if value != "" {
-			r.rules = append(r.rules, robotsRule{plain.Unescaped(value), key == "allow"})
+			r.rules = append(r.rules, robotsRule{normalized(value), key == "allow"})
 		}
 	} else if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
 		r.delay = time.Duration(min(seconds, maxCrawlDelay.Seconds()) * float64(time.Second))
 	}
 }
 
+var percentEscape = lazyRegexp(`%[0-9a-fA-F]{2}`)
+
+// normalized undoes the escapes that change nothing. That of a reserved character does: %2F parts no folders.
+func normalized(path string) string {
+	return percentEscape().ReplaceAllStringFunc(path, func(escape string) string {
+		if char := plain.Unescaped(escape); !strings.Contains(":/?#[]@!$&'()*+,;=%", char) {
+			return char
+		}
+		return strings.ToUpper(escape)
+	})
+}
+
 // allows applies the longest rule that matches. In a tie, Allow wins.
 func (r robots) allows(u *url.URL) bool {
-	target := plain.Unescaped(u.RequestURI())
+	// In a rule, these two stand for themselves only when they are escaped.
+	target := strings.NewReplacer("*", "%2A", "$", "%24").Replace(normalized(u.RequestURI()))
 	best := robotsRule{allow: true}
 	for _, rule := range r.rules {
 		stronger := len(rule.pattern) > len(best.pattern) || len(rule.pattern) == len(best.pattern) && rule.allow
 		pattern, anchored := strings.CutSuffix(rule.pattern, "$")
+		pattern = strings.ReplaceAll(pattern, "$", "%24")
 		if !anchored {
 			pattern += "*"
 		}

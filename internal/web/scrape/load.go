@@ -47,22 +47,22 @@ func (o Options) wantsBrowser() bool {
 }
 
 // load loads a URL: over HTTP, and then in the browser if that may do better.
-func (s *Scraper) load(ctx context.Context, v visit) (*document, error) {
+func (v visit) load(ctx context.Context) (*document, error) {
 	// A crawl judges each redirect and reads sitemaps, so it always starts over HTTP.
 	if v.wantsBrowser() && !v.crawling {
-		doc, err := s.inBrowser(ctx, v, nil)
+		doc, err := v.inBrowser(ctx, nil)
 		if !errors.Is(err, browser.ErrDownload) && (doc == nil || doc.html != nil) {
 			return v.unlessWalled(doc, err)
 		}
 		// PDFs and data are read as they were sent.
-		return s.signedIn(ctx, v)
+		return v.signedIn(ctx)
 	}
-	if doc := s.byShortcut(ctx, v); doc != nil {
+	if doc, err := v.byShortcut(ctx); err == nil {
 		return doc, nil
 	}
-	doc, err := s.signedIn(ctx, v)
-	if err == nil && v.showsAPI(doc) {
-		s.findAPI(ctx, v, doc)
+	doc, err := v.signedIn(ctx)
+	if err == nil {
+		doc.findAPI(ctx)
 	}
 	staysOffBrowser := v.Render == RenderNever || v.Raw && !v.wantsBrowser()
 	if doc == nil || doc.api != nil || staysOffBrowser {
@@ -71,32 +71,30 @@ func (s *Scraper) load(ctx context.Context, v visit) (*document, error) {
 	switch {
 	case doc.status == http.StatusForbidden || doc.wall() == extract.Challenge:
 		_, refusal := v.unlessWalled(doc, err)
-		shown, err := s.inBrowser(ctx, v, nil)
+		shown, err := v.inBrowser(ctx, nil)
 		if shown == nil && ctx.Err() == nil {
 			return doc, fmt.Errorf("%w\nTrying the browser failed: %w", refusal, err)
 		}
 		return v.unlessWalled(shown, err)
 	case err == nil && v.shouldRender(doc):
-		return s.render(ctx, v, doc, nil)
+		return v.render(ctx, doc, nil)
 	}
 	return v.unlessWalled(doc, err)
 }
 
 // loadLocal finishes loading a file or standard input, which doc holds as it was read.
-func (s *Scraper) loadLocal(ctx context.Context, v visit, doc *document) (*document, error) {
-	if v.showsAPI(doc) {
-		s.findAPI(ctx, v, doc)
-	}
+func (v visit) loadLocal(ctx context.Context, doc *document) (*document, error) {
+	doc.findAPI(ctx)
 	if doc.api != nil || v.Render == RenderNever || !v.shouldRender(doc) {
 		return v.asSent(ctx, doc, nil)
 	}
 	v.url = doc.url
-	return s.render(ctx, v, doc, doc.content.decoded())
+	return v.render(ctx, doc, doc.content.decoded())
 }
 
 // render shows a page in the browser. One that had something to read stands, with a note, if the browser fails.
-func (s *Scraper) render(ctx context.Context, v visit, sent *document, html []byte) (*document, error) {
-	shown, err := s.inBrowser(ctx, v, html)
+func (v visit) render(ctx context.Context, sent *document, html []byte) (*document, error) {
+	shown, err := v.inBrowser(ctx, html)
 	isOptional := !sent.html.NeedsBrowser && !v.wantsBrowser()
 	if isOptional && ctx.Err() == nil && (err != nil || shown.wall() != extract.NoWall) {
 		reason, _, _ := strings.Cut(fmt.Sprint(cmp.Or(err, errors.New("the site turned it away"))), "\n")
@@ -140,7 +138,7 @@ func (v visit) asSent(ctx context.Context, doc *document, err error) (*document,
 }
 
 // signedIn is overHTTP with the login that the user saved for the site, if there is one.
-func (s *Scraper) signedIn(ctx context.Context, v visit) (*document, error) {
+func (v visit) signedIn(ctx context.Context) (*document, error) {
 	login, err := browser.LoginFor(v.url)
 	if err != nil {
 		return nil, err
@@ -150,7 +148,7 @@ func (s *Scraper) signedIn(ctx context.Context, v visit) (*document, error) {
 		maps.Copy(header, v.scoped.For(v.url))
 		v.jar, v.scoped = login.Jar(), fetch.Scoped{Origin: v.url, Header: header}
 	}
-	return s.overHTTP(ctx, v)
+	return v.overHTTP(ctx)
 }
 
 func (d *document) wall() extract.Wall {

@@ -24,7 +24,6 @@ type server struct {
 
 // robotsPolicy keeps a crawl to each server's robots.txt.
 type robotsPolicy struct {
-	scraper *Scraper
 	servers sync.Map // origin -> *server
 }
 
@@ -34,7 +33,7 @@ func (m *robotsPolicy) serverOf(ctx context.Context, v visit) *server {
 	s := known.(*server)
 	s.once.Do(func() {
 		v.url, v.redirect = u, nil
-		response, err := m.scraper.get(ctx, v)
+		response, err := v.get(ctx)
 		switch {
 		case err != nil:
 			s.err = err
@@ -44,7 +43,7 @@ func (m *robotsPolicy) serverOf(ctx context.Context, v visit) *server {
 			s.robots = parseRobots(string(contentOf(response).decoded()))
 		}
 		if s.robots.delay >= time.Second {
-			m.scraper.note(fmt.Sprintf("%s asks for %s between pages", u, s.robots.delay))
+			v.scraper.note(fmt.Sprintf("%s asks for %s between pages", u, s.robots.delay))
 		}
 	})
 	return s
@@ -70,5 +69,5 @@ func (m *robotsPolicy) load(ctx context.Context, v visit) (*document, error) {
 		}
 		defer func() { time.AfterFunc(s.robots.delay, func() { <-s.turn }) }()
 	}
-	return m.scraper.load(ctx, v)
+	return v.load(ctx)
 }

@@ -142,7 +142,11 @@ func keyOf(u *url.URL) string {
 
 // isSessionID knows the usual names. Under any other, a session's pages are found to be repeats once they are loaded.
 func isSessionID(name, value string) bool {
-	return len(value) >= minSessionID && isOneOf(strings.ToLower(name), "phpsessid jsessionid sid sessid sessionid session_id oscsid zenid")
+	const shortest = 16 // ?sid=12 is a story
+	if name == "s" {    // also what a search is for
+		return len(value) >= 2*shortest && isID(value)
+	}
+	return len(value) >= shortest && isOneOf(strings.ToLower(name), "phpsessid jsessionid sid sessid sessionid session_id oscsid zenid")
 }
 
 // routeOf is the page of a single-page app that a URL's fragment names, or "" for its first.

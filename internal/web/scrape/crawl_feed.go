@@ -15,12 +15,14 @@ import (
 // list is what a sitemap, a sitemap index, an RSS or Atom feed, or a guide names.
 type list struct {
 	pages []listedPage
-	best  []listedPage // of a guide's pages, those that match the query
-	lists []string     // further sitemaps, or a feed's next page
-	home  string       // the site that a feed belongs to
+	lists []string // further sitemaps, or a feed's next page
+	home  string   // the site that a feed belongs to
 }
 
-type listedPage struct{ url, published string }
+type listedPage struct {
+	url, published string
+	rank           rank
+}
 
 // listXML covers all four formats, whose element names do not clash.
 type listXML struct {
@@ -79,14 +81,14 @@ func parseList(text string) (list, error) {
 	var found list
 	for _, part := range []*listXML{&root, cmp.Or(root.Channel, &listXML{})} {
 		for _, u := range part.URLs {
-			found.pages = append(found.pages, listedPage{url: u})
+			found.pages = append(found.pages, listedPage{u, "", rankListed})
 		}
 		for _, entry := range append(part.Items, part.Entries...) {
 			u := linkOf(entry.Links, "alternate")
 			if u == "" && fetch.HasScheme(entry.GUID) {
 				u = entry.GUID
 			}
-			found.pages = append(found.pages, listedPage{u, feedDate(cmp.Or(entry.Published, entry.PubDate, entry.Date))})
+			found.pages = append(found.pages, listedPage{u, feedDate(cmp.Or(entry.Published, entry.PubDate, entry.Date)), rankListed})
 		}
 		found.lists = append(found.lists, part.Sitemaps...)
 		if next := linkOf(part.Links, "next"); next != "" {
@@ -95,6 +97,19 @@ func parseList(text string) (list, error) {
 		found.home = cmp.Or(found.home, linkOf(part.Links, "alternate"))
 	}
 	return found, nil
+}
+
+// textSitemap matches the opening of a sitemap that is a URL on each line.
+var textSitemap = lazyRegexp(`^https?://\S+[ \t]*(\r|\n|$)`)
+
+func parseTextSitemap(text string) *list {
+	found := &list{}
+	for word := range strings.FieldsSeq(text) {
+		if fetch.HasScheme(word) {
+			found.pages = append(found.pages, listedPage{word, "", rankListed})
+		}
+	}
+	return found
 }
 
 func linkOf(links []listLink, rel string) string {
@@ -113,8 +128,8 @@ func feedDate(written string) string {
 	}
 	words := strings.Fields(written)
 	day, _, _ := strings.Cut(strings.Join(words[:min(len(words), 3)], " "), "T")
-	for _, layout := range []string{time.DateOnly, "2 Jan 2006", "2 January 2006", "2 Jan 06"} {
-		if date, err := time.Parse(layout, day); err == nil {
+	for _, form := range []string{time.DateOnly, "2 Jan 2006", "2 January 2006", "2 Jan 06"} {
+		if date, err := time.Parse(form, day); err == nil {
 			return date.Format(time.DateOnly)
 		}
 	}

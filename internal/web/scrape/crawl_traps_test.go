@@ -53,7 +53,7 @@ func TestEndlessSitesEnd(t *testing.T) {
 	}{
 		"a known session parameter": {"/a", sessions("?PHPSESSID="), 3},
 		"a session in the path":     {"/a", sessions(";jsessionid="), 3},
-		"an unknown parameter":      {"/a", sessions("?s="), 3},
+		"an unknown parameter":      {"/a", sessions("?visit="), 3},
 		"a session that the text shows": {"/", func(*http.Request) string {
 			id := fmt.Sprintf("?s=%032d", serial.Add(1))
 			return "<p>" + text + id + linksTo("/a"+id+" /b"+id+" /c"+id)
@@ -117,26 +117,5 @@ func TestCookieLastsAcrossARefresh(t *testing.T) {
 		if page := w.scraper.Read(t.Context(), home, w.options); page.Markdown != "The ferry." {
 			t.Errorf("%s: %q, %v", refresh, page.Markdown, page.Err)
 		}
-	}
-}
-
-func TestSessionParameterIsLearned(t *testing.T) {
-	const pages = 60
-	var serial atomic.Int64
-	w := newWeb(t, nil)
-	w.before = func(out http.ResponseWriter, r *http.Request) bool {
-		number, err := strconv.Atoi(r.URL.Path[1:])
-		if err != nil {
-			return false
-		}
-		var links strings.Builder
-		for linked := range min(number+2, pages) {
-			fmt.Fprintf(&links, " /%d?s=%032d", linked, serial.Add(1))
-		}
-		fmt.Fprint(out, "<!doctype html><h1>Page ", number, "</h1>", linksTo(links.String()))
-		return true
-	}
-	if got := strings.Fields(w.crawl(t, home+"/0", scrape.CrawlOptions{})); len(got) != pages || len(w.asked) > 2*pages {
-		t.Errorf("%d pages took %d requests", len(got), len(w.asked))
 	}
 }

@@ -82,6 +82,8 @@ func (f *result) collect(ctx context.Context, doc *document, as role, options Op
 		found, err := parseList(string(doc.content.decoded()))
 		f.list = &found
 		return err
+	case as != roleLink && textSitemap().MatchString(doc.content.opening()):
+		f.list = parseTextSitemap(string(doc.content.decoded()))
 	case doc.html == nil:
 		f.links = doc.asPage(Options{Links: doc.isMarkdown()}).Links
 	case options.Selector == "":

@@ -1,13 +1,10 @@
 package scrape
 
 import (
-	"cmp"
 	"hash/maphash"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/devinify/devinify/internal/text/passage"
@@ -18,7 +15,6 @@ import (
 
 const (
 	maxSegmentRepeats = 3
-	minSessionID      = 16 // characters; ?sid=12 is a story
 	// minOwnText is the least text that two pages do not share by chance.
 	minOwnText = 200
 	// How many pages of a calendar, or of a numbered list, may differ in nothing but their dates and numbers.
@@ -73,12 +69,10 @@ func wordingOf(doc *document) (sum uint64) {
 }
 
 var (
-	calendarURL = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
-			`|[/=](1[89]|2\d)\d\d[/-](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([/-]\d\d?)?/?($|[?&])`)
-	})
-	token             = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;[^/]*|/\(S\(\w+\)\)`) })
-	numberedParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=-?\d{1,10}\b`) })
+	calendarURL = lazyRegexp(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
+		`|[/=](1[89]|2\d)\d\d[/-](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([/-]\d\d?)?/?($|[?&])`)
+	token             = lazyRegexp(`;[^/]*|/\(S\(\w+\)\)`)
+	numberedParameter = lazyRegexp(`=-?\d{1,10}\b`)
 )
 
 func isCalendar(target *url.URL) bool {
@@ -110,10 +104,9 @@ func isLoop(target *url.URL) bool {
 
 // traps remembers what a crawl has seen.
 type traps struct {
-	shown    map[shownKey]bool // true if the page was wanted
-	alike    map[shownKey]int
-	sessions map[string]string // by name, a value for each parameter that was found to change nothing
-	paths    map[string]bool   // of the pages and their links, without tokens
+	shown map[shownKey]bool // true if the page was wanted
+	alike map[shownKey]int
+	paths map[string]bool // of the pages and their links, without tokens
 }
 
 type shownKey struct {
@@ -122,7 +115,7 @@ type shownKey struct {
 }
 
 func newTraps() traps {
-	return traps{shown: map[shownKey]bool{}, alike: map[shownKey]int{}, paths: map[string]bool{}, sessions: map[string]string{}}
+	return traps{shown: map[shownKey]bool{}, alike: map[shownKey]int{}, paths: map[string]bool{}}
 }
 
 // withoutTokens is a URL up to its query, without any session ID in its path.
@@ -147,9 +140,6 @@ func (t *traps) isRepeat(found *result, wanted bool) bool {
 		}
 	}
 	t.paths[place] = true
-	if renewsToken(found) {
-		t.learnSession(found.url)
-	}
 	place += "#" + routeOf(found.url)
 	if shows.isLong {
 		place = ""
@@ -161,78 +151,11 @@ func (t *traps) isRepeat(found *result, wanted bool) bool {
 		repeats = repeats || hash != 0 && seen && (wasWanted || !wanted)
 		t.shown[key] = wasWanted || wanted
 	}
-	if isFurther && leadsOn {
-		return false
-	}
-	if repeats && isFurther {
-		t.learnSession(found.url)
-	}
-	return repeats
-}
-
-// tokenOf is a URL's one parameter that could be a session ID, as name=value, or "".
-func tokenOf(target *url.URL) string {
-	tokens := slices.DeleteFunc(strings.Split(target.RawQuery, "&"), func(parameter string) bool {
-		_, value, _ := strings.Cut(parameter, "=")
-		return len(value) < minSessionID || !isID(value)
-	})
-	if len(tokens) != 1 {
-		return ""
-	}
-	return tokens[0]
-}
-
-// renewsToken reports whether a page's links to its own site, of several paths, all carry one new value for its token.
-// That shows a session ID even where no two pages are equal, because each prints the ID or the time.
-func renewsToken(found *result) bool {
-	own := tokenOf(found.url)
-	if own == "" {
-		return false
-	}
-	name, _, _ := strings.Cut(own, "=")
-	paths, renewed := map[string]bool{}, ""
-	for _, link := range found.links {
-		target, err := url.Parse(link.URL)
-		if err != nil || target.Host != found.url.Host || target.RequestURI() == found.url.RequestURI() {
-			continue
-		}
-		token := tokenOf(target)
-		renewed = cmp.Or(renewed, token)
-		if token != renewed || token == own || !strings.HasPrefix(token, name+"=") {
-			return false
-		}
-		paths[target.Path] = true
-	}
-	return len(paths) > 1
-}
-
-// learnSession takes a page's token for a session ID, or else every link on the site would be loaded.
-func (t *traps) learnSession(page *url.URL) {
-	if name, value, found := strings.Cut(tokenOf(page), "="); found {
-		t.sessions[name] = cmp.Or(t.sessions[name], name+"="+value)
-	}
-}
-
-// keepSession gives a link the session ID that other links have, so that each page has one URL.
-func (t *traps) keepSession(link *url.URL) {
-	if len(t.sessions) == 0 {
-		return
-	}
-	parameters := strings.Split(link.RawQuery, "&")
-	for i, parameter := range parameters {
-		name, value, _ := strings.Cut(parameter, "=")
-		if known := t.sessions[name]; known != "" && len(value) >= minSessionID {
-			parameters[i] = known
-		}
-	}
-	link.RawQuery = strings.Join(parameters, "&")
+	return repeats && (!isFurther || !leadsOn)
 }
 
 // isEndless counts a page, and reports whether its series has long shown nothing new.
 func (t *traps) isEndless(shows fingerprint, target *url.URL) bool {
-	if shows.wording == 0 {
-		return false
-	}
 	key := shownKey{shows.wording, seriesOf(target)}
 	t.alike[key]++
 	return t.alike[key] > maxLikePages || t.alike[key] > maxLikeDates && isCalendar(target)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/text/structured"
 )
@@ -56,7 +57,7 @@ func (v viewer) showLines(first, last int) error {
 
 // showData shows a part of JSON or YAML. It reports false if the fragment is of no use, and all of the file is wanted.
 func (v viewer) showData(root *structured.Node) (shown bool, err error) {
-	fragment, api := v.doc.fragment, root.API()
+	fragment, api := v.doc.fragment, root.API(v.doc.source(v.ctx, v.doc.text))
 	isPointer := strings.HasPrefix(fragment, "/")
 	part := root
 	if isPointer {
@@ -93,14 +94,16 @@ func (v viewer) showAPI(api *structured.API) {
 			v.notef("The API has no operation, schema or tag #%s, so all of it is used%s", v.doc.fragment, v.hint(". %s lists them", optOutline))
 		}
 	}
-	if v.options.Query != "" {
+	switch {
+	case v.options.Query != "":
 		v.showAnswer(api.Query(v.options.Query, v.options.MaxChars))
-		return
+	case v.options.Outline:
+		v.outline(api.Outline())
+	default:
+		v.Markdown = api.Markdown()
 	}
-	markdown, sections := api.Markdown()
-	v.Markdown = markdown
-	if v.options.Outline {
-		v.outline(outlineOf(&extract.Page{Markdown: markdown, Sections: sections}))
+	if unread := api.Unread(); len(unread) > 0 {
+		v.notef("Parts of the API are missing, because these were not read: %s", plain.Some(unread, 5))
 	}
 }
 
