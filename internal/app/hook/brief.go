@@ -7,39 +7,43 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/document"
 )
 
-func (c *call) start(ctx context.Context) (reply, error) {
-	view, inUse, err := c.read(ctx)
+func (h *handler) start(ctx context.Context) (message, error) {
+	view, inUse, err := h.read(ctx)
 	if err != nil {
-		return c.addContext(host.Start, "devinify could not read the plan and lessons: "+c.project.Redact(err.Error())), err
+		return message{context: "devinify could not read the plan and lessons: " + h.project.Redact(err.Error())}, err
 	}
 	if !inUse {
-		return reply{}, nil
+		return message{}, nil
 	}
 	var repeat bool
 	var loadedAt int
-	err = c.updateSession(ctx, func(s *session) {
+	err = h.updateSession(ctx, func(s *session) {
 		// With no ID, only the source tells one conversation from the next.
-		if !s.Started || c.session() == "" && c.Source != "compact" {
+		if !s.Started || h.conversation() == "" && h.Source != "compact" {
 			*s = session{Started: true, Lessons: view.Version(), Changes: view.Changes()}
 		}
-		repeat = c.session() != "" && s.repeats(fmt.Sprintln(c.occasion(), view.Changes(), view.Version()))
+		repeat = h.conversation() != "" && s.repeats(fmt.Sprintln(h.occasion(), view.Changes(), view.Version()))
 		loadedAt = s.Lessons
-		s.Transcript = c.transcriptSize()
-		s.BriefDue = !c.takesContext()
-		if c.compacted() {
+		s.Transcript = h.transcriptSize()
+		s.BriefDue = !h.takesContext()
+		if h.compacted() {
 			s.Given = nil
+		} else {
+			s.Shell = shellMove{}
 		}
 	})
-	if repeat || !c.takesContext() {
-		return reply{}, err
+	if repeat || !h.takesContext() {
+		return message{}, err
 	}
-	return c.addContext(host.Start, c.brief(ctx, view, loadedAt)), err
+	return message{context: h.brief(ctx, view, loadedAt)}, err
 }
 
 // Gemini CLI announces an automatic compaction before every request, whether or not one follows.
@@ -47,52 +51,66 @@ func (c *call) start(ctx context.Context) (reply, error) {
 const transcriptBetweenBriefs = 256 << 10
 
 // compact notes that the brief is due, for hosts whose own event cannot carry it.
-func (c *call) compact(ctx context.Context) (reply, error) {
-	if !isDir(c.project.StatePath()) {
-		return reply{}, nil
-	}
-	if c.host.Hooks.Dialect == host.Gemini && c.Trigger == "auto" {
-		growth := c.transcriptSize() - c.readSession().Transcript
+func (h *handler) compact(ctx context.Context) (message, error) {
+	if h.host.Name == "gemini" && h.Trigger == "auto" {
+		growth := h.transcriptSize() - h.readSession().Transcript
 		if growth >= 0 && growth <= transcriptBetweenBriefs {
-			return reply{}, nil
+			return message{}, nil
 		}
 	}
-	return reply{}, c.updateSession(ctx, func(s *session) { s.BriefDue, s.Given = true, nil })
+	return message{}, h.updateSession(ctx, func(s *session) { s.BriefDue, s.Given = true, nil })
 }
 
 // dueBrief returns the brief if the conversation still lacks it.
-func (c *call) dueBrief(ctx context.Context) (string, error) {
-	noted := c.readSession()
+func (h *handler) dueBrief(ctx context.Context) (string, error) {
+	noted := h.readSession()
 	if !noted.BriefDue {
 		return "", nil
 	}
-	view, inUse, err := c.read(ctx)
+	view, inUse, err := h.read(ctx)
 	if !inUse {
 		return "", err
 	}
 	due := false
-	err = c.updateSession(ctx, func(s *session) {
+	err = h.updateSession(ctx, func(s *session) {
 		due = s.BriefDue
-		s.BriefDue, s.Transcript = false, c.transcriptSize()
+		s.BriefDue, s.Transcript = false, h.transcriptSize()
 	})
 	if !due {
 		return "", err
 	}
-	return c.brief(ctx, view, noted.Lessons), err
+	return h.brief(ctx, view, noted.Lessons), err
 }
 
 const briefTitle = "This is your devinify brief, so you need not run `devinify brief` now.\n\n"
 
 // brief includes the lessons that came after loadedAt, since a host may read its rules only once in a conversation.
-func (c *call) brief(ctx context.Context, view memory.View, loadedAt int) string {
-	opening := briefTitle
-	if instructions := c.missingInstructions(); instructions != "" {
-		opening = instructions + "\n\n" + opening
-	}
-	options := briefOptions(c.project, c.host, c.loaded())
+func (h *handler) brief(ctx context.Context, view memory.View, loadedAt int) string {
+	loaded := h.host.LoadedFrom(h.project.Root, h.startDir)
+	opening := h.missingInstructions(loaded) + briefTitle
+	options := briefOptions(h.project, h.host, loaded)
 	options.LoadedAt = loadedAt
-	options.Budget = max(maxContext(c.host)-len(opening), memory.MinBudget)
+	options.Budget = max(h.host.Hooks.MaxContext-len(opening), memory.MinBudget)
 	return opening + view.Brief(ctx, options)
+}
+
+// missingInstructions returns devinify's instructions if the host has not loaded them, as some do not from a subfolder.
+func (h *handler) missingInstructions(loaded []string) string {
+	cfg, _ := h.project.Config()
+	hosts, _ := host.Select(cfg.Hosts)
+	rules := h.host.RulesFile(h.project.Root, hosts)
+	if host.Includes(h.project.Root, loaded, rules) {
+		return ""
+	}
+	files, _ := memory.ReadFiles(h.project, cfg)
+	for _, file := range files {
+		if file.Is(rules) && !file.Block.Empty() {
+			_, body, _ := strings.Cut(file.Slice(file.Block), "-->")
+			body, _, _ = strings.Cut(body, document.EndMarker)
+			return strings.TrimSpace(body) + "\n\n"
+		}
+	}
+	return ""
 }
 
 // LeftOut counts the lessons that always apply, and that reach a host neither in its rules files nor in its brief.
@@ -104,8 +122,6 @@ func LeftOut(ctx context.Context, project *config.Project, h host.Host) (int, er
 	return view.LeftOut(ctx, briefOptions(project, h, h.Loaded(project.Root))), nil
 }
 
-func maxContext(h host.Host) int { return cmp.Or(h.Hooks.MaxContext, 8000) }
-
 // briefOptions says how much of each rules file reaches the host's prompt before its limit cuts in.
 func briefOptions(project *config.Project, h host.Host, files []string) memory.BriefOptions {
 	loaded := map[string]int{}
@@ -116,5 +132,5 @@ func briefOptions(project *config.Project, h host.Host, files []string) memory.B
 			room -= int(info.Size())
 		}
 	}
-	return memory.BriefOptions{Budget: maxContext(h) - len(briefTitle), Loaded: loaded}
+	return memory.BriefOptions{Budget: h.Hooks.MaxContext - len(briefTitle), Loaded: loaded}
 }

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -25,63 +26,93 @@ import (
 	"github.com/devinify/devinify/internal/memory"
 )
 
-// Call is one run of a hook.
-type Call struct {
-	Event string    // one of host's events
-	Host  string    // whose hook file it is registered in; may be empty
-	Input io.Reader // the host's JSON
-	Dir   string    // the folder that the hook was started in
+// Options are a hook's command line.
+type Options struct {
+	Event      host.Event
+	Host       string // whose hook file it is registered in; may be empty
+	Subproject string // for a hook at a repository's root, the folder below it that it serves
 }
 
-// call is a Call with its names resolved.
-type call struct {
+// handler answers one event.
+type handler struct {
 	input
-	host     host.Host // the one that is really calling
-	imported bool      // it found the hook in another host's file
-	dir      string
+	event   host.Event
+	host    host.Host // the one that is really calling
+	dialect dialect
+
 	project  *config.Project
+	startDir string // where the host was started: the project's root, or a folder below it
+	dir      string // where the agent is
 }
 
-// Answer returns the JSON for the host, or nothing if there is nothing to say.
+var handlers = map[host.Event]func(*handler, context.Context) (message, error){
+	host.Start:   (*handler).start,
+	host.Compact: (*handler).compact,
+	host.Tool:    (*handler).beforeTool,
+	host.Shell:   (*handler).beforeTool,
+	host.Prompt:  (*handler).prompt,
+	host.Stop:    (*handler).stop,
+}
+
+// Answer reads the host's JSON, and returns the JSON for the host, or nothing if there is nothing to say.
 // An error is for the host's log, and is no reason for a failing exit code.
-func Answer(ctx context.Context, given Call) (answer []byte, err error) {
+func Answer(ctx context.Context, options Options, from io.Reader) (answer []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			answer, err = nil, fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	event := host.Event(given.Event)
-	handle, known := map[host.Event]func(*call, context.Context) (reply, error){
-		host.Start: (*call).start, host.Compact: (*call).compact, host.Prompt: (*call).prompt,
-		host.Stop: (*call).stop, host.Tool: (*call).beforeTool, host.Shell: (*call).beforeGuardedTool,
-	}[event]
+	handle, known := handlers[options.Event]
 	if !known {
-		return nil, fmt.Errorf("unknown event %q: choose from start, prompt, compact, stop, tool, shell", given.Event)
+		return nil, fmt.Errorf("unknown event %q: choose from start, prompt, compact, stop, tool, shell", options.Event)
 	}
-	c := &call{input: readInput(ctx, given.Input)}
-	c.host, err = host.Named(c.caller(cmp.Or(given.Host, "claude")))
+	h := &handler{input: readInput(ctx, from), event: options.Event}
+	registered := cmp.Or(strings.ToLower(options.Host), "claude")
+	h.host, err = host.Named(h.caller(registered))
 	if err != nil {
 		return nil, err
 	}
-	c.windowsShell = c.dialect().windowsShell
-	c.imported = given.Host != "" && !strings.EqualFold(given.Host, c.host.Name)
-	if err := c.locate(given.Dir, event == host.Shell || event == host.Tool); err != nil {
+	h.dialect = dialects[h.host.Name]
+	hookDir, err := os.Getwd()
+	if err != nil {
 		return nil, err
 	}
-	reply, err := handle(c, ctx)
-	c.noteRun()
-	return reply.encode(), err
+	secondary := options.Subproject != "" || options.Host != "" && registered != h.host.Name
+	if secondary && h.hasOwnHook(hookDir) {
+		return nil, nil
+	}
+	if h.host.Name == host.Cursor {
+		var served bool
+		if h.startDir, served = h.cursorStart(hookDir, options.Subproject); !served {
+			return nil, nil
+		}
+	}
+	if err := h.locate(hookDir); err != nil {
+		return nil, err
+	}
+	h.followSubagents(ctx)
+	m, err := handle(h, ctx)
+	h.noteRun()
+	return h.encode(m), err
 }
 
+// hasOwnHook reports whether the caller's own file has this event too, so that one answer is enough.
+func (h *handler) hasOwnHook(hookDir string) bool {
+	content, _ := os.ReadFile(filepath.Join(hookDir, h.host.Hooks.File))
+	return strings.Contains(string(content), h.host.HookCall(h.event))
+}
+
+func (h *handler) isBeforeTool() bool { return h.event == host.Tool || h.event == host.Shell }
+
 // store is the project's, for the conversation that is calling.
-func (c *call) store() *memory.Store {
-	store := memory.Open(c.project)
-	store.Conversation = cmp.Or(c.session(), store.Conversation)
+func (h *handler) store() *memory.Store {
+	store := memory.Open(h.project)
+	store.Conversation = cmp.Or(h.conversation(), store.Conversation)
 	return store
 }
 
-func (c *call) read(ctx context.Context) (view memory.View, inUse bool, err error) {
-	view, err = c.store().Read(ctx)
+func (h *handler) read(ctx context.Context) (view memory.View, inUse bool, err error) {
+	view, err = h.store().Read(ctx)
 	return view, err == nil && view.InUse(), err
 }
 
@@ -97,8 +128,8 @@ func LastRun(project *config.Project, hostName string) time.Time {
 	return info.ModTime()
 }
 
-func (c *call) noteRun() {
-	if time.Since(LastRun(c.project, c.host.Name)) > time.Minute && isDir(c.project.StatePath()) {
-		_ = runs(c.project).Write(c.host.Name, nil)
+func (h *handler) noteRun() {
+	if time.Since(LastRun(h.project, h.host.Name)) > time.Minute && isSetUp(h.project) {
+		_ = runs(h.project).Write(h.host.Name, nil)
 	}
 }

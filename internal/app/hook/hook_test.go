@@ -24,8 +24,8 @@ func newUser(t *testing.T) *testkit.User {
 	})
 }
 
-// call runs a hook, which must exit 0 whatever happens.
-func call(t *testing.T, user *testkit.User, event, name, input string) string {
+// runHook runs a hook, which must exit 0 whatever happens.
+func runHook(t *testing.T, user *testkit.User, event, name, input string) string {
 	t.Helper()
 	result := user.Pipe(input, "devinify", "hook", event, "--host", name, ";", "exit", "0")
 	if result.Code != 0 || result.Stdout != "" && !json.Valid([]byte(result.Stdout)) {
@@ -62,8 +62,10 @@ func TestEachDialect(t *testing.T) {
 		{"Devin", "windsurf", `"session_id":"1"`, `"tool_name":"exec","tool_input":{"command":"%s"}`, nestedStart, block, [3]string{"", block, block}},
 		{"Gemini", "gemini", `"session_id":"1","timestamp":"t"`, `"tool_name":"run_shell_command","tool_input":{"command":"%s"}`,
 			nestedStart, geminiDeny, [3]string{"", geminiDeny, geminiDeny}},
-		{"Cursor", "cursor", `"conversation_id":"1"`, `"command":"%s"`, `{"additional_context":T}`, `{"followup_message":T}`,
+		{"Cursor", "cursor", `"conversation_id":"1","cursor_version":"3.13.10"`, `"command":"%s"`, `{"additional_context":T}`, `{"followup_message":T}`,
 			[3]string{"", fmt.Sprintf(cursorShell, "ask"), fmt.Sprintf(cursorShell, "deny")}},
+		{"Cursor with no editor", "cursor", `"conversation_id":"1","cursor_version":"2026.07.23-e383d2b"`, `"command":"%s"`,
+			`{"additional_context":T}`, `{"followup_message":T}`, [3]string{"", fmt.Sprintf(cursorShell, "deny"), fmt.Sprintf(cursorShell, "deny")}},
 		{"Cursor, by Claude's file", "claude", `"conversation_id":"1"`, `"tool_name":"Shell","tool_input":{"command":"%s"}`,
 			`{"additional_context":T}`, `{"followup_message":T}`, [3]string{"", fmt.Sprintf(cursorShell, "deny"), fmt.Sprintf(cursorShell, "deny")}},
 		{"Copilot CLI", "copilot", `"sessionId":"1","timestamp":1`, `"toolName":"bash","toolArgs":"{\"command\":\"%s\"}"`,
@@ -77,7 +79,7 @@ func TestEachDialect(t *testing.T) {
 			user := newUser(t)
 			expect := func(event, input, want string) {
 				t.Helper()
-				if got := shape(call(t, user, event, c.host, "{"+input+"}")); got != want {
+				if got := shape(runHook(t, user, event, c.host, "{"+input+"}")); got != want {
 					t.Errorf("%s {%s}:\ngot  %s\nwant %s", event, input, got, want)
 				}
 			}
@@ -107,7 +109,7 @@ func TestTheGuardStaysWithTheOpenProject(t *testing.T) {
 				input["workspace_roots"] = []string{project}
 			}
 			text, _ := json.Marshal(input)
-			return regexp.MustCompile(`allow|ask|deny`).FindString(call(t, user, "shell", name, string(text)))
+			return regexp.MustCompile(`allow|ask|deny`).FindString(runHook(t, user, "shell", name, string(text)))
 		}
 		if got := []string{decide(project, "touch x"), decide("/usr", "touch x"), decide(project+"/nested", "make deploy")}; (got[0] == "allow") != (name == "claude") || got[1] == "allow" || got[2] != "deny" {
 			t.Errorf("%s: %q", name, got)
@@ -121,7 +123,7 @@ func TestTheBriefLeavesOutWhatTheHostLoads(t *testing.T) {
 	elsewhere.Dir = user.Home
 	for name, want := range map[string]string{"codex": "Cursor's", "cursor": "", "gemini": "Cursor's|shared"} {
 		input, _ := json.Marshal(map[string]string{"session_id": name, "cwd": user.Path("src")})
-		brief := call(t, &elsewhere, "start", name, "\uFEFF"+string(input))
+		brief := runHook(t, &elsewhere, "start", name, "\uFEFF"+string(input))
 		if got := regexp.MustCompile(`Cursor's|shared`).FindAllString(brief, -1); len(got) != len(strings.FieldsFunc(want, func(r rune) bool { return r == '|' })) ||
 			len(got) == 1 && got[0] != want || !strings.Contains(brief, "1. [ ] An old step") {
 			t.Errorf("%s: %s", name, brief)
@@ -140,7 +142,7 @@ func TestTheBriefFitsTheHostAndCoversWhatItCuts(t *testing.T) {
 	var answer struct {
 		HookSpecificOutput struct{ AdditionalContext string }
 	}
-	testkit.Must(t, json.Unmarshal([]byte(call(t, user, "start", "codex", "{}")), &answer))
+	testkit.Must(t, json.Unmarshal([]byte(runHook(t, user, "start", "codex", "{}")), &answer))
 	brief := answer.HookSpecificOutput.AdditionalContext
 	for _, part := range []string{"An old step", "The user's word", "Lesson 999 ", "Your rules files hold 5", "devinify lesson search"} {
 		if !strings.Contains(brief, part) || len(brief) > codex.Hooks.MaxContext {
@@ -155,7 +157,7 @@ func TestAnEventRegisteredTwiceActsOnce(t *testing.T) {
 		var answers [2]string
 		var group sync.WaitGroup
 		for i, name := range []string{"cursor", "claude"} {
-			group.Go(func() { answers[i] = call(t, user, event, name, `{"conversation_id":"1"`+input+"}") })
+			group.Go(func() { answers[i] = runHook(t, user, event, name, `{"conversation_id":"1"`+input+"}") })
 		}
 		group.Wait()
 		return strings.Count(answers[0]+answers[1], "{")
@@ -172,7 +174,7 @@ func TestTheBriefComesAgainAfterCompaction(t *testing.T) {
 	user := newUser(t)
 	expect := func(event, name, input string, brief bool) {
 		t.Helper()
-		if answer := call(t, user, event, name, `{"session_id":"`+name+`"`+input+"}"); strings.Contains(answer, "An old step") != brief {
+		if answer := runHook(t, user, event, name, `{"session_id":"`+name+`"`+input+"}"); strings.Contains(answer, "An old step") != brief {
 			t.Errorf("%s for %s {%s}: %q", event, name, input, answer)
 		}
 	}
@@ -185,7 +187,7 @@ func TestTheBriefComesAgainAfterCompaction(t *testing.T) {
 	// The host read its rules when the conversation began, so it lacks what was learned since.
 	expect("start", "codex", "", true)
 	testkit.Write(t, user.Path("AGENTS.md"), "# Lessons\n- In the shared file\n- Learned meanwhile\n")
-	if brief := call(t, user, "start", "codex", `{"session_id":"codex","source":"compact"}`); !strings.Contains(brief, "meanwhile") || strings.Contains(brief, "shared") {
+	if brief := runHook(t, user, "start", "codex", `{"session_id":"codex","source":"compact"}`); !strings.Contains(brief, "meanwhile") || strings.Contains(brief, "shared") {
 		t.Error(brief)
 	}
 
@@ -214,7 +216,7 @@ func TestNothingBlocksAHostByAccident(t *testing.T) {
 		}
 	}
 	for _, input := range []string{"", "not JSON", "[1]", "null", `{"tool_input":7,"cwd":{}}`, `{"command":`, strings.Repeat("[", 100_000)} {
-		if shell, start := call(t, user, "shell", "cursor", input), call(t, user, "start", "cursor", input); shell != "" || !strings.Contains(start, "An old step") {
+		if shell, start := runHook(t, user, "shell", "cursor", input), runHook(t, user, "start", "cursor", input); shell != "" || !strings.Contains(start, "An old step") {
 			t.Errorf("%.20q: shell %q, start %q", input, shell, start)
 		}
 	}
@@ -233,20 +235,20 @@ func TestNothingBlocksAHostByAccident(t *testing.T) {
 	// History cannot be written.
 	testkit.Must(t, os.RemoveAll(user.Path(".devinify/history")))
 	testkit.Write(t, user.Path(".devinify/history"), "")
-	if start, stop := call(t, user, "start", "claude", "{}"), call(t, user, "stop", "claude", "{}"); !strings.Contains(start, "An old step") || stop != "" {
+	if start, stop := runHook(t, user, "start", "claude", "{}"), runHook(t, user, "stop", "claude", "{}"); !strings.Contains(start, "An old step") || stop != "" {
 		t.Errorf("start %q, stop %q", start, stop)
 	}
 
 	// Rules that cannot be read may hold a deny, so the user decides.
 	testkit.Write(t, user.Path(".devinify/config.toml"), "[guard")
-	if start, shell := call(t, user, "start", "cursor", "{}"), call(t, user, "shell", "cursor", `{"command":"ls"}`); !strings.Contains(start, "config.toml") || !strings.Contains(shell, `"ask"`) {
+	if start, shell := runHook(t, user, "start", "cursor", "{}"), runHook(t, user, "shell", "claude", `{"command":"ls"}`); !strings.Contains(start, "config.toml") || !strings.Contains(shell, `"ask"`) {
 		t.Errorf("start %q, shell %q", start, shell)
 	}
 
 	// A folder that was never set up stays as it is.
 	user.Dir = user.Home
 	for _, event := range []string{"start", "compact", "prompt", "stop"} {
-		answer := call(t, user, event, "claude", `{"session_id":"1"}`)
+		answer := runHook(t, user, event, "claude", `{"session_id":"1"}`)
 		if entries, _ := os.ReadDir(user.Home); answer != "" || len(entries) > 0 {
 			t.Errorf("%s: %q, %v", event, answer, entries)
 		}

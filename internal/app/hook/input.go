@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
 )
 
 const (
@@ -26,6 +26,7 @@ type input struct {
 	AgentID        string `json:"agent_id"` // set in a subagent
 	ParentAgentID  string `json:"parent_agent_id"`
 	CursorVersion  string `json:"cursor_version"`
+	Background     bool   `json:"is_background_agent"`
 	EventName      string `json:"hook_event_name"`
 	Timestamp      any    `json:"timestamp"`
 
@@ -46,8 +47,6 @@ type input struct {
 	LoopCount      int    `json:"loop_count"`
 
 	toolFields
-
-	startDir string // where the host was started: the project's root, or a folder below it
 }
 
 // readInput returns as much as it can understand. It stops at the end of the
@@ -72,8 +71,8 @@ func readInput(ctx context.Context, from io.Reader) input {
 	return input{}
 }
 
-// session is the conversation's ID.
-func (in input) session() string {
+// conversation is the conversation's ID.
+func (in input) conversation() string {
 	return cmp.Or(in.ConversationID, in.SessionID, in.CopilotSession, in.TaskID)
 }
 
@@ -81,10 +80,10 @@ func (in input) session() string {
 // hooks in Claude Code's file. So does Devin, but it speaks as Claude Code does.
 func (in input) caller(registered string) string {
 	switch {
-	case !strings.EqualFold(registered, "claude"):
+	case registered != "claude":
 		return registered
 	case in.CursorVersion != "" || in.ConversationID != "":
-		return "cursor"
+		return host.Cursor
 	case in.CopilotSession != "" || in.Timestamp != nil:
 		return "copilot"
 	}

@@ -66,7 +66,7 @@ func TestLessonsArriveOnceAndDenyAlways(t *testing.T) {
 		{"shell", bash("sed -i s/a/b/ notes.txt"), ""},
 		{"shell", bash("git push --force"), `"ask"`},
 	} {
-		answer := call(t, user, c.event, "claude", `{"session_id":"1",`+c.input+"}")
+		answer := runHook(t, user, c.event, "claude", `{"session_id":"1",`+c.input+"}")
 		if !strings.Contains(answer, c.want) || c.want == "" && answer != "" {
 			t.Errorf("%d, %s {%s}: want %q, got %s", i, c.event, c.input, c.want, answer)
 		}
@@ -86,9 +86,9 @@ func TestEachOfAThousandLessonsArrivesAlone(t *testing.T) {
 		fmt.Fprintf(&file, "- Lesson <%d> ("+kinds[i%3].clause+")\n", i, i)
 	}
 	user := testkit.NewUser(t, map[string]string{".devinify/lessons.md": file.String()})
-	received := call(t, user, "start", "claude", `{"session_id":"1"}`)
+	received := runHook(t, user, "start", "claude", `{"session_id":"1"}`)
 	for i := 0; i < 1000; i += 25 {
-		answer := call(t, user, "prompt", "claude", `{"session_id":"1",`+fmt.Sprintf(kinds[i%3].input, i)+"}")
+		answer := runHook(t, user, "prompt", "claude", `{"session_id":"1",`+fmt.Sprintf(kinds[i%3].input, i)+"}")
 		if !strings.Contains(answer, fmt.Sprintf("<%d>", i)) || strings.Count(answer, "Lesson <") != 1 {
 			t.Errorf("%d: %s", i, answer)
 		}

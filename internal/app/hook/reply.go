@@ -2,11 +2,46 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
+
+// message is an answer in no host's dialect.
+type message struct {
+	context    string // for the model to read
+	permission string // "allow", "ask" or "deny"
+	reason     string // for the permission
+	followup   string // the prompt of one more turn
+}
+
+// dialect is how one host wants to be answered, and what it does with an answer.
+type dialect struct {
+	reply func(h *handler, m message) reply
+
+	asks            bool // it can put an "ask" to the user
+	allows          bool // an "allow" skips its own prompt
+	contextBefore   bool // text added before a tool reaches the model
+	onlyAtTools     bool // text added at the start or at the user's prompt may not
+	subagentAtTools bool // the same, but only for a subagent
+
+	windowsShell guard.Shell // what its shell tool runs on Windows
+}
+
+var dialects = map[string]dialect{
+	"claude":   {reply: claudeReply, asks: true, allows: true, contextBefore: true},
+	"codex":    {reply: claudeReply, contextBefore: true, windowsShell: guard.PowerShell},
+	"qwen":     {reply: decisionReply("deny"), asks: true, subagentAtTools: true, windowsShell: guard.Cmd},
+	"opencode": {reply: claudeReply, windowsShell: guard.PowerShell},
+	"cursor":   {reply: cursorReply, asks: true, windowsShell: guard.PowerShell},
+	"windsurf": {reply: decisionReply("block"), windowsShell: guard.PowerShell},
+	"gemini":   {reply: decisionReply("deny"), windowsShell: guard.PowerShell},
+	"copilot":  {reply: copilotReply, asks: true, allows: true, contextBefore: true, windowsShell: guard.PowerShell},
+	"cline":    {reply: clineReply, contextBefore: true, onlyAtTools: true, windowsShell: guard.PowerShell},
+}
 
 // reply has the fields of every dialect. Each host is sent only its own, since some refuse any other.
 type reply struct {
@@ -38,83 +73,82 @@ type nested struct {
 	fields
 }
 
-func (r reply) encode() []byte {
-	if r == (reply{}) {
+// encode puts a message in the caller's dialect.
+func (h *handler) encode(m message) []byte {
+	if m == (message{}) {
 		return nil
 	}
 	var text bytes.Buffer
-	encoder := plain.JSONEncoder(&text)
-	_ = encoder.Encode(r) // strings into memory cannot fail
+	_ = plain.JSONEncoder(&text).Encode(h.dialect.reply(h, m)) // strings into memory cannot fail
 	return text.Bytes()
 }
 
-func (c *call) dialect() dialect { return dialects[c.host.Hooks.Dialect] }
-
-// send puts a message in the caller's dialect.
-func (c *call) send(event host.Event, m message) reply {
-	if m == (message{}) {
-		return reply{}
-	}
-	m.event, m.eventGiven = c.eventName(event), c.EventName != ""
-	return c.dialect().reply(m)
+// nest labels the fields with the host's name for the event: that of the input, or else the first in its table.
+func (h *handler) nest(f fields) *nested {
+	events := h.host.Hooks.Registered(true, h.event == host.Shell)
+	first := max(0, slices.IndexFunc(events, func(e host.HookEvent) bool { return e.Event == h.event }))
+	return &nested{cmp.Or(h.EventName, events[first].Name), f}
 }
 
-// eventName is the host's name for the event that is being answered. If the
-// input does not say, it is the first in the table that is, or is not, about tools.
-func (c *call) eventName(event host.Event) string {
-	if c.EventName != "" {
-		return c.EventName
+func (m message) fields() fields {
+	if m.followup != "" {
+		return fields{Decision: "block", Reason: m.followup}
 	}
-	atTool := event == host.Tool || c.use().Name != ""
-	for _, e := range c.host.Hooks.Events {
-		if e.Event == event && (e.Matcher != "") == atTool {
-			return e.Name
+	return fields{Context: m.context, Permit: m.permission, PermissionReason: m.reason}
+}
+
+func claudeReply(h *handler, m message) reply {
+	if m.followup != "" {
+		return reply{fields: m.fields()}
+	}
+	return reply{Nested: h.nest(m.fields())}
+}
+
+// decisionReply is for hosts that have one word, both to refuse a tool and to refuse to stop.
+func decisionReply(refuse string) func(*handler, message) reply {
+	return func(h *handler, m message) reply {
+		switch {
+		case m.followup != "", m.permission == guard.Deny.String():
+			return reply{fields: fields{Decision: refuse, Reason: m.followup + m.reason}}
+		case m.permission != "":
+			return reply{fields: fields{Decision: m.permission, Reason: m.reason}}
 		}
+		return claudeReply(h, m)
 	}
-	return "UserPromptSubmit"
 }
 
-// addContext gives the model text to read.
-func (c *call) addContext(event host.Event, text string) reply {
-	return c.send(event, message{context: text})
+func cursorReply(_ *handler, m message) reply {
+	return reply{
+		CursorContext: m.context, Followup: m.followup,
+		Permission: m.permission, UserMessage: m.reason, AgentMessage: m.reason,
+	}
 }
 
-// keepGoing gives the model one more turn, with text as its prompt.
-func (c *call) keepGoing(text string) reply { return c.send(host.Stop, message{followup: text}) }
-
-// permit answers before a tool, with a decision, with text for the model, or both.
-// Where an allow skips no prompt it is left out, and where the host cannot ask, an ask denies.
-func (c *call) permit(decision guard.Decision, reason, context string) reply {
-	var m message
-	if c.takesContextBefore() {
-		m.context = context
+// copilotReply answers both runtimes that read Copilot's hook file. Its CLI wants the
+// fields at the top; VS Code's own, which names the event in its input, wants them nested.
+func copilotReply(h *handler, m message) reply {
+	r := reply{fields: m.fields()}
+	if h.EventName != "" {
+		r.Nested = h.nest(r.fields)
 	}
-	switch {
-	case decision == 0, decision == guard.Allow && !c.canAllow():
-	case decision == guard.Ask && !c.canAsk():
-		m.permission, m.reason = guard.Deny.String(), reason
-	default:
-		m.permission, m.reason = decision.String(), reason
-	}
-	return c.send(host.Tool, m)
+	return r
 }
 
-// canAsk reports whether the host will put a question to the user. Cursor does so only for its own shell hook, which names no tool.
-func (c *call) canAsk() bool {
-	if c.host.Hooks.Dialect == host.Cursor && (c.imported || c.ToolName != "") {
-		return false
-	}
-	return c.dialect().asks
+func clineReply(_ *handler, m message) reply {
+	return reply{Cancel: new(m.permission != ""), ClineError: m.reason, ClineContext: m.context}
 }
 
-// canAllow reports whether an allow skips the host's own prompt.
-func (c *call) canAllow() bool { return c.dialect().allows }
-
-// takesContextBefore reports whether text that is added before a tool reaches the model.
-func (c *call) takesContextBefore() bool { return c.dialect().contextBefore }
+// asksAPerson reports whether the event shows that an "ask" will be put to someone. Elsewhere it may count as a yes.
+func (h *handler) asksAPerson() bool {
+	if h.host.Name == host.Cursor {
+		// Only its hook for shell commands can ask, and that names no tool.
+		return h.inCursorEditor() && h.ToolName == ""
+	}
+	return h.dialect.asks
+}
 
 // takesContext reports whether text that is added at this start or prompt event reaches the model.
-func (c *call) takesContext() bool {
-	onlyAtTools := c.dialect().onlyAtTools || c.dialect().subagentAtTools && c.AgentID != ""
-	return !onlyAtTools || c.use().Name != ""
+func (h *handler) takesContext() bool {
+	onlyAtTools := h.dialect.onlyAtTools || h.dialect.subagentAtTools && h.AgentID != ""
+	return !onlyAtTools || h.use().Name != ""
 }

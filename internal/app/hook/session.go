@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
 
@@ -38,6 +39,9 @@ type session struct {
 
 	Given []string          `json:"given,omitempty"` // the IDs of the lessons that it has had since it was last compacted
 	Told  planner.Reminders `json:"told,omitzero"`
+
+	Shell   shellMove `json:"shell,omitzero"`
+	Waiting []string  `json:"waiting,omitempty"` // the IDs of Windsurf's calls that are waiting for a subagent
 }
 
 // repeats reports whether this brief was given a moment ago, and notes it if not.
@@ -49,32 +53,56 @@ func (s *session) repeats(brief string) bool {
 	return false
 }
 
-func (c *call) sessions() config.Folder { return c.project.Local("sessions") }
+func (h *handler) sessions() config.Folder { return h.project.Local("sessions") }
 
-func (c *call) sessionFile() string {
-	sum := sha256.Sum256([]byte(cmp.Or(c.session(), c.host.Name) + c.AgentID))
-	return hex.EncodeToString(sum[:12]) + ".json"
+func (h *handler) sessionFile() string {
+	return fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(cmp.Or(h.conversation(), h.host.Name)+h.AgentID)))
 }
 
 // readSession takes a missing or damaged file as a conversation that it knows nothing of.
-func (c *call) readSession() session {
+func (h *handler) readSession() session {
 	var s session
-	_ = json.Unmarshal(c.sessions().Read(c.sessionFile()), &s)
+	_ = json.Unmarshal(h.sessions().Read(h.sessionFile()), &s)
 	return s
 }
 
-func (c *call) updateSession(ctx context.Context, update func(*session)) error {
-	unlock, err := c.sessions().Lock(ctx, lockTimeout)
+// updateSession does nothing in a folder that is not set up.
+func (h *handler) updateSession(ctx context.Context, update func(*session)) error {
+	if !isSetUp(h.project) {
+		return nil
+	}
+	unlock, err := h.sessions().Lock(ctx, lockTimeout)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	s := c.readSession()
+	s := h.readSession()
 	if !s.Started {
-		pruneSessions(c.sessions().Path(""))
+		pruneSessions(h.sessions().Path(""))
 	}
 	update(&s)
-	return c.sessions().WriteJSON(c.sessionFile(), s)
+	return h.sessions().WriteJSON(h.sessionFile(), s)
+}
+
+// followSubagents gives a subagent of Windsurf's an ID. Its events look like the parent's,
+// but those that come while the parent waits for it can only be its own.
+func (h *handler) followSubagents(ctx context.Context) {
+	waiting := h.readSession().Waiting
+	waits := h.ToolName == "run_subagent" || h.ToolName == "read_subagent"
+	switch {
+	case waits && h.isBeforeTool():
+		_ = h.updateSession(ctx, func(s *session) { s.Waiting = append(s.Waiting, h.CallID) })
+	case len(waiting) == 0:
+	case waits:
+		_ = h.updateSession(ctx, func(s *session) {
+			s.Waiting = slices.DeleteFunc(s.Waiting, func(id string) bool { return id == h.CallID })
+		})
+	case h.event == host.Prompt && h.ToolName == "":
+		// The user has spoken, so the wait was cut short.
+		_ = h.updateSession(ctx, func(s *session) { s.Waiting = nil })
+	default:
+		h.AgentID = "subagent " + waiting[len(waiting)-1]
+	}
 }
 
 // pruneSessions drops the older half once there are too many, so that most calls need not look at any.

@@ -26,7 +26,7 @@ func converse(t *testing.T, user *testkit.User, id string) conversation {
 }
 
 func (c conversation) hook(event, fields string) string {
-	return call(c.t, c.User, event, "claude", fmt.Sprintf(`{"session_id":%q%s}`, c.id, fields))
+	return runHook(c.t, c.User, event, "claude", fmt.Sprintf(`{"session_id":%q%s}`, c.id, fields))
 }
 
 func (c conversation) plan(args ...string) string {
@@ -92,8 +92,7 @@ func TestAWeakenedCheckIsSentBack(t *testing.T) {
 }
 
 func TestOpenStepsGetOneReminder(t *testing.T) {
-	user := newRepository(t)
-	agent := converse(t, user, "agent")
+	agent := converse(t, newRepository(t), "agent")
 	agent.plan("new", "Ship", "--step", "Make a", "--check", "test -e a")
 	agent.plan("block", "1", "No key")
 	agent.stops("", "")
@@ -101,10 +100,8 @@ func TestOpenStepsGetOneReminder(t *testing.T) {
 	agent.stops("", "not finished")
 	agent.stops(again, "")
 
-	// Whoever ticks by hand takes the plan on, also in answer to the reminder.
-	next := converse(t, user, "next")
-	next.tickByHand()
-	next.stops("", verify)
+	// A tick by hand in answer to the reminder is worth another.
+	agent.tickByHand()
 	agent.stops(again, verify)
 	agent.stops(again, "")
 }

@@ -3,8 +3,9 @@ package hook
 import (
 	"context"
 	"errors"
-	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/host"
@@ -14,121 +15,122 @@ import (
 )
 
 // request is a tool call as the gate takes it.
-func (c *call) request(tool toolCall) guard.Request {
-	dir := tool.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(c.dir, dir)
+func (h *handler) request(call toolCall) guard.Request {
+	dir := h.dir
+	if h.inCursorShell(call) && h.Cwd == "" {
+		dir = h.shellDir()
 	}
-	return guard.Request{Line: strings.TrimSpace(tool.Line), Dir: dir, Shell: tool.Shell, Reads: tool.Reads, Writes: tool.Writes}
+	if filepath.IsAbs(call.Dir) {
+		dir = ""
+	}
+	return guard.Request{
+		Line: call.Line, Dir: filepath.Join(dir, call.Dir), Shell: call.Shell,
+		Reads: call.Reads, Writes: call.Writes, Saves: true,
+	}
+}
+
+func (h *handler) inCursorShell(call toolCall) bool {
+	return h.host.Name == host.Cursor && call.Line != ""
+}
+
+// beforeTool denies every time that it is called, also twice for one call: were a
+// repeat taken for the same event, trying again would get past it.
+func (h *handler) beforeTool(ctx context.Context) (message, error) {
+	call := h.toolCall(h.dialect.windowsShell)
+	if call.Line == "" && len(call.Reads)+len(call.Writes) == 0 {
+		return message{}, nil
+	}
+	options := gate.Options{Lessons: true, Guard: h.event == host.Shell && h.needsGuard(call)}
+	result, err := gate.Check(ctx, h.project, h.request(call), options)
+	if denial := result.Match.Denial(); denial != "" {
+		if isSetUp(h.project) {
+			h.store().NoteFired(ctx, result.Match.Forbidding)
+		}
+		return message{permission: guard.Deny.String(), reason: "devinify: " + denial}, err
+	}
+	m := h.permission(result.Verdict, call)
+	if h.inCursorShell(call) && m.permission != guard.Deny.String() {
+		end := result.Effects.EndDir
+		// A cd that cannot be followed, as to "$ROOT", most often leads back to the start.
+		if end == "" && strings.Contains(call.Line, "cd ") {
+			end = h.startDir
+		}
+		h.moveShell(ctx, end)
+	}
+	if h.dialect.contextBefore && result.Verdict.Decision < guard.Ask {
+		m.context = h.advise(ctx, result.Match, h.host.Hooks.MaxContext)
+	}
+	return m, err
+}
+
+// needsGuard leaves out reads, the host's own notes, and typed text that is no command, such as a "y".
+func (h *handler) needsGuard(call toolCall) bool {
+	if !call.Typed {
+		return call.Line != "" || slices.ContainsFunc(call.Writes, func(path string) bool { return !h.host.IsNote(path) })
+	}
+	program := strings.Fields(call.Line)[0]
+	_, err := exec.LookPath(program)
+	return err == nil || program == "cd"
+}
+
+// permission words the guard's verdict for the host. Unless the user chose otherwise, it only adds an ask or a deny.
+func (h *handler) permission(verdict guard.Verdict, call toolCall) message {
+	advice := ""
+	switch {
+	case verdict.Decision == guard.Deny:
+		advice = " Do not work around it."
+	case verdict.Decision == guard.Ask && !h.asksAPerson():
+		verdict.Decision = guard.Deny
+		advice = " This needs the user's approval, which a hook cannot ask for here. Do not work around it: " +
+			"ask the user to do it, or to allow the command under [guard] in .devinify/config.toml."
+	case verdict.Decision == guard.Ask:
+	case verdict.Decision != guard.Allow || call.Line == "" || !h.approvesCommands():
+		return message{}
+	}
+	reason := strings.TrimSuffix(h.project.Redact(verdict.Reason), ".")
+	return message{permission: verdict.Decision.String(), reason: "devinify guard: " + reason + "." + advice}
+}
+
+func (h *handler) approvesCommands() bool {
+	settings, _ := h.project.Config()
+	return settings.AutoApprove && h.dialect.allows
+}
+
+// prompt adds what the agent lacks to its next request: the brief after
+// compaction, and the lessons that its last tool call brought up.
+func (h *handler) prompt(ctx context.Context) (message, error) {
+	if !h.takesContext() {
+		return message{}, nil
+	}
+	var result gate.Result
+	var matchErr error
+	if call := h.toolCall(h.dialect.windowsShell); call.Name != "" {
+		result, matchErr = gate.Check(ctx, h.project, h.request(call), gate.Options{Lessons: true, Output: call.Output})
+		if h.inCursorShell(call) && h.FailureType == "permission_denied" {
+			h.moveShell(ctx, h.shellDir()) // the command did not run
+		}
+	}
+	brief, err := h.dueBrief(ctx)
+	const gap = "\n\n"
+	advice := h.advise(ctx, result.Match, h.host.Hooks.MaxContext-len(brief)-len(gap))
+	return message{context: strings.TrimSpace(brief + gap + advice)}, errors.Join(matchErr, err)
 }
 
 // advise words the relevant lessons that the conversation has not been given, and notes them as given.
-func (c *call) advise(ctx context.Context, match memory.Match, budget int) string {
+func (h *handler) advise(ctx context.Context, match memory.Match, budget int) string {
 	if len(match.Relevant) == 0 {
 		return ""
 	}
-	advice, fresh := match.Advice(c.readSession().Given, budget)
-	// Personal lessons apply in folders that are no project, where nothing may be written.
-	if advice == "" || !isDir(c.project.StatePath()) {
+	advice, fresh := match.Advice(h.readSession().Given, budget)
+	if advice == "" || !isSetUp(h.project) {
 		return advice
 	}
-	_ = c.updateSession(ctx, func(s *session) {
+	_ = h.updateSession(ctx, func(s *session) {
 		advice, fresh = match.Advice(s.Given, budget)
 		for _, lesson := range fresh {
 			s.Given = append(s.Given, lesson.ID())
 		}
 	})
-	c.store().NoteFired(ctx, fresh)
+	h.store().NoteFired(ctx, fresh)
 	return advice
-}
-
-func (c *call) beforeTool(ctx context.Context) (reply, error) { return c.before(ctx, false) }
-
-func (c *call) beforeGuardedTool(ctx context.Context) (reply, error) { return c.before(ctx, true) }
-
-// before denies every time that it is called, also twice for one call: were a
-// repeat taken for the same event, trying again would get past it.
-func (c *call) before(ctx context.Context, guarded bool) (reply, error) {
-	request := c.request(c.tool())
-	if request.Line == "" && len(request.Reads)+len(request.Writes) == 0 {
-		return reply{}, nil
-	}
-	request.Saves = true
-	guarded = guarded && (len(request.Writes) > 0 || request.Line != "" && !c.guardedByOwnHook())
-	result, err := gate.Check(ctx, c.project, request, gate.Options{Lessons: true, Guard: guarded})
-	match := result.Match
-	if denial := match.Denial(); denial != "" {
-		if isDir(c.project.StatePath()) {
-			c.store().NoteFired(ctx, match.Forbidding)
-		}
-		return c.permit(guard.Deny, "devinify: "+denial, ""), err
-	}
-	var verdict guard.Verdict
-	// A file tool's edit that the guard allows is left to the host's own approval.
-	if guarded && (request.Line != "" || result.Verdict.Decision != guard.Allow) {
-		verdict = c.forHost(result.Verdict)
-	}
-	advice := ""
-	if c.takesContextBefore() && verdict.Decision < guard.Ask {
-		advice = c.advise(ctx, match, maxContext(c.host))
-	}
-	return c.permit(verdict.Decision, verdict.Reason, advice), err
-}
-
-// forHost words the guard's verdict for the host. Unless the user chose otherwise, it only ever adds an ask or a deny.
-func (c *call) forHost(verdict guard.Verdict) guard.Verdict {
-	verdict.Reason = "devinify guard: " + strings.TrimSuffix(c.project.Redact(verdict.Reason), ".") + "."
-	switch {
-	case verdict.Decision == guard.Ask && !c.canAsk():
-		verdict.Reason += " This needs the user's approval, which a hook cannot ask for here. Do not work around it: " +
-			"ask the user to run the command, or to allow it under [guard] in .devinify/config.toml."
-	case verdict.Decision == guard.Deny:
-		verdict.Reason += " Do not work around it."
-	case verdict.Decision == guard.Allow:
-		if settings, _ := c.project.Config(); !settings.AutoApprove {
-			return guard.Verdict{}
-		}
-	}
-	return verdict
-}
-
-// guardedByOwnHook reports whether Cursor's own file has the guard too, which can ask where an imported hook cannot.
-func (c *call) guardedByOwnHook() bool {
-	if !c.imported || c.host.Hooks.Dialect != host.Cursor {
-		return false
-	}
-	content, _ := os.ReadFile(filepath.Join(c.project.Root, c.host.Hooks.File))
-	return strings.Contains(string(content), host.HookPrefix+string(host.Shell))
-}
-
-// prompt adds what the agent lacks to its next request: the brief after compaction, and the lessons that its last tool call brought up.
-func (c *call) prompt(ctx context.Context) (reply, error) {
-	if !c.takesContext() {
-		return reply{}, nil
-	}
-	tool := c.tool()
-	var match memory.Match
-	var matchErr error
-	if tool.Name != "" {
-		result, err := gate.Check(ctx, c.project, c.request(tool), gate.Options{Lessons: true, Output: tool.Output})
-		match = result.Match
-		matchErr = errors.Join(err, c.claimPlan(ctx, tool, match))
-	}
-	brief, err := c.dueBrief(ctx)
-	const gap = "\n\n"
-	advice := c.advise(ctx, match, maxContext(c.host)-len(brief)-len(gap))
-	return c.addContext(host.Prompt, strings.TrimSpace(brief+gap+advice)), errors.Join(matchErr, err)
-}
-
-// claimPlan binds the conversation to a plan that its tool call has changed, which the call itself may not have been able to do.
-func (c *call) claimPlan(ctx context.Context, tool toolCall, match memory.Match) error {
-	name := strings.ToLower(tool.Name)
-	throughMCP := strings.HasSuffix(name, "plan") && (strings.Contains(name, "devinify") || strings.HasPrefix(name, "mcp"))
-	byCommand := strings.Contains(strings.ReplaceAll(tool.Line, ".exe", ""), "devinify plan ")
-	if c.session() == "" || !throughMCP && !byCommand && !match.TouchesPlans {
-		return nil
-	}
-	store := c.store()
-	store.Proxy = throughMCP
-	return store.Claim(ctx, c.readSession().Changes)
 }

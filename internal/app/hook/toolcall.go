@@ -17,6 +17,7 @@ import (
 type toolCall struct {
 	Name, Line    string // Line has the shell commands, if any
 	Shell         guard.Shell
+	Typed         bool     // Line is typed into a running program, which may or may not be a shell
 	Dir           string   // the folder that the call asks for, if any
 	Reads, Writes []string // as the host gave them: absolute, or from Dir
 	Output        string   // after the tool: the text of its result or failure, but never a file's content
@@ -39,6 +40,7 @@ var (
 type toolFields struct {
 	Command commandLine `json:"command"` // Cursor's shell hook names no tool
 
+	CallID       string     `json:"tool_use_id"`
 	ToolName     string     `json:"tool_name"`
 	ToolInput    toolArgs   `json:"tool_input"`
 	ToolResponse resultText `json:"tool_response"`
@@ -46,6 +48,7 @@ type toolFields struct {
 
 	CursorOutput string `json:"tool_output"` // JSON in a string
 	CursorError  string `json:"error_message"`
+	FailureType  string `json:"failure_type"`
 
 	CopilotTool   string     `json:"toolName"`
 	CopilotArgs   toolArgs   `json:"toolArgs"`
@@ -56,8 +59,6 @@ type toolFields struct {
 	ClineResult finishedUse `json:"tool_result"`
 	ClineBefore editorUse   `json:"preToolUse"`
 	ClineAfter  editorUse   `json:"postToolUse"`
-
-	windowsShell guard.Shell // from the dialect
 }
 
 // toolUse is a tool's name, arguments and result.
@@ -100,16 +101,19 @@ func (f toolFields) use() toolUse {
 	return toolUse{Args: toolArgs{Command: cmp.Or(f.Command, f.ToolInput.Command)}}
 }
 
-// tool returns the call that the event is about, or a zero one. It goes by the
+// toolCall returns the call that the event is about, or a zero one. It goes by the
 // tool's name, since some hosts call a hook for every tool and editors have a "command" too.
-func (in input) tool() toolCall {
-	use := in.use()
+func (f toolFields) toolCall(windowsShell guard.Shell) toolCall {
+	use := f.use()
 	args, name := use.Args, strings.ToLower(use.Name)
 	call := toolCall{Name: use.Name, Output: string(use.Result)}
 	switch {
+	case name == "write_to_process":
+		call.Shell, call.Typed = shellOf(name, "", windowsShell), true
+		call.Line = strings.TrimSpace(args.TextInput + strings.ReplaceAll(args.BytesInput, "<CR>", "\n"))
 	case isShellTool(name):
-		call.Shell = in.shellOf(name, args.Shell)
-		call.Line = args.line(call.Shell)
+		call.Shell = shellOf(name, args.Shell, windowsShell)
+		call.Line = strings.TrimSpace(args.line(call.Shell))
 		call.Dir = cmp.Or(args.Workdir, args.DirPath, args.Directory, args.WorkingDirectory, args.Cwd)
 		if patchCommand.MatchString(call.Line) {
 			call.Writes = patchedFiles(args.Command.words + "\n" + args.Cmd.words + "\n" + call.Line)
@@ -133,7 +137,7 @@ func isShellTool(name string) bool {
 }
 
 // shellOf says which shell reads a tool's line. Only Codex lets a call choose one.
-func (in input) shellOf(tool, chosen string) guard.Shell {
+func shellOf(tool, chosen string, onWindows guard.Shell) guard.Shell {
 	chosen = strings.ToLower(chosen)
 	switch {
 	case strings.Contains(tool+chosen, "powershell"), strings.Contains(chosen, "pwsh"):
@@ -141,7 +145,7 @@ func (in input) shellOf(tool, chosen string) guard.Shell {
 	case chosen == "cmd", strings.HasSuffix(chosen, "cmd.exe"):
 		return guard.Cmd
 	case chosen == "" && runtime.GOOS == "windows":
-		return in.windowsShell
+		return onWindows
 	}
 	return guard.Bash
 }
@@ -172,6 +176,9 @@ type toolArgs struct {
 	Commands list[toolArgs] `json:"commands"`
 	Args     []string       `json:"args"`
 	Shell    string         `json:"shell"`
+
+	TextInput  string `json:"text_input"`
+	BytesInput string `json:"bytes_input"`
 
 	Workdir          string `json:"workdir"`
 	DirPath          string `json:"dir_path"`

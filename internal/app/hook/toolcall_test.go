@@ -45,6 +45,9 @@ func TestToolCallsOfEachHost(t *testing.T) {
 		`{"command":"make"}`: {Line: "make"},
 		`{"tool_name":"Shell","tool_input":{"command":"make"},"tool_output":"{\"output\":\"a\\nb\",\"exitCode\":0}"}`: {Line: "make", Output: "a\nb"},
 		`{"tool_name":"Shell","tool_input":{"command":"make"},"error_message":"err"}`:                                 {Line: "make", Output: "err"},
+		// Windsurf
+		`{"tool_name":"write_to_process","tool_input":{"bytes_input":"make<CR>"}}`:                  {Line: "make", Typed: true},
+		`{"tool_name":"get_output","tool_input":{"shell_id":"1"},"tool_response":{"output":"out"}}`: {Output: "out"},
 		// Cline's CLI and extension
 		`{"tool_call":{"name":"run_commands","input":{"commands":["cd a",{"command":"rm","args":["b c"]}]}}}`:            {Line: "(\ncd a\n)\n(\nrm 'b c'\n)"},
 		`{"tool_result":{"name":"run_commands","input":{"commands":"make"},"output":[{"query":"make","result":"out"}]}}`: {Line: "make", Output: "out"},
@@ -55,7 +58,7 @@ func TestToolCallsOfEachHost(t *testing.T) {
 		// A field of an odd type hides no other.
 		`{"status":1,"tool_name":"Bash","tool_input":{"path":7,"files":3,"command":"make"}}`: {Line: "make"},
 	} {
-		got := readInput(t.Context(), strings.NewReader(text)).tool()
+		got := readInput(t.Context(), strings.NewReader(text)).toolCall(guard.Bash)
 		got.Name = ""
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
@@ -77,15 +80,16 @@ func TestOnlyASubagentHasAnAgentID(t *testing.T) {
 
 func TestEveryHostCanBeAnsweredAndDenied(t *testing.T) {
 	for _, h := range host.All() {
-		c := &call{host: h}
-		if c.dialect().reply == nil {
+		answering := &handler{host: h, dialect: dialects[h.Name], event: host.Tool}
+		if answering.dialect.reply == nil {
 			t.Fatalf("%s has no dialect", h.Name)
 		}
-		if denial := c.permit(guard.Deny, "the reason", "").encode(); !strings.Contains(string(denial), "the reason") {
+		denial := answering.encode(message{permission: "deny", reason: "the reason"})
+		if !strings.Contains(string(denial), "the reason") {
 			t.Errorf("%s is denied with %s", h.Name, denial)
 		}
-		if h.Skills == "" || h.Hooks.Enable == "" || len(h.Hooks.Registered(false, true)) != 1 {
-			t.Errorf("%s lacks a folder for skills, advice on its hooks, or one hook for the guard", h.Name)
+		if h.Skills == "" || h.Hooks.Enable == "" || len(h.Hooks.Registered(false, true)) == 0 || h.Hooks.MaxContext == 0 {
+			t.Errorf("%s lacks a folder for skills, advice on its hooks, a hook for the guard or a limit", h.Name)
 		}
 	}
 }

@@ -19,22 +19,6 @@ const (
 	Shell   Event = "shell"   // Tool with the guard as well
 )
 
-// Dialect names the JSON that a host sends to a hook and expects back.
-type Dialect string
-
-// The dialects.
-const (
-	Claude   Dialect = "claude"
-	Codex    Dialect = "codex"
-	Cursor   Dialect = "cursor"
-	Devin    Dialect = "devin"
-	Copilot  Dialect = "copilot"
-	Gemini   Dialect = "gemini"
-	Qwen     Dialect = "qwen"
-	OpenCode Dialect = "opencode" // what our plugin speaks
-	Cline    Dialect = "cline"
-)
-
 // Layout is the way a host is told about hooks.
 type Layout int
 
@@ -50,14 +34,14 @@ const (
 
 // Hooks says where a host keeps hooks and how it talks to them.
 type Hooks struct {
-	File    string // for Scripts, the folder
-	Layout  Layout
-	Dialect Dialect
-	Events  []HookEvent
+	File   string // for Scripts, the folder
+	Layout Layout
+	Events []HookEvent
 
-	OtherFile string // used in place of File where a file stands in its folder's way
-	LocalFile string // an uncommitted twin of File, which the host also finds from a subfolder
-	Enable    string // what a person does if the hooks never run
+	OtherFile   string // used in place of File where a file stands in its folder's way
+	LocalFile   string // an uncommitted twin of File, which the host also finds from a subfolder
+	DirVariable string // the variable in which it tells a hook the folder that it was started in
+	Enable      string // what a person does if the hooks never run
 
 	// Strict is set if any failing exit code of a hook in File can block a
 	// tool. Elsewhere only 2 does, which neither devinify nor a shell that lacks it gives.
@@ -74,20 +58,14 @@ type HookEvent struct {
 	Matcher string // the host's tools at which it fires; empty for all
 }
 
-// Registered returns the hooks that init registers. The guard's Shell takes the
-// place of Tool, unless the host has an event of its own for shell commands.
+// Registered returns the hooks that init registers. With the guard, Shell takes the place of Tool.
 func (h Hooks) Registered(memory, guard bool) []HookEvent {
-	ownShell := slices.ContainsFunc(h.Events, func(e HookEvent) bool { return e.Event == Shell })
 	var events []HookEvent
 	for _, e := range h.Events {
-		if e.Event == Tool && guard && !ownShell {
+		if e.Event == Tool && guard {
 			e.Event = Shell
 		}
-		wanted := memory
-		if e.Event == Shell {
-			wanted = guard
-		}
-		if wanted {
+		if memory || e.Event == Shell {
 			events = append(events, e)
 		}
 	}

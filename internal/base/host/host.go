@@ -19,6 +19,9 @@ const (
 	Agents        = "AGENTS.md"
 )
 
+// Cursor is the name of the host that most needs code of its own.
+const Cursor = "cursor"
+
 // Host is one IDE agent.
 type Host struct {
 	Name  string   // as in --hosts
@@ -45,6 +48,7 @@ type Host struct {
 	Variables []string // those that give its commands the conversation's ID
 	MCP       MCP      // zero if a project cannot give it servers
 
+	Notes    []string // the folders, from the home folder, in which its agent writes plans and notes
 	Settings []string // other files and folders that decide what it may run
 	Allow    string   // how a person lets the tools run with no prompt and with network
 }

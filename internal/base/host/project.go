@@ -43,6 +43,12 @@ func (h Host) HookFiles(root string) []string {
 	return []string{h.Hooks.File}
 }
 
+// IsNote reports whether a file is in one of the host's Notes.
+func (h Host) IsNote(path string) bool {
+	home, _ := os.UserHomeDir()
+	return slices.ContainsFunc(h.Notes, func(folder string) bool { return safefile.Within(filepath.Join(home, folder), path) })
+}
+
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()

@@ -109,6 +109,15 @@ func (h Host) LoadedFrom(root, dir string) []string {
 	return files
 }
 
+// Includes reports whether one of the loaded files is the named one, under any name.
+func Includes(root string, loaded []string, name string) bool {
+	wanted, _ := os.Stat(filepath.Join(root, safefile.ThroughTextLinks(root, name)))
+	return slices.ContainsFunc(loaded, func(name string) bool {
+		info, _ := os.Stat(filepath.Join(root, name))
+		return os.SameFile(info, wanted)
+	})
+}
+
 // firstMatches returns the files of the first of the patterns, joined by "|", that has any.
 func firstMatches(root, patterns string) []string {
 	for pattern := range strings.SplitSeq(patterns, "|") {

@@ -1,25 +1,28 @@
 package host
 
-const sharedSkills = ".agents/skills"
+const (
+	sharedSkills  = ".agents/skills"
+	windsurfTools = "exec|write_to_process|edit|write|apply_patch|notebook_edit|run_subagent|read_subagent"
+)
 
 // The order is the order of preference.
 var table = []Host{
 	{
-		Name: "cursor", Title: "Cursor",
+		Name: Cursor, Title: "Cursor",
 		Signs: []string{CursorRules, ".cursor"},
 		Rules: CursorRules, Bridges: []string{CursorRules},
 		Loads:       []string{CursorRules, Agents, "CLAUDE.md", ".cursor/rules/*.mdc"},
 		GitRootOnly: CursorRules,
 		Skills:      sharedSkills,
 		Hooks: Hooks{
-			File: ".cursor/hooks.json", Layout: Flat, Dialect: Cursor, MaxContext: 8000, MaxTurns: 5,
+			File: ".cursor/hooks.json", Layout: Flat, DirVariable: "CURSOR_PROJECT_DIR", MaxContext: 8000, MaxTurns: 5,
 			Enable: "trust the workspace, and look under Hooks in its settings",
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
 				{Event: Compact, Name: "preCompact"},
-				{Event: Tool, Name: "preToolUse", Matcher: "Shell|Write|Delete"},
+				{Event: Tool, Name: "preToolUse", Matcher: "Write|Delete"},
 				// Only here can the guard ask the user.
-				{Event: Shell, Name: "beforeShellExecution"},
+				{Event: Tool, Name: "beforeShellExecution"},
 				{Event: Prompt, Name: "postToolUse", Matcher: "Shell|Read|Write|MCP:plan"},
 				{Event: Prompt, Name: "postToolUseFailure", Matcher: "Shell"},
 				{Event: Stop, Name: "stop"},
@@ -27,6 +30,7 @@ var table = []Host{
 		},
 		Variables: []string{"CURSOR_CONVERSATION_ID"},
 		MCP:       MCP{File: ".cursor/mcp.json", Shape: MCPTyped},
+		Notes:     []string{".cursor/plans", ".cursor/projects"},
 		Settings:  []string{".cursor/permissions.json", ".cursor/cli.json", ".cursor/sandbox.json"},
 		Allow:     "add TOOL to the command allowlist in its settings; its sandbox reaches only the domains in .cursor/sandbox.json",
 	},
@@ -39,18 +43,19 @@ var table = []Host{
 		Limit:  Limit{Bytes: 16_000},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".devin/hooks.v1.json", Layout: GroupedBare, Dialect: Devin, MaxContext: 8000,
+			File: ".devin/hooks.v1.json", Layout: GroupedBare, DirVariable: "DEVIN_PROJECT_DIR", MaxContext: 8000,
 			Enable: "trust the workspace; Cascade, its older agent, runs none of them",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
 				{Event: Compact, Name: "PostCompaction"},
 				{Event: Prompt, Name: "UserPromptSubmit"},
-				{Event: Tool, Name: "PreToolUse", Matcher: "^(exec|edit|write|apply_patch|notebook_edit)$"},
-				{Event: Prompt, Name: "PostToolUse", Matcher: "^(exec|read|edit|write|apply_patch|notebook_edit|mcp__devinify__plan)$"},
+				{Event: Tool, Name: "PreToolUse", Matcher: "^(" + windsurfTools + ")$"},
+				{Event: Prompt, Name: "PostToolUse", Matcher: "^(" + windsurfTools + "|read|get_output|mcp__devinify__plan)$"},
 				{Event: Stop, Name: "Stop"},
 			},
 		},
 		MCP:      MCP{File: ".devin/mcp_config.json", Shape: MCPServers},
+		Notes:    []string{".devin/plans"},
 		Settings: []string{".devin/config.json", ".devin/config.local.json", ".windsurf/hooks.json", ".windsurf/mcp_config.json"},
 		Allow:    `add "Exec(TOOL)" to permissions.allow in .devin/config.json`,
 	},
@@ -65,7 +70,7 @@ var table = []Host{
 		Imports: true, Subfolder: NoImports,
 		Skills: ".claude/skills",
 		Hooks: Hooks{
-			File: ".claude/settings.json", Layout: Grouped, Dialect: Claude, MaxContext: 10_000, MaxTurns: 8,
+			File: ".claude/settings.json", Layout: Grouped, DirVariable: "CLAUDE_PROJECT_DIR", MaxContext: 10_000, MaxTurns: 8,
 			Strict:    true, // Copilot runs this file too
 			LocalFile: ".claude/settings.local.json",
 			Enable:    "accept its question about trusting the folder, and see that disableAllHooks is not set",
@@ -80,6 +85,7 @@ var table = []Host{
 		},
 		Variables: []string{"CLAUDE_CODE_SESSION_ID"},
 		MCP:       MCP{File: ".mcp.json", Shape: MCPTyped},
+		Notes:     []string{".claude/plans", ".claude/projects"},
 		Settings:  []string{".claude/hooks/"},
 		Allow:     `add "Bash(TOOL *)" to permissions.allow in .claude/settings.json`,
 	},
@@ -91,7 +97,7 @@ var table = []Host{
 		Limit:  Limit{Bytes: 32 << 10, Total: true},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".codex/hooks.json", Layout: Grouped, Dialect: Codex, MaxContext: 8000,
+			File: ".codex/hooks.json", Layout: Grouped, MaxContext: 8000,
 			Enable: "trust the project, then approve each hook under /hooks; it asks again when one changes",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -114,7 +120,7 @@ var table = []Host{
 		Skills:   sharedSkills,
 		OwnRules: []string{".github/copilot-instructions.md"},
 		Hooks: Hooks{
-			File: ".github/hooks/devinify.json", Layout: FlatByShell, Dialect: Copilot, Strict: true, MaxContext: 8000, MaxTurns: 8,
+			File: ".github/hooks/devinify.json", Layout: FlatByShell, DirVariable: "COPILOT_PROJECT_DIR", Strict: true, MaxContext: 8000, MaxTurns: 8,
 			Enable: "trust the folder: it skips hooks elsewhere, and does not say so",
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
@@ -127,6 +133,7 @@ var table = []Host{
 		},
 		Variables: []string{"COPILOT_AGENT_SESSION_ID"},
 		MCP:       MCP{File: ".mcp.json", Shape: MCPTyped},
+		Notes:     []string{".copilot/session-state"},
 		Settings:  []string{".github/hooks/", ".github/mcp.json", ".vscode/mcp.json", ".vscode/settings.json"},
 		Allow:     `add "TOOL": true to chat.tools.terminal.autoApprove in .vscode/settings.json`,
 	},
@@ -138,7 +145,7 @@ var table = []Host{
 		Imports: true,
 		Skills:  sharedSkills,
 		Hooks: Hooks{
-			File: ".gemini/settings.json", Layout: Grouped, Dialect: Gemini, Strict: true, MaxContext: 8000,
+			File: ".gemini/settings.json", Layout: Grouped, DirVariable: "GEMINI_PROJECT_DIR", Strict: true, MaxContext: 8000,
 			Enable: "trust the folder, and start it in the project's root: it finds no hooks from a subfolder",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -150,6 +157,7 @@ var table = []Host{
 			},
 		},
 		MCP:      MCP{File: ".gemini/settings.json", Shape: MCPServers},
+		Notes:    []string{".gemini/tmp"},
 		Settings: []string{".gemini/policies/", ".agents/hooks.json", ".agents/mcp_config.json"},
 		Allow:    `trust the folder, and add "run_shell_command(TOOL)" to tools.allowed in .gemini/settings.json`,
 	},
@@ -161,7 +169,7 @@ var table = []Host{
 		Imports: true,
 		Skills:  sharedSkills,
 		Hooks: Hooks{
-			File: ".qwen/settings.json", Layout: Grouped, Dialect: Qwen, MaxContext: 8000, MaxTurns: 8,
+			File: ".qwen/settings.json", Layout: Grouped, DirVariable: "QWEN_PROJECT_DIR", MaxContext: 8000, MaxTurns: 8,
 			Enable: "trust the folder, and start it in the project's root: it finds no hooks from a subfolder",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -174,6 +182,7 @@ var table = []Host{
 		},
 		Variables: []string{"QWEN_CODE_SESSION_ID"},
 		MCP:       MCP{File: ".qwen/settings.json", Shape: MCPServers},
+		Notes:     []string{".qwen/plans", ".qwen/projects"},
 		Settings:  []string{".qwen/hooks/"},
 		Allow:     `add "Bash(TOOL *)" to permissions.allow in .qwen/settings.json`,
 	},
@@ -184,7 +193,7 @@ var table = []Host{
 		Loads:  []string{Agents + "|CLAUDE.md"},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".opencode/plugins/devinify.js", Layout: Plugin, Dialect: OpenCode, MaxContext: 8000,
+			File: ".opencode/plugins/devinify.js", Layout: Plugin, MaxContext: 8000,
 			Enable: "restart it, since it loads plugins when it starts",
 			Events: []HookEvent{
 				{Event: Start, Name: "chat.message"},
@@ -195,6 +204,7 @@ var table = []Host{
 			},
 		},
 		MCP:      MCP{File: "opencode.json", OtherFile: "opencode.jsonc", Shape: MCPOpenCode},
+		Notes:    []string{".local/share/opencode/plans"},
 		Settings: []string{".opencode/plugins/", ".opencode/plugin/", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
 		Allow:    `nothing by default; if you restrict its shell, add "TOOL *": "allow" to permission.bash in opencode.json`,
 	},
@@ -207,7 +217,7 @@ var table = []Host{
 		Skills:    sharedSkills,
 		OwnRules:  []string{".clinerules"},
 		Hooks: Hooks{
-			File: ".clinerules/hooks/", OtherFile: ".cline/hooks/", Layout: Scripts, Dialect: Cline, MaxContext: 8000,
+			File: ".clinerules/hooks/", OtherFile: ".cline/hooks/", Layout: Scripts, MaxContext: 8000,
 			Enable: "turn hooks on in its settings; its CLI skips them under --yolo",
 			Events: []HookEvent{
 				{Event: Start, Name: "TaskStart"},

@@ -8,10 +8,11 @@ import (
 
 	"github.com/devinify/devinify/internal/app/cli/console"
 	"github.com/devinify/devinify/internal/app/hook"
+	"github.com/devinify/devinify/internal/base/host"
 )
 
 func newHook(streams *console.Streams) *cobra.Command {
-	call := hook.Call{Dir: "."}
+	var options hook.Options
 	cmd := &cobra.Command{
 		Use:   "hook EVENT",
 		Short: "What hosts call: JSON on stdin, JSON on stdout",
@@ -20,7 +21,7 @@ func newHook(streams *console.Streams) *cobra.Command {
   start     hand over the brief, when a conversation starts or has been compacted
   compact   note a compaction, for hosts that cannot take the brief then
   tool      before a command or an edit: deny what a lesson forbids
-  shell     the same, and put a command before the guard
+  shell     the same, and put the command or edit before the guard
   prompt    after a tool: hand over the lessons that match, and a brief that is due
   stop      send the agent back to steps that are open or not proved
 
@@ -37,12 +38,14 @@ Problems go to stderr and leave the exit code 0, since hosts read others as "den
 				_ = cmd.Help()
 				return
 			}
-			if call.Event, call.Input = cmd.Flags().Arg(0), streams.In; streams.InTerminal {
-				call.Input = strings.NewReader("")
+			options.Event = host.Event(cmd.Flags().Arg(0))
+			input := streams.In
+			if streams.InTerminal {
+				input = strings.NewReader("")
 			}
 			if err == nil {
 				var answer []byte
-				if answer, err = hook.Answer(cmd.Context(), call); len(answer) > 0 {
+				if answer, err = hook.Answer(cmd.Context(), options, input); len(answer) > 0 {
 					_, _ = streams.Out.Write(answer)
 				}
 			}
@@ -51,6 +54,7 @@ Problems go to stderr and leave the exit code 0, since hosts read others as "den
 			}
 		},
 	}
-	cmd.Flags().StringVar(&call.Host, "host", "", "the host whose hook file holds this command (default claude)")
+	cmd.Flags().StringVar(&options.Host, "host", "", "the host whose hook file holds this command (default claude)")
+	cmd.Flags().StringVar(&options.Subproject, "project", "", "act only for a Cursor that was started in `DIR`, below the repository's root")
 	return cmd
 }

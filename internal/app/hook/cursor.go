@@ -1,0 +1,73 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/safefile"
+)
+
+// The editor's versions are such as 3.13.10. The CLI gives a date, and the SDK gives 1.0.0.
+var editorVersion = regexp.MustCompile(`^([2-9]|\d\d)\.`)
+
+func (in input) inCursorEditor() bool {
+	return editorVersion.MatchString(in.CursorVersion) && !in.Background
+}
+
+// cursorStart returns the folder that Cursor was started in, and whether a hook for the subproject serves that.
+// Outside the editor, every event names the repository's root, wherever Cursor was started.
+// Where the system cannot tell either, it is taken to be the subproject.
+func (in input) cursorStart(hookDir, subproject string) (dir string, served bool) {
+	if in.CursorVersion == "" || in.inCursorEditor() {
+		return "", subproject == ""
+	}
+	subproject = filepath.Join(hookDir, subproject)
+	if dir, ok := below(hookDir, hostProcessDir()); ok {
+		return dir, safefile.Within(subproject, dir)
+	}
+	return subproject, true
+}
+
+// hostProcessDir is, on Linux, a link to the current folder of the process that ran this hook.
+func hostProcessDir() string {
+	process := fmt.Sprint("/proc/", os.Getppid())
+	// Most shells give their place to the hook, but one may have stayed in between.
+	if line, _ := os.ReadFile(process + "/cmdline"); strings.Contains(string(line), host.HookPrefix) {
+		status, _ := os.ReadFile(process + "/status")
+		_, parent, _ := strings.Cut(string(status), "PPid:\t")
+		parent, _, _ = strings.Cut(parent, "\n")
+		process = "/proc/" + parent
+	}
+	return process + "/cwd"
+}
+
+// shellMove is the last command that took Cursor's shell to another folder. The shell stays
+// there for the commands that follow, and their events do not say so.
+type shellMove struct {
+	CallID string `json:"call"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+}
+
+// shellDir is where Cursor's shell is when this event's command starts.
+func (h *handler) shellDir() string {
+	move := h.readSession().Shell
+	if h.CallID != "" && h.CallID == move.CallID || !safefile.IsDir(move.To) {
+		return cmp.Or(move.From, h.startDir)
+	}
+	return move.To
+}
+
+// moveShell notes where a command leaves Cursor's shell.
+func (h *handler) moveShell(ctx context.Context, to string) {
+	if cmp.Or(h.readSession().Shell.To, h.startDir) != to {
+		move := shellMove{CallID: h.CallID, From: h.shellDir(), To: to}
+		_ = h.updateSession(ctx, func(s *session) { s.Shell = move })
+	}
+}
