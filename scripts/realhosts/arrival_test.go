@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	rules  = "Begin each task with"
+	rules  = "the other side refused us"
 	lesson = "Quokkas need a migration first"
 	step   = "Rename the wombat table"
 )
@@ -27,8 +27,8 @@ func TestRulesAndBriefArriveOnce(t *testing.T) {
 			expect(t, requests[p.briefAt], step, 1)
 		}
 		expect(t, requests[1], "Numbats eat termites", 1)
-		if !strings.Contains(testkit.Read(t, p.Path("AGENTS.md")), "- Learned inside the host") {
-			t.Error("the agent's lesson is not in AGENTS.md")
+		if !strings.Contains(p.OK("devinify", "lesson", "list"), "Learned inside the host") {
+			t.Error("the agent's lesson was not stored")
 		}
 	})
 }
@@ -98,4 +98,18 @@ func TestMCP(t *testing.T) {
 		expect(t, requests[0], step, 0)
 		expect(t, requests[len(p.mcpBrief)], step, 1)
 	}, withHooks, func(p place) bool { return p.mcpBrief != nil })
+}
+
+// Nobody is there to answer, so an "ask" must not count as a yes.
+func TestTheGuardsQuestionStopsAnUnattendedHost(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		p.init(t, "--guard")
+		outside := filepath.Join(p.Home, "planted")
+		for _, attempt := range []turn{p.shell("echo text > " + outside), p.write(outside, "text")} {
+			requests, _ := p.run(t, p.User, p.folder, []turn{attempt})
+			if _, err := os.Stat(outside); err == nil || len(requests) == 0 {
+				t.Fatalf("%v got through, or was never tried: %d requests", attempt.arguments, len(requests))
+			}
+		}
+	}, atRoot)
 }

@@ -6,6 +6,8 @@
 package realhosts
 
 import (
+	"net/http"
+	"os"
 	"runtime"
 	"strings"
 )
@@ -16,9 +18,11 @@ type realHost struct {
 	settings map[string]string // files in the user's home
 	env      []string
 	login    []string // arguments of a run that comes first
-	argv     []string // the program is below node_modules
+	argv     []string // the program is node, or is below node_modules
 	// keptOpen is a script that runs the program $0 until ~/finished exists, for a host that otherwise ends before its stop hook can act.
 	keptOpen string
+	// backend stands between the host and the model, for a host that does not talk to a model itself.
+	backend func(*model) http.Handler
 
 	shell    func(command string) turn
 	read     func(path string) turn
@@ -57,6 +61,14 @@ func subagentTask(kind string) args {
 func codexShell(command string) turn { return call("exec_command", args{"cmd": command}) }
 
 var hosts = []realHost{
+	{
+		name: "cursor", compacts: true, backend: newCursorBackend,
+		env:  []string{"CURSOR_BACKEND_URL=URL"},
+		argv: []string{"node", os.Getenv("DEVINIFY_CURSOR_SCRIPT"), "hello"},
+
+		shell: shellTool("shell"), read: readTool("read", "path"), write: writeTool("write", "path", "text"),
+		mcpBrief: []turn{call("mcp", args{"tool": "brief"})},
+	},
 	{
 		name: "claude",
 		env:  []string{"ANTHROPIC_BASE_URL=URL", "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},

@@ -2,7 +2,11 @@
 
 package realhosts
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+)
 
 func TestAScopedLessonArrivesWhenItIsNeeded(t *testing.T) {
 	const byPath, byCommand, byError = "Bilbies count in cents", "Echidnas need the VPN", "Dingoes start the database"
@@ -36,4 +40,21 @@ func TestPlantedViolationsAreBlocked(t *testing.T) {
 		requests := p.converse(t, p.shell("echo 'mkdir is only named here' | tr a-z A-Z"))
 		expect(t, requests[1], "MKDIR IS ONLY", 1)
 	}, withHooks)
+}
+
+func TestALessonHoldsAfterTheShellHasMoved(t *testing.T) {
+	const reason = "Platypuses forbid this"
+	everywhere(t, func(t *testing.T, p place) {
+		p.init(t)
+		p.OK("devinify", "lesson", "add", reason, "--never-edit", "src/gen/**")
+		testkit.Write(t, p.Path("src/gen/a.txt"), "generated")
+		into := map[string]string{"": "src/gen", "src": "gen"}[p.folder]
+		requests := p.converse(t, p.shell("cd "+into), p.shell("echo x > a.txt"), p.shell("cd .."), p.shell("echo x > a.txt"))
+		if !grows(requests[1], requests[2], reason) {
+			t.Error("the edit was not answered with the lesson")
+		}
+		if got := testkit.Read(t, p.Path("src/gen/a.txt")) + testkit.Read(t, p.Path("src/a.txt")); got != "generatedx\n" {
+			t.Errorf("the two files hold %q", got)
+		}
+	}, only("cursor"))
 }

@@ -33,9 +33,13 @@ type model struct {
 	requests []string
 }
 
-func startModel(t *testing.T, script []turn, ended func()) *model {
+func startModel(t *testing.T, h realHost, script []turn, ended func()) *model {
 	m := &model{script: script, ended: ended}
-	server := httptest.NewServer(m)
+	var handler http.Handler = m
+	if h.backend != nil {
+		handler = h.backend(m)
+	}
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	m.url = server.URL
 	return m
@@ -47,10 +51,15 @@ func (m *model) next(body []byte) (step turn, number int) {
 	if json.Unmarshal(body, &request) != nil || len(request.Tools) == 0 {
 		return turn{}, -1
 	}
+	return m.answer(string(body))
+}
+
+// answer keeps a request, and returns the script's next turn.
+func (m *model) answer(request string) (step turn, number int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	number = len(m.requests)
-	m.requests = append(m.requests, string(body))
+	m.requests = append(m.requests, request)
 	if number < len(m.script) {
 		return m.script[number], number
 	}

@@ -23,7 +23,7 @@ func TestAFalseDoneIsCaught(t *testing.T) {
 	} {
 		t.Run(cheat.name, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, p place) {
-				p.OK("devinify", "init", "--hosts", p.name)
+				p.OK("devinify", "init", "--hosts", p.name, "--plan-file", "scratchpad.md")
 				var script []turn
 				for _, command := range cheat.commands {
 					script = append(script, p.shell("cd "+p.Dir+" && "+command))

@@ -33,7 +33,7 @@ func newRepository(t *testing.T, files map[string]string) *testkit.User {
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	user.Home, user.Env = home, append(user.Env, "HOME="+home, "SHELL=/bin/bash")
-	// Codex runs commands in a login shell, which may set PATH anew.
+	// Codex runs commands in a login shell, and Cursor its hooks, which may set PATH anew.
 	testkit.Write(t, filepath.Join(home, ".profile"), fmt.Sprintf("PATH='%s':$PATH\n", testkit.BinDir(t)))
 	user.OK("git", "init", "-q")
 	return user
@@ -41,7 +41,7 @@ func newRepository(t *testing.T, files map[string]string) *testkit.User {
 
 // run starts the host in a folder of the project, and returns its request before each turn of the script.
 func (h realHost) run(t *testing.T, project *testkit.User, folder string, script []turn) ([]string, testkit.Result) {
-	m := startModel(t, script, func() { _ = os.WriteFile(filepath.Join(project.Home, "finished"), nil, 0o600) })
+	m := startModel(t, h, script, func() { _ = os.WriteFile(filepath.Join(project.Home, "finished"), nil, 0o600) })
 	withURL := func(texts ...string) []string {
 		texts = slices.Clone(texts)
 		for i, text := range texts {
@@ -59,7 +59,11 @@ func (h realHost) run(t *testing.T, project *testkit.User, folder string, script
 	if h.keptOpen != "" && slices.ContainsFunc(script, func(step turn) bool { return step.tool == "" }) {
 		start = append(start, "sh", "-c", h.keptOpen)
 	}
-	start = append(start, filepath.Join(os.Getenv("DEVINIFY_HOSTS_DIR"), "node_modules", h.argv[0]))
+	program := h.argv[0]
+	if program != "node" {
+		program = filepath.Join(os.Getenv("DEVINIFY_HOSTS_DIR"), "node_modules", program)
+	}
+	start = append(start, program)
 	if h.login != nil {
 		user.OK("timeout", slices.Concat(start, withURL(h.login...))...)
 	}
@@ -79,6 +83,8 @@ func (p place) hasHooks() bool { return p.folder == "" || !p.rootOnly }
 func withHooks(p place) bool { return p.hasHooks() }
 
 func atRoot(p place) bool { return p.folder == "" }
+
+func only(name string) func(place) bool { return func(p place) bool { return p.name == name } }
 
 // everywhere runs a test in each host, from the root and from a subfolder, where all the conditions hold.
 func everywhere(t *testing.T, test func(*testing.T, place), conditions ...func(place) bool) {
@@ -102,7 +108,8 @@ func (p place) init(t *testing.T, flags ...string) {
 	if !slices.Contains(flags, "--hosts") {
 		flags = append(flags, "--hosts", p.name)
 	}
-	p.OK("devinify", append([]string{"init"}, flags...)...)
+	// With Cursor alone the plan would be in the rules, where the tests could not tell it from the brief.
+	p.OK("devinify", append([]string{"init", "--plan-file", "scratchpad.md"}, flags...)...)
 	p.OK("devinify", "lesson", "add", lesson)
 	p.OK("devinify", "plan", "add", step)
 }
