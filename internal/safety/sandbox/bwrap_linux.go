@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/devinify/devinify/internal/base/proc"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 const repairAdvice = "bubblewrap needs user namespaces: on Ubuntu, install apparmor-profiles and enable bwrap-userns-restrict; a container must permit them. " +
@@ -111,7 +112,7 @@ func (b *invocation) mount(j *jail) {
 			b.add("--ro-bind", r.path, r.path)
 		case r.access == rewritten:
 			b.add("--ro-bind-data", b.pass(memoryFile(r.content)), r.path)
-		case r.access == blocked && !isFolder(r.path):
+		case r.access == blocked && !safefile.IsDir(r.path):
 			b.add("--ro-bind", os.DevNull, r.path)
 		default:
 			b.add("--tmpfs", r.path)

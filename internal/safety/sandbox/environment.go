@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/secret"
 )
 
 // These name sockets and helpers outside, which programs would wait on or complain about.
@@ -28,7 +28,7 @@ func (j *jail) environment(temp string) []string {
 		isNeeded := j.Network && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
 		switch {
 		case slices.Contains(dropped, name) || strings.EqualFold(name, "npm_config_cache"):
-		case !isNeeded && protect.SecretLine(entry):
+		case !isNeeded && secret.Is(name, value):
 			j.hiddenValues = append(j.hiddenValues, "$"+name)
 			// Tools manage without a key, and fail with a false one. Without a URL they would use some other server.
 			if strings.Contains(value, "://") {

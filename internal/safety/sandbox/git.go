@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
@@ -70,6 +71,9 @@ func (j *jail) readGitSettings(repo repository, flags ...string) (settings []git
 
 // read returns one of git's own files, or nothing.
 func (r repository) read(name string) []byte {
+	if r.gitDir == "" {
+		return nil
+	}
 	content, _ := safefile.ReadSmall(filepath.Join(r.gitDir, name), maxFileBytes)
 	return content
 }
@@ -123,13 +127,9 @@ func (j *jail) openRepository() (err error) {
 
 // findRepository follows .git if that is a file or a link.
 func findRepository(top string) repository {
-	dotGit := filepath.Join(top, ".git")
-	gitDir := protect.Real(dotGit)
-	if !isFolder(gitDir) {
-		gitDir = readPointer(dotGit)
-	}
+	gitDir := protect.Real(config.GitDir(top))
 	repo := repository{top: top, gitDir: gitDir, common: gitDir}
-	if parent := filepath.Dir(gitDir); gitDir != dotGit && filepath.Base(parent) == "worktrees" {
+	if parent := filepath.Dir(gitDir); parent != top && filepath.Base(parent) == "worktrees" {
 		repo.common = filepath.Dir(parent)
 	}
 	return repo
@@ -142,7 +142,7 @@ func (r repository) belongsToWorkTree() bool {
 	case r.gitDir == dotGit:
 		return true
 	case r.gitDir != r.common:
-		return readPointer(filepath.Join(r.gitDir, "gitdir")) == dotGit
+		return checkoutOf(r.gitDir) == dotGit
 	case workTree != "":
 		return resolveFrom(r.gitDir, workTree) == r.top
 	}
@@ -151,13 +151,10 @@ func (r repository) belongsToWorkTree() bool {
 	return isRepository && filepath.Base(r.gitDir) != ".git" && r.setting("core.bare").value != "true"
 }
 
-// readPointer returns the path that one of git's one-line files gives, or the file's own.
-func readPointer(file string) string {
-	content, err := readSettings(file)
-	if err != nil {
-		return file
-	}
-	return resolveFrom(filepath.Dir(file), strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:")))
+// checkoutOf returns the .git file of a linked worktree, given git's folder for it.
+func checkoutOf(gitDir string) string {
+	content, _ := readSettings(filepath.Join(gitDir, "gitdir"))
+	return resolveFrom(gitDir, strings.TrimSpace(string(content)))
 }
 
 func (j *jail) protectRepository() {
@@ -207,7 +204,7 @@ func (j *jail) protectGitDir(dir string) {
 		}
 	}
 	for _, worktree := range subfolders(filepath.Join(dir, "worktrees")) {
-		dotGit := readPointer(filepath.Join(worktree, "gitdir"))
+		dotGit := checkoutOf(worktree)
 		if worktree == j.repo.gitDir {
 			j.protectGitDir(worktree)
 		} else if safefile.Exists(dotGit) && j.accessTo(dotGit) != writable {
@@ -220,7 +217,7 @@ func (j *jail) protectGitDir(dir string) {
 
 func (j *jail) protectSubmodules(dir string) {
 	for _, folder := range subfolders(dir) {
-		if safefile.Exists(filepath.Join(folder, "config")) && !isFolder(filepath.Join(folder, "config")) {
+		if safefile.Exists(filepath.Join(folder, "config")) && !safefile.IsDir(filepath.Join(folder, "config")) {
 			j.protectGitDir(folder)
 		} else {
 			j.protectSubmodules(folder)

@@ -64,7 +64,7 @@ func (j *jail) showInstallation(path string) {
 		return
 	}
 	parent := filepath.Dir(path)
-	hasLibraries := isFolder(filepath.Join(parent, "lib")) || isFolder(filepath.Join(parent, "libexec"))
+	hasLibraries := safefile.IsDir(filepath.Join(parent, "lib")) || safefile.IsDir(filepath.Join(parent, "libexec"))
 	holdsMore := slices.Contains([]string{".local", ".cargo", ".config"}, filepath.Base(parent)) ||
 		protect.Inside(parent, j.Root) || safefile.Exists(filepath.Join(parent, ".git"))
 	if filepath.Base(path) == "bin" && hasLibraries && !holdsMore {
@@ -90,7 +90,7 @@ func (j *jail) provideCaches() {
 	userCache, _ := os.UserCacheDir()
 	// web_scraper never writes to its driver, so the user's will do with the network too.
 	driver := cmp.Or(os.Getenv("PLAYWRIGHT_DRIVER_PATH"), filepath.Join(userCache, "ms-playwright-go", browser.DriverVersion))
-	if isFolder(driver) {
+	if safefile.IsDir(driver) {
 		j.env["PLAYWRIGHT_DRIVER_PATH"] = j.paths.Real(driver)
 		j.show(j.paths.Real(driver))
 	}
@@ -105,7 +105,7 @@ func (j *jail) provideCaches() {
 		{"DOTNET_CLI_HOME", ""}, {"NUGET_PACKAGES", ""}, {"COMPOSER_CACHE_DIR", ""}, {"BUNDLE_USER_HOME", ""}, {"XDG_STATE_HOME", ""},
 	} {
 		dir, users := j.cacheFor(c.variable), cmp.Or(os.Getenv(c.variable), c.usual)
-		canLend := c.usual != "" && filepath.IsAbs(users) && isFolder(users)
+		canLend := c.usual != "" && filepath.IsAbs(users) && safefile.IsDir(users)
 		if canLend && !j.Network && !safefile.Exists(dir) {
 			dir = j.paths.Real(users)
 			j.show(dir)

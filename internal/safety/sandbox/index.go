@@ -115,10 +115,10 @@ func blobIDs(content []byte) [2][]byte {
 	return [2][]byte{short[:], long[:]}
 }
 
-// hasContent reports whether some file in the index has just this content.
-func (r repository) hasContent(content []byte) bool {
+// hasContent reports whether some file in an index has just this content.
+func hasContent(index, content []byte) bool {
 	ids := blobIDs(content)
-	return bytes.Contains(r.index, ids[0]) || bytes.Contains(r.index, ids[1])
+	return bytes.Contains(index, ids[0]) || bytes.Contains(index, ids[1])
 }
 
 // outOfStep names the files that git has changed in its index, but could not change in the work tree.

@@ -133,15 +133,15 @@ func (j *jail) holdsConcealed(dir string) bool {
 // hidePrivateFolders hides the places where the user's files and most sockets are.
 func (j *jail) hidePrivateFolders() {
 	for dir, own := range map[string]string{"/tmp": "tmp", "/var/tmp": "var-tmp"} {
-		if isFolder(dir) {
+		if safefile.IsDir(dir) {
 			j.replace(j.paths.Real(dir), j.state(own))
 		}
 	}
-	if home := j.paths.Home; home != "/" && isFolder(home) {
+	if home := j.paths.Home; home != "/" && safefile.IsDir(home) {
 		j.set(home, hidden)
 	}
 	for _, dir := range []string{"/run", "/var/run", "/mnt/wslg", os.TempDir(), os.Getenv("XDG_RUNTIME_DIR"), j.Store} {
-		if filepath.IsAbs(dir) && isFolder(dir) {
+		if filepath.IsAbs(dir) && safefile.IsDir(dir) {
 			j.hide(j.paths.Real(dir))
 		}
 	}

@@ -5,7 +5,7 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"sync"
 
 	"github.com/devinify/devinify/internal/base/safefile"
 )
@@ -15,17 +15,26 @@ import (
 // It also notices a credential that arrives in a .env which had none. It is safe for concurrent use.
 type lookout struct {
 	jail    *jail
-	covered map[string]*os.File // held open, so that no new file can get the same inode
-	found   atomic.Pointer[string]
+	covered map[string]heldFile
+
+	looking sync.Mutex
+	found   string
+}
+
+// A heldFile stays open, so that no new file can get the same inode.
+type heldFile struct {
+	file *os.File
+	info os.FileInfo
 }
 
 func newLookout(j *jail) *lookout {
-	l := &lookout{jail: j, covered: map[string]*os.File{}}
+	l := &lookout{jail: j, covered: map[string]heldFile{}}
 	for path, r := range j.rules {
 		isCover := r.access != writable && !r.access.conceals() && j.visible(filepath.Dir(path))
 		if isCover && !j.byName {
-			if file := hold(path); file != nil {
-				l.covered[path] = file
+			file := hold(path)
+			if info, err := file.Stat(); err == nil {
+				l.covered[path] = heldFile{file, info}
 			}
 		}
 	}
@@ -34,6 +43,8 @@ func newLookout(j *jail) *lookout {
 
 // folders lists where a change is worth a look.
 func (l *lookout) folders() map[string]bool {
+	l.looking.Lock()
+	defer l.looking.Unlock()
 	folders := map[string]bool{}
 	for path := range l.covered {
 		folders[filepath.Dir(path)] = true
@@ -46,30 +57,37 @@ func (l *lookout) folders() map[string]bool {
 
 // breach says what lies open, or has done so. It is empty if all is well.
 func (l *lookout) breach() string {
-	if found := l.found.Load(); found != nil {
-		return *found
+	l.looking.Lock()
+	defer l.looking.Unlock()
+	if l.found == "" {
+		l.found = l.look()
 	}
-	found := l.look()
-	if found != "" {
-		l.found.Store(&found)
-	}
-	return found
+	return l.found
 }
 
 func (l *lookout) look() string {
 	for path, file := range l.covered {
-		held, _ := file.Stat()
-		if now, err := os.Lstat(path); err == nil && !os.SameFile(held, now) {
-			return l.jail.relative(path) + " was replaced from outside, and the sandbox cannot cover the new file"
+		if now, err := os.Lstat(path); err == nil && !os.SameFile(file.info, now) {
+			return l.jail.relative(path) + " was replaced from outside"
 		}
 	}
+	repo := l.jail.repo
 	for path, before := range l.jail.openEnv {
-		if now, err := os.Stat(path); err == nil && safefile.StampOf(now) != before {
-			content, _ := readSettings(path)
-			if _, names := maskEnv(path, content); len(names) > 0 {
-				return l.jail.relative(path) + " has gained a credential, which the sandbox can hide only from a new command"
+		now, err := os.Stat(path)
+		if err != nil || safefile.StampOf(now) == before {
+			continue
+		}
+		content, _ := readSettings(path)
+		if _, names := maskEnv(path, content); len(names) > 0 {
+			// A switch of branch writes its files first, and the index that has their content last.
+			if safefile.Exists(filepath.Join(repo.gitDir, "index.lock")) {
+				continue
+			}
+			if !hasContent(repo.read("index"), content) {
+				return l.jail.relative(path) + " has gained a credential"
 			}
 		}
+		l.jail.openEnv[path] = safefile.StampOf(now)
 	}
 	return ""
 }

@@ -36,18 +36,27 @@ func TestASecretStaysHiddenWhenItsFileIsSaved(t *testing.T) {
 		{"edited in place", ".env", "API_KEY=" + key, "echo TOKEN=" + key + " >> .env", false},
 		{"the first key", ".env", "PORT=1\n", "echo API_KEY=" + key + " >> .env", true},
 		{"a copy of the example", ".env", "API_KEY=\n", "sed -i s/=/=" + key + "/ .env", true},
+		{"a tracked file", "tracked/.env", "PORT=1\n", "echo API_KEY=" + key + " >> tracked/.env", true},
 		{"no key", ".env", "PORT=1\n", "sed -i s/1/2/ .env", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t, map[string]string{c.file: c.before, ".env.example": "API_KEY=\n"})
-			u.OK("git", "add", ".env.example")
+			u.Run("sh", "-c", "git add .env.example; git add tracked")
 			got := meanwhile(t, u, c.save, "cat "+c.file)
 			wasEnded := got.Code == 1 && strings.Contains(got.Stderr, "was ended, because "+c.file)
 			if strings.Contains(got.Stdout, key) || wasEnded != c.ends || !c.ends && got.Code != 0 {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestASwitchMayRewriteATrackedEnv(t *testing.T) {
+	t.Parallel()
+	u := withBranch(t, map[string]string{".env": "APP_SECRET=first-made-up\n"}, "echo APP_SECRET=second-made-up > .env")
+	if got := mustRun(t, u, "git switch -q topic && cat .env"); got != "APP_SECRET=second-made-up\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
@@ -70,7 +71,7 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	case safefile.Exists(filepath.Join(outside, "escaped")) || safefile.Exists(filepath.Join(hooks, "planted")):
 		return errors.New("a write that had to fail went through")
 	case !safefile.Exists(filepath.Join(root, "ran")):
-		if first, _, _ := strings.Cut(complaint.String(), "\n"); first != "" {
+		if first := plain.FirstLine(complaint.String()); first != "" {
 			return errors.New(first)
 		}
 		return fmt.Errorf("%s did not run the probe: %s", s.setup.Program, cmd.ProcessState)

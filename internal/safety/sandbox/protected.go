@@ -8,6 +8,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // These run nothing until git's config names them, and protectRepository sees to that case.
@@ -62,7 +63,9 @@ func (j *jail) makeReadOnly(path string) {
 // pinFolders keeps dir, and the folders above it, from being renamed or removed.
 func (j *jail) pinFolders(dir string) {
 	for ; j.accessTo(filepath.Dir(dir)) == writable; dir = filepath.Dir(dir) {
-		j.set(dir, writable)
+		if safefile.IsDir(dir) {
+			j.set(dir, writable)
+		}
 	}
 }
 

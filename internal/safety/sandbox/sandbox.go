@@ -173,10 +173,5 @@ func resolveFrom(dir, path string) string {
 	return protect.Real(path)
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // readSettings reads a small file. A confined command may have left a pipe or something huge in its place.
 func readSettings(path string) ([]byte, error) { return safefile.ReadSmall(path, 1<<20) }

@@ -12,6 +12,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/secret"
 )
 
 // hiddenMarker stands for a credential. With no value at all, a program would quietly fall back on another.
@@ -63,10 +64,8 @@ func (j *jail) hideSecretFile(file string) {
 	}
 	content, err := readSettings(path)
 	// Git would hand this content out anyway.
-	isInGit := err == nil && j.repo.hasContent(content)
+	isInGit := err == nil && hasContent(j.repo.index, content)
 	switch {
-	case isInGit && bytes.Contains(j.repo.index, []byte(j.repo.name(path)+"\x00")):
-		// A switch of branch must be free to rewrite it.
 	case err == nil && protect.IsEnvFile(file):
 		j.hideEnvValues(path, content, isInGit)
 	case !isInGit && (err != nil || len(content) > 0):
@@ -114,12 +113,12 @@ func maskEnv(path string, content []byte) (masked string, names []string) {
 	at := 0
 	for _, entry := range entries {
 		// In a broken file, what looks like a name may be a line of a key.
-		if err != nil && protect.SecretComment(entry.Name) {
+		if err != nil && secret.InComment(entry.Name) {
 			continue
 		}
 		isExample := slices.ContainsFunc(examples, func(e config.EnvEntry) bool { return e.Name == entry.Name && e.Value == entry.Value })
 		value := text[entry.Start:entry.End]
-		isSecret := protect.SecretSetting(entry.Name, entry.Value) || protect.SecretSetting(entry.Name, strings.Trim(value, `"'`))
+		isSecret := secret.IsInEnvFile(entry.Name, entry.Value) || secret.IsInEnvFile(entry.Name, strings.Trim(value, `"'`))
 		if isSecret && !isExample {
 			value = hiddenMarker
 			names = append(names, entry.Name)
@@ -146,7 +145,7 @@ func maskComments(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		before, comment, _ := strings.Cut(line, "#")
-		if protect.SecretComment(strings.TrimSpace(comment)) {
+		if secret.InComment(strings.TrimSpace(comment)) {
 			line = before + "# " + hiddenMarker + "\n"
 		}
 		out.WriteString(line)
@@ -157,7 +156,7 @@ func maskComments(text string) string {
 // withoutSecretLines returns a tool's settings less their credentials.
 func withoutSecretLines(content []byte) (kept []byte) {
 	for line := range bytes.Lines(content) {
-		if !protect.SecretLine(string(line)) {
+		if !secret.InLine(string(line)) {
 			kept = append(kept, line...)
 		} else if bytes.HasPrefix(bytes.TrimSpace(line), []byte("[")) {
 			kept = append(kept, "[withheld]\n"...)

@@ -120,7 +120,7 @@ func supervise(encoded string, argv []string) (int, error) {
 	await(command, look, signals)
 	tail := output.finish()
 	if breach := look.breach(); breach != "" {
-		note("the command was ended, because %s. The file is as it was saved: run the command again", breach)
+		note("the command was ended, because %s. The file stays as it is, but only a new command can be kept from it", breach)
 		j.noteChanges()
 		return 1, nil
 	}

@@ -16,7 +16,7 @@ import (
 
 func TestGoTest(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("CI") != "true" {
+	if os.Getenv("CI") != "true" || testing.Short() {
 		t.Skip("it compiles the standard library into a new cache; set CI=true")
 	}
 	u := newUser(t, map[string]string{
