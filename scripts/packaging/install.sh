@@ -78,8 +78,9 @@ main() {
   done
   mkdir -p "$bin"
   for tool in $tools; do
-    # A rename can replace a program that is running.
-    cp "$work/$name/$tool" "$bin/.$tool.new"
+    # The tools are links to devinify, and stay links. A rename can replace a program that is running.
+    rm -f "$bin/.$tool.new"
+    cp -PR "$work/$name/$tool" "$bin/.$tool.new"
     mv -f "$bin/.$tool.new" "$bin/$tool"
   done
 

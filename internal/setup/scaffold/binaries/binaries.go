@@ -1,11 +1,12 @@
 // Package binaries puts devinify and its three tools where the rules expect
-// them: on PATH, under their bare names. It copies the binaries that lie beside
-// the running one, and links to devinify for any that does not. It replaces
-// only programs built from this module, and never with an older version.
+// them: on PATH, under their bare names. devinify is a copy of the running
+// binary, and each tool is a link to it. It replaces only programs built from
+// this module, and never with an older version.
 package binaries
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"debug/buildinfo"
@@ -27,7 +28,7 @@ import (
 
 const module = "github.com/devinify/devinify"
 
-// Names are the four commands. devinify comes first, since the others may link to it.
+// Names are the four commands. devinify comes first, since the others link to it.
 var Names = []string{"devinify", "web_scraper", "search_engine", "llm_api"}
 
 // Installation is what it takes to have the four commands in a folder.
@@ -43,7 +44,7 @@ type Installation struct {
 type Step struct {
 	Path   string
 	source string
-	link   string // if set, Path is a symlink with this target where the system allows one
+	isLink bool
 }
 
 // Plan works out the installation into dir, or into the default folder if dir
@@ -62,8 +63,7 @@ func Plan(ctx context.Context, dir, version string) (*Installation, error) {
 		in.Dir, err = filepath.Abs(dir)
 	}
 	for _, name := range Names {
-		step := in.step(name, self)
-		if found, missing := exec.LookPath(name); anywhere && missing == nil && sameContent(found, step.source) {
+		if found, missing := exec.LookPath(name); anywhere && missing == nil && sameContent(found, self) {
 			in.used[name] = found
 			continue
 		}
@@ -71,7 +71,7 @@ func Plan(ctx context.Context, dir, version string) (*Installation, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := in.consider(ctx, name, step, version); err != nil {
+		if err := in.consider(ctx, name, self, version); err != nil {
 			return nil, err
 		}
 	}
@@ -93,52 +93,45 @@ func IsSelf(path string) bool {
 	return err == nil && sameFile(path, self)
 }
 
-func (in *Installation) step(name, self string) Step {
-	step := Step{Path: filepath.Join(in.Dir, fileName(name)), source: self}
-	if name == "devinify" {
-		return step
-	}
-	if beside := filepath.Join(filepath.Dir(self), fileName(name)); !sameFile(beside, self) && Ours(beside) {
-		step.source = beside
-	} else if step.link = in.used["devinify"]; filepath.Dir(step.link) == in.Dir {
-		step.link = filepath.Base(step.link)
-	}
-	return step
-}
-
-func (in *Installation) consider(ctx context.Context, name string, step Step, version string) error {
+// consider adds the step for one name, if it needs one.
+func (in *Installation) consider(ctx context.Context, name, self, version string) error {
+	devinify := in.used["devinify"]
+	step := Step{Path: filepath.Join(in.Dir, fileName(name)), source: cmp.Or(devinify, self), isLink: devinify != ""}
 	info, err := os.Lstat(step.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		in.Steps = append(in.Steps, step)
 	case err != nil:
-		return fmt.Errorf("cannot install the tools: %w. Choose another folder with --bin-dir", err)
-	case sameContent(step.Path, step.source) || linksTo(step.Path, fileName("devinify")) && in.used["devinify"] != "":
+		return cannotInstall(err)
+	case sameContent(step.Path, self) || step.isLink && linksTo(step.Path, fileName("devinify")):
 	case !Ours(step.Path):
 		in.Foreign = append(in.Foreign, step.Path)
 		return nil
-	case info.Mode().IsRegular() && in.outdated(ctx, name, step, version):
-		// A link is left to whoever made it, such as a package manager.
+	case info.Mode().IsRegular() && in.isOutdated(ctx, step, version):
+		// A symlink is left to whoever made it, such as a package manager.
 		in.Steps = append(in.Steps, step)
 	}
 	in.used[name] = step.Path
 	return nil
 }
 
-func (in *Installation) outdated(ctx context.Context, name string, step Step, version string) bool {
+// isOutdated allows for development builds, which share a version. A tool that `go install` made is
+// as new as the devinify beside it, and stays: the next `go install` could write through a link.
+func (in *Installation) isOutdated(ctx context.Context, step Step, version string) bool {
 	order := semver.Compare("v"+Version(ctx, step.Path), "v"+version)
-	if order == 0 && name != "devinify" && step.link != "" {
-		// Development builds share a version. A tool's own binary is as new as the devinify beside it.
-		return len(in.Steps) > 0 && filepath.Base(in.Steps[0].Path) == fileName("devinify")
-	}
-	return order <= 0
+	replacesDevinify := len(in.Steps) > 0 && !in.Steps[0].isLink
+	return order < 0 || order == 0 && (!step.isLink || replacesDevinify)
+}
+
+func cannotInstall(err error) error {
+	return fmt.Errorf("cannot install the tools: %w. Choose another folder with --bin-dir", err)
 }
 
 // Apply carries the steps out. Each file appears whole or not at all.
 func (in *Installation) Apply() error {
 	for _, step := range in.Steps {
 		if err := step.Apply(); err != nil {
-			return fmt.Errorf("cannot install the tools: %w. Choose another folder with --bin-dir", err)
+			return cannotInstall(err)
 		}
 	}
 	return nil
@@ -150,12 +143,12 @@ func CopyOfSelf(path string) (step Step, needed bool, err error) {
 	return Step{Path: path, source: self}, err == nil && !sameContent(path, self), err
 }
 
-// Apply makes the file.
+// Apply makes the file. Where there can be no link, it makes a copy.
 func (s Step) Apply() error {
 	if err := os.MkdirAll(filepath.Dir(s.Path), 0o777); err != nil {
 		return err
 	}
-	if s.link != "" && s.symlink() == nil {
+	if s.isLink && s.link() == nil {
 		return nil
 	}
 	source, err := os.Open(s.source)
@@ -177,10 +170,17 @@ func (s Step) Apply() error {
 	return os.Chtimes(s.Path, time.Time{}, info.ModTime())
 }
 
-func (s Step) symlink() error {
-	temp := filepath.Join(filepath.Dir(s.Path), ".devinify-"+rand.Text()+".tmp")
-	if err := os.Symlink(s.link, temp); err != nil {
-		return err
+func (s Step) link() error {
+	dir, target := filepath.Dir(s.Path), s.source
+	if filepath.Dir(target) == dir {
+		target = filepath.Base(target)
+	}
+	temp := filepath.Join(dir, ".devinify-"+rand.Text()+".tmp")
+	if os.Symlink(target, temp) != nil {
+		// Windows lets few users make a symlink, but anyone a hard link.
+		if err := os.Link(s.source, temp); err != nil {
+			return err
+		}
 	}
 	defer func() { _ = os.Remove(temp) }()
 	return os.Rename(temp, s.Path)
