@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 60
     container:
       image: golang:1.26-bookworm
       # The sandbox's tests make namespaces, and others wait for orphans to be reaped.
@@ -24,6 +24,13 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: actions/cache@v4
+        with:
+          path: |
+            /go/pkg/mod
+            ~/.cache/go-build
+            ~/.cache/devinify-ci
+          key: go-1.26-${{ hashFiles('go.sum', '.ci/run') }}
       - run: git config --global --add safe.directory "$PWD" && bash .ci/run
 
   other-systems:
@@ -53,6 +60,15 @@ jobs:
       - name: Install from a release
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: scripts/release 0.0.0-ci "darwin/$(go env GOARCH)" && scripts/check-install
+      - name: Install from devinify.exe alone, as the zip has it
+        if: ${{ !cancelled() && runner.os == 'Windows' }}
+        run: |
+          go build -o "$RUNNER_TEMP/devinify.exe" ./cmd/devinify
+          git init -q "$RUNNER_TEMP/project" && cd "$RUNNER_TEMP/project"
+          ../devinify.exe init --bin-dir ../bin
+          for tool in web_scraper search_engine llm_api; do
+            "../bin/$tool.exe" --version | grep "^$tool "
+          done
       - name: Confine a command with Seatbelt
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: |
