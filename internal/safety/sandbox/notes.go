@@ -49,8 +49,8 @@ func noteUnsavedGitConfig(output string) (lostUpstream bool) {
 		return false
 	}
 	note("git's config is read-only. To turn hooks on or to set an upstream, run the same command outside")
-	_, rest, _ = strings.Cut(rest, "\n")
-	return strings.HasPrefix(rest, "error: "+unsavedConfig)
+	reason, _, _ := strings.Cut(rest, "\n")
+	return strings.Contains(output, strings.Repeat("error: "+unsavedConfig+reason+"\n", 2))
 }
 
 const unsavedConfig = "could not write config file"
