@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/devinify/devinify/internal/web/browser"
@@ -105,7 +107,10 @@ func (b *Box) browse(ctx context.Context, in browseInput) (Result, error) {
 	case browser.Screenshot:
 		action.View.WindowOnly = in.Ref == ""
 	}
-	answer, err := b.browser.Browse(ctx, action)
+	client := b.browser
+	// An MCP server is not told its conversation, so it has a page of its own.
+	client.Conversation = cmp.Or(b.Conversation, "server "+strconv.Itoa(os.Getpid()))
+	answer, err := client.Browse(ctx, action)
 	if answer.PNG != nil {
 		answer.Text = strings.TrimSpace("A screenshot of the page.\n" + answer.Text)
 	}
@@ -121,6 +126,9 @@ func (f browserFiles) Write(path string, data []byte) error { return f.write(pat
 
 // runFlow replays a flow for a plan's check, with no more reach than the browse tool has.
 func (b *Box) runFlow(ctx context.Context, action browser.Action) (string, error) {
+	if action.Variable != "" {
+		return b.project.Get(action.Variable)
+	}
 	if short, err := filepath.Rel(b.files.paths.Root, action.Files[0]); err == nil {
 		action.Files[0] = short
 	}

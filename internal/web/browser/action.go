@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 // Action is one step on a lasting page. Verbs says which fields each verb reads.
 type Action struct {
 	Verb Verb
-	Name string // the page's name; by default each project has one page
+	Name string // the page's name; by default each conversation, or else each project, has one page
 
 	URL     string // or for Mock a pattern
 	Ref, To string // a REF from a snapshot, a Role, or a CSS selector
@@ -47,7 +48,7 @@ type Answer struct {
 	PNG  []byte // for Screenshot, and for a Run that failed
 }
 
-// Browse performs one action on the project's lasting page.
+// Browse performs one action on the client's lasting page.
 func (c Client) Browse(ctx context.Context, action Action) (Answer, error) {
 	syntax, err := SyntaxOf(action.Verb)
 	if err != nil {
@@ -56,62 +57,56 @@ func (c Client) Browse(ctx context.Context, action Action) (Answer, error) {
 	if err := syntax.check(ctx, action); err != nil {
 		return Answer{}, err
 	}
-	session := "project " + c.Project.Root
-	if action.Name != "" {
-		session = "name " + action.Name
-	}
 	switch action.Verb {
 	case Run:
 		return c.run(ctx, action)
 	case Save:
-		return c.save(ctx, Request{Session: session, Action: action})
+		return c.save(ctx, action)
 	}
-	reply, err := c.act(ctx, Request{Session: session, Action: action})
+	reply, err := c.act(ctx, Request{Action: action})
 	return reply.Answer, err
 }
 
-// act sends a checked action, and does the parts of it that need the caller's files and settings.
-func (c Client) act(ctx context.Context, request Request) (Reply, error) {
-	if err := c.prepare(&request); err != nil {
-		return Reply{}, err
+// Owner is whose pages and jobs the client's are. A project's owner is a prefix of those of its conversations.
+func (c Client) Owner() string {
+	if c.Conversation == "" {
+		return c.Project.Root + "\n"
 	}
-	reply, err := c.call(ctx, request)
-	if err != nil {
-		return Reply{}, err
-	}
-	if err := robotCheck(reply.Page); err != nil {
-		return Reply{}, err
-	}
-	switch request.Action.Verb {
-	case Read:
-		reply.Answer.Text, err = markdown(reply.Page)
-	case Requests, ShowRequest:
-		reply.Answer.Text = c.Project.Redact(reply.Answer.Text)
-	case Download:
-		err = c.files().Write(request.Action.Files[0], reply.Download)
-	}
-	if err != nil {
-		return Reply{}, err
-	}
-	return reply, nil
+	return c.Project.Root + "\n" + c.Conversation + "\n"
 }
 
-func (c Client) prepare(request *Request) (err error) {
+// act sends a checked action, and does the parts of it that need the caller's files and settings.
+func (c Client) act(ctx context.Context, request Request) (reply Reply, err error) {
 	action := request.Action
 	request.Job = JobBrowse
 	request.Visit = Visit{URL: action.URL, WaitFor: action.WaitFor, Timeout: action.timeout(), Reach: fetch.Anywhere}
+	request.Session = cmp.Or(action.Name, c.Owner()) + strconv.FormatBool(c.AllowFiles)
 	for _, path := range action.Files {
 		request.Paths = append(request.Paths, c.absolute(path))
 	}
 	switch action.Verb {
 	case Open:
-		err = c.resolve(request)
+		err = c.resolve(&request)
 	case Upload:
 		request.Uploads, err = c.readUploads(action.Files)
 	case Download:
-		err = c.files().CheckWrite(action.Files[0])
+		err = c.CheckWrite(action.Files[0])
 	}
-	return err
+	if err == nil {
+		reply, err = c.send(ctx, request)
+	}
+	if err = cmp.Or(err, robotCheck(reply.Page)); err != nil {
+		return Reply{Problems: reply.Problems}, err
+	}
+	switch action.Verb {
+	case Read:
+		reply.Answer.Text, err = markdown(reply.Page)
+	case Requests, ShowRequest:
+		reply.Answer.Text = c.Project.Redact(reply.Answer.Text)
+	case Download:
+		return c.saveDownload(action.Files[0], reply)
+	}
+	return reply, err
 }
 
 func (a Action) timeout() time.Duration {

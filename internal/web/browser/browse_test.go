@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,6 +76,7 @@ func TestAddEditAndDeleteInAReactApp(t *testing.T) {
 }
 
 func TestBrowse(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, map[string]string{
 		"/controls": `<title>Controls</title><a href="/other">Other</a> <a id="tab" href="/other" target="_blank">Tab</a>
 			<button id="off" disabled>Off</button> <select><option>Red<option>Green</select> <input id="name" aria-label="Name">
@@ -92,18 +94,18 @@ func TestBrowse(t *testing.T) {
 		"/closing": `<button onclick="window.close()">Done</button>`,
 	})
 	s.HandleFunc("/file.zip", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") })
-	user := newUser(t)
-	fails(t, agent{t, user}.try("snapshot"), 1, "no page is open")
+	fails(t, agent{t, newUser(t)}.try("snapshot"), 1, "no page is open")
 	run := func(name string, steps func(t *testing.T, a agent, page string)) {
 		t.Run(name, func(t *testing.T) {
-			a := agent{t, user}
+			t.Parallel()
+			a := agent{t, newUser(t)}
 			steps(t, a, a.do("open", s.URL+"/controls"))
 		})
 	}
 
 	run("obstacles", func(t *testing.T, a agent, _ string) {
 		fails(t, a.try("click", "#off"), 1, "disabled")
-		fails(t, a.try("select", "select", "Blue"), 1, "no such option", "Green")
+		fails(t, a.try("select", `combobox ""`, "Blue"), 1, "no such option", "Green")
 		fails(t, a.try("fill", "#alert", "text"), 1, "cannot fill")
 		fails(t, a.try("click", "#absent"), 1, "nothing on the page matches")
 		fails(t, a.try("press", "Nokey"), 1, "Unknown key")
@@ -131,7 +133,7 @@ func TestBrowse(t *testing.T) {
 	run("waiting", func(t *testing.T, a agent, _ string) {
 		contains(t, a.do("click", "#load"), slowText)
 		a.do("click", "#later")
-		a.do("wait", "much later")
+		a.do("wait", "Much later")
 		contains(t, a.do("read"), "Much later")
 		a.do("wait", "#name")
 		fails(t, a.try("wait", "--selector", "#name", "--gone", "--timeout", "1"), 1, "timed out", "go away")
@@ -176,9 +178,17 @@ func TestBrowse(t *testing.T) {
 		a.do("open", s.URL+"/other", "--name", "second")
 		contains(t, a.do("eval", "localStorage.length", "--name", "second"), "0")
 		contains(t, a.do("eval", "localStorage.mark"), "first")
-		elsewhere := *user
+		elsewhere := *a.user
 		elsewhere.Dir = t.TempDir()
 		fails(t, agent{t, &elsewhere}.try("read"), 1, "no page is open")
+		colleague := *a.user
+		colleague.Env = append(slices.Clone(a.user.Env), "DEVINIFY_CONVERSATION=other")
+		theirs := agent{t, &colleague}
+		fails(t, theirs.try("read"), 1, "no page is open")
+		theirs.do("open", s.URL+"/other")
+		contains(t, colleague.OK("web_scraper", "stop"), "Closed 1 page")
+		contains(t, a.do("eval", "document.title"), "Controls")
+		a.do("close", "--name", "second")
 		contains(t, a.do("close"), "Closed")
 		fails(t, a.try("read"), 1, "no page is open")
 	})
@@ -203,7 +213,7 @@ func TestScreenshot(t *testing.T) {
 		"/endless": `<body style="margin: 0; height: 100000px">Long`,
 	})
 	user := newUser(t)
-	user.Env = append(user.Env, "TMPDIR="+t.TempDir())
+	ownTempDir(t, user)
 	page := s.URL + "/page"
 	for want, args := range map[[2]int][]string{
 		{1280, 2000}: {page},
@@ -236,6 +246,15 @@ func TestScreenshot(t *testing.T) {
 	fails(t, user.Run("web_scraper", "screenshot", page, "--output", "index.html"), 2, ".png")
 	if missing := user.Run("web_scraper", "screenshot", s.URL+"/absent"); missing.Code != 1 {
 		t.Errorf("a 404 page gave exit %d", missing.Code)
+	}
+
+	testkit.Write(t, user.Path("logo.svg"), `<svg xmlns="http://www.w3.org/2000/svg" width="200" height="900"><text y="20">Logo</text></svg>`)
+	contains(t, user.OK("web_scraper", "browse", "open", "logo.svg"), "Logo")
+	for _, command := range [][]string{{"screenshot", "logo.svg"}, {"browse", "screenshot"}} {
+		said := user.OK("web_scraper", append(command, "--output", "logo.png")...)
+		if got := pictureSize(t, user.Path("logo.png")); got != [2]int{1280, 900} || said != "logo.png\n" {
+			t.Errorf("%q of an SVG file gave a picture of %v, and said:\n%s", command, got, said)
+		}
 	}
 
 	user.OK("web_scraper", "browse", "open", page)

@@ -2,12 +2,12 @@
 //
 // Starting a browser takes about a second, so this package is only a client:
 // the work is done by one background process a user (package warm), which the
-// first call starts and every devinify binary shares. A crash, a stale socket
-// or a new version is fixed on the next call.
+// first request starts and every devinify binary shares. A crash, a stale
+// socket or a new version is fixed by the next request.
 //
 // Each Render and Screenshot has clean cookies and storage, but for a login
 // that the user saved for that site. A public page cannot lead the browser to
-// a private address, and no call outlasts its timeout.
+// a private address, and no request outlasts its timeout.
 package browser
 
 import (
@@ -30,12 +30,13 @@ const (
 	MaxPixels     = 16384
 )
 
-// Client calls the warm process. Only Project is required.
+// Client sends jobs to the warm process. Only Project is required.
 type Client struct {
 	Project *config.Project
 
-	// AllowFiles permits file: URLs and paths. Without it, a lasting page
-	// that has shown a file is out of reach too, until `open` replaces it.
+	// Conversation, if set, has a lasting page of its own, so that two agents in one project do not share one.
+	Conversation string
+	// AllowFiles permits file: URLs and paths. Clients with it and without it never share a page.
 	AllowFiles bool
 	// Files, if set, are the only files that actions may name, and relative paths start at the project's root.
 	Files Files
@@ -99,21 +100,21 @@ func (c Client) Screenshot(ctx context.Context, visit Visit, view View) (Shot, e
 	if err := view.Check(); err != nil {
 		return Shot{}, err
 	}
-	reply, err := c.visit(ctx, Request{Job: JobScreenshot, Visit: visit, View: view})
+	reply, err := c.visit(ctx, Request{Job: JobScreenshot, Visit: visit, Action: Action{View: view}})
 	if err == nil {
 		err = robotCheck(reply.Page)
 	}
 	if err == nil && reply.Page.Status >= http.StatusBadRequest {
 		err = fmt.Errorf("the picture shows an error page: %w", (&fetch.Response{Status: reply.Page.Status}).Err())
 	}
-	return reply.Shot, err
+	return Shot{reply.Answer.PNG, reply.Problems}, err
 }
 
 func (c Client) visit(ctx context.Context, request Request) (Reply, error) {
 	if err := c.resolve(&request); err != nil {
 		return Reply{}, err
 	}
-	return c.call(ctx, request)
+	return c.send(ctx, request)
 }
 
 // resolve completes a request's URL, and adds the login that was saved for it.

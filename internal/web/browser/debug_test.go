@@ -90,6 +90,7 @@ func TestFilesTabsAndDragging(t *testing.T) {
 	for name, content := range map[string]string{"a.txt": "first", "b.csv": "second", "empty.txt": "", ".env": "KEY=private"} {
 		testkit.Write(t, a.user.Path(name), content)
 	}
+	ownTempDir(t, a.user)
 	page := a.do("open", s.URL+"/desk")
 
 	contains(t, a.do("upload", "#shown", "a.txt", "b.csv"), "a.txt:text/plain:first,b.csv:text/csv:second")
@@ -102,6 +103,11 @@ func TestFilesTabsAndDragging(t *testing.T) {
 	a.do("download", "#made", "made.txt")
 	if got := testkit.Read(t, a.user.Path("out/saved.csv")) + testkit.Read(t, a.user.Path("made.txt")); got != "a,b\n\x00\xffmade here" {
 		t.Errorf("the downloads hold %q", got)
+	}
+	lacks(t, a.do("download", "#made", "made.txt"), "replaced")
+	_, kept, _ := strings.Cut(a.do("download", "#made", "b.csv"), "replaced b.csv. The file that was there is kept as ")
+	if got := testkit.Read(t, strings.TrimSuffix(kept, ".\n")) + testkit.Read(t, a.user.Path("b.csv")); got != "secondmade here" {
+		t.Errorf("the old file and the new one hold %q", got)
 	}
 	fails(t, a.try("download", "#report", ".git/hooks/pre-commit"), 1, "protected")
 	fails(t, a.try("download", "#idle", "a.txt"), 1, "no download")
@@ -296,7 +302,7 @@ func TestDarkModeAndDevices(t *testing.T) {
 func TestStopLeavesOtherProjects(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": "<p>Words</p>"})
-	ours := agent{t, newUser(t)}
+	ours := agent{t, loneUser(t)}
 	elsewhere := *ours.user
 	elsewhere.Dir = t.TempDir()
 	theirs := agent{t, &elsewhere}
@@ -304,8 +310,8 @@ func TestStopLeavesOtherProjects(t *testing.T) {
 	theirs.do("open", s.URL)
 
 	contains(t, ours.user.OK("web_scraper", "stop"), "Closed 1 page", "--all")
-	fails(t, ours.try("read"), 1, "`web_scraper stop` closed it")
+	fails(t, ours.try("read"), 1, "no page is open", "stopped")
 	contains(t, theirs.do("read"), "Words")
 	contains(t, ours.user.OK("web_scraper", "stop", "--all"), "Stopped")
-	fails(t, theirs.try("read"), 1, "`web_scraper stop` closed it")
+	fails(t, theirs.try("read"), 1, "no page is open", "stopped")
 }

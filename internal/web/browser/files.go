@@ -1,8 +1,12 @@
 package browser
 
 import (
+	"bytes"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -43,6 +47,30 @@ func (c Client) absolute(path string) string {
 	}
 	path, _ = filepath.Abs(path)
 	return protect.Real(path)
+}
+
+// saveDownload writes a download to path. A different file that is there is first copied, and the reply says where to.
+func (c Client) saveDownload(path string, reply Reply) (Reply, error) {
+	old, err := c.readAtMost(path, MaxTransferBytes+1)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return Reply{}, err
+	case len(old) > MaxTransferBytes:
+		return Reply{}, fmt.Errorf("%s exists, and is too large to keep a copy of. Name another file", path)
+	case !bytes.Equal(old, reply.Download):
+		kept := filepath.Join(os.TempDir(), "replaced-"+rand.Text()[:8]+"-"+filepath.Base(path))
+		if err := safefile.Write(kept, old, 0o600); err != nil {
+			return Reply{}, fmt.Errorf("%s exists, and no copy of it can be kept: %w. Name another file", path, err)
+		}
+		note := fmt.Sprintf("The download replaced %s. The file that was there is kept as %s.", path, kept)
+		reply.Answer.Text += "\n" + note
+		reply.Problems = append(reply.Problems, note)
+	}
+	if err := c.files().Write(path, reply.Download); err != nil {
+		return Reply{}, err
+	}
+	return reply, nil
 }
 
 func (c Client) readUploads(paths []string) ([]File, error) {

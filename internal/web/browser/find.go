@@ -38,7 +38,7 @@ type Setup struct {
 func Find(project *config.Project) (Setup, error) {
 	program, err := findBrowser(project, false)
 	setup := Setup{Browser: program, Node: findNode()}
-	if dir := driverDir(); dir != "" && safefile.Exists(filepath.Join(dir, "package", "cli.js")) {
+	if dir := DriverDir(); dir != "" && safefile.Exists(filepath.Join(dir, "package", "cli.js")) {
 		setup.Driver = dir
 	}
 	return setup, err
@@ -128,8 +128,8 @@ func downloadedBrowsers() []string {
 	return found
 }
 
-// driverDir is where playwright-go keeps its driver, so that other programs' copy is shared.
-func driverDir() string {
+// DriverDir is where playwright-go keeps its driver, so that other programs' copy is shared.
+func DriverDir() string {
 	if dir := os.Getenv("PLAYWRIGHT_DRIVER_PATH"); dir != "" {
 		dir, _ = filepath.Abs(dir)
 		return dir
@@ -142,7 +142,7 @@ func driverDir() string {
 }
 
 func findNode() string {
-	for _, candidate := range []string{os.Getenv("PLAYWRIGHT_NODEJS_PATH"), "node", filepath.Join(driverDir(), "node")} {
+	for _, candidate := range []string{os.Getenv("PLAYWRIGHT_NODEJS_PATH"), "node", filepath.Join(DriverDir(), "node")} {
 		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(path) && nodeVersion(path) >= minNodeVersion {
 			return path
 		}

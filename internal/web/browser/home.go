@@ -29,9 +29,6 @@ func (h Home) dir() string { return filepath.Dir(string(h)) }
 // Socket is the path that the warm process listens on.
 func (h Home) Socket() string { return h.File("sock") }
 
-// ExitFile is where a warm process that had pages open says why it ended.
-func (h Home) ExitFile() string { return h.File("exit") }
-
 // homes lists the places for a socket, best first: the cache folder may be
 // missing, read-only or too deep.
 func homes() []Home {

@@ -64,10 +64,10 @@ func (c Client) ensure(ctx context.Context) (Setup, error) {
 }
 
 func lockDriverDir(ctx context.Context) (unlock func(), err error) {
-	if driverDir() == "" {
+	if DriverDir() == "" {
 		return nil, errors.New("there is no home folder")
 	}
-	return safefile.Lock(ctx, driverDir()+".lock", installTimeout)
+	return safefile.Lock(ctx, DriverDir()+".lock", installTimeout)
 }
 
 // download runs playwright-go's installer in a child, because it prints, reads
@@ -88,7 +88,7 @@ func (c Client) download(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, installTimeout)
 	defer cancel()
 	var output strings.Builder
-	setup.Driver = driverDir()
+	setup.Driver = DriverDir()
 	cmd := proc.Command(ctx, self, InstallArgument)
 	cmd.Stdout, cmd.Env = &output, append(os.Environ(), HelperConfig{Setup: setup}.variable())
 	err = proc.Run(cmd)

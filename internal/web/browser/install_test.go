@@ -43,7 +43,7 @@ func TestFirstUseDownloadsOnlyWhatIsMissing(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	user := newUser(t)
+	user := loneUser(t)
 	user.Env = append(user.Env, "PLAYWRIGHT_DRIVER_PATH=", "PLAYWRIGHT_NODEJS_PATH=", "PLAYWRIGHT_GO_NPM_REGISTRY="+s.URL)
 
 	fails(t, user.Run("web_scraper", s.URL+"/page"), 1, "needs the browser", "404", "web_scraper install")

@@ -51,7 +51,7 @@ func helloSite(t *testing.T) *site {
 
 func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
 	t.Parallel()
-	s, user := helloSite(t), newUser(t)
+	s, user := helloSite(t), loneUser(t)
 	user.Env = append(user.Env, "OPENAI_API_KEY=not-for-the-browser")
 	var calls sync.WaitGroup
 	for range 5 {
@@ -74,7 +74,7 @@ func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
 
 func TestACrashHeals(t *testing.T) {
 	t.Parallel()
-	s, user := helloSite(t), newUser(t)
+	s, user := helloSite(t), loneUser(t)
 	for _, victim := range []string{browser.ServeArgument, "run-driver", "--remote-debugging-pipe"} {
 		user.OK("web_scraper", "browse", "open", s.URL)
 		ids := processes(user, victim)
@@ -94,7 +94,7 @@ func TestACrashHeals(t *testing.T) {
 
 func TestACrashedPageIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	user := newUser(t)
+	user := loneUser(t)
 	s := newSite(t, map[string]string{"/": shell(`fetch('/words').then((r) => r.text()).then((text) => root.append(text))`)})
 	var crash sync.Once
 	s.HandleFunc("/words", func(w http.ResponseWriter, _ *http.Request) {
@@ -125,7 +125,7 @@ func descendants(id int) (ids []int) {
 
 func TestANewBinaryReplacesTheProcess(t *testing.T) {
 	t.Parallel()
-	s, user := helloSite(t), newUser(t)
+	s, user := helloSite(t), loneUser(t)
 	program := filepath.Join(t.TempDir(), "web_scraper")
 	var ids []int
 	for range 2 {
@@ -141,7 +141,7 @@ func TestANewBinaryReplacesTheProcess(t *testing.T) {
 
 func TestItHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
 	t.Parallel()
-	s, user := helloSite(t), newUser(t)
+	s, user := helloSite(t), loneUser(t)
 	user.Env = append(user.Env, "DEVINIFY_BROWSER_IDLE=5s")
 	reader, writer, err := os.Pipe()
 	testkit.Must(t, err)
@@ -159,7 +159,7 @@ func TestItHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
 
 func TestAnInterruptedCallLeavesNoPageLoading(t *testing.T) {
 	t.Parallel()
-	s, user := newSite(t, map[string]string{"/": shell(`fetch('/held')`)}), newUser(t)
+	s, user := newSite(t, map[string]string{"/": shell(`fetch('/held')`)}), loneUser(t)
 	asked, dropped := make(chan struct{}), make(chan struct{})
 	s.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {
 		close(asked)
@@ -182,7 +182,7 @@ func TestTheSocketIsPrivateWhereverTheCacheIs(t *testing.T) {
 			testkit.Must(t, err)
 			t.Cleanup(func() { _ = os.RemoveAll(dir) })
 			testkit.Write(t, dir+"/file", "")
-			user := newUser(t)
+			user := loneUser(t)
 			user.Env = append(user.Env, "XDG_CACHE_HOME="+filepath.Join(dir, cache))
 			user.OK("web_scraper", "browse", "open", s.URL)
 			contains(t, user.OK("web_scraper", "browse", "read"), "Hello there.")

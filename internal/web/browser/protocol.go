@@ -3,7 +3,6 @@ package browser
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 	"time"
@@ -20,7 +19,7 @@ import (
 
 // Protocol changes whenever a Request or Reply changes its meaning. Greeting
 // and JobRetire never change, so that any version can replace any other.
-const Protocol = 2
+const Protocol = 3
 
 // The arguments with which a binary runs itself as a helper.
 const (
@@ -80,34 +79,32 @@ const (
 	JobScreenshot Job = "screenshot"
 	JobBrowse     Job = "browse"
 	JobRetire     Job = "retire"
-	JobStop       Job = "stop"   // with a Project, only if no other project is using the browser
+	JobStop       Job = "stop"   // only if nobody but the Owner is using the browser
 	JobForget     Job = "forget" // close the pages that were given the Login of a site
 )
 
 // Request is one job, with all that depends on the caller's environment.
 type Request struct {
-	Job        Job
-	Project    string // its root
-	Browser    string // the program's path
-	Proxy      httpproxy.Config
-	AllowFiles bool
-	Arguments  map[option.Name]string // how the caller's tool spells options; nil for the command line
-	Login      *Login
+	Job       Job
+	Owner     string // see Client.Owner
+	Browser   string // the program's path
+	Proxy     httpproxy.Config
+	Arguments map[option.Name]string // how the caller's tool spells options; nil for the command line
+	Login     *Login
 
 	Visit   Visit
-	View    View
-	Session string
-	Action  Action
+	Action  Action   // of which JobScreenshot has only the View
+	Session string   // identifies a lasting page
 	Paths   []string // the action's files as absolute paths, to record
 	Uploads []File
-	Replay  *Replay
+	Flow    string // the absolute path of the flow that the action is a step of, if any
 }
 
 // Reply is a job's outcome.
 type Reply struct {
 	Page     Page
-	Shot     Shot
 	Answer   Answer
+	Problems []string // of a screenshot, or of a flow's step
 	Download []byte
 	Steps    []Action // for Save
 
@@ -131,13 +128,9 @@ func (r Reply) err() error {
 	return errors.New(r.Error)
 }
 
-// NoPage answers an action that needs a page when there is none. The reason may be empty.
-func NoPage(reason string) error {
-	if reason != "" {
-		reason = ": " + reason
-	}
-	return fmt.Errorf("no page is open%s. Start with `browse open URL`", reason)
-}
+// ErrNoPage answers an action that needs a page when there is none.
+var ErrNoPage = errors.New("no page is open. Start with `browse open URL`. " +
+	"Each conversation has its own page, which closes when the browser is stopped or has been idle for some minutes")
 
 // NothingToClose answers Close when there is no page.
 const NothingToClose = "No page was open."

@@ -11,27 +11,22 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
-	"time"
 
 	"github.com/devinify/devinify/internal/base/fault"
 )
 
-// A sandbox hides the browser and its saved logins, so a confined check cannot
-// replay a flow. Whoever starts the check can pass it a relay: a socket over
-// which `browse run` names a flow, and gets the outcome and nothing else.
+// A sandbox hides the browser, the user's servers and a flow's variables. Whoever
+// starts a confined check can pass it a relay: a socket over which `browse run`
+// names a flow and gets the outcome, or asks for a variable that any flow may read.
 // Each request brings a pipe for its reply, so that runs cannot be mixed up.
 
 // relayVariable holds the number of the relay's descriptor.
 const relayVariable = "DEVINIFY_FLOW_RELAY"
 
-type relayRequest struct {
-	Flow    string // an absolute path
-	Timeout time.Duration
-}
-
 // RelayFlows has run replay the flows that cmd asks for, until stop is called. cmd must not have started.
-func RelayFlows(ctx context.Context, cmd *exec.Cmd, run func(context.Context, Action) (string, error)) (stop func(), err error) {
+func RelayFlows(ctx context.Context, cmd *exec.Cmd, run FlowRunner) (stop func(), err error) {
 	// No other child may inherit the pair.
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
@@ -62,7 +57,7 @@ func RelayFlows(ctx context.Context, cmd *exec.Cmd, run func(context.Context, Ac
 	}, nil
 }
 
-func serveRelay(ctx context.Context, conn *net.UnixConn, run func(context.Context, Action) (string, error)) {
+func serveRelay(ctx context.Context, conn *net.UnixConn, run FlowRunner) {
 	message, control := make([]byte, 8<<10), make([]byte, syscall.CmsgSpace(4))
 	for {
 		length, controlLength, _, _, err := conn.ReadMsgUnix(message, control)
@@ -76,7 +71,9 @@ func serveRelay(ctx context.Context, conn *net.UnixConn, run func(context.Contex
 		var request relayRequest
 		var reply Reply
 		err = json.Unmarshal(message[:length], &request)
-		if err == nil {
+		if strings.HasPrefix(request.Variable, VariablePrefix) {
+			reply.Answer.Text, err = run(ctx, Action{Variable: request.Variable})
+		} else if err == nil {
 			reply.Answer.Text, err = run(ctx, Action{Verb: Run, Files: []string{request.Flow}, Timeout: request.Timeout})
 		}
 		if err != nil {
@@ -102,22 +99,19 @@ func passedFile(control []byte) *os.File {
 	return os.NewFile(uintptr(descriptors[0]), "reply")
 }
 
-// relay returns a function that runs a flow over the relay that this process inherited, or nil.
-func relay() func(ctx context.Context, flow string, timeout time.Duration) (Answer, error) {
+// hasRelay reports whether this process inherited a relay.
+func hasRelay() bool {
 	descriptor, err := strconv.Atoi(os.Getenv(relayVariable))
 	if err != nil {
-		return nil
+		return false
 	}
 	// A program in between may have closed it, and given the number to something else.
-	if kind, err := syscall.GetsockoptInt(descriptor, syscall.SOL_SOCKET, syscall.SO_TYPE); err != nil || kind != syscall.SOCK_DGRAM {
-		return nil
-	}
-	return func(ctx context.Context, flow string, timeout time.Duration) (Answer, error) {
-		return askRelay(ctx, descriptor, relayRequest{flow, timeout})
-	}
+	kind, _ := syscall.GetsockoptInt(descriptor, syscall.SOL_SOCKET, syscall.SO_TYPE)
+	return kind == syscall.SOCK_DGRAM
 }
 
-func askRelay(ctx context.Context, descriptor int, request relayRequest) (Answer, error) {
+func askRelay(ctx context.Context, request relayRequest) (Answer, error) {
+	descriptor, _ := strconv.Atoi(os.Getenv(relayVariable))
 	message, err := json.Marshal(request)
 	if err != nil {
 		return Answer{}, err

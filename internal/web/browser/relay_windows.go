@@ -2,15 +2,15 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"os/exec"
-	"time"
 )
 
 // RelayFlows does nothing on Windows, where there is no sandbox to hide the browser.
-func RelayFlows(context.Context, *exec.Cmd, func(context.Context, Action) (string, error)) (stop func(), err error) {
+func RelayFlows(context.Context, *exec.Cmd, FlowRunner) (stop func(), err error) {
 	return func() {}, nil
 }
 
-func relay() func(ctx context.Context, flow string, timeout time.Duration) (Answer, error) {
-	return nil
-}
+func hasRelay() bool { return false }
+
+func askRelay(context.Context, relayRequest) (Answer, error) { return Answer{}, errors.ErrUnsupported }

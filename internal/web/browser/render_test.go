@@ -1,14 +1,11 @@
 package browser_test
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,7 +13,6 @@ import (
 	"golang.org/x/net/websocket"
 
 	"github.com/devinify/devinify/internal/base/testkit"
-	"github.com/devinify/devinify/internal/web/browser/browsertest"
 )
 
 const prose = "The harbour lies behind a long stone mole, which shelters it from every wind but the south-easterly. "
@@ -36,12 +32,13 @@ func TestStaticPagesStartNoBrowser(t *testing.T) {
 		"/short":   "<title>Up</title><p>OK</p>",
 		"/scripts": "<title>Harbour</title>" + strings.Repeat(`<script src="/a.js"></script>`, 40) + `<div id="root"><p>` + prose + "</p></div>",
 	})
-	user := newUser(t)
+	user := loneUser(t)
 	lacks(t, user.OK("web_scraper", "--json", s.URL+"/short", s.URL+"/scripts"), `"rendered":true`)
 	contains(t, user.OK("web_scraper", "stop"), "was not running")
 }
 
 func TestLateContentIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	const fill = `fetch('/slow').then((r) => r.text()).then((text) => root.append(text))`
 	const show = `root.innerHTML = '<p>` + slowText + `</p>'`
 	pages := map[string]string{
@@ -119,6 +116,7 @@ func TestEndlessWorkIsNotWaitedFor(t *testing.T) {
 }
 
 func TestRendering(t *testing.T) {
+	t.Parallel()
 	other := newSite(t, map[string]string{"/landed": shell(`root.append('Landed elsewhere.')`)})
 	s := newSite(t, map[string]string{
 		"/late":     shell(`root.append('Early.'); AbortSignal.timeout(700).onabort = () => root.innerHTML = '<p class="late">Late.</p>'`),
@@ -155,11 +153,13 @@ func TestRendering(t *testing.T) {
 	}
 
 	t.Run("wait-for and timeout override", func(t *testing.T) {
+		t.Parallel()
 		contains(t, scrape(s.URL+"/late", "--wait-for", ".late").Stdout, "Late.")
 		fails(t, scrape(s.URL+"/late", "--wait-for", ".absent", "--timeout", "2"), 1, "timed out", ".absent")
 		fails(t, scrape(s.URL+"/late", "--wait-for", "p["), 2, "not a valid CSS selector")
 	})
 	t.Run("nothing is never a success", func(t *testing.T) {
+		t.Parallel()
 		fails(t, scrape(s.URL+"/stuck", "--timeout", "3"), 1, "timed out", "/never")
 		fails(t, scrape(s.URL+"/never", "--timeout", "1"), 1, "timed out")
 		fails(t, scrape(s.URL+"/spinning", "--timeout", "1"), 1, "timed out")
@@ -170,18 +170,21 @@ func TestRendering(t *testing.T) {
 		fails(t, scrape(closed.URL), 1, "refused")
 	})
 	t.Run("text needs no images, fonts or media", func(t *testing.T) {
+		t.Parallel()
 		contains(t, scrape(s.URL+"/media").Stdout, "Words.")
 		if loaded := len(s.got("/font.woff2")) + len(s.got("/picture.png")) + len(s.got("/film.mp4")); loaded > 0 {
 			t.Errorf("%d of them were loaded", loaded)
 		}
 	})
 	t.Run("each scrape starts clean", func(t *testing.T) {
+		t.Parallel()
 		for range 4 {
 			want := fmt.Sprintf("Found: [] in version %d", version.Add(1))
 			contains(t, strings.ReplaceAll(scrape(s.URL+"/memory", "--wait-for", ".late").Stdout, `\`, ""), want)
 		}
 	})
 	t.Run("headers go to the named server only", func(t *testing.T) {
+		t.Parallel()
 		contains(t, scrape(s.URL+"/calls", "--header", "X-Key: sesame").Stdout, "Called.")
 		contains(t, scrape(s.URL+"/away", "--header", "X-Key: sesame").Stdout, "Landed elsewhere.", other.URL)
 		contains(t, s.got("/own")[0].Header.Get("X-Key"), "sesame")
@@ -190,12 +193,15 @@ func TestRendering(t *testing.T) {
 		}
 	})
 	t.Run("a frame's links are its own", func(t *testing.T) {
+		t.Parallel()
 		contains(t, scrape(s.URL+"/frames").Stdout, "("+s.URL+"/deep/next)")
 	})
 	t.Run("data is read as it was sent", func(t *testing.T) {
+		t.Parallel()
 		contains(t, scrape(s.URL+"/data.csv").Stdout, "a,b\n1,2")
 	})
 	t.Run("files and standard input", func(t *testing.T) {
+		t.Parallel()
 		testkit.Write(t, user.Path("页 面/app.html"), `<div id="root"></div><script src="app.js"></script>`)
 		testkit.Write(t, user.Path("页 面/app.js"), `root.append('从 beside the file.')`)
 		contains(t, user.OK("web_scraper", "页 面/app.html"), "从 beside the file.")
@@ -207,7 +213,7 @@ func TestRendering(t *testing.T) {
 	})
 }
 
-func TestHTTPS(t *testing.T) {
+func TestASelfSignedServerOnLoopbackOpens(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": shell(`fetch('/slow').then((r) => r.text()).then((text) => root.append(text))`)})
 	secure := httptest.NewUnstartedServer(s)
@@ -215,15 +221,8 @@ func TestHTTPS(t *testing.T) {
 	secure.StartTLS()
 	defer secure.Close()
 	user := newUser(t)
-	fails(t, user.Run("web_scraper", secure.URL, "--render", "always"), 1, "ERR_CERT_AUTHORITY_INVALID", "does not trust")
-
-	key := sha256.Sum256(secure.Certificate().RawSubjectPublicKeyInfo)
-	script := fmt.Sprintf("#!%s\nexec '%s' --ignore-certificate-errors-spki-list=%s \"$@\"\n",
-		testkit.Need(t, "sh"), browsertest.Installed(t).Browser, base64.StdEncoding.EncodeToString(key[:]))
-	testkit.Write(t, user.Path("trusting"), script)
-	testkit.Must(t, os.Chmod(user.Path("trusting"), 0o755))
-	user.Env = append(user.Env, "DEVINIFY_BROWSER="+user.Path("trusting"))
 	contains(t, user.OK("web_scraper", secure.URL, "--render", "always"), slowText)
+	contains(t, user.OK("web_scraper", "browse", "open", secure.URL), slowText, "certificate was not checked")
 }
 
 func TestWithoutABrowserAShellIsAnError(t *testing.T) {

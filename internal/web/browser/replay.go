@@ -11,9 +11,11 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
@@ -25,24 +27,33 @@ import (
 
 const maxFlowBytes = 1 << 20
 
-// Replay marks a request as a step of a flow, in which an uncaught exception is a failure.
-type Replay struct {
-	Flow string // the file's absolute path
+// ServerVariable holds the URL of a server that was started for this command. In a sandbox
+// that server is on a loopback of its own, so a flow is then replayed inside and not over the relay.
+const ServerVariable = "DEVINIFY_SERVER_URL"
+
+// FlowRunner answers a relay. It does a Run action, or returns the value of an action's Variable.
+type FlowRunner func(context.Context, Action) (string, error)
+
+// relayRequest asks, from inside a sandbox, for a flow to be replayed or for one of a flow's variables.
+type relayRequest struct {
+	Flow     string // an absolute path
+	Timeout  time.Duration
+	Variable string
 }
 
 // save writes the actions since `open` to a flow file.
-func (c Client) save(ctx context.Context, request Request) (Answer, error) {
-	path := request.Action.Files[0]
+func (c Client) save(ctx context.Context, action Action) (Answer, error) {
+	path := action.Files[0]
 	if err := c.checkFlowName(path); err != nil {
 		return Answer{}, err
 	}
-	reply, err := c.act(ctx, request)
+	reply, err := c.act(ctx, Request{Action: action})
 	if err != nil {
 		return Answer{}, err
 	}
 	var lines []string
-	for _, action := range reply.Steps {
-		lines = append(lines, formatStep(relativeTo(filepath.Dir(c.absolute(path)), action)))
+	for _, recorded := range reply.Steps {
+		lines = append(lines, formatStep(relativeTo(filepath.Dir(c.absolute(path)), recorded)))
 	}
 	flow := c.Project.Redact(strings.Join(lines, "\n"))
 	header := "# Replay with: web_scraper browse run " + filepath.Base(path) + "\n"
@@ -114,54 +125,58 @@ func (c Client) readFlow(path string) ([]step, error) {
 type replay struct {
 	Client
 	flow    string
-	session string
-	checked bool // the flow has a wait of its own
+	page    string // its name
+	checked bool   // the flow has a wait of its own
 }
 
 // run replays a flow. If a step fails, the answer has a picture of the page.
 func (c Client) run(ctx context.Context, action Action) (Answer, error) {
 	path := action.Files[0]
-	if runOutside := relay(); runOutside != nil {
-		return runOutside(ctx, c.absolute(path), action.Timeout)
+	if hasRelay() && os.Getenv(ServerVariable) == "" {
+		return askRelay(ctx, relayRequest{Flow: c.absolute(path), Timeout: action.Timeout})
 	}
 	steps, err := c.readFlow(path)
 	if err != nil {
 		return Answer{}, err
 	}
-	r := replay{Client: c, flow: c.absolute(path), session: "flow " + rand.Text()}
+	r := replay{Client: c, flow: c.absolute(path), page: rand.Text()}
 	r.checked = slices.ContainsFunc(steps, func(s step) bool { return isAssertion(s.Action) })
 	if r.Files == nil {
 		r.Files = localFiles{paths: protect.For(c.Project), inFlow: true}
 	}
-	defer func() { _, _ = r.send(context.WithoutCancel(ctx), Action{Verb: Close}) }()
+	defer func() { _, _ = r.do(context.WithoutCancel(ctx), Action{Verb: Close}) }()
 
 	var problems []string
 	for _, next := range steps {
 		next.Timeout = cmp.Or(next.Timeout, action.Timeout)
 		reply, err := r.perform(ctx, next.Action)
 		if err != nil {
-			picture, _ := r.send(ctx, Action{Verb: Screenshot, View: View{WindowOnly: true}})
+			picture, _ := r.do(ctx, Action{Verb: Screenshot, View: View{WindowOnly: true}})
 			// Whatever kind of error a step has, the flow has failed.
 			failure := fmt.Errorf("%s:%d: %s: %s", path, next.line, plain.Shorten(next.source, 200), err.Error())
-			problems = append(problems, picture.Shot.Problems...)
+			problems = append(problems, picture.Problems...)
 			return Answer{Text: strings.Join(problems, "\n"), PNG: picture.Answer.PNG}, cmp.Or(ctx.Err(), failure)
 		}
-		problems = append(problems, reply.Shot.Problems...)
+		problems = append(problems, reply.Problems...)
 	}
 	passed := fmt.Sprintf("%s passed: %s.", path, plain.Count(len(steps), "step"))
+	if !r.checked {
+		passed += " It has no `wait`, so it asserted nothing about what the page shows."
+	}
 	return Answer{Text: strings.Join(slices.Insert(problems, 0, passed), "\n")}, nil
 }
 
-func (r replay) send(ctx context.Context, action Action) (Reply, error) {
-	return r.act(ctx, Request{Session: r.session, Action: action, Replay: &Replay{Flow: r.flow}})
+func (r replay) do(ctx context.Context, action Action) (Reply, error) {
+	action.Name = r.page
+	return r.act(ctx, Request{Action: action, Flow: r.flow})
 }
 
 func (r replay) perform(ctx context.Context, action Action) (Reply, error) {
-	action, err := r.complete(action)
+	action, err := r.complete(ctx, action)
 	if err != nil {
 		return Reply{}, err
 	}
-	reply, err := r.send(ctx, action)
+	reply, err := r.do(ctx, action)
 	if err == nil && reply.Page.Status >= http.StatusBadRequest && !r.checked {
 		return reply, (&fetch.Response{Status: reply.Page.Status}).Err()
 	}
@@ -169,7 +184,7 @@ func (r replay) perform(ctx context.Context, action Action) (Reply, error) {
 }
 
 // complete gives a step its variable's value, and paths that no longer depend on the flow's folder.
-func (r replay) complete(action Action) (_ Action, err error) {
+func (r replay) complete(ctx context.Context, action Action) (_ Action, err error) {
 	for i, path := range action.Files {
 		action.Files[i] = r.beside(path)
 	}
@@ -177,9 +192,17 @@ func (r replay) complete(action Action) (_ Action, err error) {
 		action.URL, err = r.pageOf(action.URL)
 	}
 	if action.Variable != "" {
-		action.Text, err = r.Project.Get(action.Variable)
+		action.Text, err = r.variable(ctx, action.Variable)
 	}
 	return action, err
+}
+
+func (r replay) variable(ctx context.Context, name string) (string, error) {
+	if !hasRelay() {
+		return r.Project.Get(name)
+	}
+	answer, err := askRelay(ctx, relayRequest{Variable: name})
+	return answer.Text, err
 }
 
 func (r replay) beside(path string) string {

@@ -27,7 +27,7 @@ func TestAFlowIsSavedAndReplayed(t *testing.T) {
 	outcome.Store(works)
 	s := newSite(t, map[string]string{"/shop": shopPage})
 	s.HandleFunc("/shop.js", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, shopScript, outcome.Load()) })
-	a := agent{t, newUser(t)}
+	a := agent{t, loneUser(t)}
 	a.user.Env = append(a.user.Env, "TMPDIR="+t.TempDir())
 	testkit.Write(t, a.user.Path("receipt.txt"), "paid")
 

@@ -1,7 +1,10 @@
 package browser_test
 
 import (
+	"errors"
+	"flag"
 	"fmt"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,9 +22,57 @@ import (
 	"github.com/devinify/devinify/internal/web/browser/browsertest"
 )
 
+// sharedHome is the home of most tests' users, which so share one browser. It also holds the built apps.
+var sharedHome string
+
 func TestMain(m *testing.M) {
 	helper.ServeIfAsked()
-	os.Exit(m.Run())
+	// These tests mostly wait for pages, so more of them can run at once than there are cores.
+	_ = flag.Set("test.parallel", "5")
+	var err error
+	if sharedHome, err = os.MkdirTemp("", "home"); err != nil {
+		log.Fatal(err)
+	}
+	code := m.Run()
+	if stop := stopShared.Load(); stop != nil {
+		err = stop.Run()
+	}
+	if err := errors.Join(err, os.RemoveAll(sharedHome)); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+var stopShared atomic.Pointer[exec.Cmd]
+
+// newUser has a project, and so a page, of its own in the shared browser.
+func newUser(t *testing.T) *testkit.User {
+	user := testkit.NewUser(t, nil)
+	user.Home = sharedHome
+	user.Env = append(user.Env, browsertest.Env(t)...)
+	user.Env = append(user.Env, "HOME="+sharedHome, "LOCALAPPDATA="+sharedHome)
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(testkit.Binary(t, "web_scraper"), args...)
+		cmd.Env = user.Env
+		return cmd
+	}
+	stopShared.Store(command("stop", "--all"))
+	t.Cleanup(func() {
+		closing := command("browse", "close")
+		closing.Dir = user.Dir
+		testkit.Must(t, closing.Run())
+	})
+	return user
+}
+
+// loneUser has a browser of its own, to stop, crash or set up.
+func loneUser(t *testing.T) *testkit.User { return browsertest.User(t, testkit.NewUser(t, nil)) }
+
+// ownTempDir gives a user a temporary folder that goes with the test. The shared browser must be running, or it would take that as its own.
+func ownTempDir(t *testing.T, user *testkit.User) {
+	user.OK("web_scraper", "browse", "mock", "/unused")
+	user.OK("web_scraper", "browse", "close")
+	user.Env = append(user.Env, "TMPDIR="+t.TempDir())
 }
 
 // site is a loopback server that remembers its requests. Besides the pages
@@ -69,28 +121,29 @@ func (s *site) got(path string) []*http.Request {
 	return slices.DeleteFunc(slices.Clone(s.requests), func(r *http.Request) bool { return r.URL.Path != path })
 }
 
-// serveApps builds the Vite apps of testdata, and serves them at /react/, /vue/ and /menu/.
+var buildApps = sync.OnceValues(func() ([]byte, error) {
+	build := exec.Command("node", "node_modules/vite/bin/vite.js", "build", "--logLevel", "error", "--outDir", filepath.Join(sharedHome, "dist"))
+	build.Dir = "testdata/apps"
+	return build.CombinedOutput()
+})
+
+// serveApps builds the Vite apps of testdata, and serves each at its folder's name.
 func (s *site) serveApps(t *testing.T) {
 	browsertest.Installed(t)
-	vite, _ := filepath.Abs("testdata/apps/node_modules/vite/bin/vite.js")
-	if _, err := os.Stat(vite); err != nil {
-		testkit.Missing(t, "Vite (npm ci --prefix internal/web/browser/testdata/apps)")
+	testkit.Need(t, "node")
+	if _, err := os.Stat("testdata/apps/node_modules/element-plus"); err != nil {
+		testkit.Missing(t, "the apps' packages (npm ci --prefix internal/web/browser/testdata/apps)")
 	}
-	dist := t.TempDir()
-	build := exec.Command(testkit.Need(t, "node"), vite, "build", "--outDir", dist)
-	build.Dir = "testdata/apps"
-	if output, err := build.CombinedOutput(); err != nil {
+	if output, err := buildApps(); err != nil {
 		t.Fatalf("vite build: %v\n%s", err, output)
 	}
-	s.Handle("/", http.FileServer(http.Dir(dist)))
+	s.Handle("/", http.FileServer(http.Dir(filepath.Join(sharedHome, "dist"))))
 }
 
 // shell is an empty page with a script, in which root is its one element.
 func shell(script string) string {
 	return `<!doctype html><title>Shell</title><div id="root"></div><script>` + script + `</script>`
 }
-
-func newUser(t *testing.T) *testkit.User { return browsertest.User(t, testkit.NewUser(t, nil)) }
 
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()

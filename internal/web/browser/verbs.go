@@ -78,7 +78,7 @@ var Verbs = []Syntax{
 	},
 	{
 		Verb: Select, Operands: []Operand{ref, {Name: "OPTION", Field: FieldText, Repeats: true, MayBeEmpty: true}}, Replayed: true,
-		Summary: "Choose options by label or value", Examples: []string{"e5 High"},
+		Summary: "Choose options in a select, combobox or listbox", Examples: []string{"e5 High"},
 	},
 	{
 		Verb: Press, Operands: []Operand{optionalRef, {Name: "KEY", Field: FieldText}}, Replayed: true,
@@ -103,7 +103,7 @@ var Verbs = []Syntax{
 	{
 		Verb: Wait, Operands: []Operand{{Name: "TEXT", Field: FieldText, Optional: true}},
 		Options: []option.Name{"selector", "gone"}, Slow: true, Replayed: true,
-		Summary: "Wait for text or a selector, or with neither until the page is ready", Examples: []string{"Saved", "--selector .spinner --gone"},
+		Summary: "Wait for whole words in their case, or a selector, or with neither until the page is ready", Examples: []string{"Saved", "--selector .spinner --gone"},
 	},
 	{Verb: Back, Slow: true, Replayed: true, Summary: "Go to the previous page, or leave a new tab"},
 	{Verb: Reload, Slow: true, Replayed: true, Summary: "Load the page again"},
@@ -128,7 +128,7 @@ var Verbs = []Syntax{
 	},
 	{
 		Verb: ShowRequest, Operands: []Operand{number}, Options: []option.Name{"max-chars"},
-		Summary: "Print a request and its response, with credentials masked", Examples: []string{"3"},
+		Summary: "Print a request and its response, or a WebSocket's messages, with credentials masked", Examples: []string{"3"},
 	},
 	{
 		Verb: Mock, Operands: []Operand{{Name: "GLOB", Field: FieldURL, Optional: true}},

@@ -95,7 +95,7 @@ func TestLogin(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: "sesame", HttpOnly: true})
 	})
 	s.Handle("/members", guarded("session", http.StatusOK, signInPage))
-	user := newUser(t)
+	user := loneUser(t)
 	members, host := s.URL+"/members", strings.TrimPrefix(s.URL, "http://")
 
 	fails(t, user.Run("web_scraper", members), 3, "web_scraper login")

@@ -26,7 +26,7 @@ func newBrowse(streams *console.Streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "browse",
 		Short: "Operate and debug a page that stays open between commands",
-		Long: `browse keeps one page open for each project, until five idle minutes have passed.
+		Long: `browse keeps one page open for each conversation, until five idle minutes have passed.
 A snapshot gives each control a REF, such as e7. A role and name, such as
 'button "Save"', or a CSS selector serves as well. An action waits for its
 effects, then prints what came (+), changed (~) and went (-), and what failed.
@@ -40,7 +40,7 @@ Put -- before text or a number that starts with a dash.`,
 	}
 	options := opts.action.Options()
 	flags := cmd.PersistentFlags()
-	flags.StringVar(&opts.action.Name, "name", "", "use the page of this `NAME`, not the project's")
+	flags.StringVar(&opts.action.Name, "name", "", "use the page of this `NAME`, not this conversation's")
 	flags.Var(newSeconds(&opts.action.Timeout), "timeout", "give up after `D` (default 10s; 30s for loading and waiting)")
 	flags.BoolVar(&opts.json, "json", false, "print one JSON line: text, path, error")
 	addOptions(flags, options, browser.DialogOptions...)

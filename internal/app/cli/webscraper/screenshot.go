@@ -14,6 +14,7 @@ import (
 	"github.com/devinify/devinify/internal/app/cli/console"
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/web/browser"
@@ -135,5 +136,8 @@ func savePicture(path string, png []byte) (string, error) {
 // newBrowser returns the browser as a command line may use it: with files, and downloading what is missing.
 func newBrowser(streams *console.Streams) (browser.Client, error) {
 	project, err := config.Find(".")
-	return browser.Client{Project: project, AllowFiles: true, MayInstall: true, Note: func(note string) { streams.Notef("%s", note) }}, err
+	return browser.Client{
+		Project: project, Conversation: host.Conversation(), AllowFiles: true, MayInstall: true,
+		Note: func(note string) { streams.Notef("%s", note) },
+	}, err
 }

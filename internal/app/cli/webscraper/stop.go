@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/devinify/devinify/internal/app/cli/console"
-	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
@@ -16,20 +15,20 @@ func newStop(streams *console.Streams) *cobra.Command {
 		Use:   "stop",
 		Short: "Close this project's pages, and end the background browser",
 		Long: `The browser stays in the background for five idle minutes, so that the next call
-is quick. stop closes this project's pages, and ends the browser unless another
-project is using it.`,
+is quick. stop closes this project's pages, or in an agent's conversation only
+that one's, and ends the browser unless someone else is using it.`,
 		Example: "  web_scraper stop\n  web_scraper stop --all",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var root string
+			var owner string
 			if !all {
-				project, err := config.Find(".")
+				client, err := newBrowser(streams)
 				if err != nil {
 					return err
 				}
-				root = project.Root
+				owner = client.Owner()
 			}
-			outcome, err := browser.Stop(cmd.Context(), root)
+			outcome, err := browser.Stop(cmd.Context(), owner)
 			if err != nil {
 				return err
 			}
@@ -37,6 +36,6 @@ project is using it.`,
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "end the browser, and with it other projects' pages too")
+	cmd.Flags().BoolVar(&all, "all", false, "end the browser, and with it everyone's pages")
 	return cmd
 }

@@ -6,29 +6,36 @@ import (
 	"strings"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// devtools is a conn in Chromium's own protocol, for what Playwright cannot do, or does slowly.
-type devtools struct{ session playwright.CDPSession }
+// devtools is a connection in Chromium's own protocol, for what Playwright cannot do, or does slowly.
+type devtools struct{ conn playwright.CDPSession }
 
 // object is the parameters of a DevTools command.
 type object = map[string]any
 
 // send runs a command, and decodes its result unless into is nil.
-func (d devtools) send(method string, params object, into any) error {
+func (d devtools) send(ctx context.Context, method string, params object, into any) error {
 	if params == nil {
 		params = object{}
 	}
-	result, err := d.session.Send(method, params)
+	result, err := await(ctx, func() (any, error) { return d.conn.Send(method, params) })
 	if err != nil || into == nil {
 		return err
 	}
 	return convert(result, into)
 }
 
+// post sends a command whose outcome is of no interest.
+func (d devtools) post(method string, params object) {
+	go func() { _, _ = d.conn.Send(method, params) }()
+}
+
 // onEvent handles an event. The handler holds up all of Playwright's messages, so it must not block.
 func onEvent[T any](d devtools, name string, handle func(T)) {
-	d.session.On(name, func(params object) {
+	d.conn.On(name, func(params object) {
 		var event T
 		if convert(params, &event) == nil {
 			handle(event)
@@ -47,10 +54,10 @@ func convert(from, into any) error {
 // identity is what DevTools knows a tab by. Its top frame has the same id.
 type identity struct{ TargetID, BrowserContextID, Type string }
 
-// identify describes the target that params name, or else the conn's own.
+// identify describes the target that params name, or else the connection's own.
 func (d devtools) identify(params object) (identity, error) {
 	var result struct{ TargetInfo identity }
-	err := d.send("Target.getTargetInfo", params, &result)
+	err := d.send(context.Background(), "Target.getTargetInfo", params, &result)
 	return result.TargetInfo, err
 }
 
@@ -64,27 +71,34 @@ type evaluation struct {
 // thrown is an exception from a page's JavaScript.
 type thrown string
 
-func (t thrown) Error() string { return string(t) }
+func (t thrown) Error() string { return "the script threw " + string(t) }
 
-// evaluate sends a DevTools command that runs JavaScript.
-func (d devtools) evaluate(ctx context.Context, method string, params object) (evaluation, error) {
+// runtime sends a DevTools command that runs JavaScript.
+func (d devtools) runtime(ctx context.Context, method string, params object) (evaluation, error) {
 	params["awaitPromise"] = true
-	return await(ctx, func() (evaluation, error) {
-		var outcome struct {
-			Result           evaluation
-			ExceptionDetails *struct{ Exception evaluation }
-		}
-		if err := d.send(method, params, &outcome); err != nil || outcome.ExceptionDetails == nil {
-			return outcome.Result, err
-		}
-		exception := outcome.ExceptionDetails.Exception
-		return evaluation{}, thrown(firstLine(exception.Description + string(exception.Value)))
-	})
+	var outcome struct {
+		Result           evaluation
+		ExceptionDetails *struct{ Exception evaluation }
+	}
+	if err := d.send(ctx, "Runtime."+method, params, &outcome); err != nil || outcome.ExceptionDetails == nil {
+		return outcome.Result, err
+	}
+	exception := outcome.ExceptionDetails.Exception
+	return evaluation{}, thrown(firstLine(exception.Description + string(exception.Value)))
 }
 
-// isNavigation recognises the ways in which a call fails because its document went away.
+// evaluate runs an expression in the page, and decodes its value, if it has one and into is not nil.
+func (d devtools) evaluate(ctx context.Context, expression string, into any) error {
+	result, err := d.runtime(ctx, "evaluate", object{"expression": expression, "returnByValue": true})
+	if into == nil || result.Value == nil {
+		return err
+	}
+	return json.Unmarshal(result.Value, into)
+}
+
+// isNavigation recognises the ways in which a script fails because its document went away.
 func isNavigation(err error) bool {
 	message := err.Error()
 	return strings.Contains(message, "context") && !timedOut(err) && !strings.Contains(message, "has been closed") ||
-		strings.Contains(message, "navigated") || strings.Contains(message, "Promise was collected") || strings.Contains(message, "Not attached")
+		plain.ContainsAny(message, "navigated", "Promise was collected", "Not attached")
 }

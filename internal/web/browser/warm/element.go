@@ -1,7 +1,7 @@
 package warm
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,23 +14,20 @@ import (
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
-// element is something on the page that an action names.
+// How long an element may stay covered, disabled or on the move before we say so.
+// A flow runs faster than any person, and nobody can retry a step of it.
+const (
+	obstacleTimeout       = 2 * time.Second
+	replayObstacleTimeout = 5 * time.Second
+)
+
+// element is something on the page that an action names. The zero value is none.
 type element struct {
-	playwright.Locator // nil if the action names none
-	page               playwright.Page
-	selector           string // in Playwright's language
-	given              string // as the caller named it
-	label              string // as an answer names it
-	ref                string // empty if the snapshot does not have it
-}
-
-func elementAt(page playwright.Page, selector string) element {
-	return element{Locator: page.Locator(selector), page: page, selector: selector}
-}
-
-func (e element) named(name string) element {
-	e.given, e.label = name, name
-	return e
+	playwright.Locator
+	selector string // in Playwright's language
+	label    string // as an answer names it
+	lasting  string // as a flow names it
+	node     *node  // nil if the snapshot does not have it
 }
 
 // errAbsent marks a name that fits no element now, though it may in a moment.
@@ -39,130 +36,158 @@ var errAbsent = errors.New("nothing on the page matches")
 // errGone is an element that left the page after it was found.
 var errGone = errors.New("it has left the page")
 
-// find resolves a REF from the last snapshot, a role and name, or a CSS selector.
-// In a flow it waits for the element, since nobody has looked at the page first.
-func (s *session) find(ctx context.Context, name string) (element, error) {
-	for {
-		found, err := s.findNow(ctx, name)
-		if !errors.Is(err, errAbsent) || s.request().Replay == nil {
-			return found, err
-		}
-		deadline, _ := ctx.Deadline()
-		// Giving up ahead of the timeout lets the error name the element.
-		if time.Until(deadline) < time.Second/2 {
-			return found, err
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-}
-
-func (s *session) findNow(ctx context.Context, name string) (element, error) {
-	if ref := browser.AsRef(name); ref != "" {
-		return s.findRef(ctx, ref)
-	}
-	role, isRole := browser.ParseRole(name)
-	if !isRole {
-		return s.findSelector(ctx, name)
-	}
-	ref := s.tree.find(role)
-	if ref == "" {
-		if _, err := s.refresh(ctx); err != nil {
-			return element{}, err
-		}
-		ref = s.tree.find(role)
-	}
-	if ref == "" {
-		return element{}, fmt.Errorf("%w %s%s", errAbsent, role, s.tree.alternatives(role.Role))
-	}
-	found, err := s.findRef(ctx, ref)
-	found.given = name
-	return found, err
-}
-
-func (s *session) findRef(ctx context.Context, ref string) (element, error) {
-	known, ok := s.tree.targets[ref]
-	if !ok {
-		return element{}, stale(ref)
-	}
-	if err := s.restoreRefs(ctx); err != nil {
-		return element{}, err
-	}
-	found := known.in(s.page)
-	found.given, found.label, found.ref = ref, s.tree.label(ref), ref
-	return found, nil
-}
-
-func (t target) in(page playwright.Page) element { return elementAt(page, "aria-ref="+t.native) }
-
-func (s *session) findSelector(ctx context.Context, selector string) (element, error) {
-	found, err := s.first(ctx, selector)
-	if errors.As(err, new(hiddenError)) && s.request().Action.Verb == browser.Upload {
-		// A file input is often hidden behind a button.
-		return elementAt(s.page, selector+" >> nth=0").named(selector), nil
-	}
-	if err != nil {
-		return element{}, err
-	}
-	if s.request().Replay != nil {
-		return found, nil
-	}
-	// A snapshot of the element begins with its reference, by which a flow can name it.
-	s.refsLost = true
-	own, _ := await(ctx, func() (string, error) {
-		return found.AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi, Depth: new(1), Timeout: remaining(ctx)})
-	})
-	if !strings.Contains(own, "\n- ") {
-		found.ref = s.tree.refs[refIn(unquote(firstLine(own)))]
-	}
-	return found, nil
-}
-
-// restoreRefs makes Playwright's references work again. It knows only those of the last snapshot, even if that was of one element.
-func (s *session) restoreRefs(ctx context.Context) error {
-	if !s.refsLost {
-		return nil
-	}
-	_, err := s.ariaSnapshot(ctx)
-	return err
-}
-
-// hiddenError is the errAbsent of a selector whose matches cannot be seen.
-type hiddenError struct{ selector string }
-
-func (e hiddenError) Error() string { return fmt.Sprintf("what %q matches is not visible", e.selector) }
-func (hiddenError) Unwrap() error   { return errAbsent }
-
-// first returns the first visible element that matches a CSS selector.
-func (p *profile) first(ctx context.Context, selector string) (element, error) {
-	visible := elementAt(p.page, selector+" >> visible=true >> nth=0").named(selector)
-	count, err := await(ctx, visible.Count)
-	switch {
-	case err != nil && strings.Contains(err.Error(), "selector"):
-		return element{}, fault.Usage("%q is neither a REF nor a valid CSS selector", selector)
-	case err != nil:
-		return element{}, err
-	case count > 0:
-		return visible, nil
-	}
-	if hidden, _ := await(ctx, p.page.Locator(selector).Count); hidden > 0 {
-		return element{}, hiddenError{selector}
-	}
-	return element{}, fmt.Errorf("%w %q", errAbsent, selector)
-}
-
 func stale(name string) error {
 	return fmt.Errorf("%s is stale: no such element is on the page now. Take a `snapshot` for the current REFs", name)
 }
 
-// gone reports whether the element has left the page since it was found.
-func (e element) gone(ctx context.Context) bool {
-	count, _ := await(ctx, e.Count)
-	return count == 0 && ctx.Err() == nil
+// operates makes a handler that finds the action's elements, does something to them, and reports the effects.
+func operates(operate handler) handler {
+	return func(j *job) (string, error) {
+		did, err := j.operateOnce(operate)
+		_, byRole := browser.ParseRole(j.Action.Ref)
+		for byRole && errors.Is(err, errGone) {
+			// The page has drawn the element anew since the last snapshot.
+			if err = j.refresh(); err == nil {
+				did, err = j.operateOnce(operate)
+			}
+		}
+		if errors.Is(err, errGone) {
+			return "", stale(j.Action.Ref)
+		}
+		if err != nil {
+			return "", err
+		}
+		return j.report(did)
+	}
 }
 
-// evaluate calls a JavaScript function with the element and arg. Locator.Evaluate takes three round trips, and this one.
-func (e element) evaluate(ctx context.Context, function string, arg, into any) error {
-	result, err := await(ctx, func() (any, error) { return e.page.EvalOnSelector(e.selector, function, arg) }) //nolint:staticcheck // our callers do their own waiting
+func (j *job) operateOnce(operate handler) (did string, err error) {
+	if j.on, err = j.find(j.Action.Ref); err != nil {
+		return "", err
+	}
+	if j.to, err = j.find(j.Action.To); err != nil {
+		return "", err
+	}
+	// Finding the second element by a selector may have cost the first its reference.
+	if j.Action.To != "" {
+		if err := j.restoreRefs(); err != nil {
+			return "", err
+		}
+	}
+	patience := obstacleTimeout
+	if j.Flow != "" {
+		patience = replayObstacleTimeout
+	}
+	j.context.SetDefaultTimeout(milliseconds(min(patience, j.Visit.Timeout)))
+	defer j.context.SetDefaultTimeout(milliseconds(j.Visit.Timeout))
+
+	did, err = operate(j)
+	_, raised := errors.AsType[*playwright.Error](err)
+	switch {
+	case j.page.IsClosed():
+		return did, nil
+	case !raised:
+		return did, err
+	case absent(j.on.Locator):
+		return "", errGone
+	}
+	return "", fmt.Errorf("cannot %s %s: %s", j.Action.Verb, cmp.Or(j.on.label, j.Action.Text), obstacle(err))
+}
+
+// restoreRefs makes Playwright's references work again after a snapshot of one element.
+func (j *job) restoreRefs() (err error) {
+	if j.tree.partial {
+		_, err = j.ariaSnapshot()
+	}
+	return err
+}
+
+// find resolves a REF from the last snapshot, a role and name, or a CSS selector.
+// In a flow it waits for the element, since nobody has looked at the page first.
+func (j *job) find(name string) (element, error) {
+	deadline, _ := j.ctx.Deadline()
+	for name != "" {
+		found, err := j.findNow(name)
+		// Giving up ahead of the timeout lets the error name the element.
+		if !errors.Is(err, errAbsent) || j.Flow == "" || time.Until(deadline) < time.Second/2 {
+			return found, err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return element{}, nil
+}
+
+func (j *job) findNow(name string) (element, error) {
+	var found *node
+	switch role, isRole := browser.ParseRole(name); {
+	case isRole:
+		if j.tree.find(role) == nil {
+			if err := j.refresh(); err != nil {
+				return element{}, err
+			}
+		}
+		if found = j.tree.find(role); found == nil {
+			return element{}, fmt.Errorf("%w %s%s", errAbsent, role, j.tree.alternatives(role.Role))
+		}
+	case browser.AsRef(name) != "":
+		if found = j.tree.byRef(browser.AsRef(name)); found == nil {
+			return element{}, stale(name)
+		}
+	default:
+		return j.findSelector(name)
+	}
+	return element{j.page.Locator(found.selector()), found.selector(), j.tree.label(found), j.tree.roleOf(found).String(), found}, j.restoreRefs()
+}
+
+// findSelector returns the first visible element that matches a CSS selector.
+func (j *job) findSelector(css string) (element, error) {
+	found := element{selector: css + " >> visible=true >> nth=0", label: css, lasting: css}
+	count, err := j.page.Locator(found.selector).Count()
+	if err != nil && strings.Contains(err.Error(), "selector") {
+		return element{}, fault.Usage("%q is neither a REF nor a valid CSS selector", css)
+	}
+	if err != nil {
+		return element{}, err
+	}
+	if count == 0 {
+		if hidden, _ := j.page.Locator(css).Count(); hidden == 0 {
+			return element{}, fmt.Errorf("%w %q", errAbsent, css)
+		}
+		// A file input is often hidden behind a button.
+		if j.Action.Verb != browser.Upload {
+			return element{}, fmt.Errorf("%w %q, but for what is not visible", errAbsent, css)
+		}
+		found.selector = css + " >> nth=0"
+	}
+	found.Locator = j.page.Locator(found.selector)
+	if count == 0 || j.Flow != "" || j.Job != browser.JobBrowse {
+		return found, nil
+	}
+	// A snapshot of the element begins with its reference, by which a flow can name it.
+	j.tree.partial = true
+	own, _ := found.AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi, Depth: new(1)})
+	if !strings.Contains(own, "\n- ") {
+		found.node = j.tree.byRef(j.tree.refs[parseNode(firstLine(own)).native])
+	}
+	// A selector says more than "the third element with no name".
+	if found.node != nil && j.tree.nameOf(found.node) != "" {
+		found.lasting = j.tree.roleOf(found.node).String()
+	}
+	return found, nil
+}
+
+// absent reports whether a locator, if there is one, matches nothing now.
+func absent(locator playwright.Locator) bool {
+	if locator == nil {
+		return false
+	}
+	count, err := locator.Count()
+	return count == 0 && err == nil
+}
+
+// evaluateOn runs a JavaScript function on an element and arg. Locator.Evaluate takes three round trips, and this one.
+func (j *job) evaluateOn(selector, function string, arg, into any) error {
+	result, err := j.page.EvalOnSelector(selector, function, arg) //nolint:staticcheck // our callers do their own waiting
 	if err != nil && strings.Contains(err.Error(), "Failed to find element") {
 		return errGone
 	}
@@ -172,16 +197,12 @@ func (e element) evaluate(ctx context.Context, function string, arg, into any) e
 	return convert(result, into)
 }
 
-// obstacle picks out of Playwright's call log what kept an action from its element.
-func obstacle(on element, err error) string {
+// obstacle picks out of Playwright's log what kept an action from its element.
+func obstacle(err error) string {
 	log := err.Error()
 	if before, _, covered := strings.Cut(log, " intercepts pointer events"); covered {
 		cover, _, _ := strings.Cut(before[strings.LastIndex(before, "- <")+2:], " from <")
 		return "it is covered by " + plain.Shorten(cover, 160) + ". Close that first"
-	}
-	if strings.Contains(log, "did not find some options") {
-		options, _ := on.Locator.Locator("option").AllTextContents()
-		return "it has no such option, only " + plain.Shorten(fmt.Sprintf("%q", options), entryLength)
 	}
 	for _, state := range []string{"not enabled", "not editable", "not visible", "not stable", "outside of the viewport"} {
 		if strings.Contains(log, "element is "+state) {

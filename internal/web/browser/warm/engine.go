@@ -1,7 +1,6 @@
 package warm
 
 import (
-	"context"
 	"crypto/rand"
 	_ "embed"
 	"errors"
@@ -23,8 +22,12 @@ const (
 	pingTimeout = 5 * time.Second
 )
 
-//go:embed driver.js
-var driverShim []byte
+var (
+	//go:embed driver.js
+	driverShim []byte
+	//go:embed uncover.js
+	uncoverScript string
+)
 
 // startDriver starts Playwright under Node. If shim is a path, it starts sooner through a script that it writes there.
 func startDriver(setup browser.Setup, shim string) (*playwright.Playwright, error) {
@@ -45,7 +48,9 @@ func startDriver(setup browser.Setup, shim string) (*playwright.Playwright, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot start Playwright's driver: %w\nRemove %s, then run `web_scraper install`", err, setup.Driver)
 	}
-	return driver, nil
+	// A selector engine is the one way to run a script where Playwright takes its snapshots.
+	inOwnWorld := playwright.SelectorsRegisterOptions{ContentScript: new(true)}
+	return driver, driver.Selectors.Register("uncover", playwright.Script{Content: &uncoverScript}, inOwnWorld)
 }
 
 func launch(driver *playwright.Playwright, program string, headless bool) (playwright.Browser, error) {
@@ -53,13 +58,15 @@ func launch(driver *playwright.Playwright, program string, headless bool) (playw
 		ExecutablePath:  &program,
 		Headless:        &headless,
 		ChromiumSandbox: new(os.Geteuid() != 0), // it cannot be had as root
-		Timeout:         new(float64(launchTimeout.Milliseconds())),
+		Timeout:         new(milliseconds(launchTimeout)),
 	}
 	if headless {
 		// A proxy resolves names for its profile, so this leaves the browser no way round the proxies.
 		options.Args = []string{
 			"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic",
 			"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+			// A dev server's certificate is seldom signed by anyone, and nobody can stand between us and loopback.
+			"--allow-insecure-localhost",
 			// By default every navigation builds a new frame. This replaces Playwright's own switch, so it repeats that feature.
 			"--enable-features=CDPScreenshotNewSurface,RenderDocument:level/crashed-frame",
 		}
@@ -89,17 +96,17 @@ func launchFailure(log string) string {
 	return cause + "\nSet DEVINIFY_BROWSER to the path of a working Chrome, Chromium or Edge"
 }
 
-// engine is a running browser, and the profile that it has ready.
+// engine is a running browser, and the profiles that it has ready.
 type engine struct {
 	devtools
 	chromium playwright.Browser
 	profiles sync.Map // DevTools' id of a context, or of its first tab -> *profile
+	password string   // of every profile's proxy
 
-	password string // of every profile's proxy
-	idle     idleProfiles
-
-	mu    sync.Mutex
-	spare func() (*profile, error) // nil when none is ready or on its way
+	mu     sync.Mutex
+	spare  func() (*profile, error) // one that nobody has used; nil when none is ready or on its way
+	origin string                   // the one that was read last
+	wiped  []func() *profile        // for that origin; each waits for its wipe, and returns nil if that failed
 }
 
 func startEngine(driver *playwright.Playwright, program string) (*engine, error) {
@@ -108,7 +115,7 @@ func startEngine(driver *playwright.Playwright, program string) (*engine, error)
 		return nil, err
 	}
 	e := &engine{chromium: chromium, password: rand.Text()}
-	e.session, err = chromium.NewBrowserCDPSession()
+	e.conn, err = chromium.NewBrowserCDPSession()
 	if err != nil {
 		return nil, err
 	}
@@ -116,30 +123,19 @@ func startEngine(driver *playwright.Playwright, program string) (*engine, error)
 }
 
 // take returns a profile that nobody has used.
-func (e *engine) take(ctx context.Context, options profileOptions) (*profile, error) {
-	var next func() (*profile, error)
+func (e *engine) take(options profileOptions) (*profile, error) {
+	var spare func() (*profile, error)
 	if options == (profileOptions{}) {
 		e.mu.Lock()
-		next, e.spare = e.spare, nil
+		spare, e.spare = e.spare, nil
 		e.mu.Unlock()
 	}
-	if next == nil {
-		next = sync.OnceValues(func() (*profile, error) { return newProfile(e, options) })
+	if spare != nil {
+		if p, err := spare(); err == nil && !p.crashed() {
+			return p, nil
+		}
 	}
-	taken, err := await(ctx, next)
-	if ctx.Err() != nil {
-		go func() {
-			if unwanted, err := next(); err == nil {
-				unwanted.close()
-			}
-		}()
-		return nil, ctx.Err()
-	}
-	if err == nil && taken.crashed() {
-		go taken.close()
-		return e.take(ctx, options)
-	}
-	return taken, err
+	return newProfile(e, options)
 }
 
 // prepare makes the next profile. It is called after a reply, so that it does not compete with the job.
@@ -165,50 +161,7 @@ func (e *engine) spareTaken() bool {
 	return e.spare == nil
 }
 
-// dead reports whether the browser or its driver has gone.
-func (e *engine) dead() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
-	defer cancel()
-	return do(ctx, func() error { return e.send("Browser.getVersion", nil, nil) }) != nil
-}
-
-// await makes a Playwright call end with ctx, as many have no timeout and none can be cancelled.
-func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		value, err := call()
-		done <- outcome{value, err}
-	}()
-	select {
-	case got := <-done:
-		return got.value, got.err
-	case <-ctx.Done():
-		var none T
-		return none, ctx.Err()
-	}
-}
-
-// do is await for a call with no result.
-func do(ctx context.Context, call func() error) error {
-	_, err := await(ctx, func() (struct{}, error) { return struct{}{}, call() })
-	return err
-}
-
-// remaining is ctx's time as a Playwright timeout, a little short so that Playwright gets to say what it waited for.
-func remaining(ctx context.Context) *float64 {
-	deadline, _ := ctx.Deadline()
-	return new(max(1, 0.98*float64(time.Until(deadline).Milliseconds())))
-}
-
-func timedOut(err error) bool {
-	return errors.Is(err, playwright.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
-}
-
-// brief drops the call log and stack from a Playwright error.
+// brief drops the log and stack from a Playwright error.
 func brief(err error) string {
 	if raised, ok := errors.AsType[*playwright.Error](err); ok {
 		return strings.TrimPrefix(firstLine(raised.Message), "Error: ")

@@ -2,9 +2,7 @@ package warm
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"strings"
 )
 
@@ -24,10 +22,10 @@ const showResult = `async function (call) {
 }`
 
 // eval runs a script as the DevTools console would, and returns its value: text as it is, and all else as JSON.
-func (j *job) eval(ctx context.Context, s *session) (string, error) {
-	current, script := s.tab, j.Action.Text
+func (j *job) eval() (string, error) {
+	script := j.Action.Text
 	run := func(script string) (evaluation, error) {
-		return current.evaluate(ctx, "Runtime.evaluate", object{"expression": script, "replMode": true, "userGesture": true, "objectGroup": "eval"})
+		return j.runtime(j.ctx, "evaluate", object{"expression": script, "replMode": true, "userGesture": true, "objectGroup": "eval"})
 	}
 	value, err := run(script)
 	if err != nil && strings.Contains(err.Error(), "SyntaxError: Illegal return") {
@@ -35,11 +33,11 @@ func (j *job) eval(ctx context.Context, s *session) (string, error) {
 	}
 	if err == nil && value.ObjectID != "" {
 		arguments := []object{{"value": isFunctionLiteral(script, value)}}
-		value, err = current.evaluate(ctx, "Runtime.callFunctionOn", object{"objectId": value.ObjectID, "functionDeclaration": showResult, "arguments": arguments})
-		go func() { _ = current.send("Runtime.releaseObjectGroup", object{"objectGroup": "eval"}, nil) }()
+		value, err = j.runtime(j.ctx, "callFunctionOn", object{"objectId": value.ObjectID, "functionDeclaration": showResult, "arguments": arguments})
+		j.post("Runtime.releaseObjectGroup", object{"objectGroup": "eval"})
 	}
 	if _, threw := errors.AsType[thrown](err); threw {
-		return "", fmt.Errorf("the script threw %w", err)
+		return "", err
 	}
 	if err != nil && isNavigation(err) {
 		return "The page navigated before the script had a result.", nil
@@ -48,7 +46,7 @@ func (j *job) eval(ctx context.Context, s *session) (string, error) {
 	if value.Type == "string" {
 		err = convert(value.Value, &text)
 	}
-	if s.secrets.has(text) {
+	if j.secrets.has(text) {
 		return mask, err
 	}
 	return cmp.Or(text, `""`), err

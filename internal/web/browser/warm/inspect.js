@@ -3,6 +3,9 @@
   const key = Symbol.for('devinify.inspect');
   if (window[key]) return;
 
+  // A proxy keeps the function looking native.
+  const around = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
+
   // ---- Console messages
   // The browser shows only the top level of a logged object, and by the time we could ask for more it may have changed.
 
@@ -14,7 +17,7 @@
     if (typeof value === 'string') return JSON.stringify(value.slice(0, 500));
     if (typeof value === 'function') return `function ${value.name}`;
     if (typeof value !== 'object' || value === null) return String(value);
-    if (value instanceof Error) return parents.length ? String(value) : [value, ...(value.stack?.match(/at .*:\/\/.*/) ?? [])].join(', ');
+    if (value instanceof Error) return parents.length ? String(value) : value + trace(value);
     if (value instanceof Date || value instanceof RegExp || value instanceof URL) return String(value);
     if (value instanceof Node) return value instanceof Element ? `<${value.localName}${value.id ? '#' + value.id : ''}>` : value.nodeName;
     if (parents.includes(value)) return '[circular]';
@@ -33,6 +36,22 @@
     }
     const kind = Object.prototype.toString.call(value).slice(8, -1);
     return isList ? `[${parts.join(', ')}]` : `${kind === 'Object' ? '' : kind + ' '}{${parts.join(', ')}}`;
+  }
+
+  // trace is an error's stack and those of its causes. sourcemap.go makes one place of each.
+  function trace(error, depth = 0) {
+    const frames = (String(error.stack).split('\n; caused by')[0].match(/\n +at .*/g) ?? []).join('');
+    const { cause } = error;
+    if (cause === undefined || depth === MAX_DEPTH) return frames + '\n';
+    return `${frames}\n; caused by ${cause instanceof Error ? cause + trace(cause, depth + 1) : format([cause])}`;
+  }
+
+  // Of an uncaught error, the browser passes on only the stack.
+  for (const type of ['error', 'unhandledrejection']) {
+    addEventListener(type, ({ error, reason }) => {
+      error ??= reason;
+      if (error instanceof Error && error.cause !== undefined) Reflect.set(error, 'stack', error + trace(error));
+    });
   }
 
   // A getter is the page's code, which logging must not run.
@@ -54,17 +73,43 @@
   }
 
   for (const name of ['log', 'info', 'debug', 'warn', 'error', 'dir', 'table']) {
-    console[name] = new Proxy(console[name], {
-      apply(native, self, values) {
-        try {
-          values = [format(values)];
-        } catch {
-          // A revoked proxy, say. The browser's own words will do.
-        }
-        return Reflect.apply(native, self, values);
-      },
+    around(console, name, (native, self, values) => {
+      try {
+        values = [format(values)];
+      } catch {
+        // A revoked proxy, say. The browser's own words will do.
+      }
+      return Reflect.apply(native, self, values);
     });
   }
+
+  // ---- The browser's own validation, whose bubble is no part of the page
+
+  const tell = console.debug;
+  let onlyChecking = false;
+
+  // checkValidity sends the same event, and shows nothing.
+  for (const { prototype } of [HTMLFormElement, HTMLInputElement, HTMLSelectElement, HTMLTextAreaElement]) {
+    around(prototype, 'checkValidity', (...args) => {
+      onlyChecking = true;
+      const valid = Reflect.apply(...args);
+      onlyChecking = false;
+      return valid;
+    });
+  }
+
+  function onInvalid(event) {
+    const { labels, ariaLabel, placeholder, name, id, type, validationMessage } = event.target;
+    const field = (ariaLabel || labels?.[0]?.innerText || placeholder || name || id || type)?.trim();
+    // A page that shows a message of its own prevents the bubble.
+    if (!onlyChecking) setTimeout(() => event.defaultPrevented || tell(`The browser's validation stopped the form at "${field}": ${validationMessage}`));
+  }
+  addEventListener('invalid', onInvalid, true);
+  around(Element.prototype, 'attachShadow', (...args) => {
+    const root = Reflect.apply(...args);
+    root.addEventListener('invalid', onInvalid, true);
+    return root;
+  });
 
   // ---- Responses that the page does not read, as it seldom does an error's
   // The browser leaves such a request unfinished if it may not be cached, and has no body to show for it.
@@ -85,19 +130,17 @@
     return response;
   }
 
-  window.fetch = new Proxy(window.fetch, { apply: (native, self, args) => Reflect.apply(native, self, args).then(drainCopy) });
+  around(window, 'fetch', (...args) => Reflect.apply(...args).then(drainCopy));
 
   // ---- Whether scrolling can change the page. If not, a picture need not wait for it.
 
   let observes = false;
-  const noticing = (native, test) => new Proxy(native, {
-    apply(target, self, args) {
-      observes ||= test(args);
-      return Reflect.apply(target, self, args);
-    },
+  const notice = (owner, name, test) => around(owner, name, (native, self, args) => {
+    observes ||= test(args);
+    return Reflect.apply(native, self, args);
   });
-  IntersectionObserver.prototype.observe = noticing(IntersectionObserver.prototype.observe, () => true);
-  EventTarget.prototype.addEventListener = noticing(EventTarget.prototype.addEventListener, ([type]) => type === 'scroll');
+  notice(IntersectionObserver.prototype, 'observe', () => true);
+  notice(EventTarget.prototype, 'addEventListener', ([type]) => type === 'scroll');
   const watchesScrolling = () => observes || Boolean(window.onscroll ?? document.onscroll ?? document.querySelector('[onscroll],iframe[loading=lazy]'));
 
   // ---- Checkboxes and radio buttons that hide behind a styled label

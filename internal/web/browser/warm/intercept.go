@@ -2,6 +2,7 @@ package warm
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"net/http"
 	"net/url"
@@ -33,7 +34,7 @@ type pausedRequest struct {
 }
 
 func (p pausedRequest) proceed(conn devtools) {
-	_ = conn.send("Fetch.continueRequest", object{"requestId": p.RequestID}, nil)
+	conn.post("Fetch.continueRequest", object{"requestId": p.RequestID})
 }
 
 func (p pausedRequest) header(name string) string {
@@ -46,23 +47,23 @@ func (p pausedRequest) header(name string) string {
 }
 
 func (p pausedRequest) fulfill(conn devtools, status int, header http.Header, body []byte) {
-	_ = conn.send("Fetch.fulfillRequest", object{
+	conn.post("Fetch.fulfillRequest", object{
 		"requestId": p.RequestID, "responseCode": status, "responsePhrase": cmp.Or(http.StatusText(status), "Unknown"),
 		"responseHeaders": mergeHeaders(nil, header), "body": base64.StdEncoding.EncodeToString(body),
-	}, nil)
+	})
 }
 
 func (p pausedRequest) refuse(conn devtools) {
-	_ = conn.send("Fetch.failRequest", object{"requestId": p.RequestID, "errorReason": "BlockedByClient"}, nil)
+	conn.post("Fetch.failRequest", object{"requestId": p.RequestID, "errorReason": "BlockedByClient"})
 }
 
 // interceptPages has the whole browser pause before it requests a page, so
 // that a tab which has only just opened is not missed.
 func (e *engine) interceptPages() error {
 	onEvent(e.devtools, "Fetch.requestPaused", func(paused pausedRequest) { go e.screenPage(paused) })
-	onEvent(e.devtools, "Fetch.authRequired", func(asked challenge) { go e.answerChallenge(asked) })
+	onEvent(e.devtools, "Fetch.authRequired", e.answerChallenge)
 	patterns := []object{{"resourceType": "Document"}, {"urlPattern": signInURL}}
-	return e.send("Fetch.enable", object{"patterns": patterns, "handleAuthRequests": true}, nil)
+	return e.send(context.Background(), "Fetch.enable", object{"patterns": patterns, "handleAuthRequests": true}, nil)
 }
 
 // challenge is a request for a password.
@@ -77,7 +78,7 @@ func (e *engine) answerChallenge(asked challenge) {
 	if asked.AuthChallenge.Source == "Proxy" {
 		response = object{"response": "ProvideCredentials", "username": proxyUser, "password": e.password}
 	}
-	_ = e.send("Fetch.continueWithAuth", object{"requestId": asked.RequestID, "authChallengeResponse": response}, nil)
+	e.post("Fetch.continueWithAuth", object{"requestId": asked.RequestID, "authChallengeResponse": response})
 }
 
 func (e *engine) screenPage(paused pausedRequest) {
@@ -115,7 +116,7 @@ func (e *engine) screenPage(paused pausedRequest) {
 var decorations = []string{"Image", "Font", "Media"}
 
 // intercept has a tab pause the requests that the rules care about, and no others.
-func (p *profile) intercept(conn devtools) error {
+func (p *profile) intercept(t *tab) error {
 	rules := p.currentRules()
 	var patterns []object
 	switch {
@@ -126,9 +127,9 @@ func (p *profile) intercept(conn devtools) error {
 			patterns = append(patterns, object{"resourceType": kind})
 		}
 	default:
-		return conn.send("Fetch.disable", nil, nil)
+		return t.send(p.life, "Fetch.disable", nil, nil)
 	}
-	return conn.send("Fetch.enable", object{"patterns": patterns}, nil)
+	return t.send(p.life, "Fetch.enable", object{"patterns": patterns}, nil)
 }
 
 func (p *profile) screenRequest(conn devtools, paused pausedRequest) {
@@ -141,7 +142,7 @@ func (p *profile) screenRequest(conn devtools, paused pausedRequest) {
 	case rules.textOnly && slices.Contains(decorations, paused.ResourceType):
 		paused.refuse(conn)
 	case len(added) > 0:
-		_ = conn.send("Fetch.continueRequest", object{"requestId": paused.RequestID, "headers": mergeHeaders(paused.Request.Headers, added)}, nil)
+		conn.post("Fetch.continueRequest", object{"requestId": paused.RequestID, "headers": mergeHeaders(paused.Request.Headers, added)})
 	default:
 		paused.proceed(conn)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -22,165 +23,145 @@ const (
 	journalTimeout = time.Second
 )
 
+// formRefused begins the console message by which inspect.js passes on the browser's own validation.
+const formRefused = "The browser's validation stopped the form"
+
 // journal is what a page reported: console messages, exceptions and failed requests.
 type journal struct {
-	secrets *secrets
+	pending atomic.Int32
 
 	mu       sync.Mutex
 	entries  []entry
 	dropped  int
 	notes    []string // what we ourselves have to tell
 	uncaught string   // the first exception since takeUncaught
-	pending  []chan struct{}
 }
 
 type entry struct {
-	text    string
-	count   int
+	text    string // as it came, with its stack and credentials: see word
+	repeats int
+	news    bool // it is a problem that has not been told
 	problem bool
-	told    bool
 }
 
-func (j *journal) watch(context playwright.BrowserContext) {
-	context.OnConsole(func(message playwright.ConsoleMessage) {
-		// Failed requests are recorded by watchRequests, with their URLs.
-		if text := message.Text(); !strings.HasPrefix(text, "Failed to load resource") {
-			j.add(message.Type() == "error" || message.Type() == "assert", "console.%s: %s", message.Type(), text)
+func (l *journal) onConsole(message playwright.ConsoleMessage) {
+	switch text, kind := message.Text(), message.Type(); {
+	case strings.HasPrefix(text, formRefused):
+		l.note(plain.Shorten(plain.OneLine(text), entryLength))
+	case strings.HasPrefix(text, "Failed to load resource"): // onResponse tells of these, with their URLs
+	default:
+		l.add(kind == "error" || kind == "assert", "console."+kind+": "+text)
+	}
+}
+
+func (l *journal) onException(failure playwright.WebError) {
+	text := failure.Error().Error()
+	if exception, ok := errors.AsType[*playwright.Error](failure.Error()); ok {
+		text = strings.TrimPrefix(exception.Name+": "+exception.Message, ": ")
+		if at := strings.Index(exception.Stack, "\n    at "); at >= 0 {
+			text += exception.Stack[at:]
 		}
-	})
-	context.OnWebError(func(failure playwright.WebError) {
-		text := j.add(true, "exception: %s", describeException(failure.Error()))
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.uncaught = cmp.Or(j.uncaught, text)
-	})
+	}
+	l.add(true, "exception: "+text)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.uncaught = cmp.Or(l.uncaught, "exception: "+text)
 }
 
-func (j *journal) takeUncaught() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	first := j.uncaught
-	j.uncaught = ""
+func (l *journal) takeUncaught() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	first := l.uncaught
+	l.uncaught = ""
 	return first
 }
 
 // later does work that may add an entry but must first ask the browser, which an event's handler cannot.
-func (j *journal) later(work func()) {
-	done := make(chan struct{})
-	j.mu.Lock()
-	j.pending = append(j.pending, done)
-	j.mu.Unlock()
+func (l *journal) later(work func()) {
+	l.pending.Add(1)
 	go func() {
+		defer l.pending.Add(-1)
 		work()
-		close(done)
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.pending = slices.DeleteFunc(j.pending, func(other chan struct{}) bool { return other == done })
 	}()
 }
 
-// wait gives such work a moment to end.
-func (j *journal) wait() {
-	j.mu.Lock()
-	pending := j.pending
-	j.pending = nil
-	j.mu.Unlock()
-	timeout := time.After(journalTimeout)
-	for _, done := range pending {
-		select {
-		case <-done:
-		case <-timeout:
-			return
-		}
-	}
-}
+func (l *journal) complete() bool { return l.pending.Load() == 0 }
 
-// describeException gives an exception's message, and the place in the page's code that threw it.
-func describeException(err error) string {
-	exception, ok := errors.AsType[*playwright.Error](err)
-	if !ok {
-		return err.Error()
+func (l *journal) add(problem bool, text string) {
+	// Far more is kept than is shown, so that no credential is cut in two before it is masked.
+	added := entry{text: plain.Shorten(text, 20*entryLength), news: problem, problem: problem}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := len(l.entries) - 1; last >= 0 && l.entries[last].text == added.text {
+		added.repeats = l.entries[last].repeats + 1
+		l.entries = l.entries[:last]
 	}
-	text := strings.TrimPrefix(exception.Name+": "+exception.Message, ": ")
-	for _, frame := range strings.Split(exception.Stack, "\n    at ")[1:] {
-		// Our own wrappers, and the browser's built-ins, are in no file.
-		if place := firstLine(frame); !strings.Contains(place, "(<anonymous>") {
-			return text + ", at " + place
-		}
-	}
-	return text
-}
-
-// add returns the entry's text.
-func (j *journal) add(problem bool, format string, args ...any) string {
-	// More is masked than is kept, so that no credential is cut in two first.
-	text := j.secrets.maskData(plain.Shorten(fmt.Sprintf(format, args...), 10*entryLength))
-	text = plain.Shorten(plain.OneLine(text), entryLength)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if last := len(j.entries) - 1; last >= 0 && j.entries[last].text == text {
-		j.entries[last].count++
-		j.entries[last].told = false
-		return text
-	}
-	if len(j.entries) == journalLength {
+	if len(l.entries) == journalLength {
 		// Chatter goes before a problem does.
-		oldest := max(0, slices.IndexFunc(j.entries, func(e entry) bool { return !e.problem }))
-		j.entries = slices.Delete(j.entries, oldest, oldest+1)
-		j.dropped++
+		oldest := max(0, slices.IndexFunc(l.entries, func(e entry) bool { return !e.problem }))
+		l.entries = slices.Delete(l.entries, oldest, oldest+1)
+		l.dropped++
 	}
-	j.entries = append(j.entries, entry{text: text, count: 1, problem: problem})
-	return text
+	l.entries = append(l.entries, added)
 }
 
 // note adds a remark, unless it is empty, to the next news.
-func (j *journal) note(text string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if text != "" && len(j.notes) < newsLength && !slices.Contains(j.notes, text) {
-		j.notes = append(j.notes, text)
+func (l *journal) note(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if text != "" && len(l.notes) < newsLength && !slices.Contains(l.notes, text) {
+		l.notes = append(l.notes, text)
 	}
 }
 
-func (e entry) String() string {
-	if e.count > 1 {
-		return fmt.Sprintf("%s (%d times)", e.text, e.count)
-	}
-	return e.text
+func (l *journal) hasNote(prefix string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.notes, func(note string) bool { return strings.HasPrefix(note, prefix) })
 }
 
-// news returns the notes and problems that have not been told yet.
-func (j *journal) news() []string {
-	j.wait()
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	var problems []string
-	for i, e := range j.entries {
-		if e.problem && !e.told {
-			problems = append(problems, e.String())
-			j.entries[i].told = true
+// takeNews returns the notes and problems that have not been told yet.
+func (l *journal) takeNews() (notes []string, problems []entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, e := range l.entries {
+		if e.news {
+			problems = append(problems, e)
+			l.entries[i].news = false
 		}
 	}
-	if more := len(problems) - newsLength; more > 0 {
-		problems = append(problems[:newsLength], fmt.Sprintf("and %d more problems, which `browse console` lists", more))
-	}
-	news := append(j.notes, problems...) //nolint:gocritic // the notes are handed over
-	j.notes = nil
-	return news
+	notes, l.notes = l.notes, nil
+	return notes, problems
 }
 
-// drain returns every entry, and starts afresh.
-func (j *journal) drain() []string {
-	j.wait()
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	var lines []string
-	if j.dropped > 0 {
-		lines = append(lines, fmt.Sprintf("(%d older messages were dropped)", j.dropped))
+// drain returns every entry and the number of those that were dropped, and starts afresh.
+func (l *journal) drain() (entries []entry, dropped int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entries, dropped = l.entries, l.dropped
+	l.entries, l.dropped = nil, 0
+	return entries, dropped
+}
+
+// news words the notes and problems that have not been told yet.
+func (j *job) news() []string {
+	j.until(journalTimeout, j.journal.complete)
+	lines, problems := j.journal.takeNews()
+	for i, problem := range problems {
+		if i == newsLength {
+			return append(lines, fmt.Sprintf("and %d more problems, which `browse console` lists", len(problems)-i))
+		}
+		lines = append(lines, j.word(problem))
 	}
-	for _, e := range j.entries {
-		lines = append(lines, e.String())
-	}
-	j.entries, j.dropped = nil, 0
 	return lines
+}
+
+// word makes one line of an entry, with a place in the source for each stack and with credentials masked.
+func (j *job) word(e entry) string {
+	line := j.secrets.maskData(strings.ReplaceAll(j.locate(e.text), "\n; caused by", "; caused by"))
+	line = plain.Shorten(plain.OneLine(line), entryLength)
+	if e.repeats > 0 {
+		line += fmt.Sprintf(" (%d times)", e.repeats+1)
+	}
+	return line
 }

@@ -1,12 +1,10 @@
 package warm
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/mxschmitt/playwright-go"
 )
 
 const isPasswordScript = `(field) => window[Symbol.for('devinify')]?.isPassword(field.control ?? field) ?? field.type === 'password'`
@@ -38,49 +36,53 @@ const focusScript = `(field) => {
 	return {password: (` + isPasswordScript + `)(field), done};
 }`
 
-// fieldState is what those scripts report.
-type fieldState struct{ Password, Done bool }
-
-func (o *operation) fill(ctx context.Context) (string, error) {
-	var field fieldState
-	if err := o.on.evaluate(ctx, fillScript, o.Text, &field); err != nil {
-		return "", err
+// enter runs one of those scripts on the action's field, and returns the text to enter and whether the script did its part.
+func (j *job) enter(script string) (text string, done bool, err error) {
+	text = j.Action.Text
+	if j.Action.Variable != "" && text == "" {
+		if text, err = j.rememberedPassword(); err != nil {
+			return "", false, err
+		}
 	}
-	o.notePassword(field)
-	did := "Filled " + o.on.label + "."
-	if field.Done {
-		return did, nil
-	}
-	return did, o.on.Fill(o.Text, playwright.LocatorFillOptions{Timeout: o.wait})
-}
-
-func (o *operation) typeKeys(ctx context.Context) (string, error) {
-	var field fieldState
-	if err := o.on.evaluate(ctx, focusScript, nil, &field); err != nil {
-		return "", err
-	}
-	if !field.Done {
-		return "", fmt.Errorf("cannot type into %s: it is disabled, read-only or not a field", o.on.label)
-	}
-	o.notePassword(field)
-	return "Typed into " + o.on.label + ".", o.page.Keyboard().Type(o.Text)
-}
-
-func (o *operation) notePassword(field fieldState) {
+	var field struct{ Password, Done bool }
+	err = j.evaluateOn(j.on.selector, script, text, &field)
 	if field.Password {
-		o.password = true
-		o.secrets.add(o.Text)
+		j.inPassword = true
+		j.secrets.add(text)
 	}
+	return text, field.Done, err
 }
 
-func (o *operation) press(context.Context) (string, error) {
-	if o.on.Locator != nil {
-		if err := o.on.Focus(playwright.LocatorFocusOptions{Timeout: o.wait}); err != nil {
+func (j *job) fill() (string, error) {
+	text, done, err := j.enter(fillScript)
+	if err == nil && !done {
+		err = j.on.Fill(text)
+	}
+	return "Filled " + j.on.label + ".", err
+}
+
+func (j *job) typeKeys() (string, error) {
+	text, done, err := j.enter(focusScript)
+	if err == nil && !done {
+		err = fmt.Errorf("cannot type into %s: it is disabled, read-only or not a field", j.on.label)
+	}
+	// The focus may move on between keys, as it does in the boxes of a one-time code.
+	for _, key := range text {
+		if err = cmp.Or(err, j.ctx.Err()); err == nil {
+			err = j.page.Keyboard().Type(string(key))
+		}
+	}
+	return "Typed into " + j.on.label + ".", err
+}
+
+func (j *job) press() (string, error) {
+	if j.on.Locator != nil {
+		if err := j.on.Focus(); err != nil {
 			return "", err
 		}
 	}
-	key := keyName(o.Text)
-	return "Pressed " + key + ".", o.page.Keyboard().Press(key)
+	key := keyName(j.Action.Text)
+	return "Pressed " + key + ".", j.page.Keyboard().Press(key)
 }
 
 // typesCharacter reports whether pressing a key adds to a field's text.

@@ -2,7 +2,6 @@ package warm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,66 +16,59 @@ import (
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
-// load takes a profile to the request's page, and waits until that is ready.
-func (j *job) load(ctx context.Context, p *profile) (pageState, error) {
-	ctx, cancel := p.within(ctx, j.Visit.Timeout)
-	defer cancel()
-	if err := p.prepare(ctx, j.Request, j.server.network(j.Proxy)); err != nil {
-		return pageState{}, err
+// load takes the profile to the job's page, waits until that is ready, and puts it in the reply.
+func (j *job) load() error {
+	if err := j.prepare(); err != nil {
+		return err
 	}
-	stopSeeding, err := p.seedStorage(ctx, j.Login)
+	stopSeeding, err := j.seedStorage()
 	if err != nil {
-		return pageState{}, err
+		return err
 	}
 	defer stopSeeding()
-	err = p.navigate(ctx, func(page playwright.Page) (playwright.Response, error) {
-		return page.Goto(j.Visit.URL, playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit, Timeout: remaining(ctx)})
-	})
-	if timedOut(err) {
-		return pageState{}, fmt.Errorf("timed out after %s waiting for the server", j.Visit.Timeout)
-	}
-	var ready pageState
+	j.traffic.clearLog()
+	j.traffic.leave()
+	err = j.navigated(j.page.Goto(j.Visit.URL, playwright.PageGotoOptions{WaitUntil: playwright.WaitUntilStateCommit}))
 	if err == nil {
-		ready, err = p.settle(ctx, expectation{selector: j.Visit.WaitFor, html: true})
+		err = j.settle(expectation{selector: j.Visit.WaitFor, html: true})
 	}
 	if _, bare := errors.AsType[statusError](err); bare && j.Job == browser.JobRender {
-		return pageState{URL: j.Visit.URL}, nil
+		j.seen, err = pageState{URL: j.Visit.URL}, nil
 	}
-	return ready, err
+	if err != nil {
+		return err
+	}
+	j.journal.note(j.seen.note)
+	j.reply.Page = browser.Page{
+		URL: j.seen.URL, Status: j.traffic.document().status, HTML: j.seen.HTML, ContentType: j.seen.ContentType,
+		Reach: j.proxy.current(), Empty: j.seen.stage() == empty, Note: j.seen.note,
+	}
+	return nil
 }
 
-// prepare readies the profile for a request's URL: its reach, headers and cookies.
-func (p *profile) prepare(ctx context.Context, request browser.Request, network *fetch.Client) error {
-	visit := request.Visit
+// prepare readies the profile for the job's URL: its reach, headers, cookies and window.
+func (j *job) prepare() error {
+	visit := j.Visit
 	target, err := url.Parse(visit.URL)
 	if err != nil {
 		return err
 	}
-	reach := visit.Reach
 	if target.Scheme == "file" || visit.HTML != nil {
-		reach &= reachOfSaved(target)
+		visit.Reach &= reachOfSaved(target)
 	}
-	p.proxy.open(network, target, reach)
-	p.changeRules(func(r *rules) {
+	j.proxy.open(j.server.network(j.Proxy), target, visit.Reach)
+	j.changeRules(func(r *rules) {
 		r.scoped, r.html = fetch.Scoped{Origin: target, Header: visit.Header}, visit.HTML
 		r.files = target.Scheme == "file" && visit.HTML == nil
 	})
-	current := p.tab
-	return do(ctx, func() error {
-		if len(visit.Header) > 0 {
-			if err := p.intercept(current.devtools); err != nil {
-				return err
-			}
-		}
-		// The browser would overwrite a Cookie header with its own.
-		if err := p.addCookies(request.Login, target, visit.Header); err != nil {
-			return err
-		}
-		if request.Login == nil || p.device != nil {
-			return nil
-		}
-		return current.send("Emulation.setUserAgentOverride", object{"userAgent": request.Login.UserAgent}, nil)
-	})
+	if len(visit.Header) > 0 {
+		err = j.intercept(j.tab)
+	}
+	if j.Login != nil && j.device == nil {
+		err = cmp.Or(err, j.send(j.ctx, "Emulation.setUserAgentOverride", object{"userAgent": j.Login.UserAgent}, nil))
+	}
+	// The browser would overwrite a Cookie header with its own.
+	return cmp.Or(err, j.addCookies(j.Login, target, visit.Header), j.resize(j.Action.View), j.setColorScheme(j.Action.View.Dark))
 }
 
 // Fills in the items that an origin's local storage lacks, before its scripts run.
@@ -84,31 +76,17 @@ const seedScript = `for (const [name, value] of Object.entries(%s[location.origi
 	if (localStorage.getItem(name) === null) localStorage.setItem(name, value);
 }`
 
-// seedStorage gives pages a login's local storage until stop is called. After that, signing out must work.
-func (p *profile) seedStorage(ctx context.Context, login *browser.Login) (stop func(), err error) {
-	if login == nil || len(login.LocalStorage) == 0 {
+// seedStorage gives pages the login's local storage until stop is called. After that, signing out must work.
+func (j *job) seedStorage() (stop func(), err error) {
+	if j.Login == nil || len(j.Login.LocalStorage) == 0 {
 		return func() {}, nil
 	}
-	items, err := json.Marshal(login.LocalStorage)
-	if err != nil {
-		return nil, err
-	}
-	current := p.tab
-	var script struct{ Identifier string }
-	err = do(ctx, func() error {
-		if err := current.send("Page.enable", nil, nil); err != nil {
-			return err
-		}
-		return current.send("Page.addScriptToEvaluateOnNewDocument", object{"source": fmt.Sprintf(seedScript, items)}, &script)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		go func() {
-			_ = current.send("Page.removeScriptToEvaluateOnNewDocument", object{"identifier": script.Identifier}, nil)
-		}()
-	}, nil
+	items, _ := json.Marshal(j.Login.LocalStorage)
+	var script object
+	err = cmp.Or(
+		j.send(j.ctx, "Page.enable", nil, nil),
+		j.send(j.ctx, "Page.addScriptToEvaluateOnNewDocument", object{"source": fmt.Sprintf(seedScript, items)}, &script))
+	return func() { j.post("Page.removeScriptToEvaluateOnNewDocument", script) }, err
 }
 
 // reachOfSaved is the reach of a page that no server sent. One that belongs to this machine may call its dev servers.
@@ -142,18 +120,17 @@ func (p *profile) addCookies(login *browser.Login, target *url.URL, header http.
 	return p.context.AddCookies(cookies)
 }
 
-// navigate starts a navigation and words its failure.
-func (p *profile) navigate(ctx context.Context, start func(playwright.Page) (playwright.Response, error)) error {
-	page := p.page
-	p.traffic.reset()
-	_, err := await(ctx, func() (playwright.Response, error) { return start(page) })
+// navigated words the failure of a navigation.
+func (j *job) navigated(_ playwright.Response, err error) error {
 	switch {
-	case err == nil, timedOut(err):
-		return err
+	case err == nil:
+		return nil
+	case j.ctx.Err() != nil, timedOut(err):
+		return fmt.Errorf("timed out after %s waiting for the server", j.Visit.Timeout)
 	case strings.Contains(err.Error(), "Download is starting"):
 		return browser.ErrDownload
 	case strings.Contains(err.Error(), "net::"):
-		return p.loadFailure(brief(err))
+		return j.loadFailure(brief(err))
 	}
 	return err
 }
@@ -165,19 +142,19 @@ func (e statusError) Unwrap() error { return e.error }
 
 // loadFailure says why the top-level page could not be loaded, given the browser's own word for it.
 func (p *profile) loadFailure(reported string) error {
-	if status := p.traffic.status(); status >= http.StatusBadRequest {
-		return statusError{(&fetch.Response{Status: status}).Err()}
+	page := p.traffic.document()
+	if page.status >= http.StatusBadRequest {
+		return statusError{(&fetch.Response{Status: page.status}).Err()}
 	}
-	target, failure := p.traffic.destination()
-	if cause := p.proxy.failure(target); cause != nil {
-		return fmt.Errorf("cannot load %s: %w", target, netx.Explain(cause))
+	if cause := p.proxy.failure(page.url); cause != nil {
+		return fmt.Errorf("cannot load %s: %w", page.url, netx.Explain(cause))
 	}
-	reported, _, _ = strings.Cut(cmp.Or(failure, reported), " at ")
+	reported, _, _ = strings.Cut(cmp.Or(page.failure, reported), " at ")
 	switch {
 	case strings.Contains(reported, "ERR_CERT_"):
 		reported += "\nThe browser does not trust the certificate. It has a store of its own, which `mkcert -install` adds a local authority to"
 	case strings.Contains(reported, "ERR_UNSAFE_PORT"):
 		reported += "\nBrowsers refuse this port. Serve the page on another"
 	}
-	return fmt.Errorf("cannot load %s: %s", target, reported)
+	return fmt.Errorf("cannot load %s: %s", page.url, reported)
 }

@@ -74,8 +74,8 @@ func copyStorage(ctx context.Context, from playwright.BrowserContext, into *brow
 			Origin string
 			Items  map[string]string
 		}
-		err := elementAt(page, ":root").evaluate(ctx, `() => ({origin: location.origin, items: {...localStorage}})`, nil, &storage)
-		if err == nil {
+		result, err := await(ctx, func() (any, error) { return page.Evaluate(`({origin: location.origin, items: {...localStorage}})`) })
+		if err == nil && convert(result, &storage) == nil {
 			into.LocalStorage[storage.Origin] = storage.Items
 		}
 	}

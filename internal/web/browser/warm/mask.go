@@ -36,14 +36,6 @@ func encodeURIComponent(text string) string {
 	return strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(url.QueryEscape(text))
 }
 
-func (s *secrets) inherit(old *secrets) {
-	old.mu.Lock()
-	defer old.mu.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.spellings = slices.Clone(old.spellings)
-}
-
 func (s *secrets) has(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,7 +72,7 @@ var (
 			regexp.MustCompile(`(\b(\w{1,100})'?\s*[:=]\s*')([^'\n]*)`),                         // JavaScript and Python
 			regexp.MustCompile(`(<([\w:.-]{1,100})(?:\s[^<>]*)?>)([^<]*)`),                      // XML
 			regexp.MustCompile(`(\b(\w{1,100}):\s*\\?")([^"\\]*)`),                              // GraphQL, and logged objects
-			regexp.MustCompile(`((?:^|[?&#])([\w.%\[\]-]{1,100})=)([^&#\s"'<>]*)`),              // a form or a query
+			regexp.MustCompile(`((?:^|[?&#]|: )([\w.%\[\]-]{1,100})=)([^&#\s"'<>]*)`),           // a form or a query
 			regexp.MustCompile(`(; name="([^"]{1,100})"\r\n\r\n)([^\r]*)`),                      // a multipart form
 			regexp.MustCompile(`(\bname="([^"]{1,100})"[^<>]*?\b(?:value|content)=")([^"<>]*)`), // a hidden field or a meta tag
 		}

@@ -2,7 +2,6 @@ package warm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -19,10 +18,10 @@ const mockHeader = "x-devinify-mock"
 // mockRule answers requests in place of their server. It is the Mock action that made it.
 type mockRule browser.Action
 
-func (j *job) mock(ctx context.Context, s *session) (string, error) {
+func (j *job) mock() (string, error) {
 	rule := mockRule(j.Action)
 	rule.Method = strings.ToUpper(rule.Method)
-	mocks := s.currentRules().mocks
+	mocks := j.currentRules().mocks
 	if rule.URL == "" && !rule.Clear {
 		return listMocks(mocks), nil
 	}
@@ -35,13 +34,17 @@ func (j *job) mock(ctx context.Context, s *session) (string, error) {
 		kept = append(kept, rule)
 		did = "Mocking " + rule.String() + ", from the next request on."
 	}
-	s.changeRules(func(r *rules) { r.mocks = kept })
-	for _, open := range s.openTabs() {
-		if err := do(ctx, func() error { return s.intercept(open.devtools) }); err != nil {
-			return "", err
+	return did, j.setMocks(kept)
+}
+
+func (p *profile) setMocks(mocks []mockRule) error {
+	p.changeRules(func(r *rules) { r.mocks = mocks })
+	for _, open := range p.tabs {
+		if err := p.intercept(open); err != nil {
+			return err
 		}
 	}
-	return did, nil
+	return nil
 }
 
 func listMocks(mocks []mockRule) string {

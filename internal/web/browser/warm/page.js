@@ -24,6 +24,14 @@
   const expect = (id, source, delay, periodic = false) =>
     pending.set(id, { source, created: now(), due: now() + delay, chances: delay < 400 ? 3 : 1, periodic });
 
+  // What a click or a key starts anew, such as the timer that ends a transition, is no poll.
+  for (const type of ['pointerdown', 'keydown']) {
+    addEventListener(type, () => {
+      const running = new Set([...pending.values()].map((work) => work.source));
+      for (const source of emptyRuns.keys()) if (!running.has(source)) emptyRuns.delete(source);
+    }, true);
+  }
+
   // Every `await sleep()` passes the same native callback, so those are told apart by their callers.
   function sourceOf(callback) {
     const code = Function.prototype.toString.call(callback);
@@ -191,17 +199,37 @@
   // A message often waits in place, clear, until it is due. What is clear further down appears once it is scrolled to.
   const isClear = (element) => getComputedStyle(element).opacity === '0' && (element.getBoundingClientRect().top < innerHeight || !element.offsetParent);
 
-  function shownText(node) {
-    if (node.nodeType === Node.TEXT_NODE) return node.parentElement && getComputedStyle(node.parentElement).visibility === 'hidden' ? '' : node.data;
+  // shownText sets each box apart by spaces. With capitals, it has the letters that a style makes capital as such.
+  function shownText(node, capitals) {
+    if (node.nodeType === Node.TEXT_NODE) {
+      const style = node.parentElement && getComputedStyle(node.parentElement);
+      if (style?.visibility === 'hidden') return '';
+      return capitals && style?.textTransform === 'uppercase' ? node.data.toUpperCase() : node.data;
+    }
     if (node.nodeType !== Node.ELEMENT_NODE || node.localName === 'noscript' || isHidden(node) || isClear(node)) return '';
-    return Array.from(shownChildren(node), shownText).join('');
+    const text = Array.from(shownChildren(node), (child) => shownText(child, capitals)).join('');
+    return text && /^(inline|contents)$/.test(getComputedStyle(node).display) ? text : ` ${text} `;
   }
-  const fold = (text) => text.replace(/\s+/g, '').toLowerCase();
 
-  function showsText(text) {
-    if (fold(shownText(document.documentElement)).includes(fold(text))) return true;
+  // findText looks for whole words in their case. Failing that, it names the words that came near.
+  function findText(text) {
+    const pattern = new RegExp(text.trim().replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replace(/\s+/g, '\\s*'), 'gi');
+    const squeeze = (words) => words.replace(/\s/g, '');
+    let near;
+    for (const capitals of [false, true]) {
+      const shown = shownText(document.documentElement, capitals);
+      for (const { 0: match, index } of shown.matchAll(pattern)) {
+        // The segmenter knows that 100.50 is one word, and where words end in Chinese.
+        const words = new Intl.Segmenter(undefined, { granularity: 'word' }).segment(shown);
+        const last = words.containing(index + match.length - 1);
+        const whole = shown.slice(words.containing(index).index, last.index + last.segment.length);
+        if (squeeze(whole) === squeeze(text)) return { found: true };
+        near ??= whole.replace(/\s+/g, ' ');
+      }
+      if (!near) break;
+    }
     // Other tools take a selector here, and agents carry the habit over.
-    return /^[#.[]/.test(text) && CSS.supports(`selector(${text})`) && survey(text).found;
+    return { near, found: /^[#.[]/.test(text) && CSS.supports(`selector(${text})`) && survey(text).found };
   }
 
   async function probe({ selector, text, since, eager }) {
@@ -232,7 +260,9 @@
       parsing: !parsed,
       timer: timers.length ? Math.min(...timers) : null,
       alive: work.some((each) => each.alive),
-      found: text ? showsText(text) : found || Boolean(matched?.closest('head')),
+      noBody: !document.body && parsed,
+      found: found || Boolean(matched?.closest('head')),
+      ...(text?.trim() && findText(text)),
     };
     if (eager && (state.found || !selector && !state.parsing && !loading && letters > 0 && state.timer === null)) state.html = html();
     return state;

@@ -56,14 +56,13 @@
     const loaded = document.readyState === 'complete' || new Promise((resolve) => addEventListener('load', resolve));
     await Promise.race([after(3000), Promise.allSettled([loaded, document.fonts.ready, ...images.map((image) => image.decode())])]);
     finishAnimations();
-    const inner = panel();
-    return { width: scroller().clientWidth, height: scroller().scrollHeight, inPanel: inner ? inner.scrollHeight - inner.clientHeight : 0 };
+    const inner = document.body ? panel() : scroller();
+    return { width: scroller().clientWidth, height: scroller().scrollHeight, inPanel: inner ? inner.scrollHeight - inner.clientHeight : 0, noBody: !document.body };
   }
 
   function restore() {
     for (const pin of pins) pin.cancel();
     pins = [];
-    return true;
   }
 
   return { reveal, measure, restore };

@@ -1,11 +1,9 @@
 package warm
 
 import (
-	"context"
-	"fmt"
+	"cmp"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -14,12 +12,15 @@ import (
 
 // Returns the middle of an element that is in the window, on top, enabled and
 // still. Playwright would watch it for two frames to learn the same. A checkbox
-// or radio button that hides behind its label is clicked by the label.
+// or radio button that hides behind its label is clicked by the label, and a
+// combobox by whatever its widget draws over it.
 const pointScript = `(element) => {
 	const middleOf = (target) => {
 		const box = target.getClientRects()[0];
 		const [x, y] = box ? [box.x + box.width / 2, box.y + box.height / 2] : [-1, -1];
-		return target.contains(target.getRootNode().elementFromPoint(x, y)) ? [x, y] : null;
+		let widget = target;
+		while (target.role === 'combobox' && widget.parentElement?.offsetHeight < 2 * box?.height) widget = widget.parentElement;
+		return widget.contains(target.getRootNode().elementFromPoint(x, y)) ? [x, y] : null;
 	};
 	if (element.closest(':disabled, [aria-disabled=true]')) return {};
 	const moving = document.getAnimations().some((animation) => animation.playState === 'running' && animation.effect?.target?.contains(element));
@@ -34,41 +35,35 @@ const pointScript = `(element) => {
 	return {};
 }`
 
-func (o *operation) click(ctx context.Context) (string, error) {
-	did, clicks := "Clicked "+o.on.label+".", 1
-	if o.Double {
-		did, clicks = "Double-clicked "+o.on.label+".", 2
+func (j *job) click() (string, error) {
+	did, clicks := "Clicked "+j.on.label+".", 1
+	if j.Action.Double {
+		did, clicks = "Double-clicked "+j.on.label+".", 2
 	}
 	var aim struct {
 		Point   []float64
 		Clicked bool
 	}
-	err := o.on.evaluate(ctx, pointScript, nil, &aim)
+	err := j.evaluateOn(j.on.selector, pointScript, nil, &aim)
 	switch {
 	case err != nil || aim.Clicked:
 		return did, err
 	case len(aim.Point) == 2:
-		return did, o.page.Mouse().Click(aim.Point[0], aim.Point[1], playwright.MouseClickOptions{ClickCount: &clicks})
+		return did, j.page.Mouse().Click(aim.Point[0], aim.Point[1], playwright.MouseClickOptions{ClickCount: &clicks})
 	}
-	return did, o.on.Click(playwright.LocatorClickOptions{Timeout: o.wait, ClickCount: &clicks, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
+	return did, j.on.Click(playwright.LocatorClickOptions{ClickCount: &clicks, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
 }
 
-func (o *operation) hover(context.Context) (string, error) {
-	return "Hovering over " + o.on.label + ".", o.on.Hover(playwright.LocatorHoverOptions{Timeout: o.wait})
-}
-
-func (o *operation) choose(context.Context) (string, error) {
-	wanted := strings.Split(o.Text, "\n")
-	_, err := o.on.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &wanted}, playwright.LocatorSelectOptionOptions{Timeout: o.wait})
-	return fmt.Sprintf("Selected %q in %s.", strings.Join(wanted, ", "), o.on.label), err
+func (j *job) hover() (string, error) {
+	return "Hovering over " + j.on.label + ".", j.on.Hover()
 }
 
 // Libraries start a drag only after the pointer has moved a few times.
 const dragSteps = 8
 
-func (o *operation) drag(context.Context) (string, error) {
-	err := o.on.DragTo(o.to.Locator, playwright.LocatorDragToOptions{Steps: new(dragSteps), Timeout: o.wait})
-	return "Dragged " + o.on.label + " to " + o.to.label + ".", err
+func (j *job) drag() (string, error) {
+	err := j.on.DragTo(j.to.Locator, playwright.LocatorDragToOptions{Steps: new(dragSteps)})
+	return "Dragged " + j.on.label + " to " + j.to.label + ".", err
 }
 
 // Scrolls the nearest scrolling ancestor of an element or, for the root, of the middle of the tab.
@@ -84,12 +79,12 @@ const scrollScript = `(element, {pixels, screens}) => {
 	return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 0, position)));
 }`
 
-func (o *operation) scroll(ctx context.Context) (string, error) {
-	if o.on.Locator != nil && o.Text == "" {
-		return "Scrolled to " + o.on.label + ".", o.on.ScrollIntoViewIfNeeded(playwright.LocatorScrollIntoViewIfNeededOptions{Timeout: o.wait})
+func (j *job) scroll() (string, error) {
+	if j.on.Locator != nil && j.Action.Text == "" {
+		return "Scrolled to " + j.on.label + ".", j.on.ScrollIntoViewIfNeeded()
 	}
 	pixels, screens := 0, 0.0
-	switch o.Text {
+	switch j.Action.Text {
 	case "", "down":
 		screens = 0.9
 	case "up":
@@ -100,16 +95,12 @@ func (o *operation) scroll(ctx context.Context) (string, error) {
 		pixels = math.MaxInt32
 	default:
 		var err error
-		pixels, err = strconv.Atoi(o.Text)
+		pixels, err = strconv.Atoi(j.Action.Text)
 		if err != nil {
-			return "", fault.Usage("cannot scroll by %q: give up, down, top, bottom or a number of pixels", o.Text)
+			return "", fault.Usage("cannot scroll by %q: give up, down, top, bottom or a number of pixels", j.Action.Text)
 		}
 	}
-	from := o.on
-	if from.Locator == nil {
-		from = elementAt(o.page, ":root")
-	}
 	var position string
-	err := from.evaluate(ctx, scrollScript, object{"pixels": pixels, "screens": screens}, &position)
+	err := j.evaluateOn(cmp.Or(j.on.selector, ":root"), scrollScript, object{"pixels": pixels, "screens": screens}, &position)
 	return "Scrolled to " + position + " pixels.", err
 }

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -15,22 +14,27 @@ import (
 //go:embed page.js
 var pageScript string
 
+// pageAPI is where page.js leaves its functions.
+const pageAPI = "window[Symbol.for('devinify')]"
+
 // profile is a browser context with its own cookies, storage and proxy, and the tab in it that we are looking at.
 type profile struct {
-	engine   *engine
-	context  playwright.BrowserContext
-	proxy    *proxy
-	device   *playwright.DeviceDescriptor // nil for a desktop
-	dark     bool
-	traffic  traffic
-	journal  journal
-	requests requestLog
-	secrets  *secrets
-	life     context.Context // ends when the page crashes
-	crash    func()
-	tab      // the current one
+	*tab
+	shown   atomic.Pointer[tab] // the same, for other goroutines
+	tabs    []*tab              // oldest first
+	opening atomic.Int32        // new tabs that the page has asked for, and that have not come
+	seen    pageState           // by the last probe
 
-	downloads atomic.Pointer[chan playwright.Download] // set while an action waits for one
+	engine    *engine
+	context   playwright.BrowserContext
+	proxy     *proxy
+	device    *playwright.DeviceDescriptor // nil for a desktop
+	dark      bool
+	traffic   traffic
+	journal   journal
+	downloads chan playwright.Download // for the action that waits for one
+	life      context.Context          // ends when the page crashes or is closed
+	close     func()                   // ends its life
 
 	uses    int
 	tainted atomic.Bool   // it has held something that a wipe does not reach
@@ -45,7 +49,7 @@ type tab struct {
 	devtools
 	identity
 	page   playwright.Page
-	opener playwright.Page // nil for a profile's first
+	opener *tab // nil for a profile's first
 }
 
 // profileOptions are what a profile cannot change once it is made.
@@ -76,14 +80,15 @@ func newProfile(e *engine, options profileOptions) (*profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &profile{engine: e, proxy: proxy, device: options.device, secrets: new(secrets), blanked: make(chan struct{}, 1)}
-	p.rules.textOnly, p.journal.secrets = true, p.secrets
-	p.life, p.crash = context.WithCancel(context.Background())
+	p := &profile{engine: e, proxy: proxy, device: options.device, rules: rules{textOnly: true}}
+	p.blanked, p.downloads = make(chan struct{}, 1), make(chan playwright.Download, 1)
+	p.life, p.close = context.WithCancel(context.Background())
 	p.context, err = e.chromium.NewContext(options.forPlaywright(proxy))
 	if err != nil {
 		proxy.close()
 		return nil, err
 	}
+	context.AfterFunc(p.life, p.dispose)
 	if err := p.openFirstTab(); err != nil {
 		p.close()
 		return nil, err
@@ -100,14 +105,15 @@ func (p *profile) openFirstTab() error {
 	if err != nil {
 		return err
 	}
-	p.tab, err = p.attach(page)
-	if err != nil {
+	if err := p.attach(page, nil); err != nil {
 		return err
 	}
 	p.context.OnFrameNavigated(p.onNavigated)
-	p.context.OnDownload(p.onDownload)
-	p.context.OnPage(func(playwright.Page) { p.tainted.Store(true) })
-	p.traffic.follow(page)
+	p.context.OnDownload(func(playwright.Download) { p.tainted.Store(true) })
+	p.context.OnPage(func(playwright.Page) {
+		p.tainted.Store(true)
+		p.opening.Add(-1)
+	})
 	p.engine.profiles.Store(p.BrowserContextID, p)
 	p.engine.profiles.Store(p.TargetID, p)
 	return p.signInToProxy()
@@ -141,40 +147,31 @@ func (p *profile) changeRules(change func(*rules)) {
 
 func (p *profile) crashed() bool { return p.life.Err() != nil }
 
-// within limits work on the profile. It also ends at a crash, after which DevTools would never answer.
-func (p *profile) within(parent context.Context, limit time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithTimeout(parent, limit)
-	stop := context.AfterFunc(p.life, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
+// attach makes a page the current tab.
+func (p *profile) attach(page playwright.Page, opener *tab) (err error) {
+	t := &tab{page: page, opener: opener}
+	if t.conn, err = p.context.NewCDPSession(page); err != nil {
+		return err
 	}
-}
-
-func (p *profile) attach(page playwright.Page) (tab, error) {
-	session, err := p.context.NewCDPSession(page)
-	if err != nil {
-		return tab{}, err
+	if t.identity, err = t.identify(nil); err != nil {
+		return err
 	}
-	conn := devtools{session}
-	id, err := conn.identify(nil)
-	if err != nil {
-		return tab{}, err
-	}
-	page.OnCrash(func(playwright.Page) { p.crash() })
-	page.OnClose(func(playwright.Page) { p.proxy.forget(func(closed string) bool { return closed == id.TargetID }) })
-	onEvent(conn, "Fetch.requestPaused", func(paused pausedRequest) { go p.screenRequest(conn, paused) })
-	return tab{devtools: conn, identity: id, page: page}, p.intercept(conn)
+	page.OnCrash(func(playwright.Page) { p.close() })
+	page.OnClose(func(playwright.Page) { p.proxy.forget(func(closed string) bool { return closed == t.TargetID }) })
+	onEvent(t.devtools, "Fetch.requestPaused", func(paused pausedRequest) { p.screenRequest(t.devtools, paused) })
+	p.tabs = append(p.tabs, t)
+	p.moveTo(t)
+	return p.intercept(t)
 }
 
 // prime has the profile's new process load its fonts and compile page.js, while nobody is waiting.
 func (p *profile) prime() {
-	_ = p.send("Runtime.evaluate", object{"awaitPromise": true, "expression": `
-		document.body.innerHTML = '<h1>A</h1><p>Ready</p><pre>1</pre><button>B</button><input>';
-		document.body.offsetHeight, window[Symbol.for('devinify')]?.probe({eager: true})`}, nil)
+	_ = p.evaluate(p.life, `document.body.innerHTML = '<h1>A</h1><p>Ready</p><pre>1</pre><button>B</button><input>';
+		document.body.offsetHeight, `+pageAPI+`?.probe({eager: true})`, nil)
 }
 
-func (p *profile) close() {
+// dispose frees a profile whose life has ended. That makes every Playwright method on it return.
+func (p *profile) dispose() {
 	_ = p.context.Close()
 	p.proxy.close()
 	for id, owner := range p.engine.profiles.Range {

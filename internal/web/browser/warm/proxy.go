@@ -58,9 +58,9 @@ func newProxy(password string) (*proxy, error) {
 // signInToProxy has the browser asked for the password once, after which it sends that unasked.
 // Given the password itself, Playwright would pause every request.
 func (p *profile) signInToProxy() error {
-	ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
+	ctx, cancel := context.WithTimeout(p.life, launchTimeout)
 	defer cancel()
-	_, err := p.evaluate(ctx, "Runtime.evaluate", object{"expression": "fetch('" + signInURL + "', {mode: 'no-cors', credentials: 'include'})"})
+	err := p.evaluate(ctx, "fetch('"+signInURL+"', {mode: 'no-cors', credentials: 'include'})", nil)
 	if err != nil {
 		return fmt.Errorf("the browser cannot reach its own proxy on loopback: %w", err)
 	}

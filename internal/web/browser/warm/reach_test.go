@@ -54,7 +54,7 @@ func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
 			Job: job, Browser: setup.Browser, Visit: browser.Visit{URL: address, Timeout: time.Minute, Reach: fetch.Anywhere}, Action: action,
 		})
 		tidy()
-		if got := fmt.Sprint(reply.Page.HTML, reply.Shot.Problems, reply.Answer.Text, reply.Error); !strings.Contains(got, want) {
+		if got := fmt.Sprint(reply.Page.HTML, reply.Problems, reply.Answer.Text, reply.Error); !strings.Contains(got, want) {
 			t.Errorf("%s %s %s: no %q in:\n%s", job, action.Verb, address, want, got)
 		}
 	}

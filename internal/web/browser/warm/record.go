@@ -1,7 +1,6 @@
 package warm
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,38 +25,25 @@ type recording struct {
 	inherited bool // steps before that `open` may have left cookies or storage
 }
 
-// lastingName names an element in a way that outlasts the page.
-func (s *session) lastingName(e element) string {
-	if _, known := s.tree.targets[e.ref]; !known {
-		return e.given
-	}
-	role := s.tree.roleOf(e.ref)
-	// A selector says more than "the third element with no name".
-	if role.Name == "" && browser.AsRef(e.given) == "" {
-		return e.given
-	}
-	return role.String()
-}
-
-// record adds the job's action, which has succeeded, to the session's recording.
-func (j *job) record(s *session) {
+// record adds the job's action, which has succeeded, to the session's recording. It began on a page of origin.
+func (j *job) record(origin string) {
 	syntax, _ := browser.SyntaxOf(j.Action.Verb)
 	listsMocks := j.Action.Verb == browser.Mock && j.Action.URL == "" && !j.Action.Clear
-	if !syntax.Replayed || listsMocks || j.Replay != nil {
+	if !syntax.Replayed || listsMocks || j.Flow != "" {
 		return
 	}
-	next, r := j.step, &s.recording
-	next.Name, next.Files = "", j.Paths
+	next, r := step{j.Action, j.inPassword, origin}, &j.recording
+	next.Name, next.Files, next.Ref, next.To = "", j.Paths, j.on.lasting, j.to.lasting
 	switch {
 	case next.Verb == browser.Open:
 		r.inherited = r.inherited || slices.ContainsFunc(r.steps, func(old step) bool { return old.Ref != "" })
 		r.steps = nil
-		for _, rule := range s.currentRules().mocks {
+		for _, rule := range j.currentRules().mocks {
 			r.steps = append(r.steps, step{Action: browser.Action(rule)})
 		}
-		next.URL, next.View = j.Visit.URL, s.explicitView(next.View)
-	case next.Verb == browser.Press && s.inPassword && typesCharacter(next.Text):
-		s.journal.note("A key pressed in a password field is left out of a saved flow; `fill` and `type` are kept.")
+		next.URL, next.View = j.Visit.URL, j.explicitView(next.View)
+	case next.Verb == browser.Press && j.seen.InPassword && typesCharacter(next.Text):
+		j.journal.note("A key pressed in a password field is left out of a saved flow; `fill` and `type` are kept.")
 		return
 	}
 	if len(r.steps) <= maxSteps {
@@ -86,17 +72,17 @@ func originOf(location string) string {
 }
 
 // save hands the recording to the client, with a variable in place of each password.
-func (j *job) save(_ context.Context, s *session) (string, error) {
-	steps := s.recording.steps
+func (j *job) save() (string, error) {
+	steps := j.recording.steps
 	if len(steps) > maxSteps {
 		return "", fmt.Errorf("there have been more than %d actions since `open`; open the page again and repeat those that matter", maxSteps)
 	}
 	if !slices.ContainsFunc(steps, func(each step) bool { return each.Verb == browser.Open }) {
-		return "", browser.NoPage("")
+		return "", browser.ErrNoPage
 	}
 	var passwords, variables, notes []string
 	for _, next := range steps {
-		if s.holdsSecret(next) {
+		if j.holdsSecret(next) {
 			if !slices.Contains(passwords, next.Text) {
 				passwords = append(passwords, next.Text)
 				variables = append(variables, variableName(len(passwords)))
@@ -105,7 +91,7 @@ func (j *job) save(_ context.Context, s *session) (string, error) {
 			j.server.passwords.Store(passwordKey{j.Paths[0], next.Variable, next.origin}, next.Text)
 			next.Text = ""
 		}
-		masked := s.maskStep(next.Action)
+		masked := j.maskStep(next.Action)
 		if masked.Text+masked.URL+masked.Answer != next.Text+next.URL+next.Answer {
 			notes = append(notes, fmt.Sprintf("A credential in step %d is masked, so that step needs editing.", len(j.reply.Steps)+1))
 		}
@@ -114,7 +100,7 @@ func (j *job) save(_ context.Context, s *session) (string, error) {
 	if len(variables) > 0 {
 		notes = append(notes, fmt.Sprintf("The flow holds no password. The browser remembers it until it stops; after that, set %s in the environment or .env.", strings.Join(variables, " and ")))
 	}
-	if s.recording.inherited {
+	if j.recording.inherited {
 		notes = append(notes, "A flow starts with no cookies or storage. If it needs what was done before the last `open`, such as signing in, add those steps.")
 	}
 	return strings.Join(notes, "\n"), nil
@@ -150,9 +136,9 @@ func (s *session) maskStep(action browser.Action) browser.Action {
 	return action
 }
 
-func (j *job) rememberedPassword(s *session) (string, error) {
+func (j *job) rememberedPassword() (string, error) {
 	variable := j.Action.Variable
-	password, known := j.server.passwords.Load(passwordKey{j.Replay.Flow, variable, originOf(s.page.URL())})
+	password, known := j.server.passwords.Load(passwordKey{j.Flow, variable, originOf(j.page.URL())})
 	if !known {
 		return "", fmt.Errorf("%s is not set. Set it in the environment or in .env", variable)
 	}

@@ -1,11 +1,9 @@
 package warm
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/mxschmitt/playwright-go"
@@ -14,113 +12,117 @@ import (
 )
 
 // report waits for the effects of what was done, and words them.
-func (s *session) report(ctx context.Context, did string, want expectation) (string, error) {
-	page, err := s.settle(ctx, want)
-	if errors.Is(err, playwright.ErrTargetClosed) || err != nil && s.page.IsClosed() {
-		if !s.findTab() {
-			return did + " The page then closed itself.", nil
-		}
-		page, err = s.settle(ctx, want)
-	}
-	if err == nil {
-		page, err = s.followNewTab(ctx, page)
-	}
-	if err != nil && want.since.IsZero() {
-		return "", err
+func (j *job) report(did string) (string, error) {
+	err := j.settleInAnyTab(expectation{since: j.began})
+	if err != nil && j.page.IsClosed() {
+		return did + " The page then closed itself.", nil
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s Then: %w", did, err)
 	}
-	s.journal.note(page.note)
-	before, lastURL := s.tree.lines, s.tree.url
-	replaced, err := s.look(ctx, page)
-	switch {
-	case err != nil:
-		return "", err
-	case replaced:
-		return did + "\nNow at " + s.describe(page) + "\n" + s.tree.opening(), nil
-	case lastURL != page.URL:
-		did += "\nNow at " + s.describe(page)
+	return j.differences(did)
+}
+
+// settleInAnyTab is settle for a tab that may close, or open another.
+func (j *job) settleInAnyTab(want expectation) error {
+	err := j.settle(want)
+	if (errors.Is(err, playwright.ErrTargetClosed) || j.page.IsClosed()) && j.findTab() {
+		err = j.settle(want)
 	}
-	return did + "\n" + changes(before, s.tree.lines), nil
+	if err != nil {
+		return err
+	}
+	return j.followNewTab()
+}
+
+// differences adds to what was done how the page differs from the last snapshot.
+func (j *job) differences(did string) (string, error) {
+	j.journal.note(j.seen.note)
+	before, lastURL := j.tree.nodes, j.tree.url
+	replaced, err := j.look()
+	if replaced || lastURL != j.seen.URL {
+		did += "\nNow at " + j.describe()
+	}
+	if replaced {
+		return did + "\n" + j.tree.opening(), err
+	}
+	changed := changes(before, j.tree.nodes)
+	if changed == "" && !j.journal.hasNote(formRefused) {
+		changed = "Nothing changed on the page."
+	}
+	return strings.TrimSpace(did + "\n" + changed), err
 }
 
 // refresh takes a snapshot of the page as it is now.
-func (s *session) refresh(ctx context.Context) (pageState, error) {
-	page, err := s.probe(ctx, expectation{}, false)
+func (j *job) refresh() error {
+	err := j.probe(expectation{})
 	if err != nil && isNavigation(err) {
-		page, err = s.settle(ctx, expectation{})
+		err = j.settle(expectation{})
 	}
-	if err != nil {
-		return page, err
+	if err == nil {
+		err = j.followNewTab()
 	}
-	page, err = s.followNewTab(ctx, page)
-	if err != nil {
-		return page, err
+	if err == nil {
+		_, err = j.look()
 	}
-	_, err = s.look(ctx, page)
-	return page, err
+	return err
 }
 
-// look takes a snapshot of the page, and reports whether it is another document than last time.
-func (s *session) look(ctx context.Context, page pageState) (replaced bool, err error) {
-	snapshot, err := s.ariaSnapshot(ctx)
+// look takes a snapshot of the page that was last probed, and reports whether it is another document than last time.
+func (j *job) look() (replaced bool, err error) {
+	snapshot, err := j.ariaSnapshot()
 	if err != nil {
 		return false, err
 	}
-	s.tree.url, s.inPassword = page.URL, page.InPassword
-	replaced = s.tree.update(snapshot, page.TimeOrigin)
-	s.hidePasswords(ctx, page)
+	j.tree.url = j.seen.URL
+	replaced = j.tree.update(snapshot, j.seen.TimeOrigin)
+	j.hidePasswords()
 	return replaced, nil
 }
 
-func (s *session) ariaSnapshot(ctx context.Context) (string, error) {
-	page := s.page
-	snapshot, err := await(ctx, func() (string, error) {
-		return page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi, Timeout: remaining(ctx)})
-	})
-	s.refsLost = err != nil
-	return snapshot, err
+func (j *job) ariaSnapshot() (string, error) {
+	j.tree.partial = false
+	if j.seen.NoBody {
+		// Playwright would wait for a body, which an SVG file never gets.
+		return j.page.Locator(":root").AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
+	}
+	return j.page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
 }
 
 // hidePasswords masks password fields, whose text Playwright prints like any other's.
-func (s *session) hidePasswords(ctx context.Context, page pageState) {
-	if len(page.Passwords) == 0 && !page.OpaqueFrames {
-		return
+func (j *job) hidePasswords() {
+	passwords := map[string]bool{}
+	for _, password := range j.seen.Passwords {
+		passwords[plain.OneLine(password)] = true
 	}
-	for _, field := range s.tree.filledFields() {
-		holdsOne := slices.ContainsFunc(page.Passwords, func(password string) bool { return plain.OneLine(password) == plain.OneLine(field.text) })
+	for field, text := range j.tree.filledFields {
 		// A name and a password can be the same word, and page.js cannot see into every frame.
-		if (holdsOne || page.OpaqueFrames) && s.isPassword(ctx, field) {
-			s.secrets.add(field.text)
-			s.tree.hide(field)
+		if (passwords[plain.OneLine(text.value)] || j.seen.OpaqueFrames) && j.isPassword(field, text.value) {
+			j.secrets.add(text.value)
+			text.hide()
 		}
 	}
 }
 
-// isPassword is true unless the page says otherwise.
-func (s *session) isPassword(ctx context.Context, field filledField) bool {
-	target, known := s.tree.targets[field.ref]
-	if !known {
-		return true
+// isPassword is true unless the page says otherwise. It asks once for each text of a field.
+func (j *job) isPassword(field *node, text string) bool {
+	answer, asked := j.tree.passwords[field.ref+" "+text]
+	if !asked {
+		answer = true
+		_ = j.evaluateOn(field.selector(), isPasswordScript, nil, &answer)
+		j.tree.passwords[field.ref+" "+text] = answer
 	}
-	if answer, asked := s.passwordFields[field.ref+" "+field.text]; asked {
-		return answer
-	}
-	answer := true
-	_ = target.in(s.page).evaluate(ctx, isPasswordScript, nil, &answer)
-	s.passwordFields[field.ref+" "+field.text] = answer
 	return answer
 }
 
-func (s *session) describe(page pageState) string {
-	text := s.titleAndURL(page.Title, page.URL)
-	if status := s.traffic.status(); status >= http.StatusBadRequest {
+func (j *job) describe() string {
+	text := j.titleAndURL(j.seen.Title, j.seen.URL)
+	if status := j.traffic.document().status; status >= http.StatusBadRequest {
 		text += fmt.Sprintf(" (HTTP %d)", status)
 	}
 	return text
 }
 
-func (s *session) titleAndURL(title, location string) string {
-	return strings.TrimSpace(plain.Shorten(title, 200) + " <" + plain.Shorten(s.secrets.maskURL(location), 500) + ">")
+func (j *job) titleAndURL(title, location string) string {
+	return strings.TrimSpace(plain.Shorten(title, 200) + " <" + plain.Shorten(j.secrets.maskURL(location), 500) + ">")
 }

@@ -1,229 +1,148 @@
 package warm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"html"
-	"net/http"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 	"unicode/utf8"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/text/passage"
 )
 
 const (
-	keptRequests   = 1000
 	listedRequests = 60
 	// A list of more than this many leaves out the assets that loaded, of which a dev server sends hundreds.
 	fewRequests = 20
-	// The browser drops a body when its page goes, so data of up to this size is read at once.
-	eagerBodyBytes = 1 << 20
-	keptBodyBytes  = 32 << 20 // in all
-	bodyExcerpt    = 300
-	bodyTimeout    = 2 * time.Second
+	// A body is shown up to this many characters however small the budget is.
+	minBodyLength = 200
 )
 
-// requestLog is the requests that a page made since it was opened.
-type requestLog struct {
-	mu      sync.Mutex
-	entries []*exchange
-	count   int
-}
-
-// exchange is a request and what came of it. The log's lock guards it.
-type exchange struct {
-	number   int
-	request  playwright.Request
-	began    time.Time
-	response playwright.Response // nil until it comes
-	took     time.Duration
-	body     []byte // the response's, if it was read at once
-	failure  string // why no response came, or what is wrong with one that says OK
-}
-
-func (l *requestLog) reset() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.entries, l.count = nil, 0
-}
-
-func (l *requestLog) begin(request playwright.Request) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.entries) == keptRequests {
-		oldest := max(0, slices.IndexFunc(l.entries, (*exchange).isLoadedAsset))
-		l.entries = slices.Delete(l.entries, oldest, oldest+1)
-	}
-	l.count++
-	l.entries = append(l.entries, &exchange{number: l.count, request: request, began: time.Now()})
-}
-
-func (l *requestLog) update(request playwright.Request, change func(*exchange)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, entry := range slices.Backward(l.entries) {
-		if entry.request == request {
-			change(entry)
-			return
+func (j *job) listRequests() (string, error) {
+	err := j.catchUp()
+	all, filter := j.traffic.all(), strings.ToLower(j.Action.Text)
+	foldAssets := !j.Action.All && filter == "" && len(all) > fewRequests
+	var lines []string
+	assets := 0
+	for _, e := range all {
+		if foldAssets && e.isLoadedAsset() {
+			assets++
+		} else if line := j.summary(e); strings.Contains(strings.ToLower(line), filter) {
+			lines = append(lines, line)
 		}
 	}
+	hint := option.Hint(j.ctx, "; %s lists them", option.Name("all"))
+	if earlier := len(lines) - listedRequests; earlier > 0 && !j.Action.All {
+		lines = slices.Replace(lines, 0, earlier, "("+plain.Count(earlier, "earlier request")+hint+")")
+	}
+	if assets > 0 {
+		lines = append(lines, fmt.Sprintf("(%d scripts, styles, images and fonts loaded%s)", assets, hint))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No request matches."), err
 }
 
-// keepBody stores a response's body, and drops the oldest ones to make room.
-func (l *requestLog) keepBody(request playwright.Request, body []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	room := keptBodyBytes
-	for _, entry := range slices.Backward(l.entries) {
-		if entry.request == request {
-			entry.body = body
+// summary is an exchange in one line.
+func (j *job) summary(e exchange) string {
+	outcome := cmp.Or(e.failure, "pending")
+	switch {
+	case e.request == nil:
+		outcome = cmp.Or(e.failure, "open") + ", " + plain.Count(len(e.messages), "message")
+	case e.response != nil:
+		outcome = fmt.Sprintf("%d, %d ms", e.status, e.took.Milliseconds())
+		if e.failure != "" && e.failure != "net::ERR_ABORTED" {
+			outcome += ", " + e.failure
 		}
-		room -= len(entry.body)
-		if room < 0 {
-			entry.body = nil
+		if e.response.Headers()[mockHeader] != "" {
+			outcome += ", mocked"
 		}
 	}
+	return fmt.Sprintf("%d. %s %s (%s): %s", e.number, e.method, plain.Shorten(j.secrets.maskURL(e.url), 200), e.kind, outcome)
 }
 
-func (l *requestLog) all() []exchange {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	copies := make([]exchange, len(l.entries))
-	for i, entry := range l.entries {
-		copies[i] = *entry
+func (j *job) showRequest() (string, error) {
+	number, _ := strconv.Atoi(j.Action.Text)
+	all := j.traffic.all()
+	at := slices.IndexFunc(all, func(e exchange) bool { return e.number == number })
+	if at < 0 {
+		return "", fmt.Errorf("there is no request %d; `requests` lists them", number)
 	}
-	return copies
-}
-
-func isSmallData(response playwright.Response) bool {
-	kind := response.Request().ResourceType()
-	size, _ := strconv.Atoi(response.Headers()["content-length"])
-	return (kind == "fetch" || kind == "xhr") && size <= eagerBodyBytes
-}
-
-func (e *exchange) isLoadedAsset() bool {
-	isAsset := slices.Contains([]string{"script", "stylesheet", "image", "font", "media", "manifest"}, e.request.ResourceType())
-	return isAsset && e.response != nil && e.response.Status() < http.StatusBadRequest
-}
-
-// watchRequests logs the profile's requests, and puts those that fail in its journal.
-func (p *profile) watchRequests() {
-	p.context.OnRequest(func(request playwright.Request) {
-		if request.URL() != signInURL {
-			p.requests.begin(request)
-		}
-	})
-	p.context.OnResponse(p.onResponse)
-	p.context.OnRequestFinished(p.onFinished)
-	p.context.OnRequestFailed(func(request playwright.Request) {
-		cause := cmp.Or(p.proxy.failure(request.URL()), request.Failure())
-		if cause == nil {
-			return
-		}
-		p.requests.update(request, func(entry *exchange) { entry.failure = cause.Error() })
-		if cause.Error() != "net::ERR_ABORTED" {
-			p.reportFailed(request, cause.Error())
-		}
-	})
-}
-
-func (p *profile) reportFailed(request playwright.Request, cause string) {
-	p.journal.add(true, "request failed: %s %s: %s", request.Method(), plain.Shorten(p.secrets.maskURL(request.URL()), 200), cause)
-}
-
-func (p *profile) onResponse(response playwright.Response) {
-	request := response.Request()
-	p.requests.update(request, func(entry *exchange) { entry.response, entry.took = response, time.Since(entry.began) })
-	if response.Status() < http.StatusBadRequest || strings.HasSuffix(response.URL(), "/favicon.ico") {
-		return
+	e := all[at]
+	text := j.summary(e) + "\n"
+	room := func() int {
+		return cmp.Or(j.Action.MaxChars, passage.DefaultBudget) - utf8.RuneCountInString(text) - 300
 	}
-	status := "HTTP " + strconv.Itoa(response.Status())
-	if !isSmallData(response) {
-		p.reportFailed(request, status)
-		return
+	if e.request == nil {
+		return text + j.showMessages(e.messages, room()), nil
 	}
-	p.journal.later(func() {
-		// The failure must be in the action's answer, with its body or without.
-		body := p.readBody(response, journalTimeout*8/10)
-		p.reportFailed(request, strings.TrimSuffix(status+": "+p.excerpt(body), ": "))
-	})
-}
-
-// onFinished keeps the body of a response that says OK, and reports GraphQL's errors, which come in one.
-func (p *profile) onFinished(request playwright.Request) {
-	var response playwright.Response
-	p.requests.update(request, func(entry *exchange) { response = entry.response })
-	if response == nil || !response.Ok() || !isSmallData(response) {
-		return
-	}
-	p.journal.later(func() {
-		messages := graphQLErrors(p.readBody(response, bodyTimeout))
-		if messages != "" {
-			p.requests.update(request, func(entry *exchange) { entry.failure = "GraphQL errors" })
-			p.reportFailed(request, fmt.Sprintf("HTTP %d with GraphQL errors: %s", response.Status(), p.excerpt([]byte(messages))))
-		}
-	})
-}
-
-// readBody returns nothing if the body does not come in time.
-func (p *profile) readBody(response playwright.Response, timeout time.Duration) []byte {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	ctx, cancel := context.WithTimeout(j.ctx, bodyTimeout)
 	defer cancel()
-	body, _ := await(ctx, response.Body)
-	p.requests.keepBody(response.Request(), body)
-	return body
+	sent, received := e.request.Headers(), ""
+	if e.response != nil {
+		// The headers that were really sent are known only once there is a response.
+		if actual, err := await(ctx, e.request.AllHeaders); err == nil {
+			sent = actual
+		}
+		headers, _ := await(ctx, e.response.AllHeaders)
+		received = "\nResponse headers:\n" + j.showHeaders(headers)
+	}
+	text += "\nRequest headers:\n" + j.showHeaders(sent) + received
+	if body, _ := e.request.PostDataBuffer(); len(body) > 0 {
+		text += "\nRequest body:\n" + j.showBody(body, room()/2) + "\n"
+	}
+	if e.response == nil {
+		return text, nil
+	}
+	if e.body == nil {
+		e.body, _ = await(ctx, e.response.Body)
+	}
+	if e.body == nil {
+		return text + "\nThe response has no body to show: it is a redirect, it is still arriving, or the browser has dropped it.", nil
+	}
+	return text + "\nResponse body:\n" + j.showBody(e.body, room()), nil
 }
 
-func (p *profile) excerpt(body []byte) string {
-	start := string(body[:min(len(body), 20*bodyExcerpt)])
-	if isBinary(body) {
-		return ""
-	}
-	return plain.Shorten(plain.OneLine(p.secrets.maskData(withoutMarkup(start))), bodyExcerpt)
-}
-
-// withoutMarkup leaves the words of an HTML error page, which begins with none.
-func withoutMarkup(text string) string {
-	if !strings.HasPrefix(strings.TrimSpace(text), "<") {
-		return text
-	}
-	return html.UnescapeString(markup().ReplaceAllString(text, " "))
-}
-
-var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)<(style|script)\b.*?(</(style|script)>|$)|<[^>]*>`)
-})
-
-func isBinary(body []byte) bool { return !utf8.Valid(body) || slices.Contains(body, 0) }
-
-// graphQLErrors returns the messages of a GraphQL response, or of a batch of them.
-func graphQLErrors(body []byte) string {
-	if !bytes.Contains(body, []byte(`"errors"`)) {
-		return ""
-	}
-	type response struct{ Errors []struct{ Message string } }
-	var batch []response
-	if json.Unmarshal(body, &batch) != nil {
-		batch = make([]response, 1)
-		_ = json.Unmarshal(body, &batch[0])
-	}
-	var messages []string
-	for _, each := range batch {
-		for _, failure := range each.Errors {
-			if failure.Message != "" {
-				messages = append(messages, failure.Message)
-			}
+func (j *job) showHeaders(headers map[string]string) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		// These are our proxy's, or the same on every request.
+		if strings.HasPrefix(name, "proxy-") || strings.HasPrefix(name, "sec-ch-") || strings.HasPrefix(name, ":") {
+			continue
+		}
+		// Playwright gives each Set-Cookie a line.
+		for value := range strings.SplitSeq(headers[name], "\n") {
+			fmt.Fprintf(&text, "  %s: %s\n", name, plain.Shorten(j.secrets.maskHeader(name, value), 300))
 		}
 	}
-	return strings.Join(messages, "; ")
+	return text.String()
+}
+
+// showMessages gives the latest of a WebSocket's messages that fit.
+func (j *job) showMessages(messages []string, budget int) string {
+	var text string
+	for i, message := range slices.Backward(messages) {
+		if text != "" && utf8.RuneCountInString(message+text) > budget {
+			return fmt.Sprintf("(%s. A larger %s shows more.)\n%s", plain.Count(i+1, "earlier message"), option.Spell(j.ctx, "max-chars"), text)
+		}
+		text = j.showBody([]byte(message), budget) + "\n" + text
+	}
+	return text
+}
+
+func (j *job) showBody(body []byte, budget int) string {
+	budget = max(budget, minBodyLength)
+	if isBinary(body) {
+		return notText(body)
+	}
+	// More is masked than is shown, so that no credential is cut in two first.
+	start := body[:min(len(body), 4*budget+4096)]
+	masked := j.secrets.maskData(string(start))
+	if utf8.RuneCountInString(masked) <= budget && len(start) == len(body) {
+		return cmp.Or(masked, "(empty)")
+	}
+	return fmt.Sprintf("%s\n(Cut: it has %d bytes. A larger %s shows more.)", plain.Shorten(masked, budget), len(body), option.Spell(j.ctx, "max-chars"))
 }

@@ -3,6 +3,8 @@ package warm
 import (
 	"context"
 	"errors"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,71 +23,76 @@ const (
 	maxProfileUses = 50
 )
 
-// idleProfiles are the wiped profiles of the origin that was read last.
-type idleProfiles struct {
-	mu     sync.Mutex
-	origin string
-	wiped  []func() *profile // each waits for its wipe, and returns nil if that failed
+// isPlainRead reports whether a job brings nothing of the user's into its profile.
+func (j *job) isPlainRead() bool {
+	visit := j.Visit
+	return j.Job == browser.JobRender && j.Login == nil && len(visit.Header) == 0 && visit.HTML == nil && strings.HasPrefix(visit.URL, "http")
 }
 
-// put offers a profile for the next page of an origin, and returns the work of wiping it.
-func (i *idleProfiles) put(p *profile, origin string) (wipe func()) {
+// canWipe reports whether a wipe reaches all that the page could have stored.
+func (p *profile) canWipe(origin string) bool {
+	log := p.traffic.all()
+	// The browser keeps a password that a server asked for.
+	strayed := slices.ContainsFunc(log, func(e exchange) bool {
+		return e.status == http.StatusUnauthorized || e.kind == "document" && originOf(e.url) != origin
+	})
+	return !strayed && len(log) < keptRequests && p.uses < maxProfileUses && !p.tainted.Load()
+}
+
+// release returns the work of wiping or closing the profile of a visit, and of making the next.
+func (j *job) release() func() {
+	p, e, origin := j.profile, j.engine, originOf(j.Visit.URL)
+	if j.reply.Error != "" || !j.isPlainRead() || !p.canWipe(origin) {
+		return func() {
+			e.prepare()
+			p.close()
+		}
+	}
 	wiped := sync.OnceValue(func() *profile {
-		if err := p.wipe(origin); err != nil {
-			go p.close()
+		if p.wipe(origin) != nil || p.tainted.Load() {
+			p.close()
 			return nil
 		}
 		return p
 	})
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	surplus := max(0, len(i.wiped)+1-maxIdleProfiles)
-	if origin != i.origin {
-		surplus = len(i.wiped)
-	}
-	for _, old := range i.wiped[:surplus] {
-		go func() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for len(e.wiped) > 0 && (origin != e.origin || len(e.wiped) == maxIdleProfiles) {
+		go func(old func() *profile) {
 			if unwanted := old(); unwanted != nil {
 				unwanted.close()
 			}
-		}()
+		}(e.wiped[0])
+		e.wiped = e.wiped[1:]
 	}
-	i.origin, i.wiped = origin, append(i.wiped[surplus:], wiped)
-	return func() { wiped() }
+	e.origin, e.wiped = origin, append(e.wiped, wiped)
+	return func() {
+		wiped()
+		e.prepare()
+	}
 }
 
-// take returns a wiped profile for an origin, or nil.
-func (i *idleProfiles) take(origin string) *profile {
-	i.mu.Lock()
-	if origin != i.origin || len(i.wiped) == 0 {
-		i.mu.Unlock()
+// takeWiped returns a wiped profile for an origin, or nil.
+func (e *engine) takeWiped(origin string) *profile {
+	e.mu.Lock()
+	if origin != e.origin || len(e.wiped) == 0 {
+		e.mu.Unlock()
 		return nil
 	}
-	next := i.wiped[0]
-	i.wiped = i.wiped[1:]
-	i.mu.Unlock()
+	next := e.wiped[0]
+	e.wiped = e.wiped[1:]
+	e.mu.Unlock()
 	return next()
-}
-
-// isPlainRead reports whether a request brings nothing of the user's into its profile.
-func isPlainRead(request browser.Request) bool {
-	visit := request.Visit
-	return request.Job == browser.JobRender && request.Login == nil && len(visit.Header) == 0 && visit.HTML == nil && strings.HasPrefix(visit.URL, "http")
-}
-
-// canReuse reports whether a wipe reaches all that the page could have stored.
-func (p *profile) canReuse(origin string) bool {
-	return p.uses < maxProfileUses && !p.tainted.Load() && !p.crashed() && p.traffic.stayedAt(origin)
 }
 
 // wipe unloads the page, and clears its cookies, storage, cache and history.
 func (p *profile) wipe(origin string) error {
-	ctx, cancel := p.within(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(p.life, time.Second)
 	defer cancel()
 	p.uses++
 	p.proxy.shut()
 	// A blank page that a script asks for keeps the origin, and so can reach its session storage.
-	_, _ = p.evaluate(ctx, "Runtime.evaluate", object{"expression": "location.replace('about:blank')"})
+	_ = p.evaluate(ctx, "location.replace('about:blank')", nil)
 	select {
 	case <-p.blanked:
 	case <-ctx.Done():
@@ -98,18 +105,12 @@ func (p *profile) wipe(origin string) error {
 	}
 	failures := make(chan error, len(commands))
 	for method, params := range commands {
-		go func() { failures <- do(ctx, func() error { return p.send(method, params, nil) }) }()
+		go func() { failures <- p.send(ctx, method, params, nil) }()
 	}
-	_, err := p.evaluate(ctx, "Runtime.evaluate", object{"expression": "sessionStorage.clear(); window.name = ''"})
+	err := p.evaluate(ctx, "sessionStorage.clear(); window.name = ''", nil)
 	for range commands {
 		err = errors.Join(err, <-failures)
 	}
-	if err != nil {
-		return err
-	}
-	if p.tainted.Load() {
-		return errors.New("the page left something behind")
-	}
 	// The browser refuses this until it has finished with the navigation.
-	return do(ctx, func() error { return p.send("Page.resetNavigationHistory", nil, nil) })
+	return errors.Join(err, p.send(ctx, "Page.resetNavigationHistory", nil, nil))
 }

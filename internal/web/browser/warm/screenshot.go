@@ -2,13 +2,12 @@ package warm
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"image"
 	"image/png"
+	"strings"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -26,44 +25,63 @@ var (
 
 // pageSize is what picture.js measures, in CSS pixels.
 type pageSize struct {
-	Width, Height int // of the window, and of the whole page
-	InPanel       int // the height that is out of sight in a panel which scrolls in place of the page
+	Width, Height int  // of the window, and of the whole page
+	InPanel       int  // the height that is out of sight in a panel which scrolls in place of the page
+	NoBody        bool // as in an SVG file. For a whole page Playwright would wait for one, so the window is made to fit
 }
 
-// capture takes a PNG of part, or if that names no element of the page, and lists the layout problems there.
-func (p *profile) capture(ctx context.Context, part element, windowOnly bool) (browser.Shot, error) {
-	wholePage := part.Locator == nil && !windowOnly
-	if wholePage {
-		defer func() { _ = p.callPicture(ctx, "restore()", new(bool)) }()
-		p.reveal(ctx)
+// screenshot pictures the lasting page, in the window and color scheme that the action names.
+func (j *job) screenshot() (string, error) {
+	view := j.Action.View
+	darkens := view.Dark && !j.dark
+	if darkens {
+		defer func() { _ = j.setColorScheme(false) }()
 	}
-	// A page that cannot be measured can still be pictured.
+	if darkens || view.Width+view.Height > 0 {
+		if err := cmp.Or(j.resize(view), j.setColorScheme(j.dark || view.Dark)); err != nil {
+			return "", err
+		}
+		_ = j.settle(expectation{since: j.began})
+	}
+	problems, err := j.capture()
+	return strings.Join(problems, "\n"), err
+}
+
+// capture puts a PNG of the page, or of the element that the action names, in the reply. It returns the layout problems there.
+func (j *job) capture() (problems []string, err error) {
+	name := cmp.Or(j.Action.Ref, j.Action.View.Selector)
+	part, err := j.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if absent(part.Locator) {
+		return nil, stale(name)
+	}
+	wholePage := name == "" && !j.Action.View.WindowOnly
+	if wholePage {
+		defer j.picture("restore()", nil)
+		j.reveal()
+	}
 	var size pageSize
-	_ = p.callPicture(ctx, "measure()", &size)
-	shot := browser.Shot{Problems: p.layoutProblems(ctx, part)}
+	j.picture("measure()", &size)
+	problems = j.layoutProblems(cmp.Or(part.selector, ":root"))
 
 	// Finishing transitions gives the picture that the page is about to show.
 	options := playwright.PageScreenshotOptions{Animations: playwright.ScreenshotAnimationsDisabled, Scale: playwright.ScreenshotScaleCss}
 	if wholePage {
-		defer p.unfoldPanel(ctx, &size)()
-		options.FullPage, options.Clip = new(true), p.clipOf(size)
+		defer j.unfoldPanel(&size)()
+		options.FullPage, options.Clip = new(!size.NoBody), j.clipOf(size)
 	}
-	options.Timeout = remaining(ctx)
-	page := p.page
-	var err error
-	shot.PNG, err = await(ctx, func() ([]byte, error) {
-		if part.Locator != nil {
-			return part.Screenshot(playwright.LocatorScreenshotOptions{Animations: options.Animations, Scale: options.Scale, Timeout: options.Timeout})
-		}
-		return page.Screenshot(options)
-	})
-	if timedOut(err) {
-		return browser.Shot{}, errors.New("timed out taking the picture")
+	picture := &j.reply.Answer.PNG
+	if name != "" {
+		*picture, err = part.Screenshot(playwright.LocatorScreenshotOptions{Animations: options.Animations, Scale: options.Scale})
+	} else {
+		*picture, err = j.page.Screenshot(options)
 	}
-	if width := page.ViewportSize().Width; err == nil && wholePage && size.Width > width {
-		shot.PNG, err = shrink(shot.PNG, width)
+	if width := j.page.ViewportSize().Width; err == nil && wholePage && size.Width > width {
+		*picture, err = shrink(*picture, width)
 	}
-	return shot, err
+	return problems, err
 }
 
 // shrink scales a picture down, as a phone does a page that is laid out for a desktop.
@@ -80,31 +98,23 @@ func shrink(picture []byte, width int) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-func (p *profile) callPicture(ctx context.Context, call string, into any) error {
-	result, err := p.evaluate(ctx, "Runtime.evaluate", object{"expression": pictureScript + "." + call, "returnByValue": true})
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(result.Value, into)
+// picture runs a function of picture.js. A page on which that fails can still be pictured.
+func (j *job) picture(function string, into any) {
+	_ = j.evaluate(j.ctx, pictureScript+"."+function, into)
 }
 
 // reveal brings out what the page shows or loads only once it is scrolled to.
-func (p *profile) reveal(ctx context.Context) {
+func (j *job) reveal() {
 	began := time.Now()
 	var scrolled bool
-	_ = p.callPicture(ctx, fmt.Sprintf("reveal(%d)", browser.MaxPixels), &scrolled)
+	j.picture(fmt.Sprintf("reveal(%d)", browser.MaxPixels), &scrolled)
 	if scrolled {
-		_, _ = p.settle(ctx, expectation{since: began})
+		_ = j.settle(expectation{since: began})
 	}
 }
 
-func (p *profile) layoutProblems(ctx context.Context, scope element) []string {
-	if scope.Locator == nil {
-		scope = elementAt(p.page, ":root")
-	}
-	var problems []string
-	err := scope.evaluate(ctx, layoutScript, nil, &problems)
-	if err != nil {
+func (j *job) layoutProblems(scope string) (problems []string) {
+	if err := j.evaluateOn(scope, layoutScript, nil, &problems); err != nil {
 		return []string{"The layout could not be checked: " + brief(err)}
 	}
 	for i, problem := range problems {
@@ -114,18 +124,18 @@ func (p *profile) layoutProblems(ctx context.Context, scope element) []string {
 }
 
 // unfoldPanel makes the window tall enough for a panel that scrolls in place of the page, and updates size.
-func (p *profile) unfoldPanel(ctx context.Context, size *pageSize) (restore func()) {
+func (j *job) unfoldPanel(size *pageSize) (restore func()) {
 	if size.InPanel == 0 {
 		return func() {}
 	}
-	height := p.page.ViewportSize().Height
-	_ = p.resize(ctx, browser.View{Height: min(height+size.InPanel, browser.MaxPixels)})
-	_, _ = p.settle(ctx, expectation{since: time.Now()})
-	_ = p.callPicture(ctx, "measure()", size)
+	height := j.page.ViewportSize().Height
+	_ = j.resize(browser.View{Height: min(height+size.InPanel, browser.MaxPixels)})
+	_ = j.settle(expectation{since: time.Now()})
+	j.picture("measure()", size)
 	if size.InPanel > 0 {
-		p.journal.note(fmt.Sprintf("A panel scrolls by itself, and %d pixels of it are not in the picture. `browse scroll` moves it", size.InPanel))
+		j.journal.note(fmt.Sprintf("A panel scrolls by itself, and %d pixels of it are not in the picture. `browse scroll` moves it", size.InPanel))
 	}
-	return func() { _ = p.resize(ctx, browser.View{Height: height}) }
+	return func() { _ = j.resize(browser.View{Height: height}) }
 }
 
 // clipOf keeps a picture as wide as the window, since a wider one would make a page that overflows look healthy.

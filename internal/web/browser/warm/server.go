@@ -7,20 +7,25 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/web/browser"
+	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 const (
@@ -37,16 +42,15 @@ type server struct {
 	retire func() // take no more connections, and make way for a successor
 	abort  func() // cancel the jobs in hand
 
-	exitReason atomic.Value // a string, for those who then find their page gone
-	busy       atomic.Int32
-	lastUsed   atomic.Int64 // Unix nanoseconds
-	jobs       sync.WaitGroup
-	engines    sync.Map // program -> func() (*engine, error)
-	clients    sync.Map // httpproxy.Config -> *fetch.Client
-	stoppers   sync.Map // connections that our exit will close
-	active     sync.Map // *activeJob -> nil
-	passwords  sync.Map // passwordKey -> what was left out of a flow
-	slots      slots
+	busy      atomic.Int32
+	lastUsed  atomic.Int64 // Unix nanoseconds
+	jobs      sync.WaitGroup
+	engines   sync.Map // program -> func() (*engine, error)
+	clients   sync.Map // httpproxy.Config -> *fetch.Client
+	stoppers  sync.Map // connections that our exit will close
+	active    sync.Map // the *browser.Request of each job in hand -> the function that cancels it
+	passwords sync.Map // passwordKey -> what was left out of a flow
+	sessions  sessions
 }
 
 func serve(home browser.Home, setup browser.Setup) error {
@@ -78,9 +82,6 @@ func serve(home browser.Home, setup browser.Setup) error {
 	}
 	retire()
 	s.jobs.Wait()
-	if reason, known := s.exitReason.Load().(string); known && len(s.slots.occupied(anyProject)) > 0 {
-		_ = os.WriteFile(home.ExitFile(), []byte(reason), 0o600)
-	}
 	s.shutDown()
 	return nil
 }
@@ -93,7 +94,6 @@ func listen(home browser.Home) (listener net.Listener, release func(), err error
 	}
 	_ = os.WriteFile(home.File("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600)
 	_ = os.Remove(home.Socket())
-	_ = os.Remove(home.ExitFile())
 	listener, err = net.Listen("unix", home.Socket())
 	if err != nil {
 		if errors.Is(err, os.ErrPermission) {
@@ -128,9 +128,6 @@ func (s *server) watch(reachable func() bool) {
 	}
 	for range time.Tick(watchEvery) {
 		isIdle := s.busy.Load() == 0 && time.Since(time.Unix(0, s.lastUsed.Load())) > idle
-		if isIdle {
-			s.exitReason.Store(fmt.Sprintf("the browser stopped after it had been idle for %s", idle))
-		}
 		if isIdle || !reachable() {
 			s.retire()
 			return
@@ -150,34 +147,34 @@ func (s *server) handle(ctx context.Context, conn net.Conn) {
 		return
 	}
 	if request.Job == browser.JobStop {
-		s.stop(conn, request.Project)
+		s.stop(conn, request.Owner)
 		return
 	}
 	defer conn.Close()
 	switch request.Job {
 	case browser.JobRetire:
-		s.exitReason.Store("a new version of devinify replaced the browser")
 		s.retire()
 		return
 	case browser.JobForget:
-		s.forget(request.Login.Site)
+		s.sessions.close(func(open *session) bool {
+			_, given := open.logins.Load(request.Login.Site)
+			return given
+		})
 		return
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	running := &activeJob{request.Project, cancel}
-	s.active.Store(running, nil)
+	s.active.Store(&request, cancel)
 	_ = conn.SetReadDeadline(time.Time{})
 	go func() {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
 	reply, cleanUp := s.answer(ctx, request)
-	s.active.Delete(running)
+	s.active.Delete(&request)
 	_ = conn.SetWriteDeadline(time.Now().Add(launchTimeout))
-	encoder := plain.JSONEncoder(conn)
-	_ = encoder.Encode(reply)
+	_ = plain.JSONEncoder(conn).Encode(reply)
 	// Cleaning up waits until the client has read the reply, which would otherwise compete with it.
 	select {
 	case <-ctx.Done():
@@ -186,15 +183,60 @@ func (s *server) handle(ctx context.Context, conn net.Conn) {
 	go cleanUp()
 }
 
+// stop ends an owner's jobs and pages, and the process too if nobody else has any.
+func (s *server) stop(conn net.Conn, owner string) {
+	closed, others := s.sessions.close(func(open *session) bool { return strings.HasPrefix(open.owner, owner) })
+	for request, cancel := range s.active.Range {
+		if strings.HasPrefix(request.(*browser.Request).Owner, owner) {
+			cancel.(context.CancelFunc)()
+		} else {
+			others = max(others, 1)
+		}
+	}
+	if others == 0 {
+		s.stoppers.Store(conn, nil)
+		s.abort()
+		return
+	}
+	defer conn.Close()
+	text := fmt.Sprintf("Closed %s. The browser keeps running for %s of other projects or conversations; --all stops it all the same.",
+		plain.Count(closed, "page"), plain.Count(others, "page"))
+	_ = json.NewEncoder(conn).Encode(browser.Reply{Answer: browser.Answer{Text: text}})
+}
+
+// engineFor starts a browser once.
+func (s *server) engineFor(program string) (*engine, error) {
+	start, _ := s.engines.LoadOrStore(program, sync.OnceValues(func() (*engine, error) {
+		driver, err := s.driver()
+		if err != nil {
+			s.retire()
+			return nil, err
+		}
+		started, err := startEngine(driver, program)
+		if err != nil {
+			s.engines.Delete(program)
+			return nil, err
+		}
+		started.chromium.OnDisconnected(func(playwright.Browser) { s.retire() })
+		return started, nil
+	}))
+	return start.(func() (*engine, error))()
+}
+
+// network returns the HTTP client for the caller's proxy settings, which may not be ours.
+func (s *server) network(settings httpproxy.Config) *fetch.Client {
+	choose := settings.ProxyFunc()
+	client := new(fetch.Client)
+	client.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+	known, _ := s.clients.LoadOrStore(settings, client)
+	return known.(*fetch.Client)
+}
+
+// shutDown stops the driver. That closes its browsers and removes their profiles, as it does if we are killed.
 func (s *server) shutDown() {
 	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
 	defer cancel()
-	// The driver closes its browsers and removes their profiles when its input ends, also if we are killed.
-	_ = do(ctx, func() error {
-		driver, err := s.driver()
-		if err != nil {
-			return err
-		}
-		return driver.Stop()
-	})
+	if driver, err := s.driver(); err == nil {
+		_, _ = await(ctx, func() (any, error) { return nil, driver.Stop() })
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,138 +17,150 @@ import (
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
-// session is a lasting page.
+// Past this many lasting pages, the one that has gone unused for longest is closed.
+const maxSessions = 16
+
+// session is a page and what we remember of it. One that `browse` opened lasts between jobs.
 type session struct {
-	*profile
+	*profile    // nil until a job takes one
+	name, owner string
+	turn        chan struct{}   // holds a token while an action runs
+	lasts       context.Context // ends when the session is closed
+	end         func()
+
 	tree      tree
-	tabs      []tab // oldest first
 	recording recording
-	local     bool     // it has shown a file
-	logins    []string // the sites whose saved login it was given
+	secrets   secrets
+	logins    sync.Map // the sites whose saved login it was given
 
 	began, lastBegan time.Time // of the action in hand, and of the one before
 	ended            time.Time // of the last action
-	refsLost         bool      // see restoreRefs
-	inPassword       bool      // a password field has the focus
-	passwordFields   map[string]bool
 
-	current atomic.Pointer[browser.Request] // the one in hand, which says how to answer a dialog
-	opening atomic.Int32                    // new tabs that the page has asked for, and we have not seen
-	opened  chan playwright.Page
+	inHand atomic.Pointer[browser.Request] // which says what to do with a dialog or a download; never nil
 }
 
-func (s *session) request() *browser.Request { return s.current.Load() }
+func newSession(request browser.Request) *session {
+	s := &session{name: request.Session, owner: request.Owner, turn: make(chan struct{}, 1)}
+	s.lasts, s.end = context.WithCancel(context.Background())
+	s.inHand.Store(new(browser.Request))
+	return s
+}
+
+// sessions are the lasting pages, longest unused first.
+type sessions struct {
+	mu   sync.Mutex
+	open []*session
+}
+
+// use returns the session of fresh's name. If there is none, that is fresh if keep is set, and otherwise nil.
+func (l *sessions) use(fresh *session, keep bool) *session {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	used := fresh
+	switch at := slices.IndexFunc(l.open, func(s *session) bool { return s.name == fresh.name }); {
+	case at >= 0:
+		used = l.open[at]
+		l.open = slices.Delete(l.open, at, at+1)
+	case !keep:
+		return nil
+	case len(l.open) == maxSessions:
+		l.open[0].end()
+		l.open = l.open[1:]
+	}
+	l.open = append(l.open, used)
+	return used
+}
+
+// close ends the sessions that are chosen, and counts them and the rest.
+func (l *sessions) close(chosen func(*session) bool) (closed, left int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.open = slices.DeleteFunc(l.open, func(s *session) bool {
+		if !chosen(s) {
+			return false
+		}
+		s.end()
+		closed++
+		return true
+	})
+	return closed, len(l.open)
+}
 
 // browse does one action on a lasting page.
-func (j *job) browse(ctx context.Context) error {
-	waiting, cancel := context.WithTimeout(ctx, j.Visit.Timeout)
-	defer cancel()
-	held, err := j.server.slots.acquire(waiting, j.Session, j.Project)
-	if err != nil {
-		return err
-	}
-	defer j.server.slots.release(held)
+func (j *job) browse() error {
+	sessions := &j.server.sessions
 	if j.Action.Verb == browser.Close {
-		j.reply.Answer.Text = "Closed the page."
-		if held.session == nil {
-			j.reply.Answer.Text = browser.NothingToClose
+		j.reply.Answer.Text = browser.NothingToClose
+		if closed, _ := sessions.close(func(s *session) bool { return s.name == j.Session }); closed > 0 {
+			j.reply.Answer.Text = "Closed the page."
 		}
-		held.close("")
 		return nil
 	}
+	s := sessions.use(j.session, j.Action.StartsPage())
+	if s == nil {
+		return browser.ErrNoPage
+	}
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-time.After(j.Visit.Timeout):
+		return errors.New("timed out: an earlier action on this page is still running")
+	}
+	j.session = s
 	if j.Action.StartsPage() {
-		if err := j.ensureSession(ctx, held); err != nil {
+		if err := j.ensureProfile(); err != nil {
 			return err
 		}
 	}
-	s := held.session
-	switch {
-	case s == nil:
-		return browser.NoPage(held.closed)
-	case s.local && !j.AllowFiles:
-		return errors.New("this page has shown a local file, so it cannot be used from here. `open` an http URL to replace it")
+	if j.profile == nil {
+		return browser.ErrNoPage
 	}
-	j.engine, j.secrets = s.engine, s.secrets
-	return j.act(ctx, s)
+	s.inHand.Store(&j.Request)
+	defer s.inHand.Store(new(browser.Request))
+	return j.within(j.act)
 }
 
-// ensureSession gives a slot a page that the job can use.
-func (j *job) ensureSession(ctx context.Context, held *slot) error {
-	old := held.session
-	usable := old != nil && !old.crashed() && old.findTab() && (j.AllowFiles || !old.local)
-	device, err := j.device(j.Action.View.Device)
+// ensureProfile gives the session a profile that works, and is the device that `open` names.
+func (j *job) ensureProfile() error {
+	old := j.profile
+	device, err := j.findDevice()
 	if err != nil {
 		return err
 	}
-	if usable && (old.device == device || j.Action.Verb != browser.Open) {
-		return nil
-	}
-	options := profileOptions{device: device}
-	if usable {
+	var state *playwright.StorageState
+	if old != nil && !old.crashed() && j.findTab() {
+		if old.device == device || j.Action.Verb != browser.Open {
+			return nil
+		}
 		// Only a new profile can be another device, and the user should stay signed in.
-		options.state, err = await(ctx, func() (*playwright.StorageState, error) { return old.context.StorageState() })
-		if err != nil {
+		if state, err = await(j.ctx, func() (*playwright.StorageState, error) { return old.context.StorageState() }); err != nil {
 			return err
 		}
 	}
-	s, err := j.newSession(ctx, options)
-	if err != nil {
+	err = j.takeProfile(state)
+	if j.profile == old {
 		return err
 	}
-	if usable {
-		err = s.inherit(ctx, old)
+	context.AfterFunc(j.lasts, j.profile.close)
+	if err != nil || old == nil {
+		return err
 	}
-	if old == nil {
-		j.server.slots.makeRoom()
-	}
-	held.close("")
-	held.session = s
-	return err
+	old.close()
+	return j.setMocks(old.currentRules().mocks)
 }
 
-func (j *job) newSession(ctx context.Context, options profileOptions) (*session, error) {
-	p, err := j.newProfile(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	s := &session{profile: p, tabs: []tab{p.tab}, opened: make(chan playwright.Page, 16), passwordFields: map[string]bool{}}
-	s.current.Store(new(browser.Request))
-	p.context.OnDialog(s.answerDialog)
-	p.context.OnPage(s.onNewTab)
-	err = p.showEverything(ctx)
-	if err == nil {
-		err = do(ctx, func() error { return s.watchTab(p.tab) })
-	}
-	if err != nil {
-		go p.close()
-		return nil, err
-	}
-	return s, nil
-}
-
-// inherit carries on where the session that s replaces left off.
-func (s *session) inherit(ctx context.Context, old *session) error {
-	s.tree.count, s.recording, s.local, s.logins = old.tree.count, old.recording, old.local, old.logins
-	s.secrets.inherit(old.secrets)
-	mocks := old.currentRules().mocks
-	s.changeRules(func(r *rules) { r.mocks = mocks })
-	return do(ctx, func() error { return s.intercept(s.devtools) })
-}
-
-func (s *session) answerDialog(dialog playwright.Dialog) {
-	request, said := s.request(), plain.Shorten(dialog.Message(), entryLength)
-	answer := func() error { return dialog.Accept() }
+func (s *session) answerDialog(dialog playwright.Dialog, journal *journal) {
+	request, said := s.inHand.Load(), plain.Shorten(dialog.Message(), entryLength)
+	answer := func() error { return dialog.Accept(cmp.Or(request.Action.Answer, dialog.DefaultValue())) }
 	switch kind := dialog.Type(); {
 	case kind == "beforeunload":
 	case kind == "alert":
-		s.journal.note(fmt.Sprintf("An alert said %q.", said))
+		journal.note(fmt.Sprintf("An alert said %q.", said))
 	case request.Action.Accept || request.Action.Answer != "":
-		text := cmp.Or(request.Action.Answer, dialog.DefaultValue())
-		answer = func() error { return dialog.Accept(text) }
 		if credentialName().MatchString(said) {
 			s.secrets.add(request.Action.Answer)
 		}
-		s.journal.note(fmt.Sprintf("Accepted a %s dialog: %q.", kind, said))
+		journal.note(fmt.Sprintf("Accepted a %s dialog: %q.", kind, said))
 	default:
 		answer = dialog.Dismiss
 		ctx := withSpelling(context.Background(), request)
@@ -154,7 +168,7 @@ func (s *session) answerDialog(dialog playwright.Dialog) {
 		if kind == "prompt" {
 			advice = option.Spell(ctx, "answer") + " TEXT"
 		}
-		s.journal.note(fmt.Sprintf("Dismissed a %s dialog: %q. To accept it, repeat the action with %s.", kind, said, advice))
+		journal.note(fmt.Sprintf("Dismissed a %s dialog: %q. To accept it, repeat the action with %s.", kind, said, advice))
 	}
 	go func() { _ = answer() }()
 }

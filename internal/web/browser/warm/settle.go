@@ -61,7 +61,7 @@ type expectation struct {
 	gone           bool
 	since          time.Time // if set, an action began then, and older work is of no interest
 	html           bool      // the page's HTML is wanted
-	shownOnly      bool      // without its hidden parts
+	eager          bool      // and may come with the next probe, which saves a round trip
 }
 
 func (e expectation) explicit() bool { return e.selector != "" || e.text != "" }
@@ -80,6 +80,8 @@ type pageState struct {
 	Timer                   *float64 // milliseconds until the next timer that may bring content
 	Alive                   bool     // it has a timer or a socket of any kind
 	Found                   bool     // the expectation's selector or text is there
+	Near                    string   // what resembles that text, in another case or within a word
+	NoBody                  bool     // it is not HTML, but SVG for one
 	Passwords               []string // the text of its password fields
 	InPassword              bool     // one of them has the focus
 	OpaqueFrames            bool     // it has frames that page.js cannot see into
@@ -107,49 +109,50 @@ func (r pageState) stage() stage {
 }
 
 // settle waits until the page meets the expectation. If readiness does not come
-// in time, a page that shows something is returned all the same, with a note.
-func (p *profile) settle(ctx context.Context, want expectation) (pageState, error) {
-	deadline, _ := ctx.Deadline()
-	began := time.Now()
+// in time, a page that shows something is accepted all the same, with a note.
+func (j *job) settle(want expectation) error {
+	deadline, _ := j.ctx.Deadline()
 	// Some time is kept back to read the page in.
-	readBy := deadline.Add(-min(deadline.Sub(began)/10, time.Second))
+	readBy := deadline.Add(-min(time.Until(deadline)/10, time.Second))
 	var clock stageClock
+	page := &j.seen
 	for round := 0; ; round++ {
-		before := p.traffic.state(want.since)
-		page, err := p.probe(ctx, want, want.html && before.awaited == "")
-		if err != nil && (ctx.Err() != nil || !isNavigation(err)) {
-			return page, p.unreadable(err, want)
+		before := j.traffic.state(want.since, page.SharedWorkers...)
+		want.eager = want.html && before.awaited == ""
+		err := j.probe(want)
+		if err != nil && (j.ctx.Err() != nil || !isNavigation(err)) {
+			return j.unreadable(err, want)
 		}
-		if page.Grew {
-			p.traffic.textGrew()
-		}
-		now := p.traffic.state(want.since)
 		if err == nil {
+			now := j.traffic.state(want.since, page.SharedWorkers...)
 			// A request that ended during the probe has yet to show its effect.
 			if now.awaited == "" && now.events != before.events {
 				now.awaited = before.awaited
 				now.stream = true
 			}
-			pending := clock.pending(&page, now, want)
+			pending := clock.pending(page, now, want)
 			late := time.Now().After(readBy)
 			hasNothing := want.explicit() || want.since.IsZero() && page.stage() == empty
 			switch {
 			case page.BadCSS:
-				return page, fault.Usage("%q is not a valid CSS selector", want.selector)
+				return fault.Usage("%q is not a valid CSS selector", want.selector)
 			case strings.HasPrefix(page.URL, "chrome-error:") && !now.leaving:
-				return page, p.loadFailure("the browser shows an error page")
+				return j.loadFailure("the browser shows an error page")
 			case pending && late && hasNothing:
-				return page, p.unreadable(context.DeadlineExceeded, want)
+				return j.unreadable(context.DeadlineExceeded, want)
 			case pending && late:
 				page.note = "The page was still loading when time ran out, so it may be incomplete"
 				fallthrough
 			case !pending:
-				return p.withHTML(ctx, page, want)
+				if want.html {
+					err = j.readHTML(false)
+				}
+				return j.unreadable(err, want)
 			}
 		}
 		select {
-		case <-ctx.Done():
-		case <-p.traffic.changed:
+		case <-j.ctx.Done():
+		case <-j.traffic.changed:
 		case <-time.After(min(time.Duration(round+1)*4*time.Millisecond, 60*time.Millisecond)):
 		}
 	}
@@ -207,70 +210,55 @@ func (e expectation) limits(page pageState) waitLimits {
 	return limits
 }
 
-func (p *profile) withHTML(ctx context.Context, page pageState, want expectation) (pageState, error) {
-	if want.html && page.HTML == "" {
-		if err := p.call(ctx, &page.HTML, "html", want.shownOnly); err != nil {
-			return page, p.unreadable(err, want)
-		}
+// readHTML adds the page's HTML to what was seen, with or without its hidden parts, unless the probe brought it.
+func (j *job) readHTML(shownOnly bool) (err error) {
+	if j.seen.HTML == "" {
+		err = j.evaluate(j.ctx, fmt.Sprintf("%s?.html(%t)", pageAPI, shownOnly), &j.seen.HTML)
 	}
-	if len(page.HTML) > fetch.MaxBodyBytes {
-		return pageState{}, fetch.ErrTooLarge
+	if len(j.seen.HTML) > fetch.MaxBodyBytes {
+		return fetch.ErrTooLarge
 	}
-	return page, nil
+	return err
 }
 
-// probe reads the page's state, and with eager its HTML too if it looks ready, which saves a round trip.
-func (p *profile) probe(ctx context.Context, want expectation, eager bool) (page pageState, err error) {
-	var since int64
-	if !want.since.IsZero() {
-		since = want.since.UnixMilli()
-	}
-	err = p.call(ctx, &page, "probe", object{"selector": want.selector, "text": want.text, "since": since, "eager": eager})
-	p.traffic.ignore(page.SharedWorkers)
-	for _, password := range page.Passwords {
-		p.secrets.add(password)
-	}
-	return page, err
-}
-
-// call runs one of the functions of page.js.
-func (p *profile) call(ctx context.Context, into any, function string, args ...any) error {
-	encoded, err := json.Marshal(append([]any{}, args...))
-	if err != nil {
-		return err
-	}
-	current := p.tab
-	evaluate := func(prelude string) (evaluation, error) {
-		expression := fmt.Sprintf("%s;window[Symbol.for('devinify')]?.%s(...%s)", prelude, function, encoded)
-		return current.evaluate(ctx, "Runtime.evaluate", object{"expression": expression, "returnByValue": true})
-	}
-	result, err := evaluate("")
-	if err == nil && result.Type == "undefined" {
+// probe reads the page's state into seen.
+func (j *job) probe(want expectation) error {
+	request, _ := json.Marshal(object{"selector": want.selector, "text": want.text, "since": max(want.since.UnixMilli(), 0), "eager": want.eager})
+	expression := fmt.Sprintf("%s?.probe(%s)", pageAPI, request)
+	var page *pageState
+	err := j.evaluate(j.ctx, expression, &page)
+	if err == nil && page == nil {
 		// Init scripts miss some documents, such as a new tab's first.
-		result, err = evaluate(pageScript)
+		page = new(pageState)
+		err = j.evaluate(j.ctx, pageScript+expression, page)
 	}
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(result.Value, into)
+	j.seen = *page
+	if page.Grew {
+		j.traffic.forgetPolls()
+	}
+	for _, password := range page.Passwords {
+		j.secrets.add(password)
+	}
+	return nil
 }
 
-var errUnresponsive = errors.New("timed out: the page showed nothing in time, or a script on it never ends")
-
-// unreadable words the failure to get what was expected of the page.
+// unreadable words the failure, if any, to get what was expected of the page.
 func (p *profile) unreadable(err error, want expectation) error {
 	if !timedOut(err) {
 		return err
 	}
-	if want.explicit() {
-		change := "appear"
-		if want.gone {
-			change = "go away"
-		}
-		return fmt.Errorf("timed out waiting for %q to %s", want.selector+want.text, change)
-	}
-	if awaited := p.traffic.state(want.since).awaited; awaited != "" {
+	switch awaited := p.traffic.state(want.since).awaited; {
+	case want.gone:
+		return fmt.Errorf("timed out waiting for %q to go away", want.selector+want.text)
+	case want.text != "" && p.seen.Near != "":
+		return fmt.Errorf("timed out waiting for %q to appear. The page has %q, but only whole words match, in their case", want.text, p.seen.Near)
+	case want.explicit():
+		return fmt.Errorf("timed out waiting for %q to appear", want.selector+want.text)
+	case awaited != "":
 		return fmt.Errorf("timed out: the page was still waiting for %s", plain.Shorten(awaited, 200))
 	}
-	return errUnresponsive
+	return errors.New("timed out: the page showed nothing in time, or a script on it never ends")
 }

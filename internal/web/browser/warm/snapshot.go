@@ -1,7 +1,7 @@
 package warm
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -17,77 +17,62 @@ const (
 	minScoreShare = 0.5
 )
 
-func (j *job) snapshot(ctx context.Context, s *session) (string, error) {
-	page, err := s.refresh(ctx)
-	if err != nil {
+func (j *job) snapshot() (string, error) {
+	if err := j.refresh(); err != nil {
 		return "", err
 	}
-	action, lines := j.Action, s.tree.lines
-	if action.Ref != "" {
-		part, err := s.find(ctx, action.Ref)
-		if err != nil {
-			return "", err
-		}
-		target, known := s.tree.targets[part.ref]
-		if !known {
-			return "", fmt.Errorf("the snapshot has no line for %s; name an element around it", action.Ref)
-		}
-		lines = dedent(lines[target.line:subtreeEnd(lines, target.line)])
+	action, nodes := j.Action, j.tree.nodes
+	part, err := j.find(action.Ref)
+	switch {
+	case err != nil:
+		return "", err
+	case part.node != nil:
+		nodes = j.tree.nodes[part.node.at:part.node.end]
+	case action.Ref != "":
+		return "", fmt.Errorf("the snapshot has no line for %s; name an element around it", action.Ref)
 	}
-	budget := action.MaxChars
+	lines, budget := linesOf(nodes), action.MaxChars
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(line, nodes[0].indent)
+	}
 	if action.Query != "" {
-		if budget == 0 {
-			budget = passage.DefaultBudget - 500
+		budget = cmp.Or(budget, passage.DefaultBudget-500)
+		if lines = excerpt(nodes, lines, action.Query, budget); lines == nil {
+			return "", fmt.Errorf("nothing in the snapshot matches %q", action.Query)
 		}
-		lines = excerpt(lines, action.Query, budget)
 	}
-	if len(lines) == 0 && action.Query != "" {
-		return "", fmt.Errorf("nothing in the snapshot matches %q", action.Query)
-	}
-	whole := s.describe(page) + "\n" + strings.Join(lines, "\n")
+	whole := j.describe() + "\n" + strings.Join(lines, "\n")
 	window := passage.Page(whole, 0, budget)
 	if !window.More() {
 		return whole, nil
 	}
 	return fmt.Sprintf("%s\n(Cut at character %d of %d. Name a REF for its part, or use %s or a larger %s.)",
-		strings.TrimSpace(window.Text), window.End, window.Total, option.Spell(ctx, "query"), option.Spell(ctx, "max-chars")), nil
+		strings.TrimSpace(window.Text), window.End, window.Total, option.Spell(j.ctx, "query"), option.Spell(j.ctx, "max-chars")), nil
 }
 
-func dedent(lines []string) []string {
-	moved := make([]string, len(lines))
-	for i, line := range lines {
-		moved[i] = line[indentOf(lines[0]):]
-	}
-	return moved
-}
-
-// excerpt returns the lines that best match a query, in page order, each under its ancestors.
-func excerpt(lines []string, query string, budget int) []string {
-	parents := parentsOf(lines)
+// excerpt returns the lines of the nodes that best match a query, in page order, each under its ancestors.
+func excerpt(nodes []*node, lines []string, query string, budget int) []string {
 	kept := make([]bool, len(lines))
 	budget = budget * 9 / 10 // the rest is for the heading and the gaps
-	keep := func(i int) {
-		if !kept[i] {
+	keep := func(at int) {
+		if i := at - nodes[0].at; i >= 0 && i < len(kept) && !kept[i] {
 			kept[i] = true
 			budget -= utf8.RuneCountInString(lines[i]) + 1
 		}
 	}
 	matches := matchingLines(lines, query)
 	shown := 0
-	for _, match := range matches {
-		if shown > 0 && budget < 300 {
-			break
-		}
-		shown++
+	for ; shown < len(matches) && (shown == 0 || budget >= 300); shown++ {
+		match := nodes[matches[shown]]
 		top := match
-		for parents[top] >= 0 && isSmall(lines, parents[top]) {
-			top = parents[top]
+		for top.parent != nil && top.parent.end-top.parent.at <= contextLines {
+			top = top.parent
 		}
-		for i := top; i >= 0; i = parents[i] {
-			keep(i)
+		for around := top; around != nil; around = around.parent {
+			keep(around.at)
 		}
-		for i, end := top, subtreeEnd(lines, top); i < end && (budget > 200 || i <= match); i++ {
-			keep(i)
+		for at := top.at; at < top.end && (budget > 200 || at <= match.at); at++ {
+			keep(at)
 		}
 	}
 	var chosen []string
@@ -100,11 +85,6 @@ func excerpt(lines []string, query string, budget int) []string {
 		chosen = append(chosen, fmt.Sprintf("(%d of %d lines, around %d of %d matches)", len(chosen), len(lines), shown, len(matches)))
 	}
 	return chosen
-}
-
-func isSmall(lines []string, at int) bool {
-	nearby := lines[:min(len(lines), at+contextLines+1)]
-	return subtreeEnd(nearby, at)-at <= contextLines
 }
 
 // matchingLines returns the numbers of the lines that match, best first: those that have the query as it was typed, or else its words.

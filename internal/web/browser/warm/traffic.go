@@ -1,8 +1,6 @@
 package warm
 
 import (
-	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,9 +8,12 @@ import (
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const (
+	keptRequests = 1000
 	// A request that has been answered this often with no new text is a poll.
 	sameRequestChances = 2
 	// So is one whose path has. A chain of queries to one API takes a few steps.
@@ -21,37 +22,42 @@ const (
 	streamGrace = 300 * time.Millisecond
 )
 
-// longPollName matches the URLs by which libraries and APIs call a request that is meant to stay open.
+// longPollName matches the URLs by which libraries and APIs name a request that is meant to stay open.
 var longPollName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)long[-_]?poll|[/=]polling\b|/(poll|subscribe|comet)/?($|\?)|/(sockjs|socket\.io|signalr|cometd)\b|[?&]watch=(true|1)`)
 })
 
-// traffic follows a profile's requests, to tell which of them may still bring content.
+// traffic is a profile's requests since its page was opened. It tells which of them may still bring content.
 type traffic struct {
+	changed chan struct{} // gets a token when one of those ends
+
 	mu        sync.Mutex
+	log       []*exchange
+	count     int
 	top       playwright.Frame
-	inFlight  map[playwright.Request]pendingRequest
-	emptyRuns map[string]int // by pendingRequest.path and by pendingRequest.whole: answers since the text last grew
-	events    int            // requests begun and ended
-	streams   int
-	streamAt  time.Time // when the last stream opened
-	changed   chan struct{}
-
-	topURL, topFailure string
-	topStatus          int
-	topBegan           time.Time
-
-	origins    map[string]bool // of the pages and frames since the last reset
-	challenged bool            // a server asked for a password, which the browser may have kept
+	page      *exchange      // the last request for a top-level page; never nil
+	arrived   time.Time      // earlier requests are of a page that has gone, and may never be heard of again
+	emptyRuns map[string]int // by exchange.path and by exchange.whole: answers since the text last grew
+	events    int            // requests for content that have begun and ended
 }
 
-type pendingRequest struct {
-	path     string // its URL, less the query
-	whole    string // its method, URL and body
-	began    time.Time
-	topPage  bool
-	polling  bool // it has been asked before, to no effect
-	longPoll bool // by its name
+// exchange is a request or a WebSocket, and what came of it. The traffic's lock guards it.
+type exchange struct {
+	number            int
+	method, url, kind string
+	request           playwright.Request  // nil for a WebSocket
+	response          playwright.Response // nil until it comes
+	status            int
+	began             time.Time
+	took              time.Duration // until the response
+	failure           string        // why no response came, or what is wrong with one that says OK
+	body              []byte        // the response's, if it was read at once
+	messages          []string      // a WebSocket's
+
+	path, whole string // its URL less the query; and its method, URL and body
+	open        bool   // it may bring content, and has not ended
+	stream      bool
+	polling     bool // it has been asked before, to no effect
 }
 
 // trafficState is a moment's view of the traffic.
@@ -65,149 +71,151 @@ type trafficState struct {
 }
 
 func (t *traffic) watch(context playwright.BrowserContext) {
-	t.inFlight, t.emptyRuns, t.changed = map[playwright.Request]pendingRequest{}, map[string]int{}, make(chan struct{}, 1)
-	t.origins = map[string]bool{}
+	t.emptyRuns, t.changed = map[string]int{}, make(chan struct{}, 1)
 	context.OnRequest(t.begin)
+	context.OnResponse(t.answered)
 	context.OnRequestFinished(t.end)
 	context.OnRequestFailed(t.end)
-	context.OnResponse(t.answered)
+}
+
+func (t *traffic) locked(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
 }
 
 // follow makes page the one whose navigations count.
 func (t *traffic) follow(page playwright.Page) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.top, t.topStatus = page.MainFrame(), 0
+	t.locked(func() { t.top, t.page = page.MainFrame(), new(exchange) })
 }
 
-// reset forgets the requests of a page that is being left, which may never be heard of again.
-func (t *traffic) reset() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	clear(t.inFlight)
-	clear(t.emptyRuns)
-	clear(t.origins)
-	t.streams = 0
+// leave stops waiting for the requests of a page that is being left.
+func (t *traffic) leave() {
+	t.locked(func() { t.arrived, t.emptyRuns = time.Now(), map[string]int{} })
+}
+
+// forgetPolls gives every URL another chance to be more than a poll.
+func (t *traffic) forgetPolls() { t.locked(func() { clear(t.emptyRuns) }) }
+
+func (t *traffic) clearLog() { t.locked(func() { t.log, t.count = nil, 0 }) }
+
+// add must be called with the lock held.
+func (t *traffic) add(e *exchange) {
+	if len(t.log) == keptRequests {
+		oldest := max(0, slices.IndexFunc(t.log, (*exchange).isLoadedAsset))
+		t.log = slices.Delete(t.log, oldest, oldest+1)
+	}
+	t.count++
+	e.number, e.began = t.count, time.Now()
+	t.log = append(t.log, e)
 }
 
 func (t *traffic) begin(request playwright.Request) {
+	e := &exchange{request: request, method: request.Method(), url: request.URL(), kind: request.ResourceType()}
+	body, _ := request.PostData()
+	e.path, _, _ = strings.Cut(e.url, "?")
+	e.whole = e.method + " " + e.url + " " + plain.Digest(body)
+	e.stream = e.kind == "eventsource"
+	e.open = e.stream || slices.Contains([]string{"document", "script", "stylesheet", "xhr", "fetch"}, e.kind)
+	t.locked(func() {
+		t.add(e)
+		if e.open {
+			t.events++
+		}
+		if request.IsNavigationRequest() && request.Frame() == t.top {
+			t.page = e
+		} else {
+			e.polling = t.emptyRuns[e.whole] >= sameRequestChances || t.emptyRuns[e.path] >= samePathChances
+		}
+	})
+}
+
+// update changes a request's exchange, if the log still has it.
+func (t *traffic) update(request playwright.Request, change func(*exchange)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch request.ResourceType() {
-	case "eventsource":
-		t.streams, t.streamAt = t.streams+1, time.Now()
-	case "document", "script", "stylesheet", "xhr", "fetch":
-		path, _, _ := strings.Cut(request.URL(), "?")
-		body, _ := request.PostData()
-		whole := request.Method() + " " + request.URL() + " " + body
-		topPage := request.IsNavigationRequest() && request.Frame() == t.top
-		if request.IsNavigationRequest() {
-			t.origins[originOf(request.URL())] = true
+	for _, e := range slices.Backward(t.log) {
+		if e.request == request {
+			change(e)
+			return
 		}
-		if topPage {
-			t.topURL, t.topStatus, t.topFailure = request.URL(), 0, ""
-			t.topBegan = time.Now()
-		}
-		t.inFlight[request] = pendingRequest{
-			path: path, whole: whole, began: time.Now(), topPage: topPage,
-			polling:  t.emptyRuns[whole] >= sameRequestChances || t.emptyRuns[path] >= samePathChances,
-			longPoll: request.ResourceType() != "script" && !request.IsNavigationRequest() && longPollName().MatchString(request.URL()),
-		}
-		t.events++
 	}
 }
 
 func (t *traffic) answered(response playwright.Response) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	request := response.Request()
-	t.challenged = t.challenged || response.Status() == http.StatusUnauthorized
-	pending, known := t.inFlight[request]
-	switch {
-	case pending.topPage:
-		t.topStatus = response.Status()
-		clear(t.inFlight)
-		t.inFlight[request] = pending
-	case known && strings.HasPrefix(response.Headers()["content-type"], "text/event-stream"):
-		delete(t.inFlight, request)
-		t.streams, t.streamAt = t.streams+1, time.Now()
-	}
+	t.update(response.Request(), func(e *exchange) {
+		e.response, e.status, e.took = response, response.Status(), time.Since(e.began)
+		e.stream = e.stream || strings.HasPrefix(response.Headers()["content-type"], "text/event-stream")
+		if e == t.page {
+			t.arrived = time.Now()
+		}
+	})
 }
 
 func (t *traffic) end(request playwright.Request) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	pending, known := t.inFlight[request]
-	if !known {
-		return
-	}
-	if err := request.Failure(); err != nil && pending.topPage {
-		t.topFailure = err.Error()
-	}
-	delete(t.inFlight, request)
-	t.emptyRuns[pending.path]++
-	t.emptyRuns[pending.whole]++
-	t.events++
-	select {
-	case t.changed <- struct{}{}:
-	default:
-	}
+	t.update(request, func(e *exchange) {
+		if err := request.Failure(); err != nil {
+			e.failure = err.Error()
+		}
+		if !e.open {
+			return
+		}
+		e.open = false
+		t.emptyRuns[e.path]++
+		t.emptyRuns[e.whole]++
+		t.events++
+		select {
+		case t.changed <- struct{}{}:
+		default:
+		}
+	})
 }
 
-// ignore stops waiting for the requests for some URLs.
-func (t *traffic) ignore(urls []string) {
+// state considers only the requests that began after since, and none for the URLs in ignored.
+func (t *traffic) state(since time.Time, ignored ...string) trafficState {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.inFlight, func(request playwright.Request, _ pendingRequest) bool { return slices.Contains(urls, request.URL()) })
-}
-
-// textGrew gives every URL another chance to be more than a poll.
-func (t *traffic) textGrew() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	clear(t.emptyRuns)
-}
-
-// state considers only the requests that began after since.
-func (t *traffic) state(since time.Time) trafficState {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	view := trafficState{events: t.events, alive: len(t.inFlight)+t.streams > 0}
-	view.stream = t.streamAt.After(since) && time.Since(t.streamAt) < streamGrace
-	for _, pending := range t.inFlight {
-		if pending.began.After(since) && (pending.topPage || !pending.polling) {
-			view.longPolls = (view.longPolls || view.awaited == "") && pending.longPoll && time.Since(pending.began) > streamGrace
-			view.awaited = pending.path
-			view.leaving = view.leaving || pending.topPage && t.topStatus == 0
+	view := trafficState{events: t.events}
+	for _, e := range t.log {
+		if !e.open || e != t.page && e.began.Before(t.arrived) || slices.Contains(ignored, e.url) {
+			continue
+		}
+		view.alive = true
+		switch {
+		case e.began.Before(since):
+		case e.stream:
+			view.stream = view.stream || time.Since(e.began)-e.took < streamGrace
+		case !e.polling:
+			isLongPoll := time.Since(e.began) > streamGrace && e.kind != "script" && e.kind != "document" && longPollName().MatchString(e.url)
+			view.longPolls = (view.longPolls || view.awaited == "") && isLongPoll
+			view.awaited = e.path
+			view.leaving = view.leaving || e == t.page && e.status == 0
 		}
 	}
 	return view
 }
 
-// stayedAt reports whether every page and frame since the last reset came from origin, with no password asked for.
-func (t *traffic) stayedAt(origin string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.origins) == 1 && t.origins[origin] && !t.challenged
+// document is the last request for a top-level page. It is the zero value if there has been none.
+func (t *traffic) document() (page exchange) {
+	t.locked(func() { page = *t.page })
+	return page
 }
 
-// status is that of the top-level page, or 0 if it has none.
-func (t *traffic) status() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.topStatus
+// all returns a copy of the log.
+func (t *traffic) all() (log []exchange) {
+	t.locked(func() {
+		for _, e := range t.log {
+			log = append(log, *e)
+		}
+	})
+	return log
 }
 
-// lastNavigation is when a top-level page was last requested.
-func (t *traffic) lastNavigation() time.Time {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.topBegan
+func (t *traffic) isDocument(location string) bool {
+	return slices.ContainsFunc(t.all(), func(e exchange) bool { return e.url == location && e.kind == "document" })
 }
 
-// destination is the last top-level URL requested, and the browser's word for its failure, if it failed.
-func (t *traffic) destination() (target, failure string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.topURL, t.topFailure
+func (e *exchange) isLoadedAsset() bool {
+	isAsset := slices.Contains([]string{"script", "stylesheet", "image", "font", "media", "manifest"}, e.kind)
+	return isAsset && e.status > 0 && e.status < 400
 }

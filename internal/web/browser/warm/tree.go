@@ -1,17 +1,9 @@
 package warm
 
 import (
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/devinify/devinify/internal/base/plain"
-)
-
-// An answer shows at most this many lines of a new page, or of changes.
-const (
-	pageLines   = 60
-	changeLines = 30
 )
 
 // tree is the last accessibility snapshot of a session.
@@ -19,175 +11,148 @@ const (
 // Playwright's own references start again in each tab, so a stale one could
 // name another element. Ours are numbered once for the session.
 type tree struct {
-	document float64 // identifies the document, by when it began
-	url      string
-	lines    []string
-	targets  map[string]target // by our REF
-	refs     map[string]string // Playwright's reference -> our REF
-	count    int
+	document  float64 // identifies the document, by when it began
+	url       string
+	nodes     []*node           // in page order
+	refs      map[string]string // Playwright's reference -> our REF
+	count     int
+	passwords map[string]bool // by a field's REF and text: whether that is a password
+	partial   bool            // Playwright knows only the references of its last snapshot, which was of one element
 }
 
-// target is an element that a REF names.
-type target struct {
-	native string // Playwright's reference
-	line   int
+// node is a line of a snapshot, which reads: - ROLE "NAME" [STATE]... [ref=REF] [HINT]: TEXT
+type node struct {
+	indent, head, hint, tail string // as printed: the head runs from the role to the REF, and the tail from the colon
+	role, name, value        string // unquoted
+	ref, native              string // ours and Playwright's; empty for text, and for what no pointer can reach
+	parent                   *node
+	at, end                  int // the tree's nodes[at:end] are this one and its descendants
 }
 
 // update takes in a snapshot from Playwright, and reports whether it is of another document.
 func (t *tree) update(snapshot string, document float64) (replaced bool) {
 	replaced = document != t.document
 	if replaced {
-		t.document, t.refs = document, map[string]string{}
+		t.document, t.refs, t.passwords = document, map[string]string{}, map[string]bool{}
 	}
-	t.lines, t.targets = nil, map[string]target{}
+	t.nodes = nil
+	var last *node
 	for line := range strings.Lines(snapshot) {
-		t.lines = append(t.lines, t.adopt(unquote(strings.TrimRight(line, "\n"))))
+		n := parseNode(strings.TrimRight(line, "\n"))
+		if n.native != "" && t.refs[n.native] == "" {
+			t.count++
+			t.refs[n.native] = "e" + strconv.Itoa(t.count)
+		}
+		n.ref, n.at, n.parent = t.refs[n.native], len(t.nodes), last
+		for n.parent != nil && len(n.parent.indent) >= len(n.indent) {
+			n.parent = n.parent.parent
+		}
+		for around := n; around != nil; around = around.parent {
+			around.end = n.at + 1
+		}
+		t.nodes, last = append(t.nodes, n), n
 	}
 	return replaced
 }
 
-// unquote drops the quotes that YAML puts around an element whose name holds a colon.
-func unquote(line string) string {
-	indent, quoted, found := strings.Cut(line, "- '")
-	if !found || strings.TrimSpace(indent) != "" {
-		return line
+func parseNode(line string) *node {
+	indent, rest, _ := strings.Cut(line, "- ")
+	rest = unquoteYAML(rest)
+	n := &node{indent: indent, role: rest[:strings.IndexAny(rest+" ", " :")]}
+	named := len(n.role)
+	if quoted, err := strconv.QuotedPrefix(strings.TrimPrefix(rest[named:], " ")); err == nil {
+		n.name, _ = strconv.Unquote(quoted)
+		named += 1 + len(quoted)
 	}
-	for i := 0; i < len(quoted); i++ {
+	// The name and the text may hold what looks like a reference, so it is sought only between them.
+	states, text, _ := strings.Cut(rest[named:], ":")
+	n.tail, n.value = rest[named+len(states):], strings.TrimPrefix(text, " ")
+	if value, err := strconv.Unquote(n.value); err == nil && n.value[0] == '"' {
+		n.value = value
+	}
+	states, reference, _ := strings.Cut(states, " [ref=")
+	n.head = rest[:named] + states
+	n.native, n.hint, _ = strings.Cut(reference, "]")
+	if n.role == "link" || n.role == "button" {
+		n.hint = strings.Replace(n.hint, " [cursor=pointer]", "", 1)
+	}
+	return n
+}
+
+// unquoteYAML drops the quotes that YAML puts around an element whose name holds a colon.
+func unquoteYAML(text string) string {
+	quoted, found := strings.CutPrefix(text, "'")
+	for i := 0; found && i < len(quoted); i++ {
 		if strings.HasPrefix(quoted[i:], "''") {
 			i++
 		} else if quoted[i] == '\'' {
-			return indent + "- " + strings.ReplaceAll(quoted[:i], "''", "'") + quoted[i+1:]
+			return strings.ReplaceAll(quoted[:i], "''", "'") + quoted[i+1:]
 		}
 	}
-	return line
+	return text
 }
 
-// adopt puts our REF in a line, and drops the hint that a control can be clicked.
-func (t *tree) adopt(line string) string {
-	at := referenceAt(line)
-	if at < 0 {
-		return line
+// text is the node's line without its depth.
+func (n *node) text() string {
+	if n.ref == "" {
+		return n.head + n.tail
 	}
-	head := line[:at]
-	native, tail, _ := strings.Cut(line[at+len(" [ref="):], "]")
-	ref := t.refs[native]
-	if ref == "" {
-		t.count++
-		ref = "e" + strconv.Itoa(t.count)
-		t.refs[native] = ref
-	}
-	t.targets[ref] = target{native, len(t.lines)}
-	if role, _, _ := strings.Cut(strings.TrimLeft(head, " -"), " "); role == "link" || role == "button" {
-		tail = strings.Replace(tail, " [cursor=pointer]", "", 1)
-	}
-	return head + " [ref=" + ref + "]" + tail
+	return n.head + " [ref=" + n.ref + "]" + n.hint + n.tail
 }
 
-// referenceAt finds a line's reference, passing over look-alikes in the element's name and text.
-func referenceAt(line string) int {
-	quoted := false
-	for i := 0; i < len(line); i++ {
-		switch {
-		case line[i] == '\\' && quoted:
-			i++
-		case line[i] == '"':
-			quoted = !quoted
-		case quoted:
-		case line[i] == ':':
-			return -1
-		case strings.HasPrefix(line[i:], " [ref=") && strings.Contains(line[i:], "]"):
-			return i
+func linesOf(nodes []*node) []string {
+	lines := make([]string, len(nodes))
+	for i, n := range nodes {
+		lines[i] = n.indent + "- " + n.text()
+	}
+	return lines
+}
+
+// selector finds the node's element, in Playwright's language.
+func (n *node) selector() string { return "aria-ref=" + n.native }
+
+// byRef returns nil for a REF that is not on the page.
+func (t *tree) byRef(ref string) *node {
+	if at := slices.IndexFunc(t.nodes, func(n *node) bool { return n.ref == ref }); at >= 0 && ref != "" {
+		return t.nodes[at]
+	}
+	return nil
+}
+
+// isField reports whether a node's text is what was typed into it.
+func (n *node) isField() bool {
+	return slices.Contains([]string{"textbox", "searchbox", "combobox", "spinbutton", "slider"}, n.role)
+}
+
+// inDialog reports whether a node is, or is in, something that the user must deal with first.
+func (n *node) inDialog() bool {
+	return n != nil && (n.role == "dialog" || n.role == "alertdialog" || n.parent.inDialog())
+}
+
+// filledFields yields each field that has text, and the node that holds that: the field itself, or one in it.
+func (t *tree) filledFields(yield func(field, text *node) bool) {
+	for _, field := range t.nodes {
+		if !field.isField() {
+			continue
+		}
+		for _, inner := range t.nodes[field.at:field.end] {
+			if inner.value != "" && (inner == field || inner.role == "text") && !yield(field, inner) {
+				return
+			}
 		}
 	}
-	return -1
 }
 
-func (t *tree) opening() string {
-	if len(t.lines) == 0 {
-		return "The page shows nothing."
-	}
-	return abridge(t.lines, pageLines)
-}
-
-func abridge(lines []string, limit int) string {
-	shown := make([]string, 0, limit+1)
-	for _, line := range lines[:min(limit, len(lines))] {
-		shown = append(shown, plain.Shorten(line, 200))
-	}
-	if more := len(lines) - limit; more > 0 {
-		shown = append(shown, fmt.Sprintf("(%d more lines; `snapshot` shows the whole page)", more))
-	}
-	return strings.Join(shown, "\n")
-}
-
-// changes lists the lines that came and went between two snapshots. An element
-// that is still there in another state is shown once, as it now is.
-func changes(before, after []string) string {
-	old, current := gists(before), gists(after)
-	came, went := surplus(current, old), surplus(old, current)
-	had, has := refsIn(went), refsIn(came)
-	var lines []string
-	for _, line := range came {
-		if had[refIn(line)] {
-			lines = append(lines, "~ "+line)
-		} else {
-			lines = append(lines, "+ "+line)
+// hide masks a field's text, also in the names of the rows, cells and labels around it, which repeat it.
+func (n *node) hide() {
+	for around := n.parent; around != nil; around = around.parent {
+		if !around.isField() {
+			masked := strings.ReplaceAll(around.name, n.value, mask)
+			around.head = strings.Replace(around.head, strconv.Quote(around.name), strconv.Quote(masked), 1)
+			around.name = masked
 		}
 	}
-	for _, line := range went {
-		if !has[refIn(line)] {
-			lines = append(lines, "- "+line)
-		}
-	}
-	switch {
-	case len(lines) > 0:
-		return abridge(lines, changeLines)
-	case strings.Join(old, "\n") != strings.Join(current, "\n"):
-		return "The same elements are now in another order."
-	}
-	return "Nothing changed on the page."
-}
-
-// gists strips lines of their depth and of the focus, which changes with every click.
-func gists(lines []string) []string {
-	stripped := make([]string, len(lines))
-	for i, line := range lines {
-		line = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(line), "- "), ":")
-		stripped[i] = strings.Replace(line, " [active]", "", 1)
-	}
-	return stripped
-}
-
-// surplus returns the lines that are left, in order, once each of others has cancelled one.
-func surplus(lines, others []string) []string {
-	count := map[string]int{}
-	for _, line := range others {
-		count[line]++
-	}
-	var left []string
-	for _, line := range lines {
-		count[line]--
-		if count[line] < 0 {
-			left = append(left, line)
-		}
-	}
-	return left
-}
-
-func refIn(line string) string {
-	if at := referenceAt(line); at >= 0 {
-		ref, _, _ := strings.Cut(line[at+len(" [ref="):], "]")
-		return ref
-	}
-	return ""
-}
-
-func refsIn(lines []string) map[string]bool {
-	refs := map[string]bool{}
-	for _, line := range lines {
-		if ref := refIn(line); ref != "" {
-			refs[ref] = true
-		}
-	}
-	return refs
+	// Its length is what the screen shows, and tells one edit from the next.
+	n.value = strings.Repeat("•", min(len([]rune(n.value)), 40))
+	n.tail = ": " + n.value
 }

@@ -16,21 +16,36 @@ func TestOnlyRealReferencesAreRenumbered(t *testing.T) {
 		`  - paragraph [ref=e2]: see [ref=e9]`,
 		`  - text: also [ref=e9]`,
 	}
-	if !slices.Equal(page.lines, want) || len(page.targets) != 2 || page.targets["e1"].native != "f1e4" {
-		t.Errorf("got %q with targets %v", page.lines, page.targets)
+	if got := linesOf(page.nodes); !slices.Equal(got, want) || len(page.refs) != 2 || page.byRef("e1").native != "f1e4" {
+		t.Errorf("got %q with references %v", got, page.refs)
 	}
 }
 
 func TestChanges(t *testing.T) {
-	before := []string{`- checkbox "A" [ref=e1]`, `- button "B" [ref=e2]`}
-	for want, after := range map[string][]string{
-		"Nothing changed on the page.":                     {before[0], `- button "B" [active] [ref=e2]`},
-		"The same elements are now in another order.":      {before[1], before[0]},
-		`~ checkbox "A" [checked] [ref=e1]`:                {`- checkbox "A" [checked] [ref=e1]`, before[1]},
-		"+ button \"C\" [ref=e3]\n- button \"B\" [ref=e2]": {before[0], `- button "C" [ref=e3]`},
+	const a, b = "- checkbox \"A\" [ref=e1]\n", "- button \"B\" [ref=e2]\n"
+	for after, want := range map[string]string{
+		a + `- button "B" [active] [ref=e2]`:     "",
+		a + "- button \"B\"\n- generic [ref=e3]": "",
+		b + a:                                    "The same elements are now in another order.",
+		b + `- checkbox "A" [checked] [ref=e1]`:  `~ checkbox "A" [checked] [ref=e1]`,
+		a + `- button "C" [ref=e3]`:              "+ button \"C\" [ref=e3]\n- button \"B\" [ref=e2]",
 	} {
-		if got := changes(before, after); got != want {
-			t.Errorf("got %q, want %q", got, want)
+		var page tree
+		page.update(a+b, 1)
+		before := page.nodes
+		page.update(after, 1)
+		if got := changes(before, page.nodes); got != want {
+			t.Errorf("%q gave %q, want %q", after, got, want)
+		}
+	}
+}
+
+func TestADialogIsNeverCutOff(t *testing.T) {
+	var page tree
+	page.update(strings.Repeat("- text: Row\n", 100)+"- dialog:\n  - button \"Yes\"", 1)
+	for _, answer := range []string{page.opening(), changes(nil, page.nodes)} {
+		if !strings.Contains(answer, `button "Yes"`) || !strings.Contains(answer, "more lines") {
+			t.Errorf("got:\n%s", answer)
 		}
 	}
 }
@@ -42,15 +57,14 @@ func FuzzTree(f *testing.F) {
 	f.Fuzz(func(t *testing.T, snapshot string) {
 		var page tree
 		page.update(snapshot, 1)
-		first := page.lines
-		if page.update(snapshot, 1) || !slices.Equal(first, page.lines) || !strings.HasPrefix(changes(first, page.lines), "Nothing") {
-			t.Errorf("the same page read twice gave %q, then %q", first, page.lines)
+		first := page.nodes
+		if page.update(snapshot, 1) || !slices.Equal(linesOf(first), linesOf(page.nodes)) || changes(first, page.nodes) != "" {
+			t.Errorf("the same page read twice gave %q, then %q", linesOf(first), linesOf(page.nodes))
 		}
-		old := page.targets
 		page.update(snapshot, 2)
-		for ref := range page.targets {
-			if _, reused := old[ref]; reused {
-				t.Errorf("%s names an element of two documents", ref)
+		for _, old := range first {
+			if page.byRef(old.ref) != nil {
+				t.Errorf("%s names an element of two documents", old.ref)
 			}
 		}
 	})

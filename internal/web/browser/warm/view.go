@@ -2,7 +2,6 @@ package warm
 
 import (
 	"cmp"
-	"context"
 	_ "embed"
 	"maps"
 	"slices"
@@ -18,51 +17,50 @@ import (
 //go:embed inspect.js
 var inspectScript string
 
-// showEverything turns a profile for text into one for looking at.
-func (p *profile) showEverything(ctx context.Context) error {
-	p.journal.watch(p.context)
-	p.watchRequests()
+// inspect turns a profile for text into one for looking at and operating.
+func (j *job) inspect() error {
+	s, p := j.session, j.profile
+	p.context.OnConsole(p.journal.onConsole)
+	p.context.OnWebError(p.journal.onException)
+	p.context.OnResponse(p.onResponse)
+	p.context.OnRequestFinished(p.onRequestFinished)
+	p.context.OnRequestFailed(p.onRequestFailed)
+	p.page.OnWebSocket(p.onWebSocket)
+	p.context.OnPage(func(page playwright.Page) { page.OnWebSocket(p.onWebSocket) })
 	p.changeRules(func(r *rules) { r.textOnly = false })
-	return do(ctx, func() error {
-		if err := p.context.AddInitScript(playwright.Script{Content: &inspectScript}); err != nil {
-			return err
-		}
-		return p.intercept(p.devtools)
-	})
-}
-
-// setView applies all of a view but its device, which a profile has from the start.
-func (p *profile) setView(ctx context.Context, view browser.View) error {
-	if err := p.resize(ctx, view); err != nil {
+	err := cmp.Or(p.context.AddInitScript(playwright.Script{Content: &inspectScript}), p.intercept(p.tab))
+	if err != nil || j.Job != browser.JobBrowse {
 		return err
 	}
-	return p.setColorScheme(ctx, view.Dark)
+	p.context.OnDialog(func(dialog playwright.Dialog) { s.answerDialog(dialog, &p.journal) })
+	p.context.OnDownload(func(download playwright.Download) { p.onDownload(download, s.inHand.Load().Action.Verb) })
+	return j.watchTab()
 }
 
-func (p *profile) resize(ctx context.Context, view browser.View) error {
-	page := p.page
-	old := *page.ViewportSize()
+func (p *profile) resize(view browser.View) error {
+	old := *p.page.ViewportSize()
 	size := playwright.Size{Width: cmp.Or(view.Width, old.Width), Height: cmp.Or(view.Height, old.Height)}
 	if size == old {
 		return nil
 	}
-	return do(ctx, func() error { return page.SetViewportSize(size.Width, size.Height) })
+	return p.page.SetViewportSize(size.Width, size.Height)
 }
 
-func (p *profile) setColorScheme(ctx context.Context, dark bool) error {
+func (p *profile) setColorScheme(dark bool) error {
 	if !dark && !p.dark {
 		return nil
 	}
 	p.dark = dark
-	page, scheme := p.page, playwright.ColorSchemeLight
+	scheme := playwright.ColorSchemeLight
 	if dark {
 		scheme = playwright.ColorSchemeDark
 	}
-	return do(ctx, func() error { return page.EmulateMedia(playwright.PageEmulateMediaOptions{ColorScheme: scheme}) })
+	return p.page.EmulateMedia(playwright.PageEmulateMediaOptions{ColorScheme: scheme})
 }
 
-// device finds one of Playwright's devices, whatever the case and spacing of its name. It is nil for no name.
-func (j *job) device(name string) (*playwright.DeviceDescriptor, error) {
+// findDevice finds the action's device among Playwright's, whatever the case and spacing of its name. It is nil for none.
+func (j *job) findDevice() (*playwright.DeviceDescriptor, error) {
+	name := j.Action.View.Device
 	if name == "" {
 		return nil, nil
 	}

@@ -1,11 +1,12 @@
 // Package warm is the background process that keeps Chromium running for
 // package browser, and all else that speaks to Playwright.
 //
-// A server takes requests on a private socket. Each is done in a profile: a
-// clean browser context, whose every connection passes through a proxy of its
-// own. The next profile is made ahead of time, and a session keeps its profile
-// between `browse` actions. When the browser or the driver dies the process
-// exits, and the client starts another.
+// A server takes requests on a private socket, and makes a job of each. A job
+// works on a session: a page, with what we remember of it. A session's profile
+// is a clean browser context, whose every connection passes through a proxy of
+// its own. The next profile is made ahead of time. After each step the job waits
+// until the page has settled, and reports how its snapshot has changed. When the
+// browser or the driver dies the process exits, and the client starts another.
 package warm
 
 import (
@@ -13,12 +14,15 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/devinify/devinify/internal/base/helper"
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
-// ServeIfAsked does the helper's work and exits, if package browser started
+func init() { helper.Register(serveIfAsked) }
+
+// serveIfAsked does the helper's work and exits, if package browser started
 // this process. See package helper.
-func ServeIfAsked() {
+func serveIfAsked() {
 	encoded := os.Getenv(browser.HelperVariable)
 	if encoded == "" || len(os.Args) != 2 {
 		return

@@ -2,5 +2,9 @@ import vue from '@vitejs/plugin-vue';
 
 export default {
   plugins: [vue()],
-  build: { rolldownOptions: { input: ['react/index.html', 'vue/index.html', 'menu/index.html'] } },
+  build: {
+    sourcemap: true,
+    reportCompressedSize: false,
+    rolldownOptions: { input: ['react', 'vue', 'menu', 'mui', 'element'].map((app) => `${app}/index.html`) },
+  },
 };

@@ -34,13 +34,13 @@ type connection struct {
 	greeting Greeting
 }
 
-// call has the warm process do one job, and starts that process if the job needs it.
-func (c Client) call(ctx context.Context, request Request) (Reply, error) {
-	request.Project, request.AllowFiles = c.Project.Root, c.AllowFiles
+// send has the warm process do one job, and starts that process if the job needs it.
+func (c Client) send(ctx context.Context, request Request) (Reply, error) {
+	request.Owner = c.Owner()
 	request.Proxy = *httpproxy.FromEnvironment()
 	request.Arguments = toolArguments(ctx)
 	if request.Job == JobBrowse && !request.Action.StartsPage() {
-		return callRunning(ctx, request)
+		return sendToRunning(ctx, request)
 	}
 	program, err := c.browserPath(ctx)
 	if err != nil {
@@ -75,8 +75,8 @@ func toolArguments(ctx context.Context) map[option.Name]string {
 	return arguments
 }
 
-// callRunning acts on a page that is already open, so there is nothing to start or to repeat.
-func callRunning(ctx context.Context, request Request) (Reply, error) {
+// sendToRunning acts on a page that is already open, so there is nothing to start or to repeat.
+func sendToRunning(ctx context.Context, request Request) (Reply, error) {
 	conn := dialAny(ctx)
 	if conn != nil && conn.greeting.Protocol != Protocol {
 		_ = conn.Close()
@@ -86,7 +86,7 @@ func callRunning(ctx context.Context, request Request) (Reply, error) {
 		if request.Action.Verb == Close {
 			return Reply{Answer: Answer{Text: NothingToClose}}, nil
 		}
-		return Reply{}, NoPage(lastExit())
+		return Reply{}, ErrNoPage
 	}
 	reply, err := conn.exchange(ctx, request)
 	if errors.Is(err, errDied) {
@@ -95,19 +95,9 @@ func callRunning(ctx context.Context, request Request) (Reply, error) {
 	return reply, err
 }
 
-// lastExit is why the last warm process ended, if it took pages with it.
-func lastExit() string {
-	for _, home := range homes() {
-		if reason, err := safefile.ReadSmall(home.ExitFile(), 200); err == nil {
-			return string(reason)
-		}
-	}
-	return ""
-}
-
-// Stop closes a project's pages and ends the warm process, unless another
-// project is using it. With an empty root it ends whoever is using it. It says what it did.
-func Stop(ctx context.Context, root string) (string, error) {
+// Stop closes the pages of a Client.Owner and ends the warm process, unless
+// someone else is using it. The empty owner stands for everyone. It says what it did.
+func Stop(ctx context.Context, owner string) (string, error) {
 	outcome := "The browser was not running."
 	for _, home := range homes() {
 		conn, err := home.dial(ctx)
@@ -116,7 +106,7 @@ func Stop(ctx context.Context, root string) (string, error) {
 		}
 		var reply Reply
 		if err == nil {
-			reply, err = conn.dismiss(Request{Job: JobStop, Project: root})
+			reply, err = conn.dismiss(Request{Job: JobStop, Owner: owner})
 		}
 		if err != nil {
 			home.kill()

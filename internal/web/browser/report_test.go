@@ -1,0 +1,160 @@
+package browser_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/net/websocket"
+
+	"github.com/devinify/devinify/internal/base/testkit"
+)
+
+// The two apps are the same page, built with MUI and with Element Plus.
+func TestComponentLibraries(t *testing.T) {
+	t.Parallel()
+	for _, app := range []string{"mui", "element"} {
+		t.Run(app, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, nil)
+			s.serveApps(t)
+			a := agent{t, newUser(t)}
+			page := a.do("open", s.URL+"/"+app+"/")
+
+			menu := a.do("click", a.ref(page, `button "More"`))
+			contains(t, menu, `+ menuitem "Export"`)
+			closed := a.do("click", a.ref(menu, `menuitem "Export"`))
+			contains(t, closed, `- menuitem "Export"`)
+			lacks(t, menu+closed, "Order", "Chosen")
+
+			size := a.ref(page, `combobox "Size"`)
+			contains(t, a.do("select", size, "Large"), "Chosen: Large+Milk.")
+			fails(t, a.try("select", size, "Huge"), 1, "no such option", `"Small" "Large" "Larger"`)
+			contains(t, a.do("select", `combobox "Extras"`, "Sugar", "Lemon"), "Chosen: Large+Sugar+Lemon.")
+			contains(t, a.do("select", `combobox "Extras"`, "Lemon"), "Chosen: Large+Lemon.")
+			town := a.do("select", `combobox "Town"`, "Oxford")
+			contains(t, town, "Chosen: Large+Lemon+Oxford.")
+			lacks(t, town, "listbox")
+			contains(t, a.do("click", size), `+ option "Larger"`)
+			contains(t, a.do("press", "Escape"), `- option "Larger"`)
+
+			dialog := a.do("click", `button "Delete" [3]`)
+			contains(t, dialog, "+ dialog", `+ heading "Sure?"`, `+ button "Delete"`)
+			lacks(t, dialog, "Order")
+			contains(t, a.do("select", `combobox "Reason"`, "Late"), "Oxford+Late.")
+			deleted := a.do("click", `button "Delete"`)
+			contains(t, deleted, "- dialog", "Order 3")
+			lacks(t, deleted, "Order 4", "\n+ ")
+
+			a.do("wait", "Chosen: Large+Lemon+Oxford+Late")
+			a.do("save", "app.flow")
+			contains(t, a.do("run", "app.flow"), "passed")
+		})
+	}
+}
+
+func TestAListboxOfOnesOwn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": `<p id="out"></p>
+		<ul role="listbox" aria-label="From" onclick="out.append('from ' + event.target.innerText)"><li role="option">Oslo<li role="option">Rome</ul>
+		<ul role="listbox" aria-label="To" onclick="out.append('to ' + event.target.innerText)"><li role="option">Oslo<li role="option">Rome</ul>`})
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	contains(t, a.do("select", `listbox "To"`, "Rome"), "to Rome")
+	fails(t, a.try("select", "ul", "Ro"), 1, `only ["Oslo" "Rome"]`)
+}
+
+func TestTheBrowsersOwnValidationIsReported(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": `<form id="form"><label>Email <input id="email" type="email" required></label><input name="unseen" required hidden><button>Save</button></form>
+		<button id="check" onclick="form.checkValidity()">Check</button>
+		<form><input required oninvalid="event.preventDefault(); this.after('Our own words')"><button id="own">Send</button></form>`})
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	refused := a.do("click", `button "Save"`)
+	contains(t, refused, `stopped the form at "Email": Please fill out this field.`, `at "unseen"`)
+	lacks(t, refused, "Nothing changed")
+	a.do("fill", "#email", "ada")
+	contains(t, a.do("press", "Enter"), "missing an '@'")
+	lacks(t, a.do("click", "#check")+a.do("click", "#own"), "validation")
+}
+
+func TestAnExceptionNamesItsSourceAndCause(t *testing.T) {
+	t.Parallel()
+	// The first line of the script is from line 1 of a library, and the second from line 42 of the app.
+	const sources = `{"version":3,"sources":["../node_modules/lib/index.js","../src/cart.ts"],"mappings":"AAAA;ACyCA"}`
+	s := newSite(t, map[string]string{"/inline": `<script src="/js/cart.js?t=1"></script><button onclick="pay()">Pay</button>
+		<button id="log" onclick="pay().catch((error) => console.error('Failed:', error, 'for Ada'))">Log</button>`})
+	s.HandleFunc("/js/cart.js", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "function check() { throw new RangeError('empty', {cause: {items: 0}}) }\nasync function pay() { check() }\n",
+			"//# sourceMappingURL=data:application/json;base64,", base64.StdEncoding.EncodeToString([]byte(sources)))
+	})
+	s.serveApps(t)
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL+"/inline")
+	contains(t, a.do("click", "button"), "exception: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0}")
+	contains(t, a.do("click", "#log"), "console.error: Failed: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0} for Ada")
+	a.do("open", s.URL+"/mui/")
+	contains(t, a.do("click", `button "Pay"`), "Error: Cannot pay, at ", "mui/main.jsx:15:", "caused by SyntaxError", "mui/main.jsx:13:")
+}
+
+func TestAWebSocketsMessages(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": shell(`const socket = new WebSocket('ws://' + location.host + '/lobby?token=t-o-k-e-n');
+		socket.onopen = () => socket.send(JSON.stringify({join: 'tea', password: 'p-a-s-s'}));
+		socket.onmessage = ({data}) => data.size && root.append('Done');`)})
+	s.Handle("/lobby", websocket.Handler(func(conn *websocket.Conn) {
+		var greeting string
+		_ = websocket.Message.Receive(conn, &greeting)
+		_ = websocket.Message.Send(conn, strings.Repeat("long ", 200))
+		_ = websocket.Message.Send(conn, "room is full")
+		_ = websocket.Message.Send(conn, []byte{0, 1})
+		_, _ = io.Copy(io.Discard, conn)
+	}))
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	a.do("wait", "Done")
+	list := a.do("requests", "websocket")
+	contains(t, list, "/lobby", "open, 4 messages")
+	number, _, _ := strings.Cut(list, ".")
+	messages := a.do("request", number)
+	contains(t, messages, `sent: {"join":"tea"`, "received: room is full\nreceived: (2 bytes that are not text)")
+	lacks(t, list+messages, "t-o-k-e-n", "p-a-s-s")
+	contains(t, a.do("request", number, "--max-chars", "600"), "2 earlier messages", "room is full")
+}
+
+func TestWaitMatchesWholeWordsInTheirCase(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": `<p>Un<b>saved</b> changes</p><p>Total: <b>$1000</b>, or $25.50</p><button>Keep</button><button>Drop</button>
+		<p style="text-transform: uppercase">Sold out</p><p>订单保存成功</p><p>Line<br>break</p>`})
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	for _, text := range []string{"Unsaved changes", "Total: $1000", "$25.50", "Keep", "Sold out", "SOLD OUT", "保存成功", "Line break"} {
+		a.do("wait", text)
+	}
+	for _, text := range []string{"Saved", "saved", "unsaved", "Total: $100", "$25"} {
+		a.do("wait", text, "--gone")
+	}
+	ownTempDir(t, a.user)
+	testkit.Write(t, a.user.Path("a.flow"), "open "+s.URL+"\nwait Saved --timeout 2")
+	if result := a.try("run", "a.flow"); result.Code != 1 || !strings.Contains(result.Stderr, `The page has "Unsaved"`) {
+		t.Errorf("a part of a word gave %+v", result)
+	}
+	testkit.Write(t, a.user.Path("a.flow"), "open "+s.URL+"\nclick button \"Keep\"")
+	contains(t, a.do("run", "a.flow"), "passed", "asserted nothing")
+}
+
+func TestARepeatedActionIsAwaitedLikeTheFirst(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": `<p id="out">0</p><button onclick="fetch('/late').then(() => setTimeout(() => out.textContent++, 100))">Count</button>`})
+	s.HandleFunc("/late", func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) })
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	for count := range 6 {
+		contains(t, a.do("click", "button"), fmt.Sprintf(`: "%d"`, count+1))
+	}
+}

@@ -1,5 +1,0 @@
-package warm
-
-import "github.com/devinify/devinify/internal/base/helper"
-
-func init() { helper.Register(ServeIfAsked) }

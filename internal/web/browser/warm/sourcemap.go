@@ -1,0 +1,109 @@
+package warm
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-sourcemap/sourcemap"
+
+	"github.com/devinify/devinify/internal/base/netx"
+	"github.com/devinify/devinify/internal/web/fetch"
+)
+
+var (
+	stackPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\n +at .*)+`) })
+	// Its groups are a frame, and that one's URL, line and column. Our own wrappers and the built-ins have no URL.
+	framePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`at (.*?([\w-]+://\S+):(\d+):(\d+)\)?)`) })
+)
+
+// locate replaces each stack in text with its first place that is not in a library, or else its first.
+func (j *job) locate(text string) string {
+	return stackPattern().ReplaceAllStringFunc(text, func(stack string) string {
+		var first string
+		for _, frame := range framePattern().FindAllStringSubmatch(stack, -1) {
+			place := ", at " + cmp.Or(j.original(frame[2], frame[3], frame[4]), frame[1])
+			if !strings.Contains(place, "node_modules") {
+				return place
+			}
+			first = cmp.Or(first, place)
+		}
+		return first
+	})
+}
+
+// original returns the place in the source that a place in a script came from, or "".
+func (j *job) original(script, line, column string) string {
+	sources, known := j.sourceMaps[script]
+	if !known && !strings.Contains(script, "node_modules") && !j.traffic.isDocument(script) {
+		sources = j.sourceMapOf(script)
+		j.sourceMaps[script] = sources
+	}
+	if sources == nil {
+		return ""
+	}
+	y, _ := strconv.Atoi(line)
+	x, _ := strconv.Atoi(column)
+	source, _, y, x, _ := sources.Source(y, x-1)
+	if source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d:%d", strings.TrimPrefix(source, originOf(script)+"/"), y, x+1)
+}
+
+// sourceMapOf returns nil if the script names no map that can be read.
+func (j *job) sourceMapOf(script string) *sourcemap.Consumer {
+	const marker = "//# sourceMappingURL="
+	code := string(j.get(script))
+	at := strings.LastIndex(code, marker)
+	base, err := url.Parse(script)
+	if at < 0 || err != nil {
+		return nil
+	}
+	var content []byte
+	named := firstLine(code[at+len(marker):])
+	if _, inline, isData := strings.Cut(named, ";base64,"); isData {
+		content, _ = base64.StdEncoding.DecodeString(inline)
+	} else if base, err = base.Parse(named); err == nil {
+		content = j.get(base.String())
+	} else {
+		return nil
+	}
+	base.RawQuery = ""
+	sources, _ := sourcemap.Parse(base.String(), content)
+	return sources
+}
+
+// get fetches a URL through the profile's proxy, and so with no more reach than the page has. A failure gives nothing.
+func (j *job) get(location string) []byte {
+	ctx, cancel := context.WithTimeout(j.ctx, bodyTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
+	if err != nil {
+		return nil
+	}
+	transport := &http.Transport{
+		Proxy:             http.ProxyURL(&url.URL{Host: j.proxy.listener.Addr().String(), User: url.UserPassword(proxyUser, j.engine.password)}),
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: netx.IsLocal(request.URL.Hostname())},
+		DisableKeepAlives: true,
+	}
+	if strings.HasPrefix(j.page.URL(), "file:") {
+		transport.RegisterProtocol("file", http.NewFileTransport(http.Dir("/")))
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, fetch.MaxBodyBytes))
+	return body
+}
