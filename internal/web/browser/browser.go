@@ -20,6 +20,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -126,6 +127,9 @@ func (c Client) resolve(request *Request) error {
 	visit.Timeout = cmp.Or(visit.Timeout, fetch.DefaultTimeout)
 	target, err := c.locate(visit.URL)
 	if err != nil {
+		return err
+	}
+	if err := protect.CheckURL(target); err != nil {
 		return err
 	}
 	target, scoped := fetch.Scope(target, visit.Header)

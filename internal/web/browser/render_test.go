@@ -213,7 +213,7 @@ func TestRendering(t *testing.T) {
 	})
 }
 
-func TestASelfSignedServerOnLoopbackOpens(t *testing.T) {
+func TestALocalServerOpensWhoeverSignedItButNotItsSecrets(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": shell(`fetch('/slow').then((r) => r.text()).then((text) => root.append(text))`)})
 	secure := httptest.NewUnstartedServer(s)
@@ -223,6 +223,17 @@ func TestASelfSignedServerOnLoopbackOpens(t *testing.T) {
 	user := newUser(t)
 	contains(t, user.OK("web_scraper", secure.URL, "--render", "always"), slowText)
 	contains(t, user.OK("web_scraper", "browse", "open", secure.URL), slowText, "certificate was not checked")
+
+	s.HandleFunc("/.env", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "KEY=private") })
+	a := agent{t, user}
+	for _, server := range []string{secure.URL, s.URL} {
+		fails(t, a.try("open", server+"/.env"), 1, "may hold secrets")
+		a.do("open", server)
+		contains(t, a.do("eval", "(await fetch('/.env')).text()"), "may hold secrets")
+	}
+	if len(s.got("/.env")) > 0 {
+		t.Error("the server was asked for its .env")
+	}
 }
 
 func TestWithoutABrowserAShellIsAnError(t *testing.T) {

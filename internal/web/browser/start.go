@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/secret"
 )
 
 // Listening is the line that a new warm process prints once it can be dialled. Any other line is its error.
@@ -85,8 +85,8 @@ func spawn(home Home, setup Setup) error {
 	// It must keep no project folder busy, and has no use for keys.
 	cmd.Dir, cmd.Stderr = home.dir(), log
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return config.IsSecretName(name)
+		name, value, _ := strings.Cut(entry, "=")
+		return secret.Is(name, value)
 	})
 	cmd.Env = append(cmd.Env, HelperConfig{home, setup}.variable())
 	if os.Getenv("HOME") == "" {

@@ -84,7 +84,7 @@ func (d devtools) runtime(ctx context.Context, method string, params object) (ev
 		return outcome.Result, err
 	}
 	exception := outcome.ExceptionDetails.Exception
-	return evaluation{}, thrown(firstLine(exception.Description + string(exception.Value)))
+	return evaluation{}, thrown(plain.FirstLine(exception.Description + string(exception.Value)))
 }
 
 // evaluate runs an expression in the page, and decodes its value, if it has one and into is not nil.

@@ -167,7 +167,7 @@ func (j *job) findSelector(css string) (element, error) {
 	j.tree.partial = true
 	own, _ := found.AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi, Depth: new(1)})
 	if !strings.Contains(own, "\n- ") {
-		found.node = j.tree.byRef(j.tree.refs[parseNode(firstLine(own)).native])
+		found.node = j.tree.byRef(j.tree.refs[parseNode(plain.FirstLine(own)).native])
 	}
 	// A selector says more than "the third element with no name".
 	if found.node != nil && j.tree.nameOf(found.node) != "" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/web/browser"
 )
@@ -86,12 +87,12 @@ func launchFailure(log string) string {
 	case strings.Contains(lower, "xserver"), strings.Contains(lower, "missing x server"):
 		return "there is no display to show a tab on. Run this on a desktop"
 	}
-	cause := firstLine(log)
+	cause := plain.FirstLine(log)
 	if strings.Contains(cause, "target closed") {
 		cause = "it exited at once"
 	}
 	if at := strings.LastIndex(log, "[err] "); at >= 0 {
-		cause = firstLine(log[at+len("[err] "):])
+		cause = plain.FirstLine(log[at+len("[err] "):])
 	}
 	return cause + "\nSet DEVINIFY_BROWSER to the path of a working Chrome, Chromium or Edge"
 }
@@ -164,12 +165,7 @@ func (e *engine) spareTaken() bool {
 // brief drops the log and stack from a Playwright error.
 func brief(err error) string {
 	if raised, ok := errors.AsType[*playwright.Error](err); ok {
-		return strings.TrimPrefix(firstLine(raised.Message), "Error: ")
+		return strings.TrimPrefix(plain.FirstLine(raised.Message), "Error: ")
 	}
 	return err.Error()
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return line
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
@@ -35,7 +36,7 @@ func install(setup browser.Setup) error {
 		DriverDirectory: setup.Driver, Browsers: []string{"chromium"}, OnlyInstallShell: true, Stdout: &said, Stderr: &said,
 	})
 	if _, cause, ok := strings.Cut(said.String(), "Error: "); err != nil && ok {
-		return errors.New(firstLine(cause))
+		return errors.New(plain.FirstLine(cause))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -63,6 +64,10 @@ func (e *engine) interceptPages() error {
 	onEvent(e.devtools, "Fetch.requestPaused", func(paused pausedRequest) { go e.screenPage(paused) })
 	onEvent(e.devtools, "Fetch.authRequired", e.answerChallenge)
 	patterns := []object{{"resourceType": "Document"}, {"urlPattern": signInURL}}
+	// The proxy cannot see which file is asked of a local server over TLS.
+	for _, local := range []string{"localhost", "127.", "[::1]"} {
+		patterns = append(patterns, object{"urlPattern": "https://" + local + "*"})
+	}
 	return e.send(context.Background(), "Fetch.enable", object{"patterns": patterns, "handleAuthRequests": true}, nil)
 }
 
@@ -82,6 +87,10 @@ func (e *engine) answerChallenge(asked challenge) {
 }
 
 func (e *engine) screenPage(paused pausedRequest) {
+	if target, err := url.Parse(paused.Request.URL); err == nil && protect.CheckURL(target) != nil {
+		paused.fulfill(e.devtools, http.StatusForbidden, http.Header{"Content-Type": {"text/plain"}}, []byte(secretRefused))
+		return
+	}
 	if paused.ResourceType != "Document" {
 		paused.proceed(e.devtools)
 		return

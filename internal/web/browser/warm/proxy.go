@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -30,6 +31,9 @@ type proxy struct {
 	failures      sync.Map                     // server -> why the last connection to it failed
 	busy          sync.Map                     // the connections that are in the middle of a request
 }
+
+// secretRefused answers a request for a secret file that a local server offers, such as .env.
+const secretRefused = "This file may hold secrets, so only the user reads it."
 
 const proxyUser = "devinify"
 
@@ -112,6 +116,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "closed", http.StatusForbidden)
 	case request.Method == http.MethodConnect:
 		p.tunnel(w, request, network)
+	case protect.CheckURL(request.URL) != nil:
+		http.Error(w, secretRefused, http.StatusForbidden)
 	case fetch.IsWeb(request.URL):
 		p.forward(w, request, network)
 	default:

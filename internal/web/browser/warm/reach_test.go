@@ -1,8 +1,14 @@
 package warm
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"log"
+	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,7 +52,19 @@ func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
 
 	setup := browsertest.Installed(t)
 	s := &server{retire: func() {}, driver: sync.OnceValues(func() (*playwright.Playwright, error) { return startDriver(setup, "") })}
-	s.clients.Store(httpproxy.Config{}, &fetch.Client{Dialer: network.Dialer()})
+	selfSigned := httptest.NewUnstartedServer(nil)
+	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
+	selfSigned.StartTLS()
+	defer selfSigned.Close()
+	client := &fetch.Client{Dialer: network.Dialer()}
+	inMemory := client.Connect
+	client.Connect = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+		if to.Port() == 443 {
+			return net.Dial("tcp", selfSigned.Listener.Addr().String())
+		}
+		return inMemory(ctx, to)
+	}
+	s.clients.Store(httpproxy.Config{}, client)
 	defer s.shutDown()
 	expect := func(want string, job browser.Job, address string, action browser.Action) {
 		t.Helper()
@@ -64,6 +82,8 @@ func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
 		expect(want, browser.JobRender, address, browser.Action{})
 	}
 	expect(refused, browser.JobScreenshot, public+"/calls", browser.Action{})
+
+	expect("does not trust the certificate", browser.JobRender, "https://public.test", browser.Action{})
 
 	open := browser.Action{Verb: browser.Open}
 	expect(`link "Out"`, browser.JobBrowse, own, open)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
@@ -118,7 +118,7 @@ func (s *session) holdsSecret(next step) bool {
 	if next.Verb != browser.Fill && next.Verb != browser.Type || next.Text == "" {
 		return false
 	}
-	_, isToken := protect.FindSecret(next.Text)
+	_, isToken := secret.InText(next.Text)
 	return next.password || isToken || s.secrets.mask(next.Text) != next.Text
 }
 

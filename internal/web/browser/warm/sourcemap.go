@@ -17,6 +17,7 @@ import (
 	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/devinify/devinify/internal/base/netx"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -70,7 +71,7 @@ func (j *job) sourceMapOf(script string) *sourcemap.Consumer {
 		return nil
 	}
 	var content []byte
-	named := firstLine(code[at+len(marker):])
+	named := plain.FirstLine(code[at+len(marker):])
 	if _, inline, isData := strings.Cut(named, ";base64,"); isData {
 		content, _ = base64.StdEncoding.DecodeString(inline)
 	} else if base, err = base.Parse(named); err == nil {
