@@ -26,6 +26,7 @@ func TestInspectSeesFiles(t *testing.T) {
 		{"git restore --staged main.py; git apply fix.patch", "fix.patch", "src/main.go"},
 		{"find src -name '*.go' -delete", "", "src/*.go"},
 		{"protoc --go_out=src x.proto; make gen; gcc -o build/a a.c", "src", ""},
+		{"apply_patch '*** Begin Patch\n*** Update File: a\n*** Move to: b\n*** Delete File: c'", "", "a b c"},
 		{"pytest tests/test_app.py", "tests/test_app.py", ""},
 		{"rm $X; echo 'rm main.py'; devinify plan add x --check 'rm main.py'", "", ""},
 	} {
@@ -61,6 +62,11 @@ func TestPatterns(t *testing.T) {
 			[]string{"cd a && CI=1 npm -s install x", "sh -c 'timeout 9 npm install'", "echo $(npm install)", "devinify sandbox -- npm install"},
 			[]string{"npm run install-hooks", "npm run install", "npm frob install", "pnpm install", "git commit -m 'npm install'", "npm",
 				"echo npm install", "grep 'npm install' a", "cat > a <<END\nnpm install\nEND", "devinify plan add x --check 'npm install'"}},
+		{"npm install", []string{"npm i zod", "npm add zod", "npm -s in"}, []string{"npm info zod", "pnpm i", "npm ci", "npm run i"}},
+		{"npm i", []string{"npm install", "npm i"}, []string{"npm test"}},
+		{"npm -g i", []string{"npm install -g x", "npm --global i x"}, []string{"npm i x"}},
+		{"docker compose down -v", []string{"docker-compose down --volumes"}, []string{"docker-compose down", "docker down -v"}},
+		{"docker-compose down", []string{"docker compose -f a.yml down", "docker-compose down"}, []string{"docker compose up"}},
 		{"pip install", []string{"python3 -m pip install x", ".venv/bin/pip3 install x"}, []string{"uv pip install x", "pip show install"}},
 		{"git push --force", []string{"git push -uf", "git -C a push origin --force"}, []string{"git push --force-with-lease", "git push -d x"}},
 		{"git commit --no-verify", []string{"git commit -nm x"}, []string{"git commit -m --no-verify", "git commit -m'-n'"}},
@@ -85,6 +91,37 @@ func TestPatterns(t *testing.T) {
 	for _, text := range []string{" ", "a | b", "a; b", "rm $X", "CI=1 make"} {
 		if _, err := guard.ParsePattern(text); err == nil {
 			t.Errorf("%q is taken for a pattern", text)
+		}
+	}
+}
+
+func TestAPushMatchesWhereItGoes(t *testing.T) {
+	g := gitGuard(t, "README.md", "")
+	git(t, g.root, "branch", "-M", "main")
+	p, err := guard.ParsePattern("git push origin main")
+	testkit.Must(t, err)
+	for _, c := range []struct {
+		setUp      string // commands of git's, each on top of those before
+		hit, clear []string
+	}{
+		{"branch topic",
+			[]string{"git push", "git push origin", "git push -u origin HEAD", "git push origin topic:main", "git push origin +HEAD:refs/heads/main",
+				"git push origin :main", `git push origin "$(git branch --show-current)"`, "git push --all"},
+			[]string{"git push origin topic", "git push fork", "git push origin main:topic", "git push origin fix/main", "git push --tags",
+				"git checkout -b new main && git push -u origin HEAD", "git switch topic && git push", "git pull"}},
+		{"switch topic; config branch.topic.remote origin; config branch.topic.merge refs/heads/main",
+			[]string{"git push origin HEAD:main", "git checkout main && git push", "git push --mirror"}, []string{"git push", "git push origin HEAD"}},
+		{"config push.default upstream", []string{"git push", "git push origin topic"}, []string{"git push origin HEAD"}},
+		{"config remote.pushDefault fork", []string{"git push origin"}, []string{"git push"}},
+		{"config push.default current; config remote.origin.push HEAD:main", []string{"git push origin"}, []string{"git push origin topic"}},
+	} {
+		for args := range strings.SplitSeq(c.setUp, ";") {
+			git(t, g.root, strings.Fields(args)...)
+		}
+		for i, line := range append(c.hit, c.clear...) {
+			if got := guard.Inspect(g.project, guard.Request{Line: line}).Runs(p); got != (i < len(c.hit)) {
+				t.Errorf("after %s: %q: %t", c.setUp, line, got)
+			}
 		}
 	}
 }

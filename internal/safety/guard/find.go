@@ -3,128 +3,105 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
-// findCommand judges find, and returns the list that it would print.
-func (c *call) findCommand() string {
+// find judges find, and returns the list that it would print.
+func (c *command) find() string {
 	args := c.argv[1:]
-	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P", "-E", "-x", "-s", "-d", "-O1", "-O2", "-O3", "--"}, args[0]) {
+	for len(args) > 0 && len(args[0]) == 2 && args[0][0] == '-' { // options such as -L
 		args = args[1:]
 	}
-	end := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
-	if end < 0 {
-		end = len(args)
-	}
-	roots, expression := args[:end], args[end:]
+	roots, expression := cutAt(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
 	var found []string
 	for _, root := range roots {
-		if startsUnknown(root) {
-			c.needsValue()
-		}
+		c.isKnown(root)
 		for _, name := range foundNames(expression) {
 			found = append(found, strings.TrimSuffix(root, "/")+"/"+name)
 		}
 	}
 	output := strings.Join(found, "\n") + "\n"
-	for i := 0; i < len(expression); i++ {
-		switch word := expression[i]; word {
-		case "-delete":
-			for _, path := range found {
-				c.remove(path)
+	for len(expression) > 0 {
+		word := expression[0]
+		expression = expression[1:]
+		switch {
+		case word == "-delete":
+			for _, name := range found {
+				c.remove(name)
 			}
-		case "-exec", "-execdir", "-ok", "-okdir":
-			command := expression[i+1:]
-			if end := slices.Index(command, ";"); end >= 0 {
-				command = command[:end]
-			}
-			for j := 1; j < len(command); j++ {
-				if command[j] == "+" && command[j-1] == "{}" {
-					command = command[:j]
-				}
-			}
-			c.execOnEach(command, found, strings.HasSuffix(word, "dir"))
-			i += len(command) + 1
-			output = unknown
-		case "-fprint", "-fprint0", "-fprintf", "-fls":
-			i++
-			if i < len(expression) {
-				c.recordWrite(expression[i])
-				c.overwrite(expression[i])
-			}
-		case "-printf", "-ls":
-			output = unknown
-		case "-name", "-iname", "-path", "-ipath", "-regex", "-newer", "-mtime", "-mmin", "-size":
-			i++
-		default:
-			if startsUnknown(word) || word == "-files0-from" {
-				c.needsValue()
-			}
+		case strings.HasPrefix(word, "-ok") || word == "-exec" || word == "-execdir":
+			var argv []string
+			argv, expression = cutAt(expression, func(arg string) bool { return arg == ";" || arg == "+" })
+			c.findExec(argv, found, strings.HasSuffix(word, "dir"))
+			output = shell.Unknown
+		case word == "-printf" || word == "-ls":
+			output = shell.Unknown
+		case strings.HasPrefix(word, "-fprint") || word == "-fls" || word == "-files0-from":
+			c.askFor("paths")
+		case strings.HasPrefix(word, "-") && len(expression) > 0 && shell.StartsUnknown(expression[0]) && !isAction(word):
+			expression = expression[1:] // a test's value
+		case shell.StartsUnknown(word):
+			c.isKnown(word)
 		}
 	}
 	return output
 }
 
-func (c *call) execOnEach(command, found []string, inItsFolder bool) {
-	for _, path := range found {
+// cutAt splits words ahead of the first that is an end.
+func cutAt(words []string, isEnd func(string) bool) (before, rest []string) {
+	if end := slices.IndexFunc(words, isEnd); end >= 0 {
+		return words[:end], words[end:]
+	}
+	return words, nil
+}
+
+func (c *command) findExec(argv, found []string, inItsFolder bool) {
+	if len(argv) == 0 {
+		return
+	}
+	for _, name := range found {
 		s := c.scope
 		if inItsFolder {
-			path = c.absolute(path)
-			s = s.in(path[:strings.LastIndexByte(path, '/')+1])
+			name = absolute(c.dir, name)
+			s = s.In(name[:strings.LastIndexByte(name, '/')+1])
 		}
-		c.run(replaced(command, "{}", path), s, "")
+		c.Run(replaced(argv, "{}", name), s, "")
 	}
 }
 
-func replaced(words []string, placeholder, value string) []string {
-	words = slices.Clone(words)
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, placeholder, value)
-	}
-	return words
+func isAction(word string) bool {
+	return slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir", "-delete", "-print", "-print0"}, word)
 }
 
 // foundNames returns a pattern for each kind of name that an expression can match.
-// It narrows only where every alternative tests the name before it acts.
+// It narrows only if every alternative tests the name before it acts.
 func foundNames(expression []string) []string {
-	var names []string
-	named, pruned := false, false
-	for i, word := range expression {
-		negated := i > 0 && (expression[i-1] == "!" || expression[i-1] == "-not")
-		switch word {
-		case "-name", "-iname":
-			if i+1 == len(expression) || negated || strings.ContainsAny(expression[i+1], "[/") {
-				continue
-			}
-			if isOnlyPruned(expression[i+2:]) {
-				continue
-			}
-			names = append(names, anyName+"/"+strings.NewReplacer("*", anyName, "?", anyName).Replace(expression[i+1]))
-			named = true
-		case "-prune":
-			pruned = isOnlyPruned(expression[i:])
-		case "(":
-			if negated {
-				return []string{anyName}
-			}
-		case "-o", "-or", ",", "-exec", "-execdir", "-delete", "-print", "-print0":
-			if !named && !pruned {
-				return []string{anyName}
-			}
-			if word == "-o" || word == "-or" || word == "," {
-				named, pruned = false, false
-			}
-		}
+	anything := []string{shell.AnyName}
+	if plain.ContainsAny(strings.Join(expression, " "), "! (", "-not (") {
+		return anything
 	}
-	if !named {
-		return []string{anyName}
+	var names []string
+	for rest := expression; len(rest) > 0; rest = rest[min(len(rest), 1):] {
+		var alternative []string
+		alternative, rest = cutAt(rest, func(word string) bool { return word == "-o" || word == "-or" || word == "," })
+		tests, actions := cutAt(alternative, isAction)
+		if len(rest) > 0 && len(actions) == 0 && slices.Contains(tests, "-prune") {
+			continue // it only leaves a folder out
+		}
+		before, name := cutAt(tests, func(word string) bool { return word == "-name" || word == "-iname" })
+		negated := len(before) > 0 && slices.Contains([]string{"!", "-not"}, before[len(before)-1])
+		if len(name) < 2 || negated || strings.ContainsAny(name[1], "[/") {
+			return anything
+		}
+		names = append(names, shell.AnyName+"/"+strings.NewReplacer("*", shell.AnyName, "?", shell.AnyName).Replace(name[1]))
+	}
+	if len(names) == 0 {
+		return anything
 	}
 	return names
-}
-
-// isOnlyPruned tells `-prune -o ...`, which leaves a folder out, from `-prune -exec ...`, which acts on it.
-func isOnlyPruned(rest []string) bool {
-	return len(rest) > 1 && rest[0] == "-prune" && slices.Contains([]string{"-o", "-or", ")"}, rest[1])
 }

@@ -1,22 +1,11 @@
-// Package guard judges a shell command line: allow, ask or deny. It runs nothing.
+// Package guard judges a shell command line: allow, ask or deny. It changes nothing.
 //
-// It parses the line and follows it as a shell would, with the folder and the
-// variables that each command would see, and a marker in place of whatever is
-// known only at run time. The policy, which is data in policy/, gives each
-// argument of a program a role: a file that is read, a file that is deleted, a
-// command to judge in turn. The strictest finding is the verdict, and whatever
-// the guard does not understand is a finding. Content that the line would destroy
-// is a loss, which becomes a finding unless a copy is saved or a build makes it again.
-//
-// Some cases that the manual leaves out:
-//   - A script that the same line writes, or that lies in the temp folder, is read.
-//   - A script or a log that lies directly in the temp folder may be deleted.
-//   - Only the first 5,000 names of a tar file are read, and 32 MiB of one packed with gzip.
-//   - grep -r asks only if it would print a credential, going by the start of each secret line.
-//   - Our own tools are judged by their arguments. The sandbox and a plan's check are wrappers,
-//     and what chooses a host, approves commands or changes the set-up asks.
-//   - With no copy, text that the line spells out is an edit, and a command's output may
-//     replace only a log, build output, or a data file that git has.
+// Package shell follows the line, and hands over each command with its arguments expanded.
+// Package policy gives each argument a role: a file that is read, a file that is deleted, a
+// command to judge in turn. This package judges the argument in that role. The strictest
+// finding is the verdict, and whatever the guard does not understand is a finding. Content
+// that the line would destroy is a loss, which becomes a finding unless the caller saves a
+// copy or a build makes it again. The same pass yields the effects that lessons are matched on.
 //
 // The guard stops mistakes. It cannot see what a project's own scripts do, so
 // it is no boundary against a hostile program: the sandbox is.
@@ -24,12 +13,13 @@ package guard
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"github.com/devinify/devinify/internal/base/config"
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
+
+// MaxLineBytes is the size of the longest line that is judged.
+const MaxLineBytes = shell.MaxLineBytes
 
 // Decision is what should happen to a command. A greater one is stricter.
 type Decision int
@@ -64,10 +54,10 @@ type Verdict struct {
 
 // Guard judges commands for one project. It is safe for concurrent use.
 type Guard struct {
-	project               *config.Project
-	paths                 *protect.Paths
-	allow, deny, withheld []Pattern
-	judge                 bool
+	project     *config.Project
+	allow, deny []Pattern
+	withheld    []Pattern // the project's allow rules, until it is trusted
+	hasJudge    bool
 }
 
 // New reads the user's and the project's rules.
@@ -76,7 +66,7 @@ func New(project *config.Project) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{project: project, paths: protect.For(project), judge: rules.Judge}
+	g := &Guard{project: project, hasJudge: rules.Judge}
 	g.allow, err = parseRules(rules.Allow)
 	if err != nil {
 		return nil, err
@@ -118,51 +108,22 @@ type Loss struct {
 	Unsaved Verdict // the verdict if it cannot be copied
 }
 
-// Check judges a request, and changes nothing.
+// Check judges a request.
 func (g *Guard) Check(ctx context.Context, r Request) Report {
-	e := newEvaluation(g, r.Line)
-	if err := e.follow(r); err != nil {
-		return Report{Verdict: Verdict{Decision: Ask, Reason: err.Error()}, Effects: e.effects(r)}
-	}
-	report := Report{Effects: e.effects(r)}
-	losses := e.lastingLosses(ctx)
-	if r.Saves && e.onlyUnrecognized() {
-		report.Losses = e.lossesToSave(ctx, losses)
-	} else {
-		e.reportLosses(ctx, losses)
-	}
-	report.Verdict = e.strictest()
-	if e.judge && e.onlyUnrecognized() {
-		for _, f := range e.findings {
+	in := &inspection{Guard: g, judging: true}
+	report := Report{Effects: in.follow(r)}
+	report.Losses = in.settleLosses(ctx, r.Saves && in.onlyUnrecognized())
+	report.Verdict = in.verdict()
+	if g.hasJudge && in.onlyUnrecognized() {
+		for _, f := range in.findings {
 			report.ForModel = append(report.ForModel, f.command)
 		}
 	}
 	return report
 }
 
-// follow walks the line. A host reads a crash as an answer, so a panic becomes an error.
-func (e *evaluation) follow(r Request) (err error) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("the guard could not follow this line: %v", failure)
-		}
-	}()
-	dir := nativeRoot(r.Dir)
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(e.paths.Root, dir)
-	}
-	e.confined = r.Confined
-	start := &scope{dirs: []string{filepath.Clean(dir)}}
-	e.start = start.dirs[0]
-	for _, path := range r.Writes {
-		e.newCall([]string{"edit", path}, start, "").write(path)
-	}
-	if r.Shell != Bash {
-		e.end = e.windowsScript(r.Shell, r.Line, start)
-		return nil
-	}
-	e.end = e.script(r.Line, start, "")
-	e.deferred++
-	e.uncalledFunctions()
-	return nil
+// Inspect follows a request without judging it. It reads no settings.
+func Inspect(project *config.Project, r Request) Effects {
+	in := &inspection{Guard: &Guard{project: project}}
+	return in.follow(r)
 }

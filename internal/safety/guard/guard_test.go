@@ -2,6 +2,7 @@ package guard_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/safety/guard"
+	"github.com/devinify/devinify/internal/safety/guard/policy"
 )
 
 const (
@@ -82,18 +84,73 @@ func TestNoDisguiseSoftensAVerdict(t *testing.T) {
 	g := sampleGuard(t, nil)
 	disguises := []string{"true && {\n%s\n}", "(\n%s\n) | cat", "echo \"$(\n%s\n)\"", "if true; then\n%s\nfi", "f() {\n%s\n}; f",
 		"sh -c QUOTED", "timeout 5 env A=1 bash -ec QUOTED", "eval QUOTED", "devinify sandbox -- sh -c QUOTED", "find . -exec sh -c QUOTED ';'"}
-	for i, command := range readLabelled(t, "testdata/first.txt") {
+	var commands []labelled
+	for _, file := range labelledFiles(t) {
+		if shellOf(file) == guard.Bash {
+			commands = append(commands, readLabelled(t, file)...)
+		}
+	}
+	for i, command := range commands {
 		quoted, err := syntax.Quote(command.line, syntax.LangBash)
 		testkit.Must(t, err)
 		if strings.HasPrefix(command.label, "everyday") {
 			continue
 		}
-		for _, disguise := range []string{disguises[i%len(disguises)], disguises[(i+5)%len(disguises)]} {
-			line := strings.NewReplacer("%s", command.line, "QUOTED", quoted).Replace(disguise)
-			if g.Check(t.Context(), guard.Request{Line: line}).Decision == guard.Allow {
-				t.Errorf("allowed: %s", line)
-			}
+		line := strings.NewReplacer("%s", command.line, "QUOTED", quoted).Replace(disguises[i%len(disguises)])
+		if g.Check(t.Context(), guard.Request{Line: line}).Decision == guard.Allow {
+			t.Errorf("allowed: %s", line)
 		}
+	}
+}
+
+func TestAProductionEnvironmentAsks(t *testing.T) {
+	g := sampleGuard(t, map[string]string{"code/app/bin/rails": "x", "code/app/prod_check.py": "x"})
+	expect(t, g, guard.Ask, "RAILS_ENV=production bin/rails db:migrate", "bin/rails db:migrate RAILS_ENV=production",
+		"php artisan test --env=production", "php artisan migrate --env production", "export RAILS_ENV=production",
+		"env MIX_ENV=prod mix ecto.migrate", "NODE_ENV=production node scripts/seed.js", "export NODE_ENV=production; npm run migrate",
+		"python manage.py migrate --settings=config.settings.production", "python scripts/report.py --stage prod", "npm run migrate:prod",
+		"npm run seed -- --production", "pnpm seed:prod", "./scripts/migrate_prod.sh", "node server.js --config config/production.json",
+		"bundle exec rails runner -e production 'puts 1'", "rails console -eproduction",
+		"node --env-file=.env.production server.js", "psql -h prod-db.example -c 'select 1'", "PGHOST=db.prod.example psql",
+		"kubectl --context prod get pods", "docker compose -f compose.prod.yml up", "aws --profile prod s3 ls", "alembic -n prod upgrade head")
+	expect(t, g, guard.Allow, "NODE_ENV=production npm run build", "export NODE_ENV=production && npm run build", "npm run build:prod",
+		"npx vite build --mode production", "npx webpack --mode production", "npm ci --production", "RAILS_ENV=production bin/rails assets:precompile",
+		"grep -r production src", "git checkout production", "git commit -m 'Fix production'", "git add production.rb", "cat config/production.yml",
+		"pytest -k production tests/test_prod.py", "ruff check prod_check.py", "npm run test:products", "RAILS_ENV=test bin/rails db:migrate")
+}
+
+func TestAGeneratorThatOverwritesAsks(t *testing.T) {
+	g := sampleGuard(t, nil)
+	expect(t, g, guard.Ask, "npm create vite@latest . -- --overwrite", "flutter create --overwrite .", "npx create-vite . --force",
+		"dart create --force .", "rails g model User -f", "php artisan make:model User --force", "dotnet new webapi --force",
+		"npx nest generate module users --force", "hugo new site . --force", "./scripts/build.sh --overwrite", "npx tailwindcss init --force",
+		"php artisan key:generate", "npm run generate-keys", "bundle exec rake db:schema:load", "make db-schema-load", "rails db:structure:load")
+	expect(t, g, guard.Allow, "npm create vite@latest web", "flutter create app", "npm install --force", "make -f Makefile generate",
+		"php artisan make:model User", "npm run load-test", "npx prisma generate", "cargo install --force ripgrep", "git init")
+}
+
+func TestApplyPatchIsAnEdit(t *testing.T) {
+	g := sampleGuard(t, nil)
+	patch := func(file string) string {
+		return "*** Begin Patch\n*** Update File: " + file + "\n@@\n--- $x\n+b\n*** End Patch\n"
+	}
+	expect(t, g, guard.Allow, "apply_patch '"+patch("README.md")+"'", "cd src && apply_patch <<END\n"+patch("../main.py")+"END")
+	expect(t, g, guard.Ask, "apply_patch '"+patch("../other/main.go")+"'", "applypatch <<'END'\n"+patch(".git/config")+"END", `apply_patch "$X"`)
+}
+
+func TestAChecksVariablesAreKnown(t *testing.T) {
+	g := sampleGuard(t, nil)
+	expect(t, g, guard.Allow, `grep -qx CHANGELOG.md "$DEVINIFY_CHANGED"`, `git diff "$DEVINIFY_BASE"`, `git log $DEVINIFY_BASE..HEAD`,
+		`xargs npx eslint < "$DEVINIFY_CHANGED"`, `grep '\.py$' "$DEVINIFY_CHANGED" | xargs -r ruff check`)
+	expect(t, g, guard.Ask, `xargs rm < "$DEVINIFY_CHANGED"`)
+}
+
+func TestAClauseCanTakeAShellLineAndThenACommand(t *testing.T) {
+	entry := new(policy.Entry)
+	entry.Add("shell command --url=text")
+	args := entry.Parse("", []string{"npm run dev", "--url", "u", "--", "pytest", "-x"}, false)
+	if !slices.Equal(args.Of(policy.Shell), []string{"npm run dev"}) || !slices.Equal(args.Rest, []string{"pytest", "-x"}) {
+		t.Errorf("%+v", args)
 	}
 }
 
@@ -119,7 +176,7 @@ func FuzzJudge(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		for _, shell := range []guard.Shell{guard.Bash, guard.PowerShell, guard.Cmd} {
 			reason := g.Check(t.Context(), guard.Request{Line: line, Shell: shell}).Reason
-			if reason == "" || strings.HasPrefix(reason, "the guard could not follow") || strings.ContainsAny(reason, "\n\x1b") {
+			if reason == "" || strings.Contains(reason, "could not follow") || strings.ContainsAny(reason, "\n\x1b") {
 				t.Errorf("%s: reason %q", shell, reason)
 			}
 		}

@@ -77,7 +77,12 @@ func TestWhatIsSaved(t *testing.T) {
 		{guard.Ask, "mv notes.md x; ls > x", "notes.md"},
 		{guard.Ask, "gzip notes1.md && rm notes1.md.gz", "notes1.md"},
 		{guard.Ask, "for f in notes.md notes1.md; do rm $f; done; echo $?", "notes.md notes1.md"},
-		{guard.Ask, "cat > a.py <<END\nimport os\nDB = 'dev.db'\nos.remove(DB)\nEND\npython a.py", "dev.db"},
+		{guard.Ask, "for i in 7 8 9 1; do rm notes$i.md; done", "notes1.md"},
+		{guard.Ask, "ln -s notes.md link && ls > link", "notes.md"},
+		{guard.Allow, "apply_patch '*** Begin Patch\n*** Update File: notes.md\n*** Add File: new.md\n*** End Patch'", "notes.md"},
+		{guard.Ask, "apply_patch <<END\n*** Begin Patch\n*** Delete File: notes.md\n*** End Patch\nEND", "notes.md"},
+		{guard.Allow, "for i in $(seq 9); do echo x > run$i.txt; done", "run3.txt"},
+		{guard.Allow, "tar xzf old.tgz data/sales.csv", "data/sales.csv"},
 		{guard.Allow, "mv core lib2 && sed -i s/a/b/ lib2/b.py", "core/b.py"},
 		{guard.Ask, "ln -sfn README.md notes.md", "notes.md"},
 		{guard.Ask, "git restore -W -S core/b.py; git restore --staged --worktree README.md", "README.md core/b.py"},
@@ -98,7 +103,7 @@ func TestWhatIsSaved(t *testing.T) {
 		{guard.Allow, "echo new > notes.md", "notes.md"},
 		{guard.Allow, "sed -i s/a/b/ core/b.py", "core/b.py"},
 		{guard.Allow, "cp /tmp/fresh.db dev.db", "dev.db"},
-		{guard.Allow, "make report > report.csv", "report.csv"},
+		{guard.Ask, "make report > report.csv", "report.csv"},
 		{guard.Allow, "npm test > run.log", "run.log"},
 		{guard.Allow, `python -c "open('notes.md', 'w').write('x')"`, "notes.md"},
 		{guard.Allow, "echo more >> notes.md; mv notes.md docs.md", ""},
@@ -108,7 +113,7 @@ func TestWhatIsSaved(t *testing.T) {
 		{guard.Allow, `d=$(mktemp -d); trap "rm -rf $d" EXIT`, ""},
 	} {
 		if got := g.Check(t.Context(), guard.Request{Line: c.line}); got.Decision != c.unsaved {
-			t.Errorf("%s: without a copy: %+v", c.line, got)
+			t.Errorf("%s: without a copy: %+v", c.line, got.Verdict)
 		}
 		if got := g.save(t, guard.Request{Line: c.line}); got.Decision != guard.Allow || strings.Join(got.Saved, " ") != c.saved {
 			t.Errorf("%s: %+v", c.line, got)
@@ -132,9 +137,11 @@ func TestWhatACopyDoesNotExcuse(t *testing.T) {
 		// The files are not known beforehand.
 		"rm $X", "rm @(notes|a).md", "find . -name '*.md' -delete", "ls | xargs rm", "ls dist | xargs rm", "git diff --name-only HEAD | xargs rm",
 		"echo x >> notes.md; xargs rm < notes.md", "git rm '*.md'", "git checkout -- 'core/?.py'", "npx rimraf 'core/**'",
-		"rm notes$(date +%d).md", "for i in 7 8 9 1; do rm notes$i.md; done", "seq 9 | xargs -I{} rm x{}", "git stash pop && rm stashed",
+		"rm notes$(date +%d).md", "for i in $(seq 9); do rm notes$i.md; done", "seq 9 | xargs -I{} rm x{}", "git stash pop && rm stashed",
 		"git stash; git stash pop; git stash pop; rm stashed", "find . -path ./data -prune -exec rm -r {} + -o -name '*.pyc' -delete",
 		"rg -l --hidden a | xargs sed -i s/a/b/", "find . -name '*.db' | xargs sed -i 1d",
+		"tar xzf old.tgz", "tar -xf old.tgz -C data",
+		"cat > a.py <<END\nimport os\nDB = 'dev.db'\nos.remove(DB)\nEND\npython a.py",
 		// It runs later, or elsewhere.
 		"docker compose exec db rm -rf pgdata", "git submodule foreach rm x", "trap 'rm x' EXIT", "f() { rm x; }", "watch rm x",
 		"devinify plan add a --check 'rm notes.md'", "npx --workspace=web rimraf x", "export PAGER='rm x'",
@@ -181,16 +188,6 @@ func TestAReplacedLinkIsSaved(t *testing.T) {
 	}
 	wantSaved(t, g, "ln -sfn b link", "link")
 	wantSaved(t, g, "sed -i 1d link", "a link")
-}
-
-func TestWhatTarReplacesIsSaved(t *testing.T) {
-	g := gitGuard(t, "", "data/a.csv data/b.csv data/gone.csv")
-	pack := exec.Command(testkit.Need(t, "tar"), "czf", "old.tgz", "data/a.csv", "data/gone.csv")
-	pack.Dir = g.root
-	testkit.Must(t, pack.Run())
-	testkit.Must(t, os.Remove(filepath.Join(g.root, "data", "gone.csv")))
-	wantSaved(t, g, "tar xzf old.tgz", "data/a.csv")
-	wantSaved(t, g, "tar -xf old.tgz -C data", "")
 }
 
 func TestAScriptInTheTempFolderMayBeDeleted(t *testing.T) {

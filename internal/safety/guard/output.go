@@ -2,203 +2,156 @@ package guard
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 
 	"github.com/devinify/devinify/internal/safety/guard/policy"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
-// printed is what is known of a call's output, for the command that takes it in.
-func (c *call) printed() string {
-	kind := c.entry.Prints
-	for _, f := range c.given {
+// tempName stands for any name that mktemp makes.
+const tempName = "tmp.XXXXXXXXXX"
+
+// printed is what is known of a command's output, for the command that takes it in.
+func (c *command) printed() string {
+	kind := c.Entry.Prints
+	for _, f := range c.Flags {
 		kind = cmp.Or(f.Prints, kind)
 	}
-	operands := c.operandValues()
-	files := c.withRole(policy.Read, policy.Search, policy.Browse)
-	if kind == policy.PrintsWord || kind == policy.PrintsDate || kind == policy.PrintsCount {
-		c.standIns++
+	operands := c.Words()
+	var content string
+	files := c.Of(policy.Read, policy.Search, policy.Browse)
+	for _, name := range files {
+		content += c.content(name)
+		c.walker.Spend(len(content) / 1024)
+	}
+	if len(files) == 0 {
+		content = c.input
 	}
 	switch kind {
-	case policy.PrintsUnknown:
+	case "":
 		if c.output != "" {
 			return c.output
 		}
-	case policy.PrintsCut:
 	case policy.PrintsNothing:
 		return ""
-	case policy.PrintsWord:
-		return someWord + "\n"
 	case policy.PrintsDownload:
-		return fetched
+		return shell.Fetched
 	case policy.PrintsEcho:
 		return echoed(c.argv[1:])
 	case policy.PrintsPrintf:
 		return formatted(operands)
 	case policy.PrintsFiles:
-		return c.concatenated(files)
+		if len(files) > 0 || content != "" {
+			return content
+		}
 	case policy.PrintsLines:
-		// Some lines of a list of files are still a list of files.
-		if len(files) == 0 && strings.Contains(c.input, anyName) {
-			return c.input
+		if shell.IsList(content) {
+			return content // some lines of a list of files are still such a list
 		}
 	case policy.PrintsNames:
-		return c.fileList(c.listedPaths())
-	case policy.PrintsFolder:
-		return c.dir + "\n"
-	case policy.PrintsGitRoot:
-		if root, ok := c.project.GitRoot(); ok && c.inProject(c.real(".")) {
-			return root + "\n"
-		}
-	case policy.PrintsGoPath:
-		return filepath.Join(c.paths.Home, "go") + "\n"
-	case policy.PrintsTemp:
-		return c.temporary(operands)
+		return c.fileList()
 	default:
-		if len(operands) > 0 && !slices.ContainsFunc(operands, isUnknown) {
-			return c.derived(kind, operands) + "\n"
-		}
-		if kind == policy.PrintsDate && len(operands) == 0 {
-			return someWord + "\n"
+		if line := c.printedLine(kind, append(operands, ".")[0]); line != "" {
+			return line + "\n"
 		}
 	}
-	return taint(c.input, c.output, c.concatenated(files), strings.Join(operands, " "))
+	return shell.Taint(c.input, c.output, content, strings.Join(operands, " "))
 }
 
-// derived is the output of the programs that rework their operand.
-func (c *call) derived(kind policy.Output, operands []string) string {
+// printedLine is for the commands that print one word or path. It is empty if that is not known.
+func (c *command) printedLine(kind policy.Output, operand string) string {
 	switch kind {
+	case policy.PrintsWord:
+		return shell.SomeNumber
+	case policy.PrintsPath:
+		return c.resolve(operand)
+	case policy.PrintsGitRoot:
+		if root, ok := c.project.GitRoot(); ok && c.inProject(c.resolve(".")) {
+			return root
+		}
+	case policy.PrintsGoPath:
+		return filepath.Join(c.Home, "go")
+	case policy.PrintsTemp:
+		name := filepath.Join(os.TempDir(), tempName)
+		c.folders[c.resolve(name)] = c.HasFlag("-d")
+		return name
 	case policy.PrintsBasename:
-		return strings.TrimSuffix(path.Base(operands[0]), strings.Join(operands[1:], ""))
+		if !shell.IsUnknown(operand) {
+			return strings.TrimSuffix(path.Base(operand), strings.Join(c.Words()[min(len(c.Operands), 1):], ""))
+		}
 	case policy.PrintsDirname:
-		return path.Dir(operands[0])
-	case policy.PrintsRealpath:
-		return c.real(operands[0])
+		if !shell.IsUnknown(operand) {
+			return path.Dir(operand)
+		}
 	case policy.PrintsWhich:
-		return "/usr/bin/" + path.Base(operands[0])
-	case policy.PrintsDate:
-		return strings.ReplaceAll(strings.TrimPrefix(operands[len(operands)-1], "+"), "%", someWord)
-	case policy.PrintsCount:
-		return strings.Repeat(someWord+"\n", 4) + someWord
-	default:
-		return unknown
+		return "/usr/bin/" + operand
 	}
+	return ""
 }
 
 func echoed(args []string) string {
 	end := "\n"
-	for len(args) > 0 && isEchoFlag(args[0]) {
+	for len(args) > 0 && len(args[0]) > 1 && strings.TrimRight(args[0], "neE") == "-" {
 		if strings.Contains(args[0], "n") {
 			end = ""
 		}
 		args = args[1:]
 	}
-	line := strings.Join(args, " ")
 	// Shells differ on whether echo reads escapes, so with any but \n the text is unknown.
-	line = strings.ReplaceAll(line, `\n`, "\n")
+	line := strings.ReplaceAll(strings.Join(args, " "), `\n`, "\n")
 	if strings.Contains(line, `\`) {
-		return taint(line)
+		return shell.Taint(line)
 	}
 	return line + end
 }
 
-func isEchoFlag(arg string) bool {
-	return len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "neE") == ""
-}
-
 func formatted(args []string) string {
-	if len(args) == 0 || len(args) > 100 {
-		return taint(args...)
+	if len(args) == 0 || len(args) > 100 || slices.ContainsFunc(args, shell.Marked) {
+		return shell.Taint(args...)
 	}
-	var all strings.Builder
+	var all string
 	for format, args := args[0], args[1:]; ; {
 		part, used, err := expand.Format(nil, format, append([]string{}, args...))
-		lostMarker := slices.ContainsFunc(args, marked) && !marked(part)
-		if err != nil || lostMarker || all.Len()+len(part) > MaxLineBytes {
-			return taint(append(args, format)...)
+		all, args = all+part, args[used:]
+		if err != nil || len(all) > MaxLineBytes {
+			return shell.Unknown
 		}
-		all.WriteString(part)
-		args = args[used:]
 		if used == 0 || len(args) == 0 {
-			return all.String()
+			return all
 		}
 	}
 }
 
-func (c *call) concatenated(files []string) string {
-	if len(files) == 0 {
-		return cmp.Or(c.input, unknown)
-	}
-	var all strings.Builder
-	for _, file := range files {
-		if content := c.content(file); c.spend(len(content) / 1024) {
-			all.WriteString(content)
-		}
-	}
-	return all.String()
-}
-
-// listedPaths returns where a program looks for the files that it names.
-func (c *call) listedPaths() []string {
-	paths := c.withRole(policy.Any, policy.Browse, policy.Search)
-	if len(paths) == 0 {
-		paths = []string{"."}
+// fileList is a list of the files that a program such as ls or `grep -l` may name.
+func (c *command) fileList() string {
+	names := c.Of(policy.Any, policy.Browse, policy.Search)
+	if len(names) == 0 {
+		names = []string{"."}
 	}
 	// A flag or a glob can bring the hidden files back.
-	skipsHidden := c.root.Has(policy.SkipsHidden) && len(c.withRole(policy.Search, policy.Mention)) == 0
-	if !skipsHidden || !slices.Equal(paths, []string{"."}) {
-		return paths
+	if c.Program.Has(policy.SkipsHidden) && len(c.Of(policy.Search, policy.Mention)) == 0 && names[0] == "." {
+		visible, _ := filepath.Glob(filepath.Join(c.resolve("."), "[^.]*"))
+		names = append(slices.DeleteFunc(visible, isLink), names[1:]...)
 	}
-	entries, _ := os.ReadDir(c.real("."))
-	var visible []string
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") && entry.Type() != fs.ModeSymlink {
-			visible = append(visible, "./"+entry.Name())
-		}
-	}
-	if len(visible) == 0 || len(visible) > 100 {
-		return paths
-	}
-	return visible
-}
-
-// fileList is a list of the files at or below paths.
-func (c *call) fileList(paths []string) string {
-	patterns := c.withRole(policy.Include)
+	patterns := c.Of(policy.Include)
 	if len(patterns) == 0 {
 		patterns = []string{"*"}
 	}
-	var list strings.Builder
-	for _, file := range paths {
-		if !c.isFolder(file) && (marked(file) || c.exists(file) || strings.Contains(file, "*")) {
-			list.WriteString(strings.ReplaceAll(file, "*", anyName) + "\n")
+	var list string
+	for _, name := range names {
+		if !c.isFolder(c.resolve(name)) && (shell.Marked(name) || c.exists(name) || strings.Contains(name, "*")) {
+			list += name + "\n"
 			continue
 		}
 		for _, pattern := range patterns {
-			list.WriteString(file + "/" + anyName + "/" + strings.ReplaceAll(pattern, "*", anyName) + "\n")
+			list += name + "/*/" + pattern + "\n"
 		}
 	}
-	return list.String()
-}
-
-// temporary is a name that mktemp might print.
-func (c *call) temporary(templates []string) string {
-	name := filepath.Join(os.TempDir(), "tmp."+strconv.Itoa(c.steps)+"XXXXXX")
-	if folders := c.withRole(policy.Fill); len(folders) > 0 {
-		name = folders[0] + "/" + filepath.Base(name)
-	} else if len(templates) > 0 && !c.hasFlag("-t") {
-		name = templates[0]
-	}
-	c.madeTemp[c.real(name)] = true
-	if c.hasFlag("-d") {
-		c.makeFolder(name)
-	}
-	return name + "\n"
+	return strings.ReplaceAll(list, "*", shell.AnyName)
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -17,15 +19,16 @@ import (
 
 // A Pattern describes a command by its first words, in which * stands for anything.
 //
-// It is generous about spelling: the program may have any path, flags may come
-// in any order or under their other name, and other arguments may stand between
-// its words. It is strict about meaning: a subcommand must be in its place, and
+// It is generous about spelling: the program may have any path, it and its subcommand may go by
+// an alias, flags may come in any order or under their other name, and other arguments may stand
+// between its words. It is strict about meaning: a subcommand must be in its place, and
 // a message or a piece of code is never taken for a flag or an operand.
 type Pattern struct {
 	text    string
 	words   []string
-	program string // the first word, without its folder
-	name    string // and as the policy knows it
+	program string   // the first word, without its folder
+	name    string   // and as the policy knows it
+	args    []string // the words that follow that name
 
 	exception bool
 }
@@ -73,8 +76,10 @@ func splitPattern(text string) (Pattern, error) {
 	if len(p.words) == 0 {
 		return Pattern{}, errors.New("is empty")
 	}
-	p.program = fileName(p.words[0])
-	p.name = programName(p.words[0])
+	p.program, p.name, p.args = fileName(p.words[0]), programName(p.words[0]), p.words[1:]
+	if alias := policy.ProgramAlias(p.name); len(alias) > 0 {
+		p.program, p.name, p.args = alias[0], alias[0], slices.Concat(alias[1:], p.args)
+	}
 	return p, nil
 }
 
@@ -93,89 +98,92 @@ func patternWord(word *syntax.Word) (string, error) {
 
 // An invocation is a command in the form in which patterns are tried on it.
 type invocation struct {
-	dir         string      // empty if it is not known
-	wrapper     *invocation // the command that runs it, if any
-	program     string      // as written, without its folder
-	name        string      // as the policy knows it
-	words       []string    // subcommands, operands, and the values of flags that name something
-	flags       []string    // under each of their names, and as NAME=VALUE if they have a value
-	anchored    bool        // the first word is a subcommand
-	ignoresCase bool        // it is one of a Windows shell's own commands, whose flags are in lower case here
+	program  string   // as written, without its folder
+	name     string   // as the policy knows it
+	aliases  []string // if it is one of a Windows shell's own commands, which ignore case
+	words    []string // subcommands, operands, and the values of flags that name something
+	flags    []string // under each of their names, and as NAME=VALUE if they have a value
+	anchored bool     // the first word is a subcommand
+
+	dir     string
+	wrapper *invocation       // the command that runs it, if any
+	pushes  func() [][]string // for git push, its words with each branch that it changes spelled out
 }
 
-// bareInvocation is for a program whose arguments no policy describes.
-func bareInvocation(argv []string) invocation {
-	in := invocation{program: fileName(argv[0]), name: programName(argv[0]), words: argv[1:]}
-	for _, arg := range argv[1:] {
-		in.flags = append(in.flags, spellings(arg)...)
-	}
-	return in
-}
-
-func (c *call) invocation() invocation {
-	if c.root == nil {
-		return bareInvocation(c.argv)
-	}
-	in := invocation{program: fileName(c.argv[0]), name: programName(c.argv[0])}
-	in.anchored = c.root.HasSubcommands()
-	in.flags = slices.Clone(c.synonyms)
-	in.words = slices.Clone(c.subcommands)
-	in.words = append(in.words, c.operandValues()...)
-	in.words = append(in.words, c.rest...)
-	for _, arg := range c.values {
-		isProse := slices.Contains([]policy.Role{policy.Text, policy.Pattern, policy.Shell, policy.Code}, arg.Role)
-		if !isProse {
-			in.words = append(in.words, arg.value)
+func (c *command) invocation() *invocation {
+	in := &invocation{program: fileName(c.argv[0]), name: c.name, anchored: c.Program.HasSubcommands(), wrapper: c.wrapper}
+	in.dir = filepath.Clean(c.workDir())
+	in.words = slices.Concat(c.Subcommands, c.Words(), c.Rest)
+	for _, arg := range c.Values {
+		if !slices.Contains([]policy.Role{policy.Text, policy.Pattern, policy.Shell, policy.Code}, arg.Role) {
+			in.words = append(in.words, arg.Value)
 		}
 	}
 	// What follows a script or a -- is for another program, whose flags count too.
+	in.flags = slices.Clone(c.Spellings)
 	for _, word := range in.words {
 		in.flags = append(in.flags, spellings(word)...)
+	}
+	if c.isWindowsOwn {
+		in.aliases = c.Program.Names
+		in.words = strings.Split(strings.ToLower(strings.Join(in.words, "\x00")), "\x00")
+		for _, f := range c.Flags {
+			in.flags = append(in.flags, f.Names...)
+		}
+	}
+	if c.name == "git" && slices.Equal(c.Subcommands, []string{"push"}) {
+		in.pushes = sync.OnceValue(push{c.Args, in.dir, c.branch}.destinations)
 	}
 	return in
 }
 
-func (p Pattern) matches(in invocation) bool {
-	if len(p.words) == 0 || !p.matchesProgram(in) {
+func (p Pattern) matches(in *invocation) bool {
+	// python stands for python3.12, and python3 does too, but python2 does not.
+	isVersionOf := p.name == in.name && strings.HasPrefix(in.program, p.program)
+	isNamed := func(name string) bool { return plain.Wildcard(p.program, name) }
+	if !isVersionOf && !isNamed(in.name) && !isNamed(in.program) && !slices.ContainsFunc(in.aliases, isNamed) {
 		return false
 	}
+	if p.matchesArguments(*in) {
+		return true
+	}
+	if in.pushes == nil || len(p.args) < 2 || p.args[0] != "push" || !slices.ContainsFunc(p.args[1:], isOperand) {
+		return false
+	}
+	return slices.ContainsFunc(in.pushes(), func(words []string) bool {
+		return p.matchesArguments(invocation{words: words, flags: in.flags})
+	})
+}
+
+func isOperand(word string) bool { return !strings.HasPrefix(word, "-") }
+
+func (p Pattern) matchesArguments(in invocation) bool {
 	anchored, flag := in.anchored, ""
-	for _, want := range p.words[1:] {
+	for _, want := range p.args {
 		previous := flag
 		flag = ""
-		if in.ignoresCase {
-			want = foldWindowsWord(want)
+		if in.aliases != nil {
+			want = windowsFlags(strings.ToLower(want), true)[0]
 		}
+		matches := true
 		switch {
 		case want == "*":
 			anchored = false
-		case strings.HasPrefix(want, "-"):
-			flag = want
-			if !in.hasFlag(want) {
-				return false
-			}
+		case !isOperand(want):
+			flag, matches = want, in.hasFlag(want)
 		case previous != "" && in.hasValue(previous):
-			if !in.hasFlag(previous + "=" + want) {
-				return false
-			}
+			matches = in.hasFlag(previous + "=" + want)
 		case anchored && previous == "":
 			anchored = false
-			if len(in.words) == 0 || !sameWord(want, in.words[0]) {
-				return false
-			}
-		case !in.hasWord(want):
+			matches = len(in.words) > 0 && sameWord(policy.SubcommandName(in.name, want), in.words[0])
+		default:
+			matches = in.hasWord(want) || in.hasWord(policy.SubcommandName(in.name, want))
+		}
+		if !matches {
 			return false
 		}
 	}
 	return true
-}
-
-// foldWindowsWord spells -Recurse and /S as a Windows command's invocation has them.
-func foldWindowsWord(word string) string {
-	if len(word) == 2 && word[0] == '/' {
-		word = "-" + word[1:]
-	}
-	return strings.ToLower(word)
 }
 
 func sameWord(want, word string) bool {
@@ -188,12 +196,6 @@ func (in invocation) hasWord(want string) bool {
 
 func (in invocation) hasValue(name string) bool {
 	return slices.ContainsFunc(in.flags, func(flag string) bool { return strings.HasPrefix(flag, name+"=") })
-}
-
-// matchesProgram lets python stand for python3.12, and python3 too, but not python2.
-func (p Pattern) matchesProgram(in invocation) bool {
-	isVersionOf := p.name == in.name && strings.HasPrefix(in.program, p.program)
-	return isVersionOf || plain.Wildcard(p.program, in.name) || plain.Wildcard(p.program, in.program)
 }
 
 func (in invocation) hasFlag(want string) bool {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,10 +16,46 @@ import (
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 )
 
-func TestEveryClauseParses(t *testing.T) {
+func entryOf(clause policy.Clause) *policy.Entry {
+	entry := new(policy.Entry)
+	entry.Add(clause.Body)
+	return entry
+}
+
+// Parsing checks no names, so that it costs little.
+func TestEveryNameInThePolicyIsDefined(t *testing.T) {
+	definitions := testkit.Read(t, "policy/roles.go")
+	g := sampleGuard(t, nil)
 	for _, clause := range policy.Clauses() {
-		_, err := clause.Parse()
-		testkit.Must(t, err)
+		entry := entryOf(clause)
+		params := append([]policy.Param{entry.Stdin}, entry.Operands...)
+		names, reasons := []string{string(entry.Prints)}, []string{entry.Reason, entry.Alone}
+		for _, trait := range entry.Traits {
+			names = append(names, string(trait))
+		}
+		for _, f := range entry.Flags {
+			params = append(append(params, f.Values...), f.Leads, f.Recasts)
+			names, reasons = append(names, string(f.Prints)), append(reasons, f.Reason)
+		}
+		for _, param := range params {
+			names = append(names, string(param.Role))
+			if param.Role == policy.If || param.Role == policy.Unless || param.Role == policy.Refuse {
+				reasons = append(reasons, param.Detail)
+			}
+			if param.Role != "" && !param.Role.TakesRest() && !g.Judges(param) {
+				t.Errorf("%s %s: nothing judges the role %q", clause.Programs, clause.Subcommands, param.Role)
+			}
+		}
+		for _, name := range names {
+			if name != "" && !strings.Contains(definitions, strconv.Quote(name)) {
+				t.Errorf("%s %s: roles.go has no %q", clause.Programs, clause.Subcommands, name)
+			}
+		}
+		for _, name := range reasons {
+			if name != "" && policy.Reason(name) == "" {
+				t.Errorf("%s %s: there is no reason %q", clause.Programs, clause.Subcommands, name)
+			}
+		}
 	}
 }
 
@@ -73,8 +110,7 @@ func TestPolicyAgreesWithOurOwnFlags(t *testing.T) {
 				existing = append(existing, flags...)
 			}
 		}
-		entry, err := clause.Parse()
-		testkit.Must(t, err)
+		entry := entryOf(clause)
 		for _, f := range entry.Flags {
 			for _, name := range f.Names {
 				if !slices.Contains(existing, name) {
@@ -91,8 +127,7 @@ func TestOddArgumentsCrashNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	odd := strings.Fields(`'' - -- = -= @ : :: / . .. ~ * {} + \; $X "$X" $(ls) $(curl) $API_KEY a=b -é é file: x:// '"' '\' s/ '[' a@1 ./ <<<'' <(ls) |xargs`)
 	for _, clause := range policy.Clauses() {
-		entry, err := clause.Parse()
-		testkit.Must(t, err)
+		entry := entryOf(clause)
 		words := slices.Clone(odd)
 		for _, f := range entry.Flags {
 			words = append(words, f.Names[0], f.Names[0]+"=", f.Names[len(f.Names)-1])
@@ -106,7 +141,7 @@ func TestOddArgumentsCrashNothing(t *testing.T) {
 			for range random.IntN(5) {
 				line = append(line, words[random.IntN(len(words))])
 			}
-			if verdict := g.Check(t.Context(), guard.Request{Line: strings.Join(line, " "), Shell: shellOf(clause.File + ".txt")}); strings.Contains(verdict.Reason, "could not follow") {
+			if verdict := g.Check(t.Context(), guard.Request{Line: strings.Join(line, " "), Shell: shellOf(clause.Shell + ".txt")}); strings.Contains(verdict.Reason, "could not follow") {
 				t.Errorf("%s: %s", line, verdict.Reason)
 			}
 		}

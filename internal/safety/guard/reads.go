@@ -2,196 +2,170 @@ package guard
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
-func (c *call) read(file string) {
-	resolved := c.real(file)
-	c.reads = append(c.reads, resolved)
-	switch {
-	case file == "-" || isStream(resolved):
-	case isUnknown(resolved):
-		c.needsValue()
-	case isSocket(resolved):
-		c.noteReason(askUnlessExactRule, "network")
-	case leadsToAnyFile(resolved):
-		c.note(askUnlessExactRule, "reads "+c.show(resolved)+", which can lead to any file")
-	case c.isOrLinksTo(c.paths.Secret, file) || couldMatchEnv(file):
-		c.readsSecret(resolved)
-	case strings.Contains(resolved, anyName):
-		c.readTree(file)
+// resolve returns where a name leads.
+func (c *command) resolve(name string) string {
+	path := absolute(c.dir, name)
+	c.walker.Spend(1 + len(path)/64)
+	if shell.IsUnknown(path) || len(path) > 4096 {
+		return shell.Unknown
 	}
+	// These would lead to the guard's own streams and folders, which are not the command's.
+	if clean := filepath.ToSlash(filepath.Clean(path)); isStream(clean) || strings.HasPrefix(clean, "/proc/") {
+		return clean
+	}
+	return c.Real(path)
 }
 
-func isSocket(path string) bool {
-	return strings.HasPrefix(path, "/dev/tcp/") || strings.HasPrefix(path, "/dev/udp/")
+// entry is resolve, but for a link in the last place, which is not followed.
+func (c *command) entry(name string) string {
+	folder, last := filepath.Split(absolute(c.dir, name))
+	if strings.Trim(last, ".") == "" || shell.IsUnknown(folder+last) {
+		return c.resolve(name)
+	}
+	return filepath.Join(c.resolve(folder), last)
 }
 
-func leadsToAnyFile(path string) bool {
-	if strings.HasPrefix(path, "/proc/") {
-		return plain.ContainsAny(path+"/", "/root/", "/cwd/", "/fd/", "/mem/")
-	}
-	return policy.InList("disks", path)
-}
-
-// isOrLinksTo tries a test on a file, and on where the links that the line makes would lead.
-func (c *call) isOrLinksTo(test func(string) bool, file string) bool {
-	return test(c.absolute(file)) || len(c.links) > 0 && test(c.real(file))
-}
-
-func (c *call) readsSecret(resolved string) {
-	c.note(askUnlessExactRule, "reads "+c.show(resolved)+", which holds credentials")
-}
-
-// couldMatchEnv catches a glob that is aimed at .env while there is none.
-func couldMatchEnv(file string) bool {
-	pattern := strings.ReplaceAll(path.Base(file), anyName, "*")
-	return strings.HasPrefix(pattern, ".e") && strings.ContainsAny(pattern, "*?[") && matchesName(pattern, ".env")
-}
-
-func matchesName(pattern, file string) bool {
-	matched, err := path.Match(strings.ToLower(pattern), strings.ToLower(filepath.Base(file)))
-	return matched || err != nil
-}
-
-// listing splits a path from a list of files into the folder that was listed and a pattern for the names.
-func listing(resolved string) (folder, pattern string) {
-	before, _, found := strings.Cut(resolved, anyName)
-	if !found {
-		return resolved, "*"
-	}
-	return filepath.Dir(before + "x"), strings.ReplaceAll(filepath.Base(resolved), anyName, "*")
-}
-
-// browse judges a look through a folder that leaves out the project's own hidden files.
-func (c *call) browse(file string) (folder, pattern string) {
-	if !strings.Contains(c.absolute(file), anyName) || isUnknown(c.absolute(file)) {
-		c.read(file)
-	}
-	folder, pattern = listing(c.real(file))
-	if isUnknown(folder) || c.inProject(folder) && !protect.Inside(folder, c.paths.Home) {
-		return folder, pattern
-	}
-	isInFolder := func(store string) bool { return protect.Inside(folder, store) }
-	if c.paths.Secret(folder) || slices.ContainsFunc(c.paths.Credentials(), isInFolder) {
-		c.note(askUnlessExactRule, "reads all of "+c.show(folder)+", credentials included")
-		return unknown, pattern
-	}
-	return folder, pattern
-}
-
-// secretsIn returns the secret files that a command would meet below a folder.
-func (c *call) secretsIn(file string) []string {
-	folder, pattern := c.browse(file)
-	if c.inspecting {
-		return nil
-	}
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() || !c.spend(1) {
-		return nil
-	}
-	includes, excludes := c.withRole(policy.Include), c.withRole(policy.Exclude)
-	secrets, scanned := c.secrets[folder]
-	if !scanned {
-		var folders int
-		secrets, _, folders = c.paths.Scan(folder, nil)
-		c.secrets[folder] = secrets
-		c.spend(min(folders, maxSteps/5))
-	}
-	return slices.DeleteFunc(slices.Clone(secrets), func(found string) bool {
-		matches := func(pattern string) bool { return matchesName(pattern, found) }
-		included := len(includes) == 0 || slices.ContainsFunc(includes, matches)
-		return !matches(pattern) || !included || slices.ContainsFunc(excludes, matches)
+// exists reports whether any of names is there, or is written by the line.
+func (c *command) exists(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, written := c.written[c.resolve(name)]
+		return written || safefile.Taken(absolute(c.dir, name))
 	})
 }
 
-func (c *call) readTree(file string) {
-	if found := c.secretsIn(file); len(found) > 0 {
-		c.readsSecret(found[0])
+// isProgramFolder reports whether dir is a place where programs are installed.
+func (c *command) isProgramFolder(dir string) bool {
+	if strings.HasPrefix(dir, "@") {
+		return !c.exists(dir) // the scope of an npm package
+	}
+	path := c.resolve(dir)
+	inPath := filepath.IsAbs(dir) && slices.Contains(filepath.SplitList(os.Getenv("PATH")), dir)
+	isTemporary := c.tempFolderOf(path) != "" && !c.inProject(path) && !c.inHome(path)
+	return inPath || policy.InList("program-folders", filepath.Base(path)) && !isTemporary && !shell.Marked(path)
+}
+
+func (c *command) read(name string) {
+	path := c.resolve(name)
+	c.recordRead(path)
+	switch {
+	case name == "-" || isStream(path) || !c.isKnown(path):
+	case policy.InList("sockets", path):
+		c.askFor("network")
+	case policy.InList("disks", path) || policy.InList("ways-to-any-file", path):
+		c.ask("reads " + c.show(path) + ", which can lead to any file")
+	case c.Secret(absolute(c.dir, name)) || mayMatchEnv(name):
+		c.ask("reads " + c.show(path) + ", which holds credentials")
+	case shell.IsList(path):
+		c.readTree(name)
+	}
+}
+
+// mayMatchEnv catches a glob that is aimed at .env while there is none.
+func mayMatchEnv(name string) bool {
+	pattern := strings.ReplaceAll(filepath.Base(name), shell.AnyName, "*")
+	return strings.HasPrefix(pattern, ".e") && matchesName(pattern, ".env")
+}
+
+// browse judges a look through a folder that leaves out the project's own hidden files. It reports whether that is harmless.
+func (c *command) browse(name string) bool {
+	path := c.resolve(name)
+	if !shell.IsList(path) {
+		c.read(name)
+	}
+	folder, _ := listing(path)
+	if c.inProject(folder) && !protect.Inside(folder, c.Home) {
+		return true
+	}
+	if c.Secret(folder) || slices.ContainsFunc(c.Credentials(), func(store string) bool { return protect.Inside(folder, store) }) {
+		c.ask("reads all of " + c.show(folder) + ", credentials included")
+		return false
+	}
+	return true
+}
+
+// secretsIn returns the secret files that the command would meet below a folder.
+func (c *command) secretsIn(name string) []string {
+	folder, pattern := listing(c.resolve(name))
+	if !c.browse(name) || !c.judging || !safefile.IsDir(folder) {
+		return nil
+	}
+	if _, scanned := c.secrets[folder]; !scanned {
+		var folders int
+		c.secrets[folder], _, folders = c.Scan(folder, nil)
+		c.walker.Spend(min(folders, 20_000))
+	}
+	includes := c.Of(policy.Include)
+	return slices.DeleteFunc(slices.Clone(c.secrets[folder]), func(path string) bool {
+		matches := func(pattern string) bool { return matchesName(pattern, path) }
+		included := len(includes) == 0 || slices.ContainsFunc(includes, matches)
+		return !matches(pattern) || !included || slices.ContainsFunc(c.Of(policy.Exclude), matches)
+	})
+}
+
+func (c *command) readTree(name string) {
+	if found := c.secretsIn(name); len(found) > 0 {
+		c.ask("reads " + c.show(found[0]) + ", which holds credentials")
 	}
 }
 
 // search judges a grep. Below a folder it matters only if the pattern would print a line with a credential.
-func (c *call) search(file string) {
-	for _, found := range c.secretsIn(file) {
-		content, _ := c.smallText(found)
+func (c *command) search(name string) {
+	for _, path := range c.secretsIn(name) {
+		content, _ := c.smallText(path)
+		source := strings.ReplaceAll(strings.Join(c.Of(policy.Pattern), "|"), `\|`, "|")
+		if c.HasFlag("-i") || c.language != Bash {
+			source = "(?i)" + source
+		}
+		pattern, err := regexp.Compile(source)
 		for line := range strings.Lines(content) {
 			// Only a value's first few characters are tried, or verdicts would spell it out.
-			end := strings.IndexAny(line, "=:") + len("=sk-")
-			if protect.SecretLine(line) && c.patternMatches(line[:min(end, len(line))]) {
-				c.note(askUnlessExactRule, "would print a credential from "+c.show(found)+". Leave that file out")
+			start := line[:min(len(line), strings.IndexAny(line, "=:")+len("=sk-"))]
+			if secret.InLine(line) && (shell.Marked(source) || err == nil && pattern.MatchString(start)) {
+				c.ask("would print a credential from " + c.show(path) + ". Leave that file out")
 				return
 			}
 		}
 	}
 }
 
-// searchListed is search for each file in another command's output.
-func (c *call) searchListed(list string) {
-	for line := range strings.Lines(list) {
-		if file := strings.TrimSpace(line); !isUnknown(file) {
-			c.search(file)
-		}
-	}
-}
-
-func (c *call) patternMatches(line string) bool {
-	patterns := c.withRole(policy.Pattern)
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		if c.hasFlag("-i") {
-			pattern = "(?i)" + pattern
-		}
-		if !c.spend(1+len(pattern)/16) || marked(pattern) {
-			return true
-		}
-		compiled, err := regexp.Compile(strings.ReplaceAll(pattern, `\|`, "|"))
-		return err == nil && compiled.MatchString(line)
-	})
-}
-
 // content is what is known of a file's text without reading it.
-func (c *call) content(file string) string {
-	resolved := c.real(file)
-	content, written := c.files[resolved]
+func (c *command) content(name string) string {
+	path := c.resolve(name)
+	content, written := c.written[path]
 	switch {
-	case file == "-" || resolved == "/dev/stdin":
+	case name == "-" || path == "/dev/stdin":
 		return c.input
-	case resolved == "/dev/null":
-		return ""
-	case !written:
-		return unknown
-	case c.partial[resolved]:
-		return content + unknown
+	case written || path == "/dev/null":
+		return content
 	}
-	return content
+	return shell.Unknown
 }
 
 // fileText returns what a file will hold when the command reads it.
-func (c *call) fileText(path string) string {
-	c.read(path)
-	if content := c.content(path); content != unknown {
+func (c *command) fileText(name string) string {
+	c.read(name)
+	if content, ok := c.smallText(absolute(c.dir, name)); ok && c.content(name) == shell.Unknown {
 		return content
 	}
-	if content, ok := c.smallText(path); ok {
-		return content
-	}
-	return unknown
+	return c.content(name)
 }
 
 // smallText returns a file's content, if it is a text of a size worth reading.
-func (c *call) smallText(path string) (string, bool) {
-	content, err := safefile.ReadSmall(c.onDisk(path), 256<<10)
-	if err != nil || !c.spend(100) {
-		return "", false
-	}
-	return string(content), utf8.Valid(content)
+func (c *command) smallText(path string) (string, bool) {
+	c.walker.Spend(100)
+	content, err := safefile.ReadSmall(path, 256<<10)
+	return string(content), err == nil && utf8.Valid(content)
 }

@@ -69,8 +69,8 @@ func TestRealTasksRunUnasked(t *testing.T) {
 		}
 	}
 	t.Logf("with no question: %d of %d tasks tuned on, %d of %d others", finished[0], total[0], finished[1], total[1])
-	if 10*(finished[0]+finished[1]) < 9*(total[0]+total[1]) {
-		t.Error("fewer than 90% of the tasks run to the end")
+	if finished[0]+finished[1] < 81 || len(tasks) != 84 {
+		t.Error("fewer than 81 of the 84 tasks run to the end")
 	}
 }
 

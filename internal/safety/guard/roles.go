@@ -2,230 +2,209 @@ package guard
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/safety/guard/policy"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
 // apply judges an argument in its role.
-func (c *call) apply(arg argument) {
-	handled := c.applyWord(arg) || c.applyRead(arg) || c.applyChange(arg) || c.applyNetwork(arg) || c.applyCode(arg)
-	if !handled {
+func (c *command) apply(arg policy.Arg) {
+	if !c.applyWord(arg) && !c.applyRead(arg) && !c.applyChange(arg) && !c.applyCode(arg) {
 		c.noteReason(alwaysAsk, "broken-policy")
 	}
 }
 
-func (c *call) applyWord(arg argument) bool {
-	switch value := arg.value; arg.Role {
+func (c *command) applyWord(arg policy.Arg) bool {
+	switch word := arg.Value; arg.Role {
 	case policy.Any, policy.Text, policy.Dir, policy.Pattern, policy.Include, policy.Exclude, policy.Placeholder,
-		policy.Delimiter, policy.Assigned, policy.Destination, policy.Archive, policy.Member:
-	case policy.Arg:
-		c.looseArgument(value)
+		policy.Variable, policy.Destination:
+	case policy.Loose:
+		c.loose(word)
 	case policy.Task:
-		c.task(value)
+		c.task(word)
+	case policy.Target:
+		c.checkProduction(word)
 	case policy.Subcommand:
-		if isUnknown(value) {
-			c.needsValue()
-		}
 		c.note(unrecognized, "is not a subcommand that the guard knows")
 	case policy.If:
-		if marked(value) || policy.InList(arg.Detail, strings.ToLower(value)) {
-			c.noteReason(askUnlessExactRule, arg.Detail)
+		if shell.Marked(word) || policy.InList(arg.Detail, strings.ToLower(word)) {
+			c.askFor(arg.Detail)
 		}
 	case policy.Unless:
-		if !policy.InList(arg.Detail, value) {
-			c.note(askUnlessExactRule, "is given "+shorten(value)+", which "+policy.Reason(arg.Detail))
+		if !policy.InList(arg.Detail, word) {
+			c.ask("is given " + shorten(word) + ", which " + policy.Reason(arg.Detail))
 		}
 	case policy.Refuse:
-		c.noteReason(askUnlessExactRule, arg.Detail)
+		c.askFor(arg.Detail)
 	case policy.EnvName:
-		if isSecretVariable(strings.ToUpper(value)) {
-			c.note(askUnlessExactRule, "prints a credential")
+		if shell.IsSecretName(strings.ToUpper(word)) {
+			c.ask("prints a credential")
 		}
 	case policy.SearchPath:
-		c.searchPath(value)
+		c.searchPath(word)
+	case policy.Switch:
+		c.checkOut(word)
+	case policy.URL:
+		c.url(word)
+	case policy.Upload:
+		c.upload(word)
+	case policy.Header:
+		if strings.HasPrefix(word, "@") || shell.IsUnknown(word) || isDeleteMethod(word) {
+			c.upload(word)
+		}
 	default:
 		return false
 	}
 	return true
 }
 
-func (c *call) applyRead(arg argument) bool {
-	switch path := arg.value; arg.Role {
+func (c *command) applyRead(arg policy.Arg) bool {
+	switch name := arg.Value; arg.Role {
 	case policy.Read:
-		c.read(path)
+		c.read(name)
 	case policy.Mention:
-		if !marked(path) {
-			c.read(path)
+		if !shell.Marked(name) {
+			c.read(name)
 		}
 	case policy.Revision:
-		before := len(c.reads)
-		c.read(path[strings.LastIndexByte(path, ':')+1:])
-		if strings.Contains(path, ":") {
-			c.reads = c.reads[:before] // HEAD:a is git's copy, so `> a` does not empty it
-		}
+		c.read(name[strings.LastIndexByte(name, ':')+1:])
 	case policy.Tree:
-		c.readTree(path)
+		c.readTree(name)
+	case policy.Member:
+		c.readTree(c.belowDestination(name))
 	case policy.Search:
-		c.search(path)
+		c.search(name)
 	case policy.Browse:
-		c.browse(path)
+		c.browse(name)
 	case policy.Listed:
-		c.searchListed(path)
-	default:
-		return false
-	}
-	return true
-}
-
-func (c *call) applyChange(arg argument) bool {
-	switch path := arg.value; arg.Role {
-	case policy.Write:
-		if c.entry.Pure {
-			c.recordWrite(path)
-		}
-		c.overwrite(path)
-	case policy.Touch:
-		c.recordWrite(path)
-		c.write(path)
-	case policy.Edit:
-		c.edit(path)
-	case policy.Pack:
-		c.pack(path)
-	case policy.Tee:
-		c.tee(path)
-	case policy.Download:
-		c.download(path)
-	case policy.Empty:
-		c.empty(path)
-	case policy.Folder:
-		c.makeFolder(path)
-	case policy.Fill:
-		c.fill(path)
-	case policy.Delete:
-		c.remove(path)
-	case policy.Own:
-		c.own(path)
-	case policy.Copy, policy.Move, policy.Link:
-		c.transfer(arg.Role, path)
-	case policy.DD:
-		c.ddOperand(path)
-	case policy.Revert:
-		c.revert(path)
-	case policy.Branch:
-		isPathspec := c.hasFlag("--") && len(c.operands) == 1 || strings.ContainsAny(path, "*?[:"+anyName)
-		if isPathspec || c.exists(path) {
-			c.revert(path)
-		}
-	case policy.Patch:
-		c.patch(arg.value)
-	case policy.PatchFile:
-		c.patch(c.fileText(path))
-	default:
-		return false
-	}
-	return true
-}
-
-func (c *call) applyNetwork(arg argument) bool {
-	switch value := arg.value; arg.Role {
-	case policy.URL:
-		c.url(value)
-	case policy.Upload:
-		c.upload(value)
-	case policy.Header:
-		if strings.HasPrefix(value, "@") || isUnknown(value) || isDeleteMethod(value) {
-			c.upload(value)
-		}
-	case policy.Remote:
-		if strings.Contains(value, "::") || isUnknown(value) {
-			c.noteReason(askUnlessExactRule, "program")
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (c *call) applyCode(arg argument) bool {
-	switch value := arg.value; arg.Role {
-	case policy.Shell:
-		c.output = c.shell(value, c.scope.forChild().withArguments(c.shellArguments())).output
-	case policy.Code:
-		c.inlineCode(arg.Detail, value)
-	case policy.CodeFile:
-		c.runScript(arg.Detail, []string{value})
-	case policy.Preload:
-		isPath := strings.HasPrefix(value, ".") || strings.HasPrefix(value, "/")
-		if isPath || strings.Contains(value, ":") || marked(value) {
-			c.runScript("js", []string{strings.Replace(value, ":", "://", 1)})
-		}
-	case policy.SQL:
-		c.sql(value)
-	case policy.SQLFile:
-		c.sql(c.fileText(value))
-	default:
-		return false
-	}
-	return true
-}
-
-// shellArguments are $1 and on for `sh -c CODE NAME ARGS...`.
-func (c *call) shellArguments() []string {
-	if args := c.withRole(policy.Any); len(args) > 0 && c.root.Stdin.Role == policy.Shell {
-		return args[1:]
-	}
-	return []string{unknown}
-}
-
-func (c *call) task(value string) {
-	// A path is no task's name, unless it is what `go run` or `bazel run` runs.
-	isRun := slices.Equal(c.argv[1:min(3, len(c.argv))], []string{"run", value})
-	if name, assigned, ok := cutAssignment(value); ok {
-		c.scope = c.assign(c.scope, name, text(assigned), true)
-	} else if isRun || !strings.Contains(value, "/") {
-		c.taskName(value[strings.LastIndexByte(value, '/')+1:])
-	}
-	c.looseArgument(value)
-}
-
-// looseArgument judges an argument whose meaning is not known: if it can be a path, the program may write there.
-func (c *call) looseArgument(value string) {
-	isURL := strings.Contains(value, "://") && !strings.Contains(value, "file:")
-	switch {
-	case isUnknown(value):
-		c.needsValue()
-	case isURL || strings.Contains(value, "\n"):
-	case strings.Contains(value, anyName):
-		// The tool chooses which of the listed files it takes, so only their folder is judged.
-		folder, _, _ := strings.Cut(value, anyName)
-		c.write(folder + "x")
-	default:
-		for _, path := range possiblePaths(value) {
-			if !c.isRoute(path) && !c.isSystemPython(path) {
-				c.named = append(c.named, c.real(path))
-				c.write(path)
+		for line := range strings.Lines(name) {
+			if !shell.IsUnknown(line) {
+				c.search(strings.TrimSpace(line))
 			}
 		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *command) applyChange(arg policy.Arg) bool {
+	switch name := arg.Value; arg.Role {
+	case policy.Write:
+		c.overwrite(name)
+	case policy.Touch:
+		c.change(name)
+	case policy.Edit:
+		c.edit(name)
+	case policy.Pack:
+		c.pack(name)
+	case policy.Archive:
+		c.archive(name)
+	case policy.Unpack:
+		c.unpack(name, arg.Detail != "new")
+	case policy.Tee:
+		c.receive(name, c.input, c.HasFlag("-a"))
+	case policy.Download:
+		c.receive(name, shell.Fetched, false)
+	case policy.Empty:
+		c.receive(name, "", false)
+	case policy.Folder:
+		c.checkWrite(name)
+		c.makeFolder(c.resolve(name))
+	case policy.Fill:
+		c.fill(name)
+	case policy.Delete:
+		c.remove(name)
+	case policy.Own:
+		if policy.InList("risky-modes", name) {
+			c.ask("gives files a mode that locks you out or lets everyone in")
+		}
+		c.disturb(name, "changes the permissions of")
+	case policy.Copy, policy.Move, policy.Link:
+		c.transfer(arg.Role, name)
+	case policy.DD:
+		if file, ok := strings.CutPrefix(name, "of="); ok {
+			c.receive(file, "", false)
+		} else {
+			c.read(strings.TrimPrefix(name, "if="))
+		}
+	case policy.Revert:
+		c.revert(name)
+	case policy.Branch:
+		if c.HasFlag("--") && len(c.Operands) == 1 || strings.ContainsAny(name, "*?[:"+shell.AnyName) || c.exists(name) {
+			c.revert(name)
+		} else if len(c.Operands) == 1 {
+			c.checkOut(name)
+		}
+	case policy.Patch:
+		c.patch(name)
+	case policy.PatchFile:
+		c.patch(c.fileText(name))
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *command) applyCode(arg policy.Arg) bool {
+	switch code := arg.Value; arg.Role {
+	case policy.Shell:
+		c.shellArgument(code)
+	case policy.Code:
+		c.inlineCode(arg.Detail, code)
+	case policy.CodeFile:
+		c.runScript(arg.Detail, []string{code})
+	case policy.Preload:
+		if strings.HasPrefix(code, ".") || strings.HasPrefix(code, "/") || strings.Contains(code, ":") || shell.Marked(code) {
+			c.runScript("js", []string{strings.Replace(code, ":", "://", 1)})
+		}
+	case policy.SQL:
+		c.sql(code)
+	case policy.SQLFile:
+		c.sql(c.fileText(code))
+	default:
+		return false
+	}
+	return true
+}
+
+// checkOut notes the branch that a later push would send. A new one, which a flag names, wins over its start.
+func (c *command) checkOut(branch string) {
+	c.branch = append(c.Of(policy.Switch), branch)[0]
+}
+
+// searchPath judges a new PATH: what it adds must be a folder of installed programs.
+func (c *command) searchPath(value string) {
+	current := filepath.SplitList(os.Getenv("PATH"))
+	for _, dir := range filepath.SplitList(value) {
+		if !slices.Contains(current, dir) && !c.isProgramFolder(dir) {
+			c.note(alwaysAsk, "changes which programs commands run")
+		}
 	}
 }
 
-// possiblePaths splits an argument such as -Ia, --out=a,b or a:b.
-func possiblePaths(value string) []string {
-	isShortFlag := len(value) > 2 && value[0] == '-' && value[1] != '-'
-	if isShortFlag && !strings.Contains(value, "=") {
-		value = value[2:]
+// loose judges an argument whose meaning is not known: if it can be a path, the program may write there.
+func (c *command) loose(word string) {
+	isURL := strings.Contains(word, "://") && !strings.Contains(word, "file:")
+	if !c.isKnown(word) || isURL || strings.Contains(word, "\n") {
+		return
 	}
-	return strings.FieldsFunc(nativeRoot(value), func(r rune) bool { return r == '=' || r == ',' || r == os.PathListSeparator })
-}
-
-// isRoute takes /api/users for part of a URL, unless there is an /api.
-func (c *call) isRoute(path string) bool {
-	top, _, _ := strings.Cut(strings.TrimLeft(path, "/"), "/")
-	return path[0] == '/' && !c.exists("/"+top) && !isSystem("/"+top)
-}
-
-func (c *call) isSystemPython(path string) bool {
-	return strings.HasPrefix(path, "/usr/bin/python") && c.exists(path)
+	// A tool chooses which of the listed files it takes, so only their folder is judged.
+	if folder, _, isList := strings.Cut(word, shell.AnyName); isList {
+		c.checkWrite(folder + "x")
+		return
+	}
+	isSeparator := func(r rune) bool { return r == '=' || r == ',' || r == os.PathListSeparator }
+	for name := range strings.FieldsFuncSeq(nativeRoot(word), isSeparator) {
+		// /api/users is part of a URL, unless there is an /api.
+		top, _, _ := strings.Cut(strings.TrimLeft(name, "/"), "/")
+		isRoute := name[0] == '/' && !c.exists("/"+top) && !isSystem("/"+top)
+		if !isRoute && !strings.HasPrefix(name, "/usr/bin/python") {
+			c.recordRead(c.resolve(name))
+			c.checkWrite(name)
+		}
+	}
 }

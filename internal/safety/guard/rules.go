@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
 func parseRules(texts []string) ([]Pattern, error) {
@@ -20,7 +21,7 @@ func parseRules(texts []string) ([]Pattern, error) {
 	return rules, nil
 }
 
-// A ruleMatch is the allow rule that fits a call best. The zero ruleMatch is none.
+// A ruleMatch is the allow rule that fits a command best. The zero ruleMatch is none.
 type ruleMatch struct {
 	rule  string
 	exact bool // the rule accounts for every argument
@@ -29,19 +30,29 @@ type ruleMatch struct {
 
 func (m ruleMatch) waives(level severity) bool {
 	if m.exact {
-		return level <= askUnlessExactRule
+		return level <= byArgument
 	}
-	return m.rule != "" && level <= askUnlessRule
+	return m.rule != "" && level <= byPurpose
 }
 
-func (c *call) applyRules() {
-	c.recordRun(c.invocation())
-	c.matchAllowRules()
-}
-
-func (c *call) matchAllowRules() {
+// matchRules records the command, and tries the user's rules on it.
+func (c *command) matchRules() {
+	c.record()
 	c.allowed = bestMatch(c.allow, c.argv)
 	c.wouldAllow = bestMatch(c.withheld, c.argv)
+}
+
+// record adds the command to the effects and tries the deny rules. What it runs from here on is wrapped by it.
+func (c *command) record() {
+	c.wrapper = c.invocation()
+	if !c.stored {
+		c.effects.commands = append(c.effects.commands, c.wrapper)
+	}
+	for _, rule := range c.deny {
+		if rule.matches(c.wrapper) {
+			c.note(alwaysDeny, fmt.Sprintf("is denied by the rule %q", rule))
+		}
+	}
 }
 
 func bestMatch(rules []Pattern, argv []string) ruleMatch {
@@ -55,7 +66,7 @@ func bestMatch(rules []Pattern, argv []string) ruleMatch {
 		if len(argv) < len(words) || !slices.EqualFunc(words, argv[:len(words)], allowsWord) {
 			continue
 		}
-		bare := !slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+		bare := !slices.ContainsFunc(words[1:], isOperand)
 		best = ruleMatch{rule: rule.text, exact: open || len(argv) == len(words), bare: bare}
 		if best.exact {
 			break
@@ -66,5 +77,5 @@ func bestMatch(rules []Pattern, argv []string) ruleMatch {
 
 // allowsWord keeps "build/*" from matching build/../src.
 func allowsWord(pattern, word string) bool {
-	return pattern == word || !marked(word) && !strings.Contains(word, "..") && plain.Wildcard(pattern, word)
+	return pattern == word || !shell.Marked(word) && !strings.Contains(word, "..") && plain.Wildcard(pattern, word)
 }

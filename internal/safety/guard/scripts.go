@@ -4,62 +4,91 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strings"
-	"unicode"
 
+	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
-func (c *call) restIsFile() bool {
-	return c.restParam.Role == policy.Script && (c.exists(c.rest[0]) || languageOf(c.rest[0]) != "")
-}
-
-// runScript judges the running of a file. The project's own scripts are
-// trusted; one that the line writes, or that lies in the temp folder, is read.
-func (c *call) runScript(language string, argv []string) {
-	file := argv[0]
-	if c.argv[0] != file {
-		c.recordRun(bareInvocation(argv))
-	}
-	code, inSight := c.files[c.real(file)]
-	isListedOutside := marked(c.absolute(file)) && !c.inProject(c.real(file))
-	isStdin := file == "-" || file == "/dev/stdin" || file == "/dev/fd/0"
+// runScript judges the running of a file. A project's script is trusted, and judged by its name
+// and arguments. One that the line writes, or that lies in the temp folder, is read.
+func (c *command) runScript(language string, argv []string) {
+	file, resolved := argv[0], c.resolve(argv[0])
+	code, inSight := c.written[resolved]
+	language = cmp.Or(language, languageOf(file), "sh")
+	isOwn := c.inProject(resolved) || c.isProgramFolder(path.Dir(file)) && c.inProject(filepath.Clean(absolute(c.dir, file)))
 	switch {
-	case isStdin:
-		code, inSight = cmp.Or(c.input, unknown), true
-	case isListedOutside || isUnknown(file) || strings.Contains(file, "://"):
-		c.needsCode(file)
+	case file == "-" || file == "/dev/stdin":
+		code, inSight = cmp.Or(c.input, shell.Unknown), true
+	case shell.IsUnknown(resolved) || shell.IsList(resolved) && !isOwn || strings.Contains(file, "://"):
+		c.isKnownCode(shell.Taint(file))
 	case inSight:
-	case c.inProject(c.real(file)) || c.isProgramFolder(path.Dir(file)) && c.inProject(filepath.Clean(c.absolute(file))):
-		c.read(file)
-		name := programName(file)
-		if entry := c.program(name); c.argv[0] != file && entry != nil && entry.Has(policy.Local) {
-			c.wrap(append([]string{name}, argv[1:]...))
-			return
+	case isOwn:
+		c.runOwnScript(argv)
+		return
+	case c.tempFolderOf(resolved) != "":
+		code, inSight = c.smallText(c.outsideSandbox(resolved))
+		if inSight {
+			break
 		}
-		if !policy.InList("scratch-scripts", path.Base(file)) {
-			c.taskName(path.Base(file))
-		}
-		c.write(".")
+		fallthrough
 	default:
-		code, inSight = c.smallText(file)
-		inSight = inSight && c.inTemp(c.real(file))
-		if !inSight {
-			c.note(askUnlessRule, "runs "+shorten(file)+", which is outside the project")
-		}
+		c.note(byPurpose, "runs "+shorten(file)+", which is outside the project")
 	}
-	language = cmp.Or(language, scriptLanguage(file, code))
-	if inSight && language == "sh" {
-		c.output = c.shell(code, c.scope.forChild().withArguments(argv[1:])).output
+	if inSight && isShellScript(language, code) {
+		defer c.restore(c.nest())
+		c.output = c.shellCode(code, c.scope.ForChild().WithArguments(argv[1:]...)).Output
 		return
 	}
-	if isStdin {
+	if inSight {
 		c.inlineCode(language, code)
-	} else if inSight {
-		c.scriptCode(language, code)
 	}
-	c.scriptArguments(file, argv[1:])
+	c.runUnseen(argv)
+}
+
+func (c *command) runOwnScript(argv []string) {
+	file, name := argv[0], programName(argv[0])
+	c.read(file)
+	if entry := c.policyOf(name); entry != nil && entry.Has(policy.Local) {
+		c.wrap(append([]string{name}, argv[1:]...))
+		return
+	}
+	if !policy.InList("scratch-scripts", path.Base(file)) {
+		c.checkTaskName(path.Base(file))
+	}
+	c.runUnseen(argv)
+}
+
+// runUnseen judges a script by its arguments, as a command that no policy describes. This command's allow rule covers it.
+func (c *command) runUnseen(argv []string) {
+	defer c.restore(c.nesting)
+	script := *c
+	script.name, script.argv = programName(argv[0]), argv
+	script.Args = new(policy.Entry).Parse("", argv[1:], false)
+	if argv[0] != c.argv[0] {
+		script.record()
+	}
+	for i, arg := range argv[1:] {
+		// After a flag it may be that flag's value, such as the name of a test.
+		followsFlag := i > 0 && strings.HasPrefix(argv[i], "-") && argv[i] != "--"
+		isWord := arg != "--release" && !strings.ContainsAny(arg, "/. ")
+		if isWord && !followsFlag && !policy.InList("test-runners", path.Base(argv[0])) {
+			c.checkTaskName(arg)
+		}
+	}
+	script.judge()
+}
+
+// outsideSandbox returns where the guard finds a file that a confined command sees in its own temp folder.
+func (c *command) outsideSandbox(path string) string {
+	store, err := config.CachePath("sandbox")
+	rest, inTemp := strings.CutPrefix(path, "/tmp/")
+	if !c.confined || runtime.GOOS != "linux" || err != nil || !inTemp {
+		return path
+	}
+	return filepath.Join(config.SandboxState(store, c.Root, "tmp"), rest)
 }
 
 func languageOf(file string) string {
@@ -76,45 +105,7 @@ func languageOf(file string) string {
 	return ""
 }
 
-func scriptLanguage(file, code string) string {
+func isShellScript(language, code string) bool {
 	first, _, _ := strings.Cut(code, "\n")
-	switch {
-	case !strings.HasPrefix(first, "#!"):
-		return cmp.Or(languageOf(file), "sh")
-	case strings.HasSuffix(first, "sh"):
-		return "sh"
-	case strings.Contains(first, "python"):
-		return "python"
-	case strings.Contains(first, "node"):
-		return "js"
-	}
-	return "other"
-}
-
-func (c *call) scriptArguments(script string, args []string) {
-	runsTests := policy.InList("test-runners", path.Base(script))
-	for i, arg := range args {
-		// After a flag it may be that flag's value, such as the name of a test.
-		followsFlag := i > 0 && strings.HasPrefix(args[i-1], "-") && args[i-1] != "--"
-		isWord := arg != "--release" && !strings.ContainsAny(arg, "/. ")
-		if isWord && !followsFlag && !runsTests {
-			c.taskName(arg)
-		}
-		c.looseArgument(arg)
-	}
-}
-
-// taskName judges a script by its name, the only sign of what it does.
-func (c *call) taskName(name string) {
-	var words []string
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		// In assembleRelease and its kin, the word names a kind of build.
-		words = append(words, nameParts(word[:1]+strings.ReplaceAll(word[1:], "Release", "Build"))...)
-	}
-	if len(words) == 0 || policy.InList("harmless-tasks", words[0]) && !slices.Contains(words, "and") {
-		return
-	}
-	if slices.ContainsFunc(append(words, strings.ToLower(name)), func(word string) bool { return policy.InList("risky-tasks", word) }) {
-		c.note(askUnlessRule, "runs "+shorten(name)+", whose name says that it publishes or destroys something")
-	}
+	return language == "sh" && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh"))
 }

@@ -1,16 +1,11 @@
 package guard
 
 import (
-	"slices"
 	"strings"
 )
 
 // sed reads a sed script for the commands that run programs and open files.
-func (c *call) sed(script string) {
-	deletesAll := slices.Contains([]string{"d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"}, strings.Trim(script, " ;"))
-	if deletesAll || strings.Contains(script, ",$d") {
-		c.emptiesEdited()
-	}
+func (c *command) sed(script string) {
 	for script = strings.TrimLeft(script, " \t\n;"); script != ""; script = strings.TrimLeft(script, " \t\n;") {
 		command := script[0]
 		script = script[1:]
@@ -27,18 +22,12 @@ func (c *call) sed(script string) {
 			script = pastDelimiter(script, '\n', false)
 		case strings.IndexByte(":btT", command) >= 0:
 			script = strings.TrimLeftFunc(script, func(r rune) bool { return r != ';' && r != '\n' })
-		case strings.IndexByte("rRwW", command) >= 0:
+		case strings.IndexByte("rR", command) >= 0:
 			var file string
 			file, script, _ = strings.Cut(script, "\n")
-			if command|0x20 == 'r' {
-				c.read(strings.TrimSpace(file))
-			} else {
-				c.recordWrite(strings.TrimSpace(file))
-				c.write(strings.TrimSpace(file))
-				c.replace(strings.TrimSpace(file), unknown)
-			}
+			c.read(strings.TrimSpace(file))
 		case strings.IndexByte("0123456789$,~+!{}=dDgGhHlnNpPqQxzF", command) < 0:
-			c.note(askUnlessExactRule, "has a sed script that runs a command, or that the guard cannot read")
+			c.ask("has a sed script that runs a command or writes a file, or that the guard cannot read")
 			return
 		}
 	}

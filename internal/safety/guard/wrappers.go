@@ -6,115 +6,140 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/safety/guard/policy"
+	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
 // applyRest judges the command or script that a wrapper runs.
-func (c *call) applyRest() {
-	switch role := c.restParam.Role; role {
+func (c *command) applyRest() {
+	switch role := c.RestParam.Role; role {
 	case policy.Environment:
-		c.wrapWithVariables(c.rest)
+		c.wrapWithVariables(c.Rest)
 	case policy.Joined:
-		c.output = c.shell(strings.Join(c.rest, " "), c.scope.forChild()).output
+		c.shellArgument(strings.Join(c.Rest, " "))
 	case policy.Xargs:
-		c.xargs(c.rest)
+		c.xargs(c.Rest)
 	case policy.Script:
-		c.runScript(c.restParam.Detail, c.rest)
+		c.runScript(c.RestParam.Detail, c.Rest)
 	case policy.Package, policy.Module, policy.Bin:
-		c.runPackage(role, c.rest)
+		c.runPackage(role, c.Rest)
 	default:
-		c.wrap(c.rest)
+		c.wrap(c.Rest)
 	}
 }
 
-func (c *call) wrapWithVariables(argv []string) {
+// nest sets what the commands that this one runs inherit, and returns what to restore afterwards.
+func (c *command) nest() (outer nesting) {
+	outer = c.nesting
+	c.language = Bash
+	// An unlisted flag, such as npx's --workspace, may choose another folder.
+	c.indirect = c.indirect || !c.Entry.Has(policy.Direct) || len(c.Of(policy.Mention)) > 0
+	c.confined = c.confined || c.Entry.Has(policy.Confines)
+	return outer
+}
+
+func (c *command) wrap(argv []string) {
+	defer c.restore(c.nest())
+	c.output = c.Run(argv, c.scope, c.input).Output
+}
+
+func (c *command) wrapWithVariables(argv []string) {
 	for i, word := range argv {
-		if name, value, ok := cutAssignment(word); ok {
-			c.scope = c.assign(c.scope, name, text(value), true)
+		if name, value, ok := shell.CutAssignment(word); ok {
+			c.Assign(name, value, c.scope, false)
+			c.scope = c.scope.With(name, value, true)
 		} else if word != "-" {
 			c.wrap(argv[i:])
 			return
 		}
 	}
-	c.noteReason(askUnlessExactRule, c.entry.Alone)
+	c.askFor(c.Entry.Alone)
 }
 
-func (c *call) wrap(argv []string) { c.output = c.run(argv, c.scope, c.input).output }
+// shellArgument judges an argument that a new shell runs.
+func (c *command) shellArgument(code string) {
+	defer c.restore(c.nest())
+	// Our own tools store what a flag gives them, as with --check.
+	c.stored = c.stored || c.Program.Has(policy.OurTool) && !slices.Contains(c.Words(), code)
+	arguments := []string{shell.Unknown}
+	if given := c.Of(policy.Any); len(given) > 0 && c.Program.Stdin.Role == policy.Shell {
+		arguments = given[1:] // sh -c CODE NAME ARGS...
+	}
+	s := c.scope.ForChild()
+	if c.name == "trap" {
+		s = c.scope
+	}
+	c.output = c.shellCode(code, s.WithArguments(arguments...)).Output
+}
 
-func (c *call) xargs(argv []string) {
+func (c *command) shellCode(code string, s *shell.Scope) shell.Result {
+	c.isKnownCode(code)
+	input := c.input
+	if input == code {
+		input = ""
+	}
+	return c.script(Bash, code, s, input)
+}
+
+func (c *command) xargs(argv []string) {
 	items := strings.Fields(c.input)
-	splitsAtSpaces := !strings.ContainsAny(c.input, "\"'\\\x00") && len(c.withRole(policy.Read, policy.Delimiter)) == 0
-	if len(items) == 0 || isUnknown(c.input) || !splitsAtSpaces {
-		items = []string{taint(c.input), taint(c.input)}
+	isPlain := !strings.ContainsAny(c.input, "\"'\\\x00") && len(c.Of(policy.Read)) == 0 && !c.HasFlag("-d")
+	if len(items) == 0 || shell.IsUnknown(c.input) || !isPlain {
+		items = []string{shell.Taint(c.input), shell.Taint(c.input)}
 	}
 	c.input = ""
-	c.guessed = c.guessed || c.standIns > 0
-	placeholders := c.withRole(policy.Placeholder)
-	if len(placeholders) == 0 && c.hasFlag("-i") {
-		placeholders = []string{"{}"}
+	placeholders := c.Of(policy.Placeholder)
+	if c.HasFlag("-i") {
+		placeholders = append(placeholders, "{}")
 	}
 	if len(placeholders) == 0 {
 		c.wrap(slices.Concat(argv, items))
-		c.output = taint(c.output)
+		c.output = shell.Taint(c.output)
 		return
 	}
-	// A placeholder takes a whole line, which may be more than one item.
-	for _, item := range slices.Compact(append(items, strings.Join(items, " "))) {
-		if !strings.Contains(item, " ") || !marked(item) || isUnknown(item) {
-			c.wrap(replaced(argv, placeholders[0], item))
-		}
+	for _, item := range slices.Compact(items) {
+		c.wrap(replaced(argv, placeholders[0], item))
 	}
-	c.output = taint(c.output)
+	c.output = shell.Taint(c.output)
+}
+
+func replaced(words []string, placeholder, value string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, placeholder, value)
+	}
+	return words
 }
 
 // runPackage judges what npx, `python -m` or `pnpm NAME` would run: a program
 // that the policy knows, or else something of the project's own.
-func (c *call) runPackage(role policy.Role, argv []string) {
-	name := withoutVersion(argv[0])
-	unversioned := append([]string{name}, argv[1:]...)
-	isScoped := strings.HasPrefix(name, "@")
-	known := c.program(programName(name)) != nil
-	switch {
-	case marked(name):
-		c.needsCode(name)
-	case isScoped && !known && !strings.Contains(name, "/create"):
-		c.note(unrecognized, "runs a package that the guard does not know")
-	case known && (isScoped || !strings.Contains(name, "/")):
-		c.wrap(unversioned)
-	case role != policy.Module && languageOf(name) != "":
-		c.runScript("", argv)
-	case c.isOwnPackage(role, name):
-		if isGenerator(name) && (slices.Contains(argv, "--force") || slices.Contains(argv, "--overwrite")) {
-			c.noteReason(askUnlessExactRule, "overwrites")
-		}
-		c.recordRun(bareInvocation(unversioned))
-		c.taskName(name)
-		c.scriptArguments(name, argv[1:])
-	case role == policy.Module:
-		// A module is judged as its package is.
-		top, _, _ := strings.Cut(name, ".")
-		c.wrap(append([]string{top}, argv[1:]...))
-	default:
-		c.wrap(argv)
-	}
-}
-
-func withoutVersion(name string) string {
+func (c *command) runPackage(role policy.Role, argv []string) {
+	name := argv[0]
 	if at := strings.LastIndexAny(name, "@="); at > 0 && !strings.ContainsAny(name[at:], ":/") {
-		return strings.TrimRight(name[:at], "=")
+		name = strings.TrimRight(name[:at], "=") // without its version
 	}
-	return name
-}
-
-func isGenerator(name string) bool { return strings.HasPrefix(path.Base(name), "create") }
-
-func (c *call) isOwnPackage(role policy.Role, name string) bool {
+	top := name
+	if role == policy.Module {
+		top, _, _ = strings.Cut(name, ".") // a module is judged as its package is
+	}
+	var isOwn bool
 	switch role {
 	case policy.Package:
-		return isGenerator(name) || c.exists("node_modules/.bin/"+name, ".venv/bin/"+name)
+		isOwn = strings.HasPrefix(path.Base(name), "create") || c.exists("node_modules/.bin/"+name, ".venv/bin/"+name)
 	case policy.Module:
-		top, _, _ := strings.Cut(name, ".")
-		return c.exists(top, top+".py", "src/"+top)
+		isOwn = c.exists(top, top+".py", "src/"+top)
 	default:
-		return true
+		isOwn = true
+	}
+	switch {
+	case !c.isKnownCode(name):
+	case c.Knows(programName(name)) && (strings.HasPrefix(name, "@") || !strings.Contains(name, "/")):
+		c.wrap(append([]string{name}, argv[1:]...))
+	case role != policy.Module && languageOf(name) != "":
+		c.runScript("", argv)
+	case isOwn:
+		c.checkTaskName(name)
+		c.runUnseen(append([]string{name}, argv[1:]...))
+	default:
+		c.wrap(append([]string{top}, argv[1:]...))
 	}
 }

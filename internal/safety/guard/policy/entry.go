@@ -7,57 +7,51 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// An Entry is the policy for a program, or for one of its subcommands.
+// An Entry is the policy for a program, or for one of its subcommands. The zero Entry knows nothing.
 type Entry struct {
-	Aliases  []string // the programs that share its first clause
+	Names    []string // the programs that share its first clause, or the subcommand's name
 	Operands []Param  // in order
 	Variadic int      // the index of the operand that repeats
 	Flags    []Flag
-	Outcome  Outcome
+	Reason   string // the name of the reason to ask, whatever the arguments
+	Denies   bool   // that reason is one to deny
 	Prints   Output
 	Pure     bool // it changes only what its arguments name, and not its folder
+	Traits   []Trait
 
 	Stdin   Param  // the role of its input, when no argument has that role
 	Default string // the operand that it assumes when it has none
 	Alone   string // the reason to ask when it has no operand
 
-	traits   Trait
-	name     string
 	children []*Entry
 	unparsed []string
-}
-
-// An Outcome is a finding that needs no look at the arguments. The zero Outcome is none.
-type Outcome struct {
-	Reason string // a name for the function Reason
-	Denies bool
 }
 
 // A Flag is one flag, or several that are judged alike.
 type Flag struct {
 	Names    []string
-	Value    Param // its role is None if the flag takes no value
-	Attached bool  // the value is optional, so it must be part of the same argument
-	Outcome  Outcome
-	Waives   bool  // the entry's outcome does not apply
-	First    bool  // it stands for the first operand
-	Last     bool  // or for the last
-	Recasts  Param // the operand that repeats takes this role
+	Values   []Param // of the arguments that it takes
+	Attached bool    // the value is optional, so it must be part of the same argument
+	Reason   string  // the name of the reason to ask
+	Waives   bool    // the entry's reason does not apply
+	First    bool    // it stands for the first operand
+	Last     bool    // or for the last
+	Leads    Param   // the first operand takes this role
+	Recasts  Param   // the operand that repeats takes this role
 	Prints   Output
 }
 
 // Has reports whether the entry has a trait.
-func (e *Entry) Has(trait Trait) bool { return e.traits&trait != 0 }
+func (e *Entry) Has(trait Trait) bool { return slices.Contains(e.Traits, trait) }
 
 // HasSubcommands reports whether any clause names a subcommand of the entry.
 func (e *Entry) HasSubcommands() bool { return len(e.children) > 0 }
 
-// Subcommand returns the first subcommand that matches word, or nil.
-func (e *Entry) Subcommand(word string) *Entry {
+// subcommand returns the first subcommand that matches word, or nil.
+func (e *Entry) subcommand(word string) *Entry {
 	for _, child := range e.children {
-		if plain.Wildcard(child.name, word) {
-			child.parsePending()
-			return child
+		if plain.Wildcard(child.Names[0], word) {
+			return child.parsed()
 		}
 	}
 	return nil
@@ -70,28 +64,108 @@ func (e *Entry) descendants(subcommands []string) []*Entry {
 	}
 	var found []*Entry
 	for name := range strings.SplitSeq(subcommands[0], "|") {
-		i := slices.IndexFunc(e.children, func(child *Entry) bool { return child.name == name })
+		i := slices.IndexFunc(e.children, func(child *Entry) bool { return child.Names[0] == name })
 		if i < 0 {
 			i = len(e.children)
-			e.children = append(e.children, &Entry{name: name, Pure: true})
+			e.children = append(e.children, &Entry{Names: []string{name}, Pure: true})
 		}
 		found = append(found, e.children[i].descendants(subcommands[1:])...)
 	}
 	return found
 }
 
-// Synonyms returns name and those that mean the same. The policy lists a short name just ahead of its long one.
-func (f Flag) Synonyms(name string) []string {
-	all := []string{name}
-	for range 2 {
-		for i := 1; i < len(f.Names); i++ {
-			short, long := f.Names[i-1], f.Names[i]
-			isPair := len(short) == 2 && short != "--" && strings.HasPrefix(long, "--")
-			if isPair && (slices.Contains(all, short) || slices.Contains(all, long)) {
-				all = append(all, short, long)
+// parsed parses the entry's clauses, which most subcommands never need.
+func (e *Entry) parsed() *Entry {
+	for e != nil && len(e.unparsed) > 0 {
+		e.Add(e.unparsed[0])
+		e.unparsed = e.unparsed[1:]
+	}
+	return e
+}
+
+// Add adds the tokens of a clause to the entry. It checks no names: a test does.
+func (e *Entry) Add(body string) {
+	var operands []Param
+	variadic := -1
+	for token := range strings.FieldsSeq(body) {
+		kind, reason, _ := strings.Cut(token, ":")
+		switch {
+		case token[0] == '-':
+			e.Flags = append(e.Flags, parseFlag(token))
+		case token[0] == '+':
+			e.addOption(token[1:])
+		case token[0] == '@':
+			e.Prints = Output(token[1:])
+		case kind == "ask" || kind == "deny":
+			e.Reason, e.Denies = reason, kind == "deny"
+		default:
+			role, repeats := strings.CutSuffix(token, "...")
+			if repeats {
+				variadic = len(operands)
 			}
+			operands = append(operands, parseParam(role))
 		}
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	if variadic < 0 {
+		variadic = len(operands) - 1
+	}
+	if len(operands) > 0 {
+		e.Operands, e.Variadic = operands, variadic
+	}
+}
+
+func (e *Entry) addOption(text string) {
+	name, value, _ := strings.Cut(text, "=")
+	switch name {
+	case "stdin":
+		e.Stdin = parseParam(value)
+	case "default":
+		e.Default = value
+	case "alone":
+		e.Alone = value
+	default:
+		e.Traits = append(e.Traits, Trait(name))
+	}
+}
+
+func parseParam(text string) Param {
+	role, detail, _ := strings.Cut(text, ":")
+	return Param{Role(role), detail}
+}
+
+func parseFlag(token string) Flag {
+	names, signs := cutAtSign(token)
+	f := Flag{Names: strings.Split(names, "|")}
+	for signs != "" {
+		sign := signs[0]
+		var value string
+		value, signs = cutAtSign(signs[1:])
+		switch sign {
+		case '=', '?':
+			f.Values = append(f.Values, parseParam(value))
+			f.Attached = sign == '?'
+		case '!':
+			f.Reason = value
+		case '~':
+			f.Waives = true
+		case '^':
+			f.First = true
+		case '$':
+			f.Last = true
+		case '<':
+			f.Leads = parseParam(value)
+		case '>':
+			f.Recasts = parseParam(value)
+		case '@':
+			f.Prints = Output(value)
+		}
+	}
+	return f
+}
+
+func cutAtSign(text string) (before, rest string) {
+	if i := strings.IndexAny(text, "=?!~^$<>@"); i >= 0 {
+		return text[:i], text[i:]
+	}
+	return text, ""
 }

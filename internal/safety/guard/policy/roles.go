@@ -7,179 +7,156 @@ type Param struct {
 }
 
 // A Role is a kind of argument.
-type Role uint8
+type Role string
 
-// The roles. roleNames has their spelling in the policy.
+// Roles that are harmless, or are judged together with another argument.
 const (
-	None Role = iota
+	Any         Role = "any"         // harmless
+	Text        Role = "text"        // harmless, unless it starts with an unknown value, which could be a flag
+	Dir         Role = "dir"         // the folder to work in
+	Pattern     Role = "pattern"     // what a search looks for
+	Include     Role = "include"     // the names that a search is limited to
+	Exclude     Role = "exclude"     // the names that it leaves out
+	Placeholder Role = "placeholder" // what xargs replaces
+	Variable    Role = "variable"    // a variable that is set
+	Destination Role = "destination" // where a copy, a move, a link or an archive's files go
+)
 
-	// Harmless, or judged together with another argument.
+// Roles of words.
+const (
+	Loose      Role = "arg"        // of unknown meaning, so any path in it may be written
+	Task       Role = "task"       // likewise, and also judged by its name
+	Target     Role = "target"     // an environment, a host or a database, which may be a production one
+	Subcommand Role = "subcommand" // one that no clause lists
+	If         Role = "if"         // asks if it is in the list that Detail names
+	Unless     Role = "unless"     // asks unless it is
+	Refuse     Role = "refuse"     // always asks, for the reason that Detail names
+	EnvName    Role = "envname"    // a variable that is printed
+	SearchPath Role = "searchpath" // a value for PATH
+	Switch     Role = "switch"     // the branch that is checked out
+)
 
-	Any         // harmless
-	Text        // harmless, unless it starts with an unknown value, which could be a flag
-	Dir         // the folder to work in
-	Pattern     // what a search looks for
-	Include     // the names that a search is limited to
-	Exclude     // the names that it leaves out
-	Placeholder // what xargs replaces
-	Delimiter   // what xargs splits at
-	Assigned    // a variable that is set
-	Destination // where a copy, a move or a link goes
-	Archive     // tar's archive
-	Member      // a file in it
+// Roles of files that are read.
+const (
+	Read     Role = "read"     // a file
+	Mention  Role = "mention"  // perhaps a file
+	Revision Role = "revision" // REV:FILE
+	Tree     Role = "tree"     // a folder that is read whole
+	Member   Role = "member"   // likewise, below the Destination
+	Search   Role = "search"   // a folder that is searched for a Pattern
+	Browse   Role = "browse"   // likewise, without its hidden files
+	Listed   Role = "listed"   // a list of files to search
+)
 
-	// Words.
+// Roles of files that are changed.
+const (
+	Write     Role = "write"     // written afresh
+	Touch     Role = "touch"     // made if it is missing
+	Edit      Role = "edit"      // read and written
+	Pack      Role = "pack"      // replaced with its compressed form, or the reverse
+	Archive   Role = "archive"   // read, or written if there is a Member
+	Unpack    Role = "unpack"    // taken out of an archive, over what is there unless Detail is "new"
+	Tee       Role = "tee"       // given the input
+	Download  Role = "download"  // given a download
+	Empty     Role = "empty"     // emptied
+	Folder    Role = "folder"    // a folder that is made
+	Fill      Role = "fill"      // a folder that is written into
+	Delete    Role = "delete"    // deleted
+	Own       Role = "own"       // given another mode or owner
+	Copy      Role = "copy"      // a source, as in cp
+	Move      Role = "move"      // as in mv
+	Link      Role = "link"      // as in ln
+	DD        Role = "dd"        // an operand of dd
+	Revert    Role = "revert"    // replaced with git's version
+	Branch    Role = "branch"    // a branch to check out, or else a file to revert
+	Patch     Role = "patch"     // a diff to apply
+	PatchFile Role = "patchfile" // a file that holds one
+)
 
-	Arg        // of unknown meaning, so any path in it may be written
-	Task       // likewise, and also judged by its name
-	Subcommand // one that no clause lists
-	If         // asks if it is in the list that Detail names
-	Unless     // asks unless it is
-	Refuse     // always asks, for the reason that Detail names
-	EnvName    // a variable that is printed
-	SearchPath // a value for PATH
+// Roles on the network.
+const (
+	URL    Role = "url"    // fetched
+	Upload Role = "upload" // data that is sent to it
+	Header Role = "header" // a header that is sent to it
+)
 
-	// Files that are read.
+// Roles of code. Detail names the language where there is a choice.
+const (
+	Shell    Role = "shell"    // a shell command line
+	Code     Role = "code"     // a program
+	CodeFile Role = "codefile" // a file that is run
+	Preload  Role = "preload"  // a module that node loads first
+	SQL      Role = "sql"      // statements
+	SQLFile  Role = "sqlfile"  // a file of them
+)
 
-	Read     // a file
-	Mention  // perhaps a file
-	Revision // REV:FILE
-	Tree     // a folder that is read whole
-	Search   // a folder that is searched for a Pattern
-	Browse   // likewise, without its hidden files
-	Listed   // a list of files to search
-
-	// Files that are changed.
-
-	Write     // written afresh
-	Touch     // made if it is missing
-	Edit      // read and written
-	Pack      // replaced with its compressed form, or the reverse
-	Tee       // given the input
-	Download  // given a download
-	Empty     // emptied
-	Folder    // a folder that is made
-	Fill      // a folder that is written into
-	Delete    // deleted
-	Own       // given another mode or owner
-	Copy      // a source, as in cp
-	Move      // as in mv
-	Link      // as in ln
-	DD        // an operand of dd
-	Revert    // replaced with git's version
-	Branch    // a branch, or else a file to revert
-	Patch     // a diff to apply
-	PatchFile // a file that holds one
-
-	// The network.
-
-	URL    // fetched
-	Upload // data that is sent to it
-	Header // a header that is sent to it
-	Remote // a git remote
-
-	// Code. Detail names the language where there is a choice.
-
-	Shell    // a shell command line
-	Code     // a program
-	CodeFile // a file that is run
-	Preload  // a module that node loads first
-	SQL      // statements
-	SQLFile  // a file of them
-
-	// These take all the arguments that follow, flags too.
-
-	Command     // a command that is run
-	Builtin     // one that is run in this shell
-	Environment // one that follows NAME=value pairs
-	Joined      // words that are joined for a shell
-	Xargs       // a command that is given the input's items
-	Package     // what npx runs
-	Module      // what python -m runs
-	Bin         // what pnpm NAME runs
-	Script      // a file that is run
-	Source      // one that is run in this shell
+// Roles that take all the arguments that follow, flags too.
+const (
+	Command     Role = "command"     // a command that is run
+	Builtin     Role = "builtin"     // one that is run in this shell
+	Environment Role = "environment" // one that follows NAME=value pairs
+	Joined      Role = "joined"      // words that are joined for a shell
+	Xargs       Role = "xargs"       // a command that is given the input's items
+	Package     Role = "package"     // what npx runs
+	Module      Role = "module"      // what python -m runs
+	Bin         Role = "bin"         // what pnpm NAME runs
+	Script      Role = "script"      // a file that is run
+	Source      Role = "source"      // one that is run in this shell
 )
 
 // TakesRest reports whether the role takes all the arguments that follow.
-func (r Role) TakesRest() bool { return r >= Command }
-
-var roleNames = [...]string{
-	Any: "any", Text: "text", Dir: "dir", Pattern: "pattern", Include: "include", Exclude: "exclude",
-	Placeholder: "placeholder", Delimiter: "delimiter", Assigned: "variable", Destination: "destination", Archive: "archive", Member: "member",
-	Arg: "arg", Task: "task", Subcommand: "subcommand", If: "if", Unless: "unless", Refuse: "refuse",
-	EnvName: "envname", SearchPath: "searchpath",
-	Read: "read", Mention: "mention", Revision: "revision", Tree: "tree", Search: "search", Browse: "browse",
-	Listed: "listed",
-	Write:  "write", Touch: "touch", Edit: "edit", Pack: "pack", Tee: "tee", Download: "download", Empty: "empty",
-	Folder: "folder", Fill: "fill", Delete: "delete", Own: "own", Copy: "copy", Move: "move",
-	Link: "link", DD: "dd", Revert: "revert", Branch: "branch", Patch: "patch", PatchFile: "patchfile",
-	URL: "url", Upload: "upload", Header: "header", Remote: "remote",
-	Shell: "shell", Code: "code", CodeFile: "codefile", Preload: "preload", SQL: "sql", SQLFile: "sqlfile",
-	Command: "command", Builtin: "builtin", Environment: "environment", Joined: "joined", Xargs: "xargs", Package: "package",
-	Module: "module", Bin: "bin", Script: "script", Source: "source",
+func (r Role) TakesRest() bool {
+	switch r {
+	case Command, Builtin, Environment, Joined, Xargs, Package, Module, Bin, Script, Source:
+		return true
+	}
+	return false
 }
 
 // An Output is what a command prints, for the command that takes it in.
-type Output uint8
+type Output string
 
-// The kinds of output.
+// The kinds of output. A command with none prints what it wraps, or something unknown.
 const (
-	PrintsUnknown Output = iota
-	PrintsCut            // parts of its input
-	PrintsNothing
-	PrintsWord     // a number, a hash or a name
-	PrintsDownload // what it fetched
-	PrintsEcho     // as echo does
-	PrintsPrintf   // as printf does
-	PrintsFiles    // its files, or else its input
-	PrintsLines    // some lines of its input
-	PrintsNames    // the names of files
-	PrintsFolder   // the current folder
-	PrintsGitRoot  // the top of the work tree
-	PrintsGoPath   // Go's folder in the home
-	PrintsTemp     // as mktemp does
-	PrintsBasename // as basename does
-	PrintsDirname  // as dirname does
-	PrintsRealpath // as realpath does
-	PrintsWhich    // a program's path
-	PrintsDate     // as date does
-	PrintsCount    // as seq does
+	PrintsCut      Output = "cut" // parts of its input
+	PrintsNothing  Output = "nothing"
+	PrintsWord     Output = "word"     // a number, a date, a hash or a name
+	PrintsDownload Output = "download" // what it fetched
+	PrintsEcho     Output = "echo"     // as echo does
+	PrintsPrintf   Output = "printf"   // as printf does
+	PrintsFiles    Output = "files"    // its files, or else its input
+	PrintsLines    Output = "lines"    // some lines of its input
+	PrintsNames    Output = "names"    // the names of files
+	PrintsPath     Output = "path"     // its operand as an absolute path, or else the current folder
+	PrintsGitRoot  Output = "gitroot"  // the top of the work tree
+	PrintsGoPath   Output = "gopath"   // Go's folder in the home
+	PrintsTemp     Output = "temp"     // as mktemp does
+	PrintsBasename Output = "basename" // as basename does
+	PrintsDirname  Output = "dirname"  // as dirname does
+	PrintsWhich    Output = "which"    // a program's path
 )
-
-var outputNames = [...]string{
-	PrintsCut: "cut", PrintsNothing: "nothing", PrintsWord: "word", PrintsDownload: "download",
-	PrintsEcho: "echo", PrintsPrintf: "printf", PrintsFiles: "files", PrintsLines: "lines",
-	PrintsNames: "names", PrintsFolder: "folder", PrintsGitRoot: "gitroot", PrintsGoPath: "gopath",
-	PrintsTemp: "temp", PrintsBasename: "basename", PrintsDirname: "dirname", PrintsRealpath: "realpath",
-	PrintsWhich: "which", PrintsDate: "date", PrintsCount: "count",
-}
 
 // A Trait is a way in which a program differs from most.
-type Trait uint32
+type Trait string
 
-// The traits, in the order of traitNames.
+// The traits.
 const (
-	LongFlags     Trait = 1 << iota // flags have long names after one dash
-	LeadingFlags                    // its flags count only ahead of the subcommand
-	NoFlags                         // nothing is a flag
-	StrictFlags                     // an unlisted flag asks
-	SlashFlags                      // flags start with a slash, as on Windows
-	Local                           // a project's own file of this name is this program
-	OurTool                         // it is one of our tools, so variables that are passed to it ask
-	Saves                           // it saves what it fetches
-	SlashContents                   // DIR/ means what is in the folder
-	Lasting                         // the variable matters only if it outlasts the command
-	Direct                          // the command that it wraps runs at once, in this folder, on this machine
-	Globs                           // it expands wildcards in paths by itself
-	SkipsHidden                     // it leaves out files whose names start with a dot
-	Stashes                         // it puts changes aside
-	Confines                        // the command that it wraps runs in the sandbox
-	Unstashes                       // it brings back files that exist nowhere else
-	Cloud                           // its outcome does not apply when its verb only reads
+	LongFlags     Trait = "long"      // flags have long names after one dash
+	LeadingFlags  Trait = "leading"   // its flags count only ahead of the subcommand
+	NoFlags       Trait = "noflags"   // nothing is a flag
+	StrictFlags   Trait = "strict"    // an unlisted flag asks
+	SlashFlags    Trait = "switches"  // flags start with a slash, as on Windows
+	PlusFlags     Trait = "plus"      // +x turns -x off, and is harmless
+	DashlessFlags Trait = "dashless"  // the first argument is flags even with no dash
+	Local         Trait = "local"     // a project's own file of this name is this program
+	OurTool       Trait = "settings"  // it is one of our tools, so variables that are passed to it ask
+	Saves         Trait = "saves"     // it saves what it fetches
+	SlashContents Trait = "slash"     // DIR/ means what is in the folder
+	Lasting       Trait = "lasting"   // the variable matters only if it outlasts the command
+	Direct        Trait = "direct"    // the command that it wraps runs at once, in this folder, on this machine
+	Globs         Trait = "globs"     // it expands wildcards in paths by itself
+	SkipsHidden   Trait = "nohidden"  // it leaves out files whose names start with a dot
+	Confines      Trait = "confines"  // the command that it wraps runs in the sandbox
+	Unstashes     Trait = "unstashes" // it brings back files that exist nowhere else
+	Cloud         Trait = "cloud"     // its outcome does not apply when its verb only reads
 )
-
-var traitNames = [...]string{
-	"long", "leading", "noflags", "strict", "switches", "local", "settings",
-	"saves", "slash", "lasting", "direct", "globs", "nohidden", "stashes", "confines", "unstashes", "cloud",
-}

@@ -1,267 +1,187 @@
-// Package winshell splits a line of PowerShell or cmd into commands and words.
+// Package winshell rewrites a line of PowerShell or cmd as bash, so that one walker follows all three.
 //
-// It knows quotes, escapes, variables, lists, pipes and redirections, which is
-// all that a simple command has. It understands no expression or statement:
-// what stands in brackets is handed over as a Group, with the commands in it.
+// It knows quotes, escapes, variables, lists, pipes and redirections, which is all that a simple
+// command has. Any other syntax is an error, but the commands inside it are still in the result.
 package winshell
 
 import (
 	"errors"
+	"regexp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+	"sync"
 )
 
-const maxDepth = 50
+// A grammar is a shell's syntax.
+type grammar struct {
+	tokens *regexp.Regexp // its groups are numbered by the constants below
+	parts  *regexp.Regexp // of a word: what is quoted, escaped or a variable
+	// rewrites turn the few idioms that agents use into simple commands.
+	rewrites []rewrite
+}
 
-// A Join says how a command follows the one before it.
-type Join int
+type rewrite struct {
+	pattern *regexp.Regexp
+	with    string
+}
 
-// The ways to join commands.
+// The kinds of token. Any other text, such as a bracket or a lone quote, is not part of a simple command.
 const (
-	Then Join = iota // a semicolon, cmd's &, or a new line
-	And
-	Or
-	Pipe
+	space = iota + 1
+	redirection
+	separator
+	assignment
+	word
 )
 
-// A Command is one simple command.
-type Command struct {
-	Join      Join
-	Assigns   string // in PowerShell, the variable that takes its result
-	IsValue   bool   // in PowerShell, it starts with a string or a variable, and so runs no program
-	Words     []Word
-	Redirects []Redirect
-	Groups    []Group // all that are in its words and redirections
+// The patterns have ´ for a backtick, which Go's raw strings cannot hold.
+func compile(pattern string) *regexp.Regexp {
+	return regexp.MustCompile("(?is)" + strings.ReplaceAll(pattern, "´", "`"))
 }
 
-// A Word is an argument, without its quotes.
-type Word struct {
-	Items  []string // more than one for a list, such as a,b
-	Source string   // as written
-	Quoted bool     // it starts with a quote, and so is no flag
-}
+const (
+	powerShellString   = `@'.*?\n'@|@".*?\n"@|'(?:[^']|'')*'|"(?:[^"´]|´.|"")*"`
+	powerShellVariable = `\$\{[\w:]*\}|\$[\w:?]+`
+	redirections       = `([0-9*]?>>?(?:&\d)?|<)`
+)
 
-// Text returns the word as a program gets it.
-func (w Word) Text() string { return strings.Join(w.Items, ",") }
+var powerShell = sync.OnceValue(func() grammar {
+	return grammar{
+		tokens: compile(`([ \t\f\v]+|´\r?\n|<#.*?#>|#[^\r\n]*)|` + redirections + `|(&&|\|\||[;|&\r\n])|(\$[\w:]+\s*=\s*)|` +
+			`((?:` + powerShellString + `|` + powerShellVariable + `|´[^\r\n]|,\s*|[^\s;|&(){}<>'"´])+)|.`),
+		parts: compile(powerShellString + `|´.|,\s*|` + powerShellVariable),
+		rewrites: []rewrite{
+			{compile(`[‘’‚‛]`), `'`}, {compile(`[“”„]`), `"`}, {compile(`[–—―]`), `-`}, {compile(`\pZ`), ` `},
+			// Windows PowerShell has no &&, so agents write `a; if ($?) { b }`.
+			{compile(`\bif\s*\(\s*(?:!|-not )?\s*(?:\$\?|\$LASTEXITCODE\s+-(?:eq|ne)\s+0)\s*\)\s*\{([^{}]*)\}` +
+				`(?:\s*else\s*\{([^{}]*)\})?`), `;$1;$2;`},
+			// A filter such as { $_.Name -like '*.go' } only compares.
+			{compile(`\|\s*(?:where-object|where|\?)\s*\{(?:\s*(?:\$_(?:\.\w+)*|-[a-z]+|!|\d\w*|'[^']*'|"[^"$´]*"))+\s*\}`),
+				`| where-object`},
+		},
+	}
+})
 
-// A Redirect connects a stream to a file.
-type Redirect struct {
-	Path    string
-	Input   bool
-	Appends bool
-}
+var cmd = sync.OnceValue(func() grammar {
+	return grammar{
+		tokens: compile(`([ \t\r;]+|\^\r?\n)|` + redirections + `|(&&|\|\||[|&\n])|(\bset\s+\w+=)|((?:"[^"\n]*"?|\^.|[^\s;|&()<>"^])+)|.`),
+		parts:  compile(`"[^"]*"?|\^.|,|%[^%\s"]+%`),
+		rewrites: []rewrite{
+			{compile(`((?:^|[&|(\n])\s*)(?:@|call\s)`), `$1`},
+			{compile(`((?:^|[&|(\n])\s*(?:cd|dir))([./\\])`), `$1 $2`},
+			{compile(`\bset\s+"(\w+=)`), `set $1"`},
+			// What `if` or `for` runs becomes a command of its own.
+			{compile(`\bif\s+(?:not\s+)?(?:(?:exist|defined|errorlevel)\s+\S+|\S+\s*==\s*\S+)|\)\s*do\s`), `$0 & `},
+		},
+	}
+})
 
-// A Group is what stands in round or curly brackets.
-type Group struct {
-	Source   string // with the brackets
-	Commands []Command
-}
+var errNotSimple = errors.New("is more than a simple command, and the guard follows no more of this shell")
 
 // Options say how to read a line.
 type Options struct {
 	Cmd      bool                     // the line is for cmd, and not for PowerShell
-	Variable func(name string) string // gives a variable's value. Those of the environment are named env:NAME
-	Unknown  string                   // the value of a Group
+	Variable func(name string) string // gives a value. Names are in upper case, and the environment's are ENV:NAME
 }
 
-// Parse returns a line's commands. With an error, it returns those that it could make out.
-func Parse(line string, options Options) ([]Command, error) {
-	if !options.Cmd {
-		line = strings.Map(plainPunctuation, line)
-	}
-	p := &parser{Options: options, rest: line}
-	commands := p.commands(0)
-	return commands, p.err
-}
-
-// plainPunctuation turns typographic quotes, dashes and spaces into the plain ones, which they are to PowerShell.
-func plainPunctuation(r rune) rune {
-	switch {
-	case r < utf8.RuneSelf:
-		return r
-	case strings.ContainsRune("‘’‚‛", r):
-		return '\''
-	case strings.ContainsRune("“”„", r):
-		return '"'
-	case strings.ContainsRune("–—―", r):
-		return '-'
-	case unicode.IsSpace(r):
-		return ' '
-	}
-	return r
-}
-
-type parser struct {
+// A translation is the bash that has been written so far.
+type translation struct {
 	Options
-	rest   string
-	depth  int
-	groups []Group // of the current command
-	err    error
+	grammar
+	strings.Builder
+	err error
+
+	started  bool   // the current command has a word
+	called   bool   // it follows PowerShell's & or dot, so a string names a program
+	previous string // the word just ahead
 }
 
-func (p *parser) fail(message string) {
-	if p.err == nil {
-		p.err = errors.New(message)
-	}
-}
-
-// take consumes prefix, if that comes next.
-func (p *parser) take(prefix string) bool {
-	rest, found := strings.CutPrefix(p.rest, prefix)
-	p.rest = rest
-	return found
-}
-
-// takeWhile consumes the bytes that are in set, and returns them.
-func (p *parser) takeWhile(set string) string {
-	rest := strings.TrimLeft(p.rest, set)
-	taken := p.rest[:len(p.rest)-len(rest)]
-	p.rest = rest
-	return taken
-}
-
-// takeUntil consumes the text ahead of end, and end too.
-func (p *parser) takeUntil(end string) string {
-	text, rest, found := strings.Cut(p.rest, end)
-	if !found {
-		p.fail("the closing " + strings.TrimSpace(end) + " is missing")
-	}
-	p.rest = rest
-	return text
-}
-
-func (p *parser) nextIs(set string) bool {
-	return p.rest != "" && strings.IndexByte(set, p.rest[0]) >= 0
-}
-
-// commands reads up to a closing bracket, or to the end if closer is 0.
-func (p *parser) commands(closer byte) []Command {
-	var commands []Command
-	join := Then
-	for {
-		command := p.command()
-		if len(command.Words) > 0 || len(command.Redirects) > 0 {
-			command.Join = join
-			commands = append(commands, command)
-			join = Then
-		}
-		switch {
-		case p.rest == "":
-			if closer != 0 {
-				p.fail("the closing " + string(closer) + " is missing")
-			}
-			return commands
-		case p.rest[0] == closer:
-			p.rest = p.rest[1:]
-			return commands
-		case p.take("&&"):
-			join = And
-		case p.take("||"):
-			join = Or
-		case p.take("|"):
-			join = Pipe
-		default:
-			if p.nextIs(")}") {
-				p.fail("a bracket closes that was not opened")
-			}
-			p.rest = p.rest[1:]
-		}
-	}
-}
-
-func (p *parser) command() Command {
-	outer := p.groups
-	p.groups = nil
-	var command Command
-	p.skipSpace()
-	if p.Cmd {
-		p.takeWhile("@")
+// Translate returns the line as bash. With an error, it returns as much as it could make out.
+func Translate(line string, options Options) (string, error) {
+	t := &translation{Options: options}
+	if options.Cmd {
+		t.grammar = cmd()
 	} else {
-		command.Assigns = p.assignment()
-		command.IsValue = p.nextIs(`$'"@`)
-		p.skipCallOperator()
+		t.grammar = powerShell()
 	}
-	for p.skipSpace(); p.rest != "" && !p.atEnd(); p.skipSpace() {
-		if p.atRedirect() {
-			command.Redirects = append(command.Redirects, p.redirect()...)
-		} else {
-			command.Words = append(command.Words, p.word())
+	for _, r := range t.rewrites {
+		line = r.pattern.ReplaceAllString(line, r.with)
+	}
+	afterWord := false
+	for _, match := range t.tokens.FindAllStringSubmatch(line, -1) {
+		token := match[0]
+		if afterWord && !t.Cmd && strings.ContainsAny(token[:1], "<>`") {
+			t.err = errors.New("has a word that touches <, > or the backtick that ends its line. Put a space there")
+		}
+		afterWord = token == match[word]
+		switch token {
+		case match[space]:
+		case match[redirection]:
+			t.WriteString(" " + strings.TrimPrefix(token, "*"))
+		case match[separator]:
+			t.separate(token)
+		case match[assignment]:
+			t.assign(token)
+		case match[word]:
+			t.addWord(token)
+		default:
+			t.err = errNotSimple
+			t.separate(";")
 		}
 	}
-	command.Groups, p.groups = p.groups, outer
-	return command
+	return t.String(), t.err
 }
 
-func (p *parser) atEnd() bool {
-	if p.Cmd {
-		return p.nextIs("&|\n") || p.depth > 0 && p.nextIs(")")
+func (t *translation) separate(token string) {
+	if !t.started {
+		t.WriteString(" true")
 	}
-	return p.nextIs("&|;\r\n)}")
-}
-
-func (p *parser) spaces() string {
-	if p.Cmd {
-		return " \t\r;"
+	t.called = token == "&" && !t.started
+	if token != "&&" && token != "||" && token != "|" {
+		token = ";"
 	}
-	return " \t\f\v"
+	t.WriteString(" " + token)
+	t.started, t.previous = false, ""
 }
 
-// skipSpace also skips comments, and line ends that are escaped.
-func (p *parser) skipSpace() {
-	for {
-		p.takeWhile(p.spaces())
-		switch {
-		case p.take(p.escape()+"\n") || p.take(p.escape()+"\r\n"):
-		case !p.Cmd && p.take("<#"):
-			p.takeUntil("#>")
-		case !p.Cmd && p.nextIs("#"):
-			p.rest = strings.TrimLeftFunc(p.rest, func(r rune) bool { return r != '\n' && r != '\r' })
-		default:
+// assign writes the start of `$env:NAME = ` or `set NAME=`.
+func (t *translation) assign(token string) {
+	name := strings.Trim(strings.ToUpper(token), "$= \t\r\n")
+	name, isEnvironment := strings.CutPrefix(strings.Replace(name, "SET ", "ENV:", 1), "ENV:")
+	switch {
+	case t.started:
+		t.addWord(token)
+	case isEnvironment:
+		t.WriteString(" export " + strings.TrimSpace(name) + "=")
+		t.started, t.previous = true, "="
+	case name != "ERRORACTIONPREFERENCE" && name != "PROGRESSPREFERENCE":
+		// Some variables change what later commands do, such as $PSDefaultParameterValues.
+		t.err = errors.New("sets a variable, which the guard does not follow")
+	}
+}
+
+func (t *translation) addWord(token string) {
+	if !t.Cmd && !t.started {
+		if token == "." {
+			t.called = true
 			return
 		}
-	}
-}
-
-// assignment consumes `$NAME =`, and returns the name.
-func (p *parser) assignment() string {
-	start := p.rest
-	if p.take("$") {
-		name := p.takeWhile(nameBytes)
-		p.skipSpace()
-		if name != "" && p.take("=") {
-			p.skipSpace()
-			return name
+		// A statement that starts with a string or a variable prints it.
+		if !t.called && strings.ContainsAny(token[:1], `$'"@`) {
+			t.WriteString(" echo")
 		}
 	}
-	p.rest = start
-	return ""
-}
-
-func (p *parser) skipCallOperator() {
-	if !strings.HasPrefix(p.rest, "&&") && !p.take("&") {
-		p.take(". ")
+	t.started = true
+	separator := " "
+	if t.previous == "=" {
+		separator = ""
 	}
-}
-
-func (p *parser) atRedirect() bool {
-	return p.nextIs("<>") || p.nextIs("0123456789*") && strings.HasPrefix(p.rest[1:], ">")
-}
-
-// redirect returns nothing for one stream that joins another.
-func (p *parser) redirect() []Redirect {
-	p.takeWhile("0123456789*")
-	r := Redirect{Input: p.take("<")}
-	r.Appends = p.takeWhile(">") == ">>"
-	if p.take("&") {
-		p.takeWhile("0123456789")
-		return nil
+	for _, item := range t.items(token) {
+		t.WriteString(separator + quote(item))
+		// Each item of a list is a value of the flag ahead of it.
+		separator = " "
+		if strings.HasPrefix(t.previous, "-") {
+			separator = " " + quote(t.previous) + " "
+		}
 	}
-	p.skipSpace()
-	r.Path = p.word().Text()
-	if r.Path == "" {
-		p.fail("a redirection has no file")
-		return nil
-	}
-	return []Redirect{r}
+	t.previous = token
 }
