@@ -2,7 +2,6 @@ package passage
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -17,32 +16,26 @@ type candidate struct {
 }
 
 // A passage is likelier to answer if the text around it matches too, and if it opens an
-// entry, where a thing is defined. An example or a list of links only repeats the
-// names of things that are described elsewhere.
+// entry, where a thing is defined.
 const (
 	contextWeight = 0.5
 	openingWeight = 1.25
-	exampleWeight = 0.9
-	linksPenalty  = 0.6
 )
 
 // rankPassages returns the matching passages of all pages, best first, and marks the pages that match.
 func rankPassages(q *Query, pages []*page) ([]candidate, Scorer) {
 	corpus := q.NewCorpus()
+	corpus.isQuestion = true
 	var ranked []candidate
 	for _, p := range pages {
 		ranked = p.addCandidates(ranked, q, corpus)
 	}
-	scorer := corpus.questionScorer()
+	scorer := corpus.Scorer()
 	for i, c := range ranked {
 		ranked[i].score = c.match(scorer) * c.weight()
 	}
-	sortBestFirst(ranked)
-	return ranked, scorer
-}
-
-func sortBestFirst(ranked []candidate) {
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	return ranked, scorer
 }
 
 func (c candidate) match(scorer Scorer) float64 {
@@ -50,36 +43,10 @@ func (c candidate) match(scorer Scorer) float64 {
 }
 
 func (c candidate) weight() float64 {
-	pieces := c.page.pieces[c.passage.first:c.passage.end]
-	weight := c.page.weight
-	if pieces[0].isLabel() {
-		weight *= openingWeight
+	if c.page.pieces[c.passage.first].isLabel() {
+		return c.page.weight * openingWeight
 	}
-	if pieces[len(pieces)-1].kind == code {
-		weight *= exampleWeight
-	}
-	links, all := 0, 0
-	for _, p := range pieces {
-		all += len(p.text)
-		if p.kind == prose && len(p.bare) < len(p.text) {
-			links += linkListBytes(p.text)
-		}
-	}
-	return weight * (1 - linksPenalty*float64(links)/float64(max(all, 1))) * c.thrift()
-}
-
-// thrift is higher for a passage that takes less of the budget, and so leaves room for one more that may be right.
-func (c candidate) thrift() float64 {
-	const (
-		power      = 0.15
-		leastChars = 100 // for the gaps and headings around it
-	)
-	first := c.page.pieces[c.passage.first]
-	chars := leastChars + c.page.overhead + sizeOf(c.page.pieces[c.passage.first:c.passage.end])
-	if first.under >= 0 && !first.isLabel() {
-		chars += c.page.pieces[first.under].size
-	}
-	return math.Pow(float64(chars), -power)
+	return c.page.weight
 }
 
 // addCandidates adds all the page's passages to corpus, and those that match to found. Synonyms alone make no page match.

@@ -25,13 +25,11 @@ type choice struct {
 	ranked []candidate
 	scorer Scorer
 	left   int
-	// wordRepeatWeight is to ordinary words what nameRepeatWeight is to names.
-	wordRepeatWeight float64
-	begun            int // pages from which something is chosen
+	begun  int // pages from which something is chosen
 }
 
 func newChoice(docs []Document, query string, budget int) *choice {
-	c := &choice{left: budget, wordRepeatWeight: 1, pages: make([]*page, len(docs))}
+	c := &choice{left: budget, pages: make([]*page, len(docs))}
 	q := newQuestion(query)
 	for i, doc := range docs {
 		pieces := split(doc.Markdown, q)
@@ -77,7 +75,7 @@ func (c *choice) varied(ranked []candidate) []candidate {
 		copy(pool[1:], pool[:best])
 		pool[0] = next
 		pool = pool[1:]
-		scorer.discount(next.own, c.wordRepeatWeight, c.scorer)
+		scorer.discount(next.own, c.scorer)
 	}
 	return ranked
 }

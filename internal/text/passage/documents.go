@@ -19,7 +19,7 @@ const (
 func RankDocuments(query string, docs []Document) []Match {
 	pages := make([]Document, len(docs))
 	for i, doc := range docs {
-		weight := 1 - indexPenalty*float64(linkListBytes(doc.Markdown))/float64(max(len(doc.Markdown), 1))
+		weight := 1 - indexPenalty*linkListShare(doc.Markdown)
 		if IsReleaseNotes(doc.URL+" "+doc.Title) && !AsksForChanges(query) {
 			weight *= notesWeight
 		}

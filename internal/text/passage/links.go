@@ -83,15 +83,15 @@ func targetLength(text string) int {
 	return 0
 }
 
-// linkListBytes returns how much of a text is lines that are little but links, as in an index or a table of contents.
-func linkListBytes(text string) int {
+// linkListShare returns how much of a text is lines that are little but links, as in an index or a table of contents.
+func linkListShare(text string) float64 {
 	total := 0
 	for line := range strings.Lines(text) {
 		if strings.Contains(line, "](") && headingLevel(line) == 0 && isMostlyLinks(line) {
 			total += len(line)
 		}
 	}
-	return total
+	return float64(total) / float64(max(len(text), 1))
 }
 
 func isMostlyLinks(line string) bool {

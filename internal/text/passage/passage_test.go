@@ -80,7 +80,7 @@ const manual = "# Manual\n\nWelcome.\n\n## Install\n\nDownload the [archive](htt
 
 func TestSelect(t *testing.T) {
 	want := "# Manual\n\n[…]\n\n## Network\n\n[…]\n\n### Proxy\n\nSet it like this:\n\n```sh\n# not a heading\n\nexport A=1\n```\n\n[…]"
-	if got := Select(manual, "proxies", 0); !reflect.DeepEqual(got, Excerpt{Text: want, Matched: true, Strong: true}) {
+	if got := Select(manual, "proxies", 0); !reflect.DeepEqual(got, Excerpt{Text: want, Matched: true}) {
 		t.Errorf("got %#v", got)
 	}
 	if got := Select(manual, "giraffe", 0); !reflect.DeepEqual(got, Excerpt{}) {
@@ -305,12 +305,5 @@ func TestScanMissesNoWord(t *testing.T) {
 				t.Errorf("%q was not found after %d spaces", word.text, shift)
 			}
 		}
-	}
-}
-
-func TestAWordMeetsItsAbbreviationInAName(t *testing.T) {
-	docs := []Document{{Markdown: "# sort\n\nSorts a slice."}, {Markdown: "# par_sort\n\nSorts a slice."}}
-	if order, _ := Pick(docs, "sort in parallel", 1000); len(order) != 2 || order[0] != 1 {
-		t.Errorf("got %v", order)
 	}
 }

@@ -99,6 +99,7 @@ type Corpus struct {
 	terms            []term
 	holding          []int
 	passages, length int
+	isQuestion       bool
 }
 
 // NewCorpus returns a corpus with no passages.
@@ -129,14 +130,14 @@ type Scorer struct {
 }
 
 // Scorer returns the scorer for the passages added so far.
-func (c *Corpus) Scorer() Scorer { return c.scorer(keywordsTitleBonus, 1) }
-
-// questionScorer is for a question in the asker's own words, whose rarest word is
-// often not the manual's. It trusts a single word less, even in a title.
-func (c *Corpus) questionScorer() Scorer { return c.scorer(questionTitleBonus, questionRarityPower) }
-
-func (c *Corpus) scorer(titleBonus, rarityPower float64) Scorer {
-	s := Scorer{c.terms, make([]float64, len(c.holding)), float64(max(c.length, 1)) / float64(max(c.passages, 1)), titleBonus}
+func (c *Corpus) Scorer() Scorer {
+	titleBonus, rarityPower := 1.1, 1.0
+	if c.isQuestion {
+		// The rarest word of a question is often the asker's own and not the manual's, so one word is trusted less.
+		titleBonus, rarityPower = 0.6, 0.7
+	}
+	meanLength := float64(max(c.length, 1)) / float64(max(c.passages, 1))
+	s := Scorer{c.terms, make([]float64, len(c.holding)), meanLength, titleBonus}
 	for i, holding := range c.holding {
 		rarity := math.Log(1 + (float64(c.passages-holding)+0.5)/(float64(holding)+0.5))
 		s.rarity[i] = math.Pow(rarity, rarityPower)
@@ -152,10 +153,6 @@ const (
 	lengthWeight = 0.5 // BM25's b: how much a long passage is discounted
 	synonymShare = 0.75
 	pairBonus    = 0.3
-
-	keywordsTitleBonus  = 1.1
-	questionTitleBonus  = 0.6
-	questionRarityPower = 0.7
 )
 
 // Score is 0 for a passage with no hit, and higher the better it matches.
@@ -189,44 +186,25 @@ const (
 	leastWeight      = 0.4
 )
 
-// discount makes the words that a passage holds count for less than they do for original.
-func (s Scorer) discount(t Tally, wordWeight float64, original Scorer) {
-	held := s.ownTerms(t.present | t.titled)
+// discount makes the names that a passage holds count for less than they do for original.
+func (s Scorer) discount(t Tally, original Scorer) {
 	for i, term := range s.terms {
-		own := i
-		if term.synonym {
-			own = term.of
-		}
-		weight := wordWeight
-		if s.terms[own].name {
-			weight = nameRepeatWeight
-		}
-		if held>>own&1 == 1 {
-			s.rarity[i] = max(weight*s.rarity[i], leastWeight*original.rarity[i])
+		if term.name && (t.present|t.titled)>>i&1 == 1 {
+			s.rarity[i] = max(nameRepeatWeight*s.rarity[i], leastWeight*original.rarity[i])
 		}
 	}
 }
 
-// ownTerms replaces each synonym in a set of terms by the word that it stands for.
-func (s Scorer) ownTerms(set uint64) uint64 {
-	for i, term := range s.terms {
-		if term.synonym && set>>i&1 == 1 {
-			set = set&^(1<<i) | 1<<term.of
-		}
-	}
-	return set
-}
-
-// coverage is the share of the query's words, weighted by rarity, that a passage or its context holds.
-func (s Scorer) coverage(own, around Tally) float64 {
-	held := s.ownTerms(own.present | own.titled | around.present)
+// coverage is the share of the query's words, weighted by rarity, that are in a set of terms or have a synonym there.
+func (s Scorer) coverage(held uint64) float64 {
 	covered, all := 0.0, 0.0
-	for i, term := range s.terms {
+	for i, term := range slices.Backward(s.terms) { // synonyms come last
 		if term.synonym {
-			continue
+			held |= held >> i & 1 << term.of
+		} else {
+			all += s.rarity[i]
+			covered += s.rarity[i] * float64(held>>i&1)
 		}
-		all += s.rarity[i]
-		covered += s.rarity[i] * float64(held>>i&1)
 	}
 	return covered / all
 }

@@ -19,7 +19,6 @@ type Excerpt struct {
 	Matched bool   // false if the document has none of the query's words
 	Cut     bool   // the budget kept out a passage that matches nearly as well as the best
 	Weak    bool   // even the best passage lacks much of the query
-	Strong  bool   // the best passage has nearly all of it
 	// Next has the byte offsets of the best passages that are not shown, best first, at most one for each section.
 	Next []int
 }
@@ -33,16 +32,16 @@ const GuessAdvice = "Add the names that the answer probably uses, such as a func
 // Shares of the best passage's score.
 const (
 	goodShare  = 0.65
-	fairShare  = 0.45 // below it, a passage is shown only to fill a budget that was asked for
-	leastShare = 0.1  // below it, the budget is rather left unspent
+	fairShare  = 0.4 // below it, a passage of a page is shown only to fill a budget that was asked for
+	leastShare = 0.1 // below it, the budget is rather left unspent
 )
 
 // Shares of the budget.
 const (
-	contextRoom = 0.15 // for the best passage's context, before any other passage
-	passageRoom = 0.2  // for one passage but the best, which a long example would otherwise fill
-	linksRoom   = 0.1  // for the targets of its links
-	pagesRoom   = 0.4  // that Fill shares out by the pages' order, and not by score
+	contextRoom   = 0.15 // for the best passage's context, before any other passage
+	passageRoom   = 0.2  // for one passage but the best, which a long example would otherwise fill
+	linksRoom     = 0.1  // for the targets of its links
+	pagesRoom = 0.6 // for the first passages of all the pages of a search
 )
 
 const maxNext = 5
@@ -75,7 +74,7 @@ func Select(markdown, query string, budget int) Excerpt {
 
 // Fill shares one budget among the pages of a search, given best first, and spends
 // it on the passages that best answer the query. Links give way to their text.
-// Each page that matches gets a share, and the first the largest. If none
+// Each page that matches gets a passage, and of equal passages the earlier page's come first. If none
 // matches, as when they are in another language, each gives its opening.
 func Fill(pages []string, query string, budget int) []Excerpt {
 	docs := make([]Document, len(pages))
@@ -87,8 +86,8 @@ func Fill(pages []string, query string, budget int) []Excerpt {
 		c.takeOpenings()
 		return c.excerpts()
 	}
-	c.takeShares()
 	c.takeMost(c.ranked[0])
+	c.takeOneEach()
 	c.takeDownTo(leastShare)
 	return c.excerpts()
 }
@@ -114,28 +113,12 @@ func (c *choice) takeDownTo(share float64) {
 	}
 }
 
-// takeShares gives each page that matches its best passages, within a share of the budget that falls with its place.
-func (c *choice) takeShares() {
-	matching := slices.DeleteFunc(slices.Clone(c.pages), func(p *page) bool { return !p.matched })
-	total := 0.0
-	for place := range matching {
-		total += 1 / float64(place+1)
-	}
-	reserved := pagesRoom * float64(c.left)
-	for place, p := range matching {
-		own := slices.DeleteFunc(slices.Clone(c.ranked), func(found candidate) bool { return found.page != p })
-		c.within(int(reserved/total/float64(place+1)), func() {
-			for _, found := range own {
-				if found.score >= goodShare*own[0].score {
-					c.take(p, found.passage)
-				}
-			}
-		})
-		// A page whose good passages are larger than its share still gets one.
-		for _, found := range own {
-			if p.order == 0 {
-				c.within(int(reserved)/len(matching)*2, func() { c.takeMost(found) })
-			}
+// takeOneEach gives each page its best passage that fits an equal share of the budget.
+func (c *choice) takeOneEach() {
+	share := int(pagesRoom*float64(c.left)) / len(c.pages)
+	for _, found := range c.ranked {
+		if found.page.order == 0 {
+			c.within(share, func() { c.takeMost(found) })
 		}
 	}
 }
@@ -153,17 +136,19 @@ func (c *choice) takeOpenings() {
 	}
 }
 
-// Shares of what the query's words could earn, that the best passage and its context hold.
+// A match is weak if its coverage of the query is below the first of these, and strong from the second on.
 const (
-	weakCoverage   = 0.4
-	strongCoverage = 0.8
+	WeakCoverage   = 0.4
+	StrongCoverage = 0.8
 )
 
+// coverage is how much of the query the best passage and its context hold, from 0 to 1.
 func (c *choice) coverage() float64 {
 	if len(c.ranked) == 0 {
 		return 0
 	}
-	return c.scorer.coverage(c.ranked[0].own, c.ranked[0].around)
+	best := c.ranked[0]
+	return c.scorer.coverage(best.own.present | best.own.titled | best.around.present)
 }
 
 func (c *choice) excerpts() []Excerpt {
@@ -172,9 +157,7 @@ func (c *choice) excerpts() []Excerpt {
 	}
 	excerpts, coverage := make([]Excerpt, len(c.pages)), c.coverage()
 	for i, p := range c.pages {
-		excerpts[i] = Excerpt{Text: p.text(), Matched: p.matched, Cut: p.cut}
-		excerpts[i].Weak = p.matched && coverage < weakCoverage
-		excerpts[i].Strong = p.matched && coverage >= strongCoverage
+		excerpts[i] = Excerpt{Text: p.text(), Matched: p.matched, Cut: p.cut, Weak: p.matched && coverage < WeakCoverage}
 	}
 	return excerpts
 }

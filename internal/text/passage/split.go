@@ -29,7 +29,6 @@ const (
 	heading
 	definedTerm // a term of a definition list, such as an option's name
 	signature   // what a heading names, declared in full
-	fieldName   // a term that each entry has, such as "Returns:"
 )
 
 func (p piece) isLabel() bool { return p.kind == heading || p.kind == definedTerm }
@@ -39,9 +38,9 @@ type span struct{ first, end int }
 
 // split cuts Markdown into pieces, and finds the query's words in all but the targets of links.
 func split(markdown string, query *Query) []piece {
-	s := splitter{query: query, section: -1, label: -1, parent: -1, tableHead: -1}
+	s := splitter{query: query, section: -1, label: -1, parent: -1, tableHead: -1, open: []openSection{{head: -1}}}
 	for b := range blocks(markdown) {
-		s.addBlock(b, markdown[b.start:b.end], markdown[b.end:])
+		s.addBlock(b, markdown[b.start:b.end])
 	}
 	return s.pieces
 }
@@ -50,12 +49,11 @@ func split(markdown string, query *Query) []piece {
 type splitter struct {
 	query  *Query
 	pieces []piece
-	open   []openSection // outermost first
+	open   []openSection // outermost first, after the page itself
 
 	section, label int
 	parent         int // what ordinary text stands under
 	tableHead      int
-	termCounts     map[string]int
 }
 
 type openSection struct {
@@ -63,7 +61,7 @@ type openSection struct {
 	head  int // its signature, or else its heading
 }
 
-func (s *splitter) addBlock(b block, text, rest string) {
+func (s *splitter) addBlock(b block, text string) {
 	p := piece{start: b.start, text: text, bare: text, kind: code}
 	if !b.code {
 		p.bare, p.kind = withoutLinks(text), prose
@@ -78,7 +76,7 @@ func (s *splitter) addBlock(b block, text, rest string) {
 		p.kind = signature
 		s.parent = s.add(p, s.section)
 		s.open[len(s.open)-1].head = s.parent
-	case !b.code && (isBoldTerm(p.bare) || isCodeTerm(p.bare, rest)):
+	case !b.code && isBoldTerm(p.bare):
 		s.addTerm(p)
 	default:
 		s.add(p, s.parent)
@@ -100,44 +98,22 @@ func (s *splitter) follows(kind pieceKind) bool {
 }
 
 func (s *splitter) addHeading(p piece, level int) {
-	for len(s.open) > 0 && s.open[len(s.open)-1].level >= level {
+	for s.open[len(s.open)-1].level >= level {
 		s.open = s.open[:len(s.open)-1]
-	}
-	under := -1
-	if len(s.open) > 0 {
-		under = s.open[len(s.open)-1].head
 	}
 	p.kind = heading
 	s.section, s.label = len(s.pieces), len(s.pieces)
-	s.parent = s.add(p, under)
+	s.parent = s.add(p, s.open[len(s.open)-1].head)
 	s.open = append(s.open, openSection{level, s.section})
 }
 
 // Terms in a row share one description, as -a and --all do. More than this many are a list.
 const maxTermsInRow = 6
 
-// A term that a page has had this often, such as "Returns:", names a part of each entry, and no entry of its own.
-const maxTermRepeats = 2
-
 func (s *splitter) addTerm(p piece) {
-	if s.termCounts == nil {
-		s.termCounts = map[string]int{}
-	}
-	s.termCounts[p.bare]++
-	if s.termCounts[p.bare] > maxTermRepeats {
-		if s.parent >= 0 && s.pieces[s.parent].kind == fieldName {
-			s.parent = s.pieces[s.parent].under
-		}
-		p.kind = fieldName
-		s.parent = s.add(p, s.parent)
-		return
-	}
 	under := s.parent
 	if !s.follows(definedTerm) || len(s.pieces)-s.label >= maxTermsInRow {
-		s.label, under = len(s.pieces), -1
-		if len(s.open) > 0 {
-			under = s.open[len(s.open)-1].head
-		}
+		s.label, under = len(s.pieces), s.open[len(s.open)-1].head
 	}
 	p.kind = definedTerm
 	s.parent = s.add(p, under)
@@ -191,23 +167,6 @@ func isBoldTerm(text string) bool {
 		}
 	}
 	return !isBlank(text)
-}
-
-// isCodeTerm reports whether a block is code spans and punctuation, and a sentence follows to describe it.
-func isCodeTerm(text, rest string) bool {
-	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, " "))
-	if len(text) > maxSignatureBytes || !strings.HasPrefix(strings.TrimLeft(text, " "), "`") || !unicode.IsLetter(next) {
-		return false
-	}
-	inCode := false
-	for _, r := range text {
-		if r == '`' {
-			inCode = !inCode
-		} else if !inCode && unicode.IsLetter(r) {
-			return false
-		}
-	}
-	return true
 }
 
 // tableHeadLength returns the length of a table's header row and rule, or 0 if it has none.

@@ -96,40 +96,16 @@ var synonyms = sync.OnceValue(func() map[string][]string {
 	return table
 })
 
-// newQuestion is NewQuery for a question put to a page, where a synonym or an abbreviation counts for part of a word.
+// newQuestion is NewQuery for a question put to a page, where a synonym counts for part of a word.
 func newQuestion(words string) *Query {
 	terms := append(termsOf(words, maxTerms), literalsOf(words)...)
-	terms = terms[:min(len(terms), maxTerms)]
 	markNames(terms, words)
-	asked := slices.Clone(terms)
-	add := func(stems []string, of int) {
-		for _, other := range stems {
-			if len(terms) < maxTerms && !slices.ContainsFunc(terms, func(t term) bool { return t.stem == other }) {
-				terms = append(terms, term{stem: other, synonym: true, of: of})
+	for i, own := range slices.Clone(terms) {
+		for _, other := range synonyms()[own.stem] {
+			if !slices.ContainsFunc(terms, func(t term) bool { return t.stem == other }) {
+				terms = append(terms, term{stem: other, name: own.name, synonym: true, of: i})
 			}
 		}
 	}
-	for i, own := range asked {
-		add(synonyms()[own.stem], i)
-	}
-	for i, own := range asked {
-		add(abbreviations(own), i)
-	}
-	return prepare(terms)
-}
-
-// abbreviations returns the beginnings of a word, by which code names things: par_sort, uniq, calc.
-func abbreviations(word term) []string {
-	const shortest, longest = 3, 5
-	isEnglish := strings.Trim(word.stem, "abcdefghijklmnopqrstuvwxyz") == ""
-	if word.compound || word.name || !isEnglish {
-		return nil
-	}
-	var stems []string
-	for length := shortest; length <= longest && length < len(word.stem); length++ {
-		if beginning := word.stem[:length]; !isFiller(beginning) {
-			stems = append(stems, beginning)
-		}
-	}
-	return stems
+	return prepare(terms[:min(len(terms), maxTerms)])
 }

@@ -154,7 +154,10 @@ func (p *bracesParser) code(first int) int {
 		inner.name = ""
 	}
 	p.scopes = append(p.scopes, inner)
-	d.signature = withoutBody(signature, inner.hasMembers)
+	d.signature = signature
+	if !inner.hasMembers {
+		d.signature = strings.TrimSuffix(signature, " {")
+	}
 	if body, end, ok := p.shortBody(first, last); ok && inner.hasMembers && h.keyword != "impl" {
 		d.signature, last = body, end
 	}

@@ -2,7 +2,7 @@ package pkgdocs
 
 import (
 	"context"
-	"path/filepath"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // entry is what gets ranked: a section of prose, a declaration, or some lines of source.
@@ -21,7 +20,6 @@ type entry struct {
 	markdown string // starts with the title as a heading
 	weight   float64
 	name     string // a declaration's own, without what it is a member of
-	hasDoc   bool
 	section  string // for prose, its text in the file from line on
 	identity string // the same for entries that say the same
 }
@@ -35,14 +33,6 @@ type declaration struct {
 	isPublic  bool
 }
 
-func (d declaration) ownName() string { return d.name[strings.LastIndexByte(d.name, '.')+1:] }
-
-func (d declaration) isCallable() bool {
-	_, rest, _ := strings.Cut(d.signature, d.ownName())
-	first, _, _ := strings.Cut(rest, "\n")
-	return strings.Contains(first, "(") && !strings.Contains(d.signature, "type "+d.ownName())
-}
-
 func (f *file) declarations(lines []string) []declaration {
 	if f.language == python {
 		return parsePython(lines)
@@ -50,11 +40,8 @@ func (f *file) declarations(lines []string) []declaration {
 	return parseBraces(lines, f.language)
 }
 
-// A signature alone names a thing, but explains nothing. If it is not something to call, it is mostly the type system's machinery.
-const (
-	bareFunctionWeight = 0.8
-	bareOtherWeight    = 0.55
-)
+// A signature alone names a thing, but explains nothing.
+const undocumentedWeight = 0.75
 
 // docEntries returns the prose and the public API of a package, each thing once.
 func docEntries(ctx context.Context, files []file, withHistory bool) []entry {
@@ -63,32 +50,30 @@ func docEntries(ctx context.Context, files []file, withHistory bool) []entry {
 			return nil
 		}
 		text := f.read()
-		if f.language == declarations {
-			f.reexports = reexportsIn(f.path, text)
-		}
 		if f.isFront() {
 			f.mentions = identifiersIn(text)
 		}
 		if f.language == prose {
-			return f.sections(text, 0, filepath.Base(f.path))
+			return f.sections(text, 0, path.Base(f.name))
 		}
 		var entries []entry
 		for _, d := range f.declarations(strings.Split(text, "\n")) {
 			if d.signature == "" {
-				entries = append(entries, f.sections(d.doc, d.line, filepath.Base(f.path))...)
+				entries = append(entries, f.sections(d.doc, d.line, path.Base(f.name))...)
 			} else if d.isPublic {
 				entries = append(entries, f.entryFor(d))
 			}
 		}
 		return entries
 	})
-	return weighByProminence(all, files)
+	weighByProminence(all, files)
+	return all
 }
 
 const maxSignatureChars = 900
 
 func (f *file) entryFor(d declaration) entry {
-	e := entry{file: f, line: d.line + 1, title: d.name, name: d.ownName(), hasDoc: d.doc != "", weight: 1}
+	e := entry{file: f, line: d.line + 1, title: d.name, name: d.name[strings.LastIndexByte(d.name, '.')+1:], weight: 1}
 	doc := f.tidy(d.doc)
 	e.markdown = "# " + d.name + "\n\n```\n" + plain.Shorten(d.signature, maxSignatureChars) + "\n```\n\n" + doc
 	// Overloads, aliases, bundles and copies for other platforms repeat one comment.
@@ -98,10 +83,7 @@ func (f *file) entryFor(d declaration) entry {
 		e.identity = e.name + doc
 	}
 	if doc == "" {
-		e.weight, e.identity = bareOtherWeight, e.markdown
-		if d.isCallable() {
-			e.weight = bareFunctionWeight
-		}
+		e.weight, e.identity = undocumentedWeight, e.markdown
 	}
 	return e
 }
@@ -135,8 +117,7 @@ func readAll(ctx context.Context, files []file, cut func(*file) []entry) []entry
 
 // read returns nothing for a file that cannot be read.
 func (f *file) read() string {
-	data, _ := safefile.ReadSmall(f.path, maxFileBytes)
-	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n")
+	text := f.pkg.Read(f.name)
 	if f.language == golang {
 		header, _, _ := strings.Cut(text, "\npackage ")
 		f.isUnbuilt = plain.ContainsAny(header, "//go:build ignore", "//go:build goexperiment.")

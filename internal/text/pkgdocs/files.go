@@ -2,7 +2,8 @@ package pkgdocs
 
 import (
 	"cmp"
-	"os"
+	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,15 +17,14 @@ import (
 // file is one of a package's files that may hold an answer.
 type file struct {
 	pkg      *installed.Package
-	path     string
-	label    string // the path as it is shown
+	name     string // in its package, with slashes
+	label    string // its path as it is shown
 	language language
 	weight   float64
 	size     int64
 
 	// These are set when it is read.
 	mentions  []string // the names in it, if it is a front file
-	reexports []string // the declaration files whose names it passes on
 	isUnbuilt bool     // an ordinary Go build leaves it out
 
 	isSourceOnly bool // another file declares its API
@@ -73,27 +73,24 @@ const (
 	maxScriptBytes  = 1 << 20 // a larger one is a bundle
 )
 
-// What lies deeper is less often what a package's users call, and what is internal never is.
-const (
-	depthWeight     = 0.95
-	goDepthWeight   = 0.85 // a folder is another package
-	companionWeight = 0.95
-	internalWeight  = 0.6
-)
+// What is internal is seldom what a package's users call.
+const internalWeight = 0.6
 
 // listFiles returns a package's files, best first, and whether they are all within the limit.
 func listFiles(pkg installed.Package) (files []file, isWhole bool) {
-	files = walkPackage(&pkg, 1)
-	for _, companion := range pkg.Companions {
-		files = append(files, walkPackage(&companion, companionWeight)...)
+	for _, member := range append([]installed.Package{pkg}, pkg.Companions...) {
+		w := walker{pkg: &member}
+		w.walkParts()
+		files = append(files, w.files...)
 	}
 	slices.SortStableFunc(files, func(a, b file) int {
-		return cmp.Or(cmp.Compare(a.language, b.language), cmp.Compare(b.weight, a.weight))
+		return cmp.Or(cmp.Compare(a.language, b.language), cmp.Compare(b.weight, a.weight), strings.Count(a.name, "/")-strings.Count(b.name, "/"))
 	})
 	var total int64
-	for i := range files {
-		files[i].label = fileLabel(pkg, files[i].path)
-		total += files[i].size
+	for i, f := range files {
+		label, _ := filepath.Rel(pkg.Dir, f.path())
+		files[i].label = plain.OneLine(filepath.ToSlash(cmp.Or(label, f.path())))
+		total += f.size
 		if total > maxPackageBytes {
 			return files[:i], false
 		}
@@ -101,12 +98,7 @@ func listFiles(pkg installed.Package) (files []file, isWhole bool) {
 	return files, true
 }
 
-func fileLabel(pkg installed.Package, path string) string {
-	if relative, err := filepath.Rel(pkg.Dir, path); err == nil {
-		path = relative
-	}
-	return plain.OneLine(filepath.ToSlash(path))
-}
+func (f *file) path() string { return filepath.Join(f.pkg.Dir, f.name) }
 
 // walker lists one package's files. It follows no symlink below the package's own folder.
 type walker struct {
@@ -114,47 +106,71 @@ type walker struct {
 	files []file
 }
 
-func walkPackage(pkg *installed.Package, weight float64) []file {
-	w := walker{pkg: pkg}
-	if len(pkg.Parts) == 0 {
-		w.walk(pkg.Dir, 0, weight)
+func (w *walker) walkParts() {
+	if len(w.pkg.Parts) == 0 {
+		w.walk(".", 0, 1)
 	}
-	for _, part := range pkg.Parts {
-		path := filepath.Join(pkg.Dir, part)
-		switch info, err := os.Lstat(path); {
-		case err != nil:
-		case info.IsDir():
-			w.walk(path, 0, weight)
-		case info.Mode().IsRegular():
-			w.add(path, weight, nil)
+	for _, part := range w.pkg.Parts {
+		if info := w.stat(part); info != nil && info.IsDir() {
+			w.walk(part, 0, 1)
+		} else if info != nil {
+			w.add(part, fs.FileInfoToDirEntry(info), 1, nil)
 		}
 	}
-	return w.files
+}
+
+// stat returns nil for a path that is missing or leads through a link.
+func (w *walker) stat(name string) fs.FileInfo {
+	info, err := fs.Lstat(w.pkg.FS(), name)
+	if err != nil || info.Mode()&fs.ModeSymlink != 0 || path.Dir(name) != "." && w.stat(path.Dir(name)) == nil {
+		return nil
+	}
+	return info
 }
 
 func (w *walker) walk(dir string, depth int, weight float64) {
-	entries, _ := os.ReadDir(dir)
+	entries, _ := fs.ReadDir(w.pkg.FS(), dir)
 	siblings := make(map[string]bool, len(entries))
 	for _, entry := range entries {
 		siblings[entry.Name()] = true
 	}
-	if depth > 0 && (isOtherPackage(siblings) || slices.Contains(w.pkg.Foreign, dir)) {
+	isOtherPackage := siblings["go.mod"] || siblings["Cargo.toml"] || siblings["pyvenv.cfg"] || slices.Contains(w.pkg.Foreign, dir)
+	if depth > 0 && isOtherPackage {
 		return
 	}
 	for _, entry := range entries {
-		name := entry.Name()
-		switch {
+		switch name := entry.Name(); {
 		case name[0] == '.':
-		case entry.IsDir() && !w.skipsFolder(name) && !w.isOtherVersion(name, depth, siblings):
-			w.walk(filepath.Join(dir, name), depth+1, weight*w.folderWeight(name))
-		case entry.Type().IsRegular():
-			w.add(filepath.Join(dir, name), weight, siblings)
+		case !entry.IsDir():
+			w.add(path.Join(dir, name), entry, weight, siblings)
+		case !w.skipsFolder(name) && !w.isOtherVersion(name, depth, siblings):
+			w.walk(path.Join(dir, name), depth+1, weight*folderWeight(name))
 		}
 	}
 }
 
-func isOtherPackage(names map[string]bool) bool {
-	return names["go.mod"] || names["Cargo.toml"] || names["pyvenv.cfg"]
+func folderWeight(name string) float64 {
+	switch name {
+	case "internal", "_internal", "_lib", "cmd", "deprecated", "experimental", "example", "examples", "scripts", "locale", "locales":
+		return internalWeight
+	}
+	return 1
+}
+
+func (w *walker) add(name string, entry fs.DirEntry, weight float64, siblings map[string]bool) {
+	base := entry.Name()
+	f := file{pkg: w.pkg, name: name, language: languageOf(base), weight: weight}
+	if !entry.Type().IsRegular() || f.language == none || isAside(base) || isCopy(base, siblings) {
+		return
+	}
+	info, err := entry.Info()
+	if err != nil || info.Size() > maxFileBytes || f.language == javaScript && info.Size() > maxScriptBytes {
+		return
+	}
+	f.size = info.Size()
+	f.isSourceOnly = f.language == javaScript && siblings[strings.TrimSuffix(base, path.Ext(base))+".d.ts"]
+	f.isHistory = f.language == prose && isHistory(base)
+	w.files = append(w.files, f)
 }
 
 func (w *walker) skipsFolder(name string) bool {
@@ -178,39 +194,6 @@ func (w *walker) isOtherVersion(name string, depth int, siblings map[string]bool
 		return false
 	}
 	return siblings["v"+own] || depth == 0 && strconv.Itoa(other+1) == own
-}
-
-func (w *walker) folderWeight(name string) float64 {
-	switch {
-	case slices.Contains([]string{"internal", "_internal", "_lib", "cmd", "deprecated", "experimental"}, name),
-		slices.Contains([]string{"example", "examples", "scripts", "locale", "locales"}, name):
-		return internalWeight
-	case slices.Contains([]string{"src", "lib", "dist", "docs", "doc", "types", "typings"}, name):
-		return 1
-	case w.pkg.Ecosystem == installed.Go:
-		return goDepthWeight
-	}
-	return depthWeight
-}
-
-func (w *walker) add(path string, weight float64, siblings map[string]bool) {
-	name := filepath.Base(path)
-	f := file{pkg: w.pkg, path: path, language: languageOf(name), weight: weight}
-	if f.language == none || isAside(name) || isCopy(name, siblings) {
-		return
-	}
-	info, err := os.Stat(path)
-	if err != nil || info.Size() > maxFileBytes {
-		return
-	}
-	if f.language == javaScript && info.Size() > maxScriptBytes {
-		return
-	}
-	stem := strings.TrimSuffix(name, filepath.Ext(name))
-	f.size = info.Size()
-	f.isSourceOnly = f.language == javaScript && siblings[stem+".d.ts"]
-	f.isHistory = f.language == prose && isHistory(name)
-	w.files = append(w.files, f)
 }
 
 // isHistory reports whether a document is about other versions. "Migrations" are a database's.

@@ -113,14 +113,6 @@ func (h head) hasMembers(language language, signature string) bool {
 	return h.isGroup || language == declarations || strings.HasSuffix(signature, "struct {")
 }
 
-// withoutBody drops the brace that opens a function's body.
-func withoutBody(signature string, hasMembers bool) string {
-	if hasMembers {
-		return signature
-	}
-	return strings.TrimSuffix(signature, " {")
-}
-
 var joinedSpaces = strings.NewReplacer("( ", "(", ", )", ")", " )", ")", "< ", "<", ", >", ">")
 
 // joinBracketed joins the lines from first on until their brackets

@@ -29,6 +29,8 @@ type Passage struct {
 	Line     int    `json:"line"`
 	Title    string `json:"title"`
 	Markdown string `json:"markdown"`
+
+	label string // File as it is shown
 }
 
 // Answer is what a package says to one query.
@@ -90,28 +92,24 @@ func Search(ctx context.Context, project *config.Project, dir, name string, quer
 
 func (r *Results) answer(ctx context.Context, files []file, query string, budget int) Answer {
 	entries := docEntries(ctx, files, passage.AsksForChanges(query))
-	docs := r.pick(entries, query, budget)
-	if docs.isWeak {
-		const sourceShare = 3 // a third
-		room := budget
-		if docs.matched {
-			room /= sourceShare
-		}
-		source := r.pick(sourceEntries(ctx, files), query, room)
-		if !docs.matched {
-			docs = source
-		} else if source.isStrong { // as for an error message
-			docs = r.pick(entries, query, budget-room)
-			docs.passages = withSource(docs.passages, source.passages)
+	passages, coverage := r.pick(entries, query, budget)
+	switch {
+	case coverage == 0:
+		passages, coverage = r.pick(sourceEntries(ctx, files), query, budget)
+	case coverage < passage.WeakCoverage:
+		// The source may hold all of the query, as for an error message. It then gets a third of the room.
+		if source, inSource := r.pick(sourceEntries(ctx, files), query, budget/3); inSource >= passage.StrongCoverage {
+			passages, _ = r.pick(entries, query, budget-budget/3)
+			passages = withSource(passages, source)
 		}
 	}
-	answer := Answer{Query: query, Passages: docs.passages}
+	answer := Answer{Query: query, Passages: passages}
 	switch {
-	case !docs.matched:
+	case coverage == 0:
 		answer.Note = noteNoMatch
-	case len(docs.passages) == 0:
+	case len(passages) == 0:
 		answer.Note = noteNoRoom
-	case docs.isWeak:
+	case coverage < passage.WeakCoverage:
 		answer.Note = noteWeak
 	}
 	return answer
@@ -131,34 +129,30 @@ func withSource(docs, source []Passage) []Passage {
 	return docs
 }
 
-// picked is the best passages of some entries.
-type picked struct {
-	passages                  []Passage
-	matched, isWeak, isStrong bool
-}
+// What an entry gains if the query has its name.
+const namedWeight = 1.15
 
-func (r *Results) pick(entries []entry, query string, budget int) picked {
+// pick returns the best passages of some entries, and how much of the query the first of them holds.
+func (r *Results) pick(entries []entry, query string, budget int) (passages []Passage, coverage float64) {
+	words := identifiersIn(query)
 	docs := make([]passage.Document, len(entries))
 	for i, e := range entries {
 		// A passage's banner takes the place of its heading.
 		docs[i] = passage.Document{Markdown: e.markdown, Weight: e.weight * e.file.weight, Overhead: len(e.file.label) + len("=== :12345  ===\n")}
-	}
-	order, excerpts := passage.Pick(docs, query, budget)
-	result := picked{isWeak: true}
-	for _, excerpt := range excerpts {
-		if excerpt.Matched {
-			result.matched, result.isWeak, result.isStrong = true, excerpt.Weak, excerpt.Strong
+		if slices.Contains(words, e.name) {
+			docs[i].Weight *= namedWeight
 		}
 	}
-	for _, i := range order {
-		e := entries[i]
-		_, body, _ := strings.Cut(excerpts[i].Text, "\n\n")
-		result.passages = append(result.passages, Passage{
-			Package: e.file.pkg.Name, Version: e.file.pkg.Version, File: e.file.path, Line: e.lineOf(body),
-			Title: plain.OneLine(e.title), Markdown: plain.Printable(r.project.Redact(body)),
+	picked, coverage := passage.Pick(docs, query, budget)
+	for _, p := range picked {
+		e := entries[p.Index]
+		_, body, _ := strings.Cut(p.Text, "\n\n")
+		passages = append(passages, Passage{
+			Package: e.file.pkg.Name, Version: e.file.pkg.Version, File: e.file.path(), Line: e.lineOf(body),
+			Title: plain.OneLine(e.title), Markdown: plain.Printable(r.project.Redact(body)), label: e.file.label,
 		})
 	}
-	return result
+	return passages, coverage
 }
 
 // Keep drops all but the best passages of each answer.
@@ -194,7 +188,7 @@ func (r *Results) Text() string {
 			fmt.Fprintf(&text, "=== Query: %s ===\n\n", answer.Query)
 		}
 		for _, p := range answer.Passages {
-			fmt.Fprintf(&text, "=== %s:%d %s ===\n%s\n\n", fileLabel(r.pkg, p.File), p.Line, p.Title, p.Markdown)
+			fmt.Fprintf(&text, "=== %s:%d %s ===\n%s\n\n", p.label, p.Line, p.Title, p.Markdown)
 		}
 		if answer.Note != "" {
 			fmt.Fprintf(&text, "[%s]\n\n", answer.Note)

@@ -90,3 +90,17 @@ func TestADeclarationIsShownOnceWithItsSource(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAClearAnswerComesWithLittleElse(t *testing.T) {
+	readme := "# Rounding\n\nCall roundDay to round a date to midnight.\n"
+	for i := range 60 {
+		readme += fmt.Sprintf("\n# Thing %d\n\nIt takes a date, and may round it to step %[1]d.\n", i)
+	}
+	project := projectWith(t, map[string]string{"README.md": readme})
+	if got := ask(t, project, 8000, "round a date to midnight").Answers[0].Passages; got[0].Title != "Rounding" || len(got) > 4 {
+		t.Errorf("got %+v", got)
+	}
+	if got := ask(t, project, 8000, "round a date to noon").Answers[0].Passages; len(got) < 20 {
+		t.Errorf("with no clear answer, got only %+v", got)
+	}
+}

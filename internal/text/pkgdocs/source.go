@@ -3,7 +3,7 @@ package pkgdocs
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"path"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -39,7 +39,7 @@ func (f *file) runsOfCode(lines []string) []entry {
 	}
 	var entries []entry
 	var run strings.Builder
-	title, first := filepath.Base(f.path), 0
+	title, first := path.Base(f.name), 0
 	endRun := func() {
 		// A run that ends at the next doc comment has its opening mark.
 		text := strings.TrimRight(strings.TrimSuffix(run.String(), "/**\n"), " \t\n")

@@ -1,13 +1,16 @@
 package installed
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // crate is a [[package]] of Cargo.lock. The workspace's own have no source.
@@ -41,7 +44,7 @@ func listCargo(dir string, names []string) ([]listing, error) {
 
 func listCrates(dir, member string) ([]listing, error) {
 	var lock struct{ Package []crate }
-	if err := toml.Unmarshal(readManifest(dir, "Cargo.lock"), &lock); err != nil {
+	if err := toml.Unmarshal([]byte(readText(dir, "Cargo.lock")), &lock); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", filepath.Join(dir, "Cargo.lock"), err)
 	}
 	own := slices.DeleteFunc(slices.Clone(lock.Package), func(c crate) bool { return c.Source != "" || member != "" && c.Name != member })
@@ -65,7 +68,7 @@ func readCargoManifest(dir string) (name, version string) {
 			Version any // a string or a table
 		}
 	}
-	_ = toml.Unmarshal(readManifest(dir, "Cargo.toml"), &manifest) // a broken one names no crate
+	_ = toml.Unmarshal([]byte(readText(dir, "Cargo.toml")), &manifest) // a broken one names no crate
 	version, _ = manifest.Package.Version.(string)
 	return manifest.Package.Name, version
 }
@@ -99,7 +102,7 @@ func (c crate) open(dir string) (Package, error) {
 
 // folders returns where Cargo may have put a crate of the project in dir.
 func (c crate) folders(dir string) []string {
-	home, versioned := homeFolder("CARGO_HOME", ".cargo"), c.Name+"-"+c.Version
+	home, versioned := cmp.Or(os.Getenv("CARGO_HOME"), expandHome("~/.cargo")), c.Name+"-"+c.Version
 	folders := []string{filepath.Join(dir, "vendor", versioned), filepath.Join(dir, "vendor", c.Name)}
 	const shortHash = 7
 	_, commit, isGit := strings.Cut(c.Source, "#")

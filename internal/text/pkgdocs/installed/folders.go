@@ -25,7 +25,7 @@ const (
 
 // projectFolders returns the folders below root that hold a project of their own, such as a workspace's members.
 func projectFolders(root string) []string {
-	manifests := []string{"package.json", "go.mod", "Cargo.lock", "pyproject.toml", "requirements.txt", ".venv", "venv"}
+	manifests := []string{"package.json", "go.mod", "Cargo.lock", "pyproject.toml", "Pipfile", "requirements.txt", ".venv", "venv"}
 	skipped := []string{"node_modules", "vendor", "target", "testdata", "fixtures", "venv", "dist", "build"}
 	var found []string
 	level, seen := []string{root}, 0
@@ -65,4 +65,19 @@ func subfolders(dir string, rest ...string) []string {
 		paths = append(paths, filepath.Join(dir, name, filepath.Join(rest...)))
 	}
 	return paths
+}
+
+func absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+func expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	return path
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/version"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -27,25 +28,21 @@ type goBuild struct {
 	cache     string
 }
 
-// goLister lists each build and each standard library once, where it is first met.
-type goLister struct{ listed map[string]bool }
+// goLister holds the builds and the standard libraries that it has listed, so that each is listed where it is first met.
+type goLister map[string]bool
 
 func (g goLister) list(dir string, names []string) ([]listing, error) {
 	if !slices.Contains(names, "go.mod") && !slices.Contains(names, "go.work") {
 		return nil, nil
 	}
-	work := workspaceOf(dir)
-	if g.listed[work.dir] {
-		return nil, nil
-	}
-	g.listed[work.dir] = true
-	build, err := readGoBuild(work)
-	if err != nil {
+	build, err := readGoBuild(dir)
+	if err != nil || g[build.dir] {
 		return nil, err
 	}
+	g[build.dir] = true
 	var listings []listing
-	if root, missing := build.goRoot(); !g.listed[root+missing] {
-		g.listed[root+missing] = true
+	if root, missing := build.goRoot(); !g[root+missing] {
+		g[root+missing] = true
 		listings = listStandard(root, missing)
 	}
 	for name := range build.versions {
@@ -58,71 +55,43 @@ func (g goLister) list(dir string, names []string) ([]listing, error) {
 	return listings, nil
 }
 
-func readGoBuild(work goWorkspace) (*goBuild, error) {
-	gopath, _, _ := strings.Cut(cmp.Or(goEnv("GOPATH"), homeFolder("GOPATH", "go")), string(os.PathListSeparator))
-	build := &goBuild{
-		dir: work.dir, versions: map[string]string{}, direct: map[string]bool{},
+// readGoBuild reads the go.work that is in dir or that uses it, or else dir's module alone.
+func readGoBuild(dir string) (*goBuild, error) {
+	gopath, _, _ := strings.Cut(cmp.Or(goEnv("GOPATH"), expandHome("~/go")), string(os.PathListSeparator))
+	b := &goBuild{
+		dir: dir, versions: map[string]string{}, direct: map[string]bool{},
 		cache: cmp.Or(goEnv("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")),
 	}
-	for _, member := range work.members {
-		if err := build.addModule(member); err != nil {
+	top, name := filepath.Split(goWorkFile(dir))
+	top = filepath.Clean(top)
+	work, err := modfile.ParseWork(name, []byte(readText(top, name)), nil)
+	isMember := func(use *modfile.Use) bool { return top == dir || absolute(top, use.Path) == dir }
+	if err != nil || !slices.ContainsFunc(work.Use, isMember) {
+		return b, b.addModule(dir)
+	}
+	for _, use := range work.Use {
+		if err := b.addModule(absolute(top, use.Path)); err != nil {
 			return nil, err
 		}
 	}
-	if work.file != nil {
-		build.addRules(work.dir, work.file.Replace, work.file.Go, work.file.Toolchain)
-	}
-	return build, nil
-}
-
-// goWorkspace is the modules that are built together. A lone module has no file.
-type goWorkspace struct {
-	dir     string
-	members []string
-	file    *modfile.WorkFile
-}
-
-// workspaceOf returns the go.work that is in dir or that uses it, or else dir's module alone.
-func workspaceOf(dir string) goWorkspace {
-	alone := goWorkspace{dir: dir, members: []string{dir}}
-	name := goWorkFile(dir)
-	file, err := modfile.ParseWork(name, readManifest(name), nil)
-	if err != nil || len(file.Use) == 0 {
-		return alone
-	}
-	work := goWorkspace{dir: filepath.Dir(name), file: file}
-	for _, use := range file.Use {
-		work.members = append(work.members, absolute(work.dir, use.Path))
-	}
-	if work.dir != dir && !slices.Contains(work.members, dir) {
-		return alone
-	}
-	return work
+	b.dir = top
+	b.addRules(top, work.Replace, work.Go, work.Toolchain)
+	return b, nil
 }
 
 func goWorkFile(dir string) string {
 	setting := goEnv("GOWORK")
-	if filepath.IsAbs(setting) {
-		return setting
-	}
 	for _, folder := range foldersAbove(dir) {
-		if name := filepath.Join(folder, "go.work"); setting != "off" && safefile.Exists(name) {
+		if name := filepath.Join(folder, "go.work"); (setting == "" || setting == "auto") && safefile.Exists(name) {
 			return name
 		}
 	}
-	return ""
-}
-
-func absolute(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
+	return setting
 }
 
 func (b *goBuild) addModule(dir string) error {
 	name := filepath.Join(dir, "go.mod")
-	file, err := modfile.Parse(name, readManifest(name), nil)
+	file, err := modfile.Parse(name, []byte(readText(dir, "go.mod")), nil)
 	if err != nil {
 		// The parser's own message quotes the file, which may be a link to any other.
 		return fmt.Errorf("%s cannot be read; `go mod verify` says why", name)
@@ -160,7 +129,8 @@ func goEnv(name string) string {
 		return value
 	}
 	configDir, _ := os.UserConfigDir()
-	for line := range strings.Lines(string(readManifest(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env"))))) {
+	settings := readText(filepath.Split(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env"))))
+	for line := range strings.Lines(settings) {
 		if value, ok := strings.CutPrefix(line, name+"="); ok {
 			return strings.TrimSpace(value)
 		}
@@ -176,51 +146,32 @@ func (b *goBuild) open(name string) (Package, error) {
 			source = r.New
 		}
 	}
-	switch {
-	case source.Version == "":
-		pkg.Version = "(replaced by a folder)"
-	case source.Path != name:
-		pkg.Version = source.Version + " (replaced by " + source.Path + ")"
-	default:
-		pkg.Version = source.Version
+	// vendor/modules.txt has this line, unless the folder holds another version.
+	vendored := "# " + name + " " + pkg.Version
+	if source.Path != name || source.Version != pkg.Version {
+		vendored += " => " + source.Path + " " + source.Version
 	}
-	// What is vendored is what gets built.
-	pkg.Dir = filepath.Join(b.dir, "vendor", name)
-	if b.isVendored(name, source) && safefile.Exists(pkg.Dir) {
+	pkg.Dir, pkg.Version = b.cached(source), source.Version
+	if source.Path != name {
+		pkg.Version += " (replaced by " + source.Path + ")"
+	}
+	vendorDir := filepath.Join(b.dir, "vendor", name)
+	switch {
+	case source.Version == "" && safefile.Exists(filepath.Join(source.Path, "go.mod")):
+		pkg.Dir, pkg.Version = source.Path, "(replaced by a folder)"
+	case strings.Contains(readText(b.dir, "vendor/modules.txt"), vendored+"\n") && safefile.Exists(vendorDir):
+		pkg.Dir = vendorDir
 		// Vendored modules have no go.mod to tell where one ends and the next, such as its /v2, begins.
 		for other := range b.versions {
-			if strings.HasPrefix(other, name+"/") {
-				pkg.Foreign = append(pkg.Foreign, filepath.Join(b.dir, "vendor", other))
+			if below, ok := strings.CutPrefix(other, name+"/"); ok {
+				pkg.Foreign = append(pkg.Foreign, below)
 			}
 		}
-		return pkg, nil
-	}
-	pkg.Dir = b.cached(source)
-	if source.Version == "" && safefile.Exists(filepath.Join(source.Path, "go.mod")) {
-		pkg.Dir = source.Path
 	}
 	if !safefile.Exists(pkg.Dir) {
 		return Package{}, notDownloaded(name+" "+pkg.Version, "go mod download")
 	}
 	return pkg, nil
-}
-
-// isVendored is false for a vendor folder that holds another version, or another replacement.
-func (b *goBuild) isVendored(name string, source module.Version) bool {
-	required := module.Version{Path: name, Version: b.versions[name]}
-	for line := range strings.Lines(string(readManifest(b.dir, "vendor", "modules.txt"))) {
-		entry, replacement, isReplaced := strings.Cut(strings.TrimSpace(line), " => ")
-		switch {
-		case entry != "# "+name+" "+required.Version:
-		case !isReplaced:
-			return source == required
-		case source.Version == "":
-			return absolute(b.dir, replacement) == source.Path
-		default:
-			return replacement == source.Path+" "+source.Version
-		}
-	}
-	return false
 }
 
 // cached returns a module's folder in the module cache, or nothing for an impossible name.
@@ -249,23 +200,17 @@ func (b *goBuild) listSubpackages(name string) []listing {
 		return nil
 	}
 	var listings []listing
-	entries, _ := os.ReadDir(pkg.Dir)
-	for _, entry := range entries {
-		isForeign := slices.Contains(pkg.Foreign, filepath.Join(pkg.Dir, entry.Name()))
-		if !entry.IsDir() || !isPublicGoFolder(entry.Name()) || isForeign {
-			continue
-		}
-		if !slices.ContainsFunc(namesIn(filepath.Join(pkg.Dir, entry.Name())), isGoFile) {
+	for _, folder := range namesIn(pkg.Dir) {
+		sources, _ := fs.Glob(pkg.FS(), folder+"/*.go")
+		if len(sources) == 0 || !isPublicGoFolder(folder) || slices.Contains(pkg.Foreign, folder) {
 			continue
 		}
 		sub := pkg
-		sub.Name, sub.Parts = name+"/"+entry.Name(), []string{entry.Name()}
+		sub.Name, sub.Parts = name+"/"+folder, []string{folder}
 		listings = append(listings, listing{ecosystem: Go, name: sub.Name, short: sub.Parts, open: func() (Package, error) { return sub, nil }})
 	}
 	return listings
 }
-
-func isGoFile(name string) bool { return strings.HasSuffix(name, ".go") }
 
 func isPublicGoFolder(name string) bool {
 	return !slices.Contains([]string{"internal", "testdata", "vendor", "cmd"}, name) && !strings.ContainsAny(name[:1], "._")

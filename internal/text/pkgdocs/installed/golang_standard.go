@@ -10,8 +10,10 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/safefile"
 	"golang.org/x/mod/module"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // listStandard lists the standard library in root. If the toolchain that would build the module is missing, none of it opens.
@@ -30,7 +32,7 @@ func listStandard(root, missing string) []listing {
 			}
 			name := path.Join(parent, entry.Name())
 			pkg := Package{Ecosystem: Go, Name: name, Version: release, Dir: filepath.Join(root, "src", name)}
-			pkg.Foreign = []string{filepath.Join(pkg.Dir, "v2")}
+			pkg.Foreign = []string{"v2"}
 			open := func() (Package, error) {
 				if missing != "" {
 					return Package{}, notDownloaded(missing, "go version")
@@ -74,9 +76,8 @@ func (b *goBuild) goRoot() (root, missing string) {
 }
 
 func goRelease(root string) string {
-	release, _, _ := strings.Cut(string(readManifest(root, "VERSION")), "\n")
-	if root == "" || !version.IsValid(strings.TrimSpace(release)) {
-		return ""
+	if release := plain.FirstLine(readText(root, "VERSION")); version.IsValid(release) {
+		return release
 	}
-	return strings.TrimSpace(release)
+	return ""
 }

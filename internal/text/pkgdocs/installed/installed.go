@@ -9,12 +9,11 @@
 package installed
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +36,8 @@ type Package struct {
 	Ecosystem     Ecosystem
 	Name, Version string
 	Dir           string
+	// These paths start from Dir, and have slashes.
+
 	// TypesFile is where an npm package says that its declarations start.
 	TypesFile string
 	// Parts are the files and folders below Dir that belong to it, or none for all of Dir.
@@ -47,7 +48,32 @@ type Package struct {
 	Foreign []string
 	// Notes tell of other versions that the caller may have meant.
 	Notes []string
+
+	archive      fs.FS // if Dir lies in a ZIP file
+	dependencies []string
 }
+
+// FS returns the files below Dir.
+func (p Package) FS() fs.FS {
+	if p.archive != nil {
+		return p.archive
+	}
+	return os.DirFS(p.Dir)
+}
+
+// A lock file of a large project has a few megabytes.
+const maxFileBytes = 64 << 20
+
+// Read returns the text of a file below Dir, or nothing if it cannot be read.
+func (p Package) Read(name string) string {
+	if info, err := fs.Stat(p.FS(), name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+		return ""
+	}
+	data, _ := fs.ReadFile(p.FS(), name)
+	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n")
+}
+
+func readText(dir, name string) string { return Package{Dir: dir}.Read(name) }
 
 // listing is a package as a folder's manifest or store lists it.
 type listing struct {
@@ -59,6 +85,8 @@ type listing struct {
 	open      func() (Package, error)
 }
 
+func (l listing) names() []string { return append([]string{l.name}, l.short...) }
+
 // lister returns the packages that the project in a folder uses, given the names in that folder.
 type lister func(dir string, names []string) ([]listing, error)
 
@@ -69,10 +97,10 @@ func Find(root, dir, name string) (Package, error) {
 	if err != nil {
 		return Package{}, err
 	}
-	s := survey{wanted: w, goLister: goLister{listed: map[string]bool{}}}
+	s := finder{wanted: w, npm: &npmLister{pnp: pnpTable{}}, golang: goLister{}}
 	above := foldersAbove(dir)
 	for distance, folder := range above {
-		s.addFolder(folder, distance, listNPM, s.goLister.list, listCargo)
+		s.addFolder(folder, distance, s.npm.list, s.golang.list, listCargo)
 		// The other tools look upward for their files, but a virtual environment up there is another project's.
 		if safefile.Within(root, folder) {
 			s.addFolder(folder, distance, listPython)
@@ -80,38 +108,38 @@ func Find(root, dir, name string) (Package, error) {
 	}
 	// An activated environment may be another project's, so it counts only where there is none of its own.
 	if !slices.ContainsFunc(s.all, func(l listing) bool { return l.ecosystem == Python }) {
-		s.add(listActivePython(), len(above))
+		s.add(listEnvironment(cmp.Or(os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))), len(above))
 	}
 	s.addMembers(root, above)
 	if len(s.matches) == 0 || w.version != "" {
-		s.addNestedNPM(len(above) + 1)
+		s.add(s.npm.listNested(), len(above)+1)
 	}
 	if len(s.matches) == 0 {
 		return Package{}, errors.Join(notInstalled(w, root, s.all), s.failure)
 	}
-	return w.choose(s.matches)
+	return s.choose()
 }
 
-// survey collects what a project's folders have installed.
-type survey struct {
-	wanted   wanted
-	goLister goLister
-	stores   []string // the node_modules folders that were seen
-	all      []listing
-	matches  []match
-	failure  error // the first manifest that could not be read
+// finder collects what a project's folders have installed.
+type finder struct {
+	wanted  wanted
+	npm     *npmLister
+	golang  goLister
+	all     []listing
+	matches []match
+	failure error // the first manifest that could not be read
 }
 
 // addMembers adds the project's other folders, unless those above the current one settle the question.
-func (s *survey) addMembers(root string, above []string) {
-	listers := []lister{listNPM, s.goLister.list, listCargo, listPython}
+func (s *finder) addMembers(root string, above []string) {
+	listers := []lister{s.npm.list, s.golang.list, listCargo, listPython}
 	settled := slices.IndexFunc(s.matches, func(m match) bool { return m.direct })
 	if settled >= 0 && s.wanted.version == "" {
 		if s.matches[settled].ecosystem != NPM {
 			return
 		}
 		// The members of an npm workspace often differ from its root, which is worth a note.
-		listers = []lister{listNPM}
+		listers = []lister{s.npm.list}
 	}
 	for _, folder := range projectFolders(root) {
 		if !slices.Contains(above, folder) {
@@ -120,28 +148,16 @@ func (s *survey) addMembers(root string, above []string) {
 	}
 }
 
-func (s *survey) addFolder(dir string, distance int, listers ...lister) {
+func (s *finder) addFolder(dir string, distance int, listers ...lister) {
 	names := namesIn(dir)
-	if store := filepath.Join(dir, "node_modules"); slices.Contains(names, "node_modules") && !slices.Contains(s.stores, store) {
-		s.stores = append(s.stores, store)
-	}
 	for _, list := range listers {
 		listings, err := list(dir, names)
-		if s.failure == nil {
-			s.failure = err
-		}
+		s.failure = cmp.Or(s.failure, err)
 		s.add(listings, distance)
 	}
 }
 
-// addNestedNPM adds the copies that only another package can import.
-func (s *survey) addNestedNPM(distance int) {
-	for _, store := range s.stores {
-		s.add(listNestedNPM(store), distance)
-	}
-}
-
-func (s *survey) add(listings []listing, distance int) {
+func (s *finder) add(listings []listing, distance int) {
 	s.all = append(s.all, listings...)
 	for _, l := range listings {
 		if m, ok := s.wanted.match(l, distance); ok {
@@ -157,25 +173,10 @@ func notDownloaded(name, command string) error {
 func notInstalled(w wanted, root string, all []listing) error {
 	message := fmt.Sprintf("%s is not installed in %s", w.name, root)
 	if len(all) == 0 {
-		return errors.New(message + ", which has no node_modules, go.mod, Cargo.lock or Python virtual environment")
+		return errors.New(message + ", which has no package.json, go.mod, Cargo.lock or Python virtual environment")
 	}
 	if near := nearNames(w.name, all); len(near) > 0 {
 		message += ". Near matches: " + strings.Join(near, ", ")
 	}
 	return errors.New(message)
-}
-
-// A lock file of a large project has a few megabytes.
-const maxManifestBytes = 32 << 20
-
-// readManifest returns nothing for a file that cannot be read.
-func readManifest(path ...string) []byte {
-	data, _ := safefile.ReadSmall(filepath.Join(path...), maxManifestBytes)
-	return bytes.TrimPrefix(data, []byte("\uFEFF"))
-}
-
-// homeFolder returns an environment variable, or else a folder in the user's home.
-func homeFolder(variable, name string) string {
-	home, _ := os.UserHomeDir()
-	return cmp.Or(os.Getenv(variable), filepath.Join(home, name))
 }

@@ -3,6 +3,8 @@ package installed
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +58,7 @@ func (w wanted) match(l listing, distance int) (match, bool) {
 	if l.ecosystem == Python || l.ecosystem == Cargo {
 		name = strings.NewReplacer("::", "/", ".", "/").Replace(name)
 	}
-	for i, known := range append([]string{l.name}, l.short...) {
+	for i, known := range l.names() {
 		m := match{listing: l, isShort: i > 0, distance: distance}
 		m.direct = l.direct || l.standard && !m.isShort
 		if fold(known) == fold(w.name) || fold(known) == fold(name) {
@@ -86,7 +88,8 @@ func (m match) compare(other match) int {
 }
 
 // choose opens the best matches. A worse one never stands in for one that is missing, as it may be another version.
-func (w wanted) choose(matches []match) (Package, error) {
+func (s *finder) choose() (Package, error) {
+	w, matches := s.wanted, s.matches
 	if w.version == "" {
 		matches = withoutHidden(matches)
 	}
@@ -98,7 +101,7 @@ func (w wanted) choose(matches []match) (Package, error) {
 		if best != nil && m.compare(*best) > 0 {
 			break
 		}
-		pkg, err := m.openSub()
+		pkg, err := s.openSub(m)
 		if err == nil && !hasVersion(pkg.Version, w.version) {
 			otherVersions = append(otherVersions, pkg)
 			continue
@@ -112,7 +115,7 @@ func (w wanted) choose(matches []match) (Package, error) {
 	}
 	switch {
 	case len(found) == 1:
-		return withOtherVersions(found[0], matches), nil
+		return s.withOtherVersions(found[0], matches), nil
 	case len(found) > 1:
 		return Package{}, fault.Usage("%s is ambiguous in this project. Name one of:\n%s", w.name, listPackages(found))
 	case failure != nil:
@@ -141,13 +144,13 @@ func (m match) hides(other match) bool {
 }
 
 // withOtherVersions notes the other versions of a package that parts of the project ask for.
-func withOtherVersions(pkg Package, matches []match) Package {
+func (s *finder) withOtherVersions(pkg Package, matches []match) Package {
 	var others []string
 	for _, m := range matches {
 		if !m.direct {
 			continue
 		}
-		other, err := m.openSub()
+		other, err := s.openSub(m)
 		isSamePackage := err == nil && other.Ecosystem == pkg.Ecosystem && other.Name == pkg.Name
 		if isSamePackage && other.Version != pkg.Version {
 			others = append(others, other.Name+"@"+other.Version)
@@ -161,20 +164,20 @@ func withOtherVersions(pkg Package, matches []match) Package {
 }
 
 // openSub opens a package, narrowed to its sub-package if that is a folder of its own.
-func (m match) openSub() (Package, error) {
+func (s *finder) openSub(m match) (Package, error) {
 	pkg, err := m.open()
 	if err != nil || m.sub == "" {
 		return pkg, err
 	}
 	for _, part := range append([]string{"", "src"}, pkg.Parts...) {
-		sub := filepath.Join(part, m.sub)
+		sub := path.Join(part, m.sub)
 		// A lone file is a package.json or an index that only points elsewhere.
-		count := len(namesIn(filepath.Join(pkg.Dir, sub)))
-		if count > 1 || (count == 1 && pkg.Ecosystem == Go) {
+		entries, _ := fs.ReadDir(pkg.FS(), sub)
+		if len(entries) > 1 || len(entries) == 1 && pkg.Ecosystem == Go {
 			companions := pkg.Companions
 			pkg.Name, pkg.Parts, pkg.Companions = pkg.Name+"/"+m.sub, []string{sub}, nil
 			if pkg.Ecosystem == NPM {
-				pkg.addTypesOf(sub, companions)
+				s.npm.addTypesOf(&pkg, sub, companions)
 			}
 			return pkg, nil
 		}

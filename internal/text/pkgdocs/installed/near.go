@@ -2,7 +2,6 @@ package installed
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -11,40 +10,28 @@ import (
 func nearNames(name string, all []listing) []string {
 	const most = 5
 	name = fold(name)
-	distances := map[string]int{}
+	var near []string
 	for _, l := range all {
-		for _, known := range append([]string{l.name}, l.short...) {
-			known = fold(known)
-			distance := editDistance(name, known)
-			isPart := min(len(name), len(known)) >= 3 && (strings.Contains(known, name) || strings.Contains(name, known))
-			if isPart || distance <= 1+len(name)/5 {
-				distances[l.name] = min(distance, cmp.Or(distances[l.name], distance))
-			}
+		if slices.ContainsFunc(l.names(), func(known string) bool { return isNear(name, fold(known)) }) {
+			near = append(near, l.name)
 		}
 	}
-	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], strings.Compare(a, b)) })
+	slices.SortFunc(near, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	near = slices.Compact(near)
 	return near[:min(len(near), most)]
 }
 
-// editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
-func editDistance(a, b string) int {
-	before, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// isNear reports whether one name holds the other, or the two differ only by a slip of a letter or two in one place.
+func isNear(a, b string) bool {
+	length := min(len(a), len(b))
+	if length >= 3 && (strings.Contains(a, b) || strings.Contains(b, a)) {
+		return true
 	}
-	for i := range len(a) {
-		before, previous, row = previous, row, before
-		row[0] = i + 1
-		for j := range len(b) {
-			change := previous[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, previous[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i-1:i+1] == string([]byte{b[j], b[j-1]}) {
-				row[j+1] = min(row[j+1], before[j-1]+1)
-			}
-		}
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	return row[len(b)]
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) <= min(2, length-1)
 }

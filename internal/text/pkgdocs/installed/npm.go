@@ -10,74 +10,79 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // npmManifest is a package.json.
 type npmManifest struct {
-	Name, Version, Types, Typings                                         string
+	Name, Version, Types, Typings, PackageManager                         string
 	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]string
 }
 
-func readNPMManifest(dir string) (manifest npmManifest, exists bool) {
-	data := readManifest(dir, "package.json")
-	_ = json.Unmarshal(data, &manifest) // a field of an odd type spoils no other
-	return manifest, len(data) > 0
+func parseNPMManifest(text string) (manifest npmManifest) {
+	_ = json.Unmarshal([]byte(text), &manifest) // a field of an odd type spoils no other
+	return manifest
 }
 
-// listNPM lists what a folder's package.json asks for, and what else its node_modules holds.
-func listNPM(dir string, names []string) ([]listing, error) {
-	direct, ranges := map[string]bool{}, map[string]string{}
-	if slices.Contains(names, "node_modules") {
-		// pnpm keeps the dependencies of dependencies apart.
-		for _, store := range []string{"node_modules", "node_modules/.pnpm/node_modules"} {
-			for _, name := range namesInStore(filepath.Join(dir, store)) {
-				direct[name] = false
-			}
-		}
+// pnpm keeps the dependencies of dependencies apart.
+var npmStores = []string{"node_modules", "node_modules/.pnpm/node_modules"}
+
+// npmLister finds the packages of npm, pnpm, Yarn and Bun.
+type npmLister struct {
+	pnp     pnpTable
+	folders []string // those that were listed
+}
+
+// list lists what a folder's package.json asks for, and what else its node_modules holds.
+func (n *npmLister) list(dir string, _ []string) ([]listing, error) {
+	n.folders = append(n.folders, dir)
+	asked := map[string]string{}
+	m := parseNPMManifest(readText(dir, "package.json"))
+	for _, ranges := range []map[string]string{m.PeerDependencies, m.OptionalDependencies, m.Dependencies, m.DevDependencies} {
+		maps.Copy(asked, ranges)
 	}
-	if slices.Contains(names, "package.json") {
-		m, _ := readNPMManifest(dir)
-		for _, wanted := range []map[string]string{m.PeerDependencies, m.OptionalDependencies, m.Dependencies, m.DevDependencies} {
-			for name, versions := range wanted {
-				direct[name], ranges[name] = true, versions
-			}
+	all := maps.Clone(asked)
+	for _, store := range npmStores {
+		for _, name := range namesInStore(filepath.Join(dir, store)) {
+			all[name] = asked[name]
 		}
 	}
 	var listings []listing
-	for name, isDirect := range direct {
-		open := func() (Package, error) { return openNPM(dir, name, ranges[name]) }
-		l := listing{ecosystem: NPM, name: name, direct: isDirect, open: open}
+	for name, versions := range all {
+		l := n.listing(dir, name, versions)
+		_, l.direct = asked[name]
 		// The types of an installed package come with it, and are no answer alone.
-		_, hasOwnEntry := direct[path.Base(name)]
+		_, hasOwnEntry := all[path.Base(name)]
 		comesWithPackage := strings.HasPrefix(name, "@types/") && hasOwnEntry
 		if strings.HasPrefix(name, "@") && !comesWithPackage {
 			l.short = []string{path.Base(name), name[1:]}
 		}
 		listings = append(listings, l)
 	}
-	return listings, nil
+	return listings, n.pnp.read(dir)
 }
 
-// listNestedNPM lists what lies in the node_modules of a store's packages, and in pnpm's folder for each version.
-func listNestedNPM(store string) []listing {
-	owners := subfolders(filepath.Join(store, ".pnpm"))
-	for _, name := range namesInStore(store) {
-		owners = append(owners, filepath.Join(store, name))
+func (n *npmLister) listing(from, name, versions string) listing {
+	return listing{ecosystem: NPM, name: name, open: func() (Package, error) { return n.open(from, name, versions) }}
+}
+
+// listNested lists the copies that only another package can import.
+func (n *npmLister) listNested() (listings []listing) {
+	for owner, dependencies := range n.pnp {
+		for name := range dependencies {
+			listings = append(listings, n.listing(owner, name, ""))
+		}
 	}
-	var listings []listing
+	var owners []string
+	for _, dir := range n.folders {
+		owners = append(append(owners, dir), subfolders(filepath.Join(dir, "node_modules", ".pnpm"))...)
+	}
 	for i := 0; i < len(owners); i++ {
-		inner := filepath.Join(owners[i], "node_modules")
-		owner := owners[i]
-		for _, name := range namesInStore(inner) {
+		for _, name := range namesInStore(filepath.Join(owners[i], "node_modules")) {
 			// A link leads to a copy that is listed where it lies, and may lead in a circle.
-			if info, err := os.Lstat(filepath.Join(inner, name)); err != nil || !info.IsDir() {
-				continue
+			dir := filepath.Join(owners[i], "node_modules", name)
+			if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+				listings, owners = append(listings, n.listing(owners[i], name, "")), append(owners, dir)
 			}
-			open := func() (Package, error) { return openNPM(owner, name, "") }
-			listings = append(listings, listing{ecosystem: NPM, name: name, open: open})
-			owners = append(owners, filepath.Join(inner, name))
 		}
 	}
 	return listings
@@ -99,51 +104,82 @@ func namesInStore(store string) []string {
 	return names
 }
 
-// resolveNPM finds a package as Node does for code in the folder from.
-func resolveNPM(from, name string) (Package, npmManifest, bool) {
-	if !filepath.IsLocal(name) {
-		return Package{}, npmManifest{}, false
+// resolve finds a package as Node does for code in the folder from.
+func (n *npmLister) resolve(from, name string) (Package, bool) {
+	for _, folder := range foldersAbove(from) {
+		if dir := n.pnp[folder][name]; dir != "" {
+			// What Yarn names is the only right copy, even if an old node_modules is left.
+			return openNPMFolder(dir, name)
+		}
 	}
-	for _, store := range []string{"node_modules", "node_modules/.pnpm/node_modules"} {
+	for _, store := range npmStores {
 		for _, folder := range foldersAbove(from) {
-			dir := filepath.Join(folder, store, name)
-			if manifest, exists := readNPMManifest(dir); exists {
-				// An alias has another name in its manifest.
-				pkg := Package{Ecosystem: NPM, Name: cmp.Or(manifest.Name, name), Version: manifest.Version, Dir: dir}
-				pkg.TypesFile = filepath.Join(dir, cmp.Or(manifest.Types, manifest.Typings))
-				return pkg, manifest, true
+			if pkg, ok := openNPMFolder(filepath.Join(folder, store, name), name); ok && filepath.IsLocal(name) {
+				return pkg, true
 			}
 		}
 	}
-	return Package{}, npmManifest{}, false
+	return Package{}, false
 }
 
-// openNPM opens a package for code in the folder from, whose package.json may ask for a range of versions.
-func openNPM(from, name, versions string) (Package, error) {
-	pkg, manifest, ok := resolveNPM(from, name)
+func openNPMFolder(dir, name string) (Package, bool) {
+	pkg := Package{Ecosystem: NPM, Dir: dir, archive: openArchive(dir)}
+	text := pkg.Read("package.json")
+	m := parseNPMManifest(text)
+	pkg.Name, pkg.Version = cmp.Or(m.Name, name), m.Version // an alias has another name in its manifest
+	pkg.TypesFile, pkg.dependencies = path.Join(cmp.Or(m.Types, m.Typings)), slices.Sorted(maps.Keys(m.Dependencies))
+	return pkg, text != ""
+}
+
+// resolveFor finds one of a package's own dependencies. With pnpm, they lie beside its real folder.
+func (n *npmLister) resolveFor(pkg Package, name string) (Package, bool) {
+	from, _ := filepath.EvalSymlinks(pkg.Dir)
+	return n.resolve(cmp.Or(from, pkg.Dir), name)
+}
+
+// open opens a package for code in the folder from, whose package.json may ask for a range of versions.
+func (n *npmLister) open(from, name, versions string) (Package, error) {
+	pkg, ok := n.resolve(from, name)
 	if !ok {
-		return Package{}, notDownloaded(name, "npm install")
+		return Package{}, notDownloaded(name, installCommand(from))
 	}
-	// After a pull or a change of branch, node_modules is often behind. An override looks the same, so this is no error.
+	// After a pull or a change of branch, what is installed is often behind. An override looks the same, so this is no error.
 	if asked := seriesAskedFor(versions); asked != "" && pkg.Version != "" && !hasVersion(pkg.Version, asked) {
-		pkg.Notes = append(pkg.Notes, fmt.Sprintf("package.json asks for %s, which this is not. Run `npm install`.", versions))
+		pkg.Notes = append(pkg.Notes, fmt.Sprintf("package.json asks for %s, which this is not. Run `%s`.", versions, installCommand(from)))
 	}
-	pkg.Companions = reexportedNPM(pkg, manifest)
-	// Where a package has types of its own, those in @types are for an older version.
-	if manifest.Types+manifest.Typings != "" {
-		return pkg, nil
-	}
+	pkg.Companions = n.family(pkg)[1:]
 	typesName := "@types/" + strings.ReplaceAll(strings.TrimPrefix(name, "@"), "/", "__")
-	types, typesManifest, ok := resolveNPM(from, typesName)
-	switch {
-	case !ok:
+	switch types, ok := n.resolve(from, typesName); {
+	case !ok, pkg.TypesFile != "": // beside types of its own, those in @types are for an older version
 	case hasVersion(types.Version, series(pkg.Version)):
-		pkg.Companions = append(pkg.Companions, types)
-		pkg.Companions = append(pkg.Companions, reexportedNPM(types, typesManifest)...)
+		pkg.Companions = append(pkg.Companions, n.family(types)...)
 	default:
 		pkg.Notes = append(pkg.Notes, fmt.Sprintf("%s %s is for another version, so it is searched only under its own name.", typesName, types.Version))
 	}
 	return pkg, nil
+}
+
+// managerFiles are the files that show a project's package manager.
+var managerFiles = map[string]string{
+	"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", ".yarnrc.yml": "yarn",
+	"bun.lock": "bun", "bun.lockb": "bun", "deno.lock": "deno",
+}
+
+// installCommand is that of the project's own package manager. Another one's would leave a second lock file.
+func installCommand(dir string) string {
+	for _, folder := range foldersAbove(dir) {
+		manager, _, _ := strings.Cut(parseNPMManifest(readText(folder, "package.json")).PackageManager, "@")
+		if slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager) {
+			return manager + " install"
+		}
+		// Of two lock files, npm's is the likelier mistake, and it sorts before pnpm's and Yarn's.
+		for _, name := range slices.Backward(namesIn(folder)) {
+			if manager := managerFiles[name]; manager != "" {
+				return manager + " install"
+			}
+		}
+	}
+	return "npm install"
 }
 
 // series returns the numbers that compatible versions share: 4 for 4.1.2, and 0.3 for 0.3.7.
@@ -162,87 +198,4 @@ func seriesAskedFor(versions string) string {
 		return ""
 	}
 	return series(version)
-}
-
-// Each package of a family is one more to read, and to name in the heading.
-const maxCompanions = 8
-
-// reexportedNPM returns the packages that hold the rest of a package's API, as
-// @vue/runtime-dom, and in turn @vue/runtime-core, do for vue.
-func reexportedNPM(root Package, manifest npmManifest) []Package {
-	packages, manifests := []Package{root}, []npmManifest{manifest}
-	for i := 0; i < len(packages); i++ {
-		// With pnpm, a package's dependencies lie beside its real folder.
-		from, _ := filepath.EvalSymlinks(packages[i].Dir)
-		types := string(readManifest(packages[i].TypesFile))
-		for _, name := range slices.Sorted(maps.Keys(manifests[i].Dependencies)) {
-			isKnown := slices.ContainsFunc(packages, func(p Package) bool { return p.Name == name })
-			if isKnown || len(packages) > maxCompanions || !passesOn(root.Name, types, name) {
-				continue
-			}
-			if part, partManifest, ok := resolveNPM(from, name); ok {
-				packages, manifests = append(packages, part), append(manifests, partManifest)
-			}
-		}
-	}
-	return packages[1:]
-}
-
-// passesOn reports whether a package's declarations export all of a dependency,
-// or may use one that is named as a part of the root package.
-func passesOn(root, types, dependency string) bool {
-	if slices.Contains(Reexports(types), dependency) {
-		return true
-	}
-	scope := path.Dir(dependency)
-	isCore := scope != "." && scope == path.Dir(root) && strings.HasSuffix(dependency, "core")
-	isPart := strings.HasPrefix(dependency, root+"-") || scope == "@"+root
-	isUsed := types == "" || strings.Contains(types, strings.TrimPrefix(dependency, "@types/"))
-	return isCore || (isPart && isUsed)
-}
-
-// addTypesOf adds the declarations of a sub-package that lie outside its folder: in
-// @types, as for lodash/fp, or behind an index that only points elsewhere, as for zod/mini.
-func (p *Package) addTypesOf(sub string, companions []Package) {
-	for _, companion := range companions {
-		companion.Parts = []string{sub + ".d.ts"}
-		if safefile.Exists(filepath.Join(companion.Dir, companion.Parts[0])) {
-			p.Companions = append(p.Companions, companion)
-		}
-	}
-	dir := filepath.Join(p.Dir, sub)
-	manifest, _ := readNPMManifest(dir)
-	index := filepath.Join(dir, cmp.Or(manifest.Types, manifest.Typings, "index.d.ts"))
-	from, _ := filepath.EvalSymlinks(p.Dir)
-	for _, target := range Reexports(string(readManifest(index))) {
-		if !strings.HasPrefix(target, ".") {
-			if other, _, ok := resolveNPM(from, target); ok && len(p.Companions) < maxCompanions {
-				p.Companions = append(p.Companions, other)
-			}
-			continue
-		}
-		folder := filepath.Join(filepath.Dir(index), target)
-		if len(namesIn(folder)) == 0 {
-			folder = filepath.Dir(folder)
-		}
-		// The folder is named by the package, so it must not lead out of it through a link.
-		resolved, _ := filepath.EvalSymlinks(folder)
-		part, err := filepath.Rel(from, resolved)
-		isOutside := err != nil || !filepath.IsLocal(part)
-		if !isOutside && part != "." && !slices.Contains(p.Parts, part) {
-			p.Parts = append(p.Parts, part)
-		}
-	}
-}
-
-// Reexports returns the modules that the "export * from" lines of a declaration file name.
-func Reexports(declarations string) []string {
-	var modules []string
-	for _, rest := range strings.Split(declarations, "export * from ")[1:] {
-		rest = strings.TrimLeft(rest, `"'`)
-		if end := strings.IndexAny(rest, `"'`); end >= 0 {
-			modules = append(modules, rest[:end])
-		}
-	}
-	return modules
 }

@@ -1,41 +1,21 @@
 package installed
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
-// listPython lists the packages of the virtual environment in a folder. Of several, the active one and the usual names come first.
-func listPython(dir string, names []string) ([]listing, error) {
-	if env := os.Getenv("VIRTUAL_ENV"); env != "" && filepath.Dir(filepath.Clean(env)) == dir {
-		return listEnvironment(env), nil
-	}
-	for _, name := range append([]string{".venv", "venv"}, names...) {
-		env := filepath.Join(dir, name)
-		if strings.Contains(name, "env") && safefile.Exists(filepath.Join(env, "pyvenv.cfg")) {
-			return listEnvironment(env), nil
-		}
-	}
-	return nil, nil
-}
-
-// listActivePython lists the environment that the shell has activated, as for Poetry and conda, which keep theirs elsewhere.
-func listActivePython() []listing {
-	if env := cmp.Or(os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")); env != "" {
-		return listEnvironment(env)
-	}
-	return nil
-}
-
 func listEnvironment(env string) []listing {
+	if env == "" {
+		return nil
+	}
 	var listings []listing
 	for _, site := range append(subfolders(filepath.Join(env, "lib"), "site-packages"), filepath.Join(env, "Lib", "site-packages")) {
 		for _, info := range namesIn(site) {
@@ -59,16 +39,15 @@ func listDistribution(site, info string) listing {
 	l.open = func() (Package, error) {
 		pkg := Package{Ecosystem: Python, Name: name, Version: version, Dir: site}
 		if version == "" {
-			_, rest, _ := strings.Cut(string(readManifest(site, info, "PKG-INFO")), "\nVersion: ")
-			line, _, _ := strings.Cut(rest, "\n")
-			pkg.Version = strings.TrimSpace(line)
+			_, rest, _ := strings.Cut(readText(site, info+"/PKG-INFO"), "\nVersion: ")
+			pkg.Version = plain.FirstLine(rest)
 		}
 		if source := editableSource(filepath.Join(site, info)); source != "" {
 			pkg.Dir = source
 			return pkg, nil
 		}
 		// The metadata ends in the README.
-		pkg.Parts = slices.Concat(modules, []string{filepath.Join(info, "METADATA"), filepath.Join(info, "PKG-INFO")})
+		pkg.Parts = slices.Concat(modules, []string{info + "/METADATA", info + "/PKG-INFO"})
 		return pkg, nil
 	}
 	return l
@@ -78,16 +57,12 @@ func listDistribution(site, info string) listing {
 // A namespace such as google/ is shared, so only the packages inside it count.
 func modulesOf(info string) []string {
 	var files []string
-	for line := range strings.Lines(string(readManifest(info, "RECORD"))) {
-		file, _, _ := strings.Cut(line, ",")
-		if isPythonFile(file) && filepath.IsLocal(file) {
-			files = append(files, file)
-		}
-	}
 	packages := map[string]bool{}
-	for _, file := range files {
-		if strings.HasPrefix(path.Base(file), "__init__.") {
-			packages[path.Dir(file)] = true
+	for line := range strings.Lines(readText(info, "RECORD")) {
+		file, _, _ := strings.Cut(line, ",")
+		if extension := path.Ext(file); (extension == ".py" || extension == ".pyi") && filepath.IsLocal(file) {
+			files = append(files, file)
+			packages[path.Dir(file)] = packages[path.Dir(file)] || strings.HasPrefix(path.Base(file), "__init__.")
 		}
 	}
 	var modules []string
@@ -101,18 +76,12 @@ func modulesOf(info string) []string {
 		modules = append(modules, module)
 	}
 	if len(files) == 0 {
-		for name := range strings.FieldsSeq(string(readManifest(info, "top_level.txt"))) {
-			if filepath.IsLocal(name) {
-				modules = append(modules, name, name+".py")
-			}
+		for name := range strings.FieldsSeq(readText(info, "top_level.txt")) {
+			modules = append(modules, name, name+".py")
 		}
 	}
 	slices.Sort(modules)
 	return slices.Compact(modules)
-}
-
-func isPythonFile(name string) bool {
-	return strings.HasSuffix(name, ".py") || strings.HasSuffix(name, ".pyi")
 }
 
 // editableSource returns the folder of a distribution that was installed with pip install -e.
@@ -121,7 +90,7 @@ func editableSource(info string) string {
 		URL     string
 		DirInfo struct{ Editable bool } `json:"dir_info"`
 	}
-	if err := json.Unmarshal(readManifest(info, "direct_url.json"), &origin); err != nil || !origin.DirInfo.Editable {
+	if err := json.Unmarshal([]byte(readText(info, "direct_url.json")), &origin); err != nil || !origin.DirInfo.Editable {
 		return ""
 	}
 	source, err := url.Parse(origin.URL)
