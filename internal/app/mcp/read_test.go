@@ -4,6 +4,8 @@ package mcp_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -97,4 +99,42 @@ func TestReadingIsTheSameThroughBothDoors(t *testing.T) {
 		}
 	}
 	h.ok("read_page", `{"urls":"`+page+`","query":"zebra --wait-for"}`, `"zebra --wait-for"`)
+}
+
+func TestALocalServerCannotOfferASecretFile(t *testing.T) {
+	t.Parallel()
+	// It is a word, so that only the refusal can keep it back.
+	const password = "swordfish"
+	user := testkit.NewUser(t, map[string]string{"web/.env": "DB_PASSWORD=" + password, "web/notes.txt": "Harmless"})
+	routes := http.NewServeMux()
+	routes.Handle("/", http.FileServer(http.Dir(user.Dir)))
+	routes.Handle("/moved", http.RedirectHandler("/web/.env", http.StatusFound))
+	server := httptest.NewServer(routes)
+	defer server.Close()
+	h := connect(t, user)
+	for _, path := range []string{"/web/.env", "/web/%2eenv?raw", "/moved"} {
+		h.fails("read_page", `{"urls":"`+server.URL+path+`"}`, "may hold secrets")
+	}
+	saved := regexp.MustCompile(`\S+\.jsonl`).FindString(h.ok("crawl", `{"url":"`+server.URL+`/web/"}`))
+	if pages := testkit.Read(t, user.Path(saved)); strings.Contains(pages, password) || !strings.Contains(pages, "Harmless") {
+		t.Errorf("the crawl saved:\n%s", pages)
+	}
+}
+
+func TestCredentialsInsideSettingsReachNeitherHostNorProvider(t *testing.T) {
+	t.Parallel()
+	const hook = "https://chat.example/hooks/general"
+	user := testkit.NewUser(t, map[string]string{
+		".env": "DATABASE_URL=postgres://app:hunter2@db.example/shop\nWEBHOOK_URL=" + hook +
+			"\nSENTRY_DSN=https://9f8e7d6c5b4a3928@errors.example/1\nCACHE_KEY=products-v2\n",
+		"app.log": "login hunter2, post " + hook + ", report 9f8e7d6c5b4a3928, cache products-v2\n",
+	})
+	const want = "login [DATABASE_URL], post [WEBHOOK_URL], report [SENTRY_DSN], cache products-v2"
+	model := withModel(t, user)
+	h := connect(t, user)
+	h.ok("read_page", `{"urls":"./app.log"}`, want)
+	h.ok("ask_model", `{"prompt":"Explain","files":["app.log"]}`)
+	if sent := string(model.Requests()[0].Body); !strings.Contains(sent, want) {
+		t.Errorf("the provider got:\n%s", sent)
+	}
 }

@@ -87,11 +87,11 @@ func (p *Project) Get(names ...string) (string, error) {
 // NeedsTrust holds for any setting that could choose a host, a proxy or a
 // program. It lists the harmless ones, so that a new setting is safe by default.
 func NeedsTrust(name string) bool {
-	return !IsSecretName(name) && !strings.Contains(name, "MODEL")
+	return !isKeyName(name) && !strings.Contains(name, "MODEL")
 }
 
-// IsSecretName decides which settings need no trust. Stored trust depends on it, so it must not follow secret.IsName.
-func IsSecretName(name string) bool {
+// isKeyName tells the settings that need no trust. Stored trust depends on it, so it must not follow secret.IsName.
+func isKeyName(name string) bool {
 	name = strings.ToUpper(name)
 	for word := range strings.SplitSeq(name, "_") {
 		switch word {

@@ -103,9 +103,7 @@ func (p *Paths) HoldsProtected(path string) bool {
 	})
 }
 
-// LinkTargets lists where the project's protected files really are, when they are links.
-func (p *Paths) LinkTargets() []string { return p.linked() }
-
+// listLinked lists where the project's protected files really are, when they are links.
 func (p *Paths) listLinked() []string {
 	var targets []string
 	for _, name := range append(Settings(), ".git/hooks", ".git/config", ".env", ".env.local") {
