@@ -99,7 +99,7 @@ func Answer(ctx context.Context, options Options, from io.Reader) (answer []byte
 // hasOwnHook reports whether the caller's own file has this event too, so that one answer is enough.
 func (h *handler) hasOwnHook(hookDir string) bool {
 	content, _ := os.ReadFile(filepath.Join(hookDir, h.host.Hooks.File))
-	return strings.Contains(string(content), h.host.HookCall(h.event))
+	return strings.Contains(string(content), h.host.BareCommand(h.event))
 }
 
 func (h *handler) isBeforeTool() bool { return h.event == host.Tool || h.event == host.Shell }

@@ -3,7 +3,9 @@ package host
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
+	"sync"
 )
 
 // Event is a moment at which a host calls `devinify hook`.
@@ -72,12 +74,43 @@ func (h Hooks) Registered(memory, guard bool) []HookEvent {
 	return events
 }
 
-// HookPrefix begins every call of a hook of ours.
+// HookPrefix begins the command of every hook of ours.
 const HookPrefix = "devinify hook "
 
-// HookCall is the bare call of a hook.
-func (h Host) HookCall(event Event) string {
+// BareCommand is the command of a hook, with nothing around it for a shell.
+func (h Host) BareCommand(event Event) string {
+	if h.Subproject != "" {
+		return fmt.Sprintf(`%s%s --project "%s" --host %s`, HookPrefix, event, h.Subproject, h.Name)
+	}
 	return HookPrefix + string(event) + " --host " + h.Name
+}
+
+// FoundHook is a hook's command, as it was found in a file.
+type FoundHook struct {
+	Event      Event
+	Subproject string
+}
+
+var hookPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(HookPrefix + `(\w+)(?: --project \\*"([^"\\]+))?`)
+})
+
+// FindHooks finds the hooks in a command line, or in the text of a hook file.
+func FindHooks(text string) (found []FoundHook) {
+	for _, match := range hookPattern().FindAllStringSubmatch(text, -1) {
+		found = append(found, FoundHook{Event(match[1]), match[2]})
+	}
+	return found
+}
+
+// EventsIn returns, each once, the events of the hooks in text that serve this project.
+func (h Host) EventsIn(text string) (events []string) {
+	for _, hook := range FindHooks(text) {
+		if hook.Subproject == h.Subproject && !slices.Contains(events, string(hook.Event)) {
+			events = append(events, string(hook.Event))
+		}
+	}
+	return events
 }
 
 // HookCommand is the command line that a host runs at an event.
@@ -88,9 +121,9 @@ func (h Host) HookCall(event Event) string {
 // "; exit 0" on as arguments; PowerShell skips the trap, and runs the exit.
 func (h Host) HookCommand(event Event) string {
 	if !h.Hooks.Strict {
-		return h.HookCall(event)
+		return h.BareCommand(event)
 	}
-	return fmt.Sprintf(`\trap 'exit 0' EXIT; %s \; exit 0`, h.HookCall(event))
+	return fmt.Sprintf(`\trap 'exit 0' EXIT; %s \; exit 0`, h.BareCommand(event))
 }
 
 // ConversationVariable sets the conversation's ID in any host.

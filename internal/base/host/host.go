@@ -44,6 +44,9 @@ type Host struct {
 
 	Skills string // the folder of its Agent Skills
 
+	// Subproject is set if Hooks and MCP are files at the root of a repository, and names the project's folder from there.
+	Subproject string
+
 	Hooks     Hooks
 	Variables []string // those that give its commands the conversation's ID
 	MCP       MCP      // zero if a project cannot give it servers

@@ -1,19 +1,17 @@
 package host
 
-// MCPShape is the way a file lists MCP servers.
-type MCPShape int
-
-// The shapes.
+// The entries that start our MCP server.
 const (
-	MCPServers  MCPShape = iota + 1 // {"mcpServers": {NAME: {"command": C, "args": [...]}}}
-	MCPTyped                        // MCPServers with "type": "stdio"
-	MCPOpenCode                     // {"mcp": {NAME: {"type": "local", "command": [...], "enabled": true}}}
-	MCPTOML                         // [mcp_servers.NAME] with command and args
+	plainServer    = `{"command": "devinify", "args": ["mcp"]}`
+	typedServer    = `{"type": "stdio", "command": "devinify", "args": ["mcp"]}`
+	openCodeServer = `{"type": "local", "command": ["devinify", "mcp"], "enabled": true}`
+	tomlServer     = "[mcp_servers.devinify]\ncommand = \"devinify\"\nargs = [\"mcp\"]\n"
 )
 
 // MCP says where a host finds a project's MCP servers.
 type MCP struct {
 	File      string
 	OtherFile string // used in place of File if the project has it
-	Shape     MCPShape
+	Key       string // of the JSON object that lists the servers; empty for TOML
+	Entry     string // ours
 }

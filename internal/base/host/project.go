@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
@@ -23,6 +24,23 @@ func Default(root string) []Host {
 	return append(found, fallback...)
 }
 
+// Targets returns every host. For a project below the root of a repository, Cursor comes a second
+// time, with the files at that root: its editor reads those of the open folder, and its CLI only these.
+func Targets(root string) []Host {
+	top, inGit := config.GitRoot(root)
+	home, _ := os.UserHomeDir()
+	down, _ := filepath.Rel(top, root)
+	down = filepath.ToSlash(down)
+	// The files in the home folder hold for all projects, and a hook's line cannot quote every name.
+	if !inGit || top == root || top == home || strings.ContainsAny(down, "\"'`$\\") {
+		return table
+	}
+	cursor, _ := Named(Cursor)
+	up := strings.Repeat("../", strings.Count(down, "/")+1)
+	cursor.Subproject, cursor.Hooks.File, cursor.MCP.File = down, up+cursor.Hooks.File, up+cursor.MCP.File
+	return append(slices.Clip(table), cursor)
+}
+
 // MCPFile is the file that lists this host's MCP servers in the project, or "".
 func (h Host) MCPFile(root string) string {
 	if h.MCP.OtherFile != "" && exists(root, h.MCP.OtherFile) {
@@ -37,7 +55,7 @@ func (h Host) HookFiles(root string) []string {
 	switch {
 	case h.Hooks.OtherFile != "" && isFile(filepath.Join(root, top)):
 		return []string{h.Hooks.OtherFile}
-	case h.Hooks.LocalFile != "" && exists(root, ".git"):
+	case h.Hooks.LocalFile != "" && config.IsRepository(root):
 		return []string{h.Hooks.File, h.Hooks.LocalFile}
 	}
 	return []string{h.Hooks.File}

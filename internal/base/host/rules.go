@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
@@ -43,32 +44,23 @@ func (h Host) Bridge(root string, hosts []Host, usersOwn func(name string) bool)
 
 // skips reports whether the file counts only at a repository's root, and the project is below one.
 func (h Host) skips(root, name string) bool {
-	if name != h.GitRootOnly || exists(root, ".git") {
+	if name != h.GitRootOnly {
 		return false
 	}
-	return slices.ContainsFunc(foldersUpFrom(root), func(dir string) bool { return exists(dir, ".git") })
+	top, inGit := config.GitRoot(root)
+	return inGit && top != root
 }
 
 // shadowed reports whether a file of Shadows keeps the host, started in dir, from loading AGENTS.md.
 func (h Host) shadowed(dir string) bool {
 	home, _ := os.UserHomeDir()
-	for _, folder := range foldersUpFrom(dir) {
-		for _, name := range h.Shadows {
-			personal := folder == home && path.Dir(name) != "."
-			if !personal && exists(folder, name) {
-				return true
-			}
+	for _, name := range h.Shadows {
+		personal := dir == home && path.Dir(name) != "."
+		if !personal && exists(dir, name) {
+			return true
 		}
 	}
-	return false
-}
-
-func foldersUpFrom(dir string) []string {
-	folders := []string{dir}
-	for parent := filepath.Dir(dir); parent != dir; parent = filepath.Dir(dir) {
-		folders, dir = append(folders, parent), parent
-	}
-	return folders
+	return len(h.Shadows) > 0 && filepath.Dir(dir) != dir && h.shadowed(filepath.Dir(dir))
 }
 
 // Loaded returns the project's files that this host puts in its prompt when it is started at the root.

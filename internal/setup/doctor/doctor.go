@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/setup/scaffold"
 )
 
@@ -43,13 +45,17 @@ type Options struct {
 	Online  bool   // also send one search and one prompt
 	Version string // of the running devinify
 
+	// These come from the packages above this one.
 	SkillTexts func() []scaffold.Skill
+	LastRun    func(project *config.Project, hostName string) time.Time // of a host's hooks
+	LeftOut    func(context.Context, *config.Project, host.Host) (lessons int, err error)
 }
 
 // checkup is what the checks share, and the findings of one of them.
 type checkup struct {
-	project *config.Project
-	options Options
+	project  *config.Project
+	options  Options
+	settings config.ProjectConfig // empty if they cannot be read
 
 	topic    string
 	findings Report
@@ -64,10 +70,11 @@ func Examine(ctx context.Context, project *config.Project, options Options) (Rep
 	if options.Online {
 		checks = append(checks, (*checkup).search, (*checkup).provider)
 	}
+	settings, _ := project.Config()
 	results := make([]checkup, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
-		results[i] = checkup{project: project, options: options}
+		results[i] = checkup{project: project, options: options, settings: settings}
 		running.Go(func() { check(&results[i], ctx) })
 	}
 	running.Wait()
@@ -94,8 +101,7 @@ func (c *checkup) failed(status Status, err error) bool {
 }
 
 // Problems counts the findings that are problems.
-func (r Report) Problems() int {
-	count := 0
+func (r Report) Problems() (count int) {
 	for _, finding := range r {
 		if finding.Status == Problem {
 			count++

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,22 +27,26 @@ const (
 // servers starts each distinct server of ours that a host's file registers, by init or by hand.
 func (c *checkup) servers(ctx context.Context) {
 	c.topic = "MCP"
-	cfg, _ := c.project.Config()
-	commands, files := map[string][]string{}, map[string][]string{}
-	for _, h := range host.All() {
-		registered := scaffold.RegisteredServers(c.project.Root, h)
-		if cfg.MCP && slices.Contains(cfg.Hosts, h.Name) && h.MCP.File != "" && len(registered) == 0 {
-			c.found(Problem, h.MCPFile(c.project.Root)+" does not start `devinify mcp`",
-				"Delete any server named devinify from it, and run `devinify init`")
+	var commands [][]string
+	files := map[string][]string{} // by command line
+	for _, h := range host.Targets(c.project.Root) {
+		name, registered := h.MCPFile(c.project.Root), scaffold.RegisteredServers(c.project.Root, h)
+		if c.settings.MCP && slices.Contains(c.settings.Hosts, h.Name) && name != "" && len(registered) == 0 {
+			c.found(Problem, name+" does not start `devinify mcp`", "Delete any server named devinify from it, and run `devinify init`")
 		}
 		for _, argv := range registered {
 			line := strings.Join(argv, " ")
-			commands[line], files[line] = argv, append(files[line], h.MCPFile(c.project.Root))
+			if files[line] == nil {
+				commands = append(commands, argv)
+			}
+			files[line] = append(files[line], name)
 		}
 	}
-	for _, line := range slices.Sorted(maps.Keys(commands)) {
-		label := fmt.Sprintf("`%s`, in %s,", line, strings.Join(slices.Compact(slices.Sorted(slices.Values(files[line]))), ", "))
-		if result, err := c.tryServer(ctx, commands[line]); err != nil {
+	for _, argv := range commands {
+		line := strings.Join(argv, " ")
+		slices.Sort(files[line])
+		label := fmt.Sprintf("`%s`, in %s,", line, strings.Join(slices.Compact(files[line]), ", "))
+		if result, err := c.tryServer(ctx, argv); err != nil {
 			c.found(Problem, fmt.Sprintf("%s %v", label, err), "See Tools below, and run `devinify init`")
 		} else {
 			c.okf("%s %s", label, result)

@@ -35,12 +35,8 @@ func (c *checkup) setUp(ctx context.Context) {
 		}
 	}
 
-	changes, notes, err := scaffold.Pending(ctx, c.project, scaffold.Options{Version: c.options.Version, SkillTexts: c.options.SkillTexts})
+	stale, notes, err := scaffold.Pending(ctx, c.project, scaffold.Options{Version: c.options.Version, SkillTexts: c.options.SkillTexts})
 	c.failed(Problem, err)
-	var stale []string
-	for _, change := range changes {
-		stale = append(stale, change.Name)
-	}
 	if len(stale) > 0 {
 		c.found(Warning, "missing, edited or out of date: "+strings.Join(stale, ", "), "Run `devinify init`; with --dry-run it shows the changes first")
 	}

@@ -1,8 +1,7 @@
 package scaffold
 
 import (
-	"fmt"
-	"io/fs"
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,104 +23,36 @@ const (
 	baseImage        = "mcr.microsoft.com/devcontainers/base:debian"
 )
 
-// featureFiles pairs each file of the Feature with its template. Dot files would act on this repository too.
-var featureFiles = [][2]string{
-	{"devcontainer-feature.json", "devcontainer-feature.json"},
-	{"install.sh", "install.sh"},
-	{".gitignore", "gitignore"},
-	{".gitattributes", "gitattributes"},
-}
-
-func (d *draft) containerFiles() []string {
-	var names []string
-	for _, pattern := range []string{defaultContainer, ".devcontainer.json", ".devcontainer/*/devcontainer.json"} {
-		matches, _ := fs.Glob(os.DirFS(d.root), pattern)
-		names = append(names, matches...)
-	}
+func (d *draft) writeDevcontainer() {
+	names := d.glob(defaultContainer, ".devcontainer.json", ".devcontainer/*/devcontainer.json")
 	if len(names) == 0 {
-		return []string{defaultContainer}
+		names = []string{defaultContainer}
 	}
-	return names
-}
-
-func (d *draft) addDevcontainer() error {
-	for _, name := range d.containerFiles() {
-		err := d.editJSON(name, true, func(doc *jsonedit.Document) error {
-			if doc.Len() == 0 {
-				if err := doc.Add(baseImage, "image"); err != nil {
-					return err
-				}
-			}
-			return doc.Add(struct{}{}, "features", featureReference(name))
+	for _, name := range names {
+		d.editJSON(name, d.Devcontainer, func(doc *jsonedit.Document) error {
+			return putFeature(doc, featureReference(name), d.Devcontainer)
 		})
-		if err != nil {
-			return err
-		}
 	}
-	for _, pair := range featureFiles {
-		if err := d.addWhole(featureDir+"/"+pair[0], templates.File("devcontainer/"+pair[1])); err != nil {
-			return err
-		}
+	for _, name := range []string{"devcontainer-feature.json", "install.sh", ".gitignore", ".gitattributes"} {
+		// The templates have no dot, with which they would act on this repository too.
+		d.putWhole(featureDir+"/"+name, templates.File("devcontainer/"+strings.TrimPrefix(name, ".")), d.Devcontainer)
 	}
-	return nil
+	if d.Devcontainer {
+		d.planContainerBinary()
+	}
 }
 
-// containerBinary is the step that gives the Feature its devinify, which git ignores, if one is needed and possible.
-func (d *draft) containerBinary() (*binaries.Step, error) {
-	target, err := d.resolve(featureBinary)
-	if err != nil {
-		return nil, err
-	}
-	ours := binaries.Ours(target)
-	if !ours && safefile.Taken(target) {
-		return nil, fmt.Errorf("%s is not a devinify, and the dev container needs one there: move it away", featureBinary)
-	}
-	if runtime.GOOS != "linux" {
-		if !ours {
-			d.notef("The dev container needs a Linux build of devinify at %s. Take it from the Linux release archive, "+
-				"or run this in devinify's source folder:\n  GOOS=linux go build -o %q ./cmd/devinify", featureBinary, target)
+func putFeature(doc *jsonedit.Document, reference string, wanted bool) error {
+	if wanted {
+		if doc.Len() == 0 {
+			_ = doc.Add(baseImage, "image") // the top is an object
 		}
-		return nil, nil
+		return doc.Add(struct{}{}, "features", reference)
 	}
-	step, needed, err := binaries.CopyOfSelf(target)
-	if !needed {
-		return nil, err
-	}
-	return &step, nil
-}
-
-// tendContainerBinary puts the binary in place, or removes it once the Feature has gone.
-func (r *run) tendContainerBinary() error {
-	if r.containerBinary != nil {
-		return r.containerBinary.Apply()
-	}
-	target, err := r.draft.resolve(featureBinary)
-	if err != nil || r.wanted.Devcontainer || !binaries.Ours(target) {
-		return nil
-	}
-	defer pruneFolders(target, filepath.Dir(filepath.Dir(target)))
-	return os.Remove(target)
-}
-
-func (d *draft) removeDevcontainer() error {
-	for _, name := range d.containerFiles() {
-		err := d.editJSON(name, false, func(doc *jsonedit.Document) error {
-			reference := []string{"features", featureReference(name)}
-			if !doc.Has(reference...) {
-				return nil
-			}
-			doc.Remove(reference...)
-			if image := ""; doc.Len() == 1 && doc.Decode(&image, "image") && image == baseImage {
-				doc.Remove("image")
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	for _, pair := range featureFiles {
-		d.removeWhole(featureDir+"/"+pair[0], templates.File("devcontainer/"+pair[1]))
+	had, image := doc.Has("features", reference), ""
+	doc.Remove("features", reference)
+	if had && doc.Len() == 1 && doc.Decode(&image, "image") && image == baseImage {
+		doc.Remove("image")
 	}
 	return nil
 }
@@ -135,23 +66,33 @@ func featureReference(name string) string {
 	return "./" + relative
 }
 
-// addWhole creates a file that is the user's from then on.
-func (d *draft) addWhole(name, text string) error {
-	if _, err := os.Lstat(filepath.Join(d.root, name)); err == nil {
-		// Reading it puts it on the receipt, so that uninstall knows that it is not ours.
-		d.existing(name)
-		return nil
+// planContainerBinary gives the Feature its devinify, which git ignores, if one is needed and possible.
+func (d *draft) planContainerBinary() {
+	target, err := d.resolve(featureBinary)
+	switch ours := binaries.Ours(target); {
+	case err != nil:
+	case !ours && safefile.Taken(target):
+		d.failf("%s is not a devinify, and the dev container needs one there: move it away", featureBinary)
+	case runtime.GOOS == "linux":
+		var needed bool
+		var step binaries.Step
+		if step, needed, err = binaries.CopyOfSelf(target); needed {
+			d.containerBinary = &step
+		}
+	case !ours:
+		d.notef("The dev container needs a Linux build of devinify at %s. Take it from the Linux release archive, "+
+			"or run this in devinify's source folder:\n  GOOS=linux go build -o %q ./cmd/devinify", featureBinary, target)
 	}
-	f, err := d.open(name)
-	if err == nil {
-		f.set(text)
-	}
-	return err
+	d.err = cmp.Or(d.err, err)
 }
 
-// removeWhole deletes a file that is still as addWhole made it.
-func (d *draft) removeWhole(name, text string) {
-	if f, ok := d.existing(name); ok && words(f.text) == words(text) {
-		f.shrink("")
+// placeContainerBinary puts the binary in place, or removes it once the Feature has gone.
+func (d *draft) placeContainerBinary() error {
+	if d.containerBinary != nil {
+		return d.containerBinary.Apply()
 	}
+	if target, _ := d.resolve(featureBinary); !d.Devcontainer && binaries.Ours(target) {
+		return os.Remove(target)
+	}
+	return nil
 }

@@ -17,11 +17,12 @@ func FuzzBlockComesOutAsItWentIn(f *testing.F) {
 		if words(strings.ReplaceAll(text, byteOrderMark, "")) == "" || strings.Count(text, "\r") != strings.Count(text, "\r\n") {
 			t.Skip()
 		}
-		if added, err := d.putBlock(rules, newBlock("1.0.0", "# Instructions\n\n```sh\nrun\n```\n")); err != nil || !added {
+		d.version = "1.0.0"
+		if added := d.putBlock(rules, "# Instructions\n\n```sh\nrun\n```\n"); d.err != nil || !added {
 			t.Skip()
 		}
-		if _, err := d.removeBlock(rules); err != nil || rules.text != text || len(d.saved) > 0 {
-			t.Errorf("%q came back as %q (%v)", text, rules.text, err)
+		if d.removeBlock(rules); d.err != nil || rules.text != text || len(d.saved) > 0 {
+			t.Errorf("%q came back as %q (%v)", text, rules.text, d.err)
 		}
 	})
 }
@@ -54,7 +55,8 @@ func FuzzMovingKeepsEveryLesson(f *testing.F) {
 	f.Fuzz(func(t *testing.T, from, to string) {
 		d, source, home := &draft{}, &file{content: content{from, true}}, &file{content: content{to, true}}
 		before := append(source.parse().ReadLessons(), home.parse().ReadLessons()...)
-		if home.parse().Flaw != nil || d.moveSection(lessons, source, home) != nil {
+		d.parseForEdit(home)
+		if d.moveSection(lessons, source, home); d.err != nil {
 			t.Skip()
 		}
 		kept := home.text

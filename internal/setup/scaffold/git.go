@@ -2,10 +2,10 @@ package scaffold
 
 import (
 	"context"
-	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/config"
@@ -14,11 +14,7 @@ import (
 	"github.com/devinify/devinify/internal/memory"
 )
 
-const (
-	gitignore     = ".gitignore"
-	gitattributes = ".gitattributes"
-	unionMerge    = " merge=union"
-)
+const gitignore = ".gitignore"
 
 // keyFiles are where people are told to put their keys.
 var keyFiles = []string{".env", ".env.local"}
@@ -36,8 +32,11 @@ var (
 	ignoredLocals = lineGroup{gitignore, "# devinify: keys and settings that stay on this machine\n", func(_ int, line string) bool {
 		return slices.Contains(localFiles(), line)
 	}}
-	mergedLessons = lineGroup{gitattributes, "# devinify: branches that each add lessons merge without a conflict\n", func(index int, line string) bool {
-		return index < 3 && strings.HasSuffix(line, unionMerge)
+	// Up to 0.2, init gave the files of lessons a union merge, which loses text.
+	unionMerges = lineGroup{".gitattributes", "# devinify: branches that each add lessons merge without a conflict\n", func(index int, line string) bool {
+		name, union := strings.CutSuffix(line, " merge=union")
+		ofLessons := index == 0 && strings.HasPrefix(strings.TrimPrefix(name, `"`), "/")
+		return union && (ofLessons || name == gitPattern(memory.ScopedFile) || name == gitPattern(memory.ArchiveFile))
 	}}
 )
 
@@ -52,41 +51,12 @@ func localFiles() []string {
 	return names
 }
 
-// writeGitFiles keeps keys and local files out of git, and lets lessons merge.
-func (d *draft) writeGitFiles(w wanted) error {
-	var plan []string
-	if w.LocalPlan {
-		plan = []string{gitPattern(w.PlanFile)}
-	}
-	if err := d.putGroup(ignoredPlan, plan); err != nil {
-		return err
-	}
-	if err := d.putGroup(ignoredLocals, d.localsToIgnore()); err != nil {
-		return err
-	}
-	var merged []string
-	for _, name := range []string{d.relative(d.names[w.LessonsFile].path), memory.ScopedFile, memory.ArchiveFile} {
-		pattern := gitPattern(name)
-		if strings.ContainsAny(pattern, ` "`) {
-			pattern = strconv.Quote(pattern)
-		}
-		if !slices.Contains(merged, pattern+unionMerge) {
-			merged = append(merged, pattern+unionMerge)
-		}
-	}
-	return d.putGroup(mergedLessons, merged)
-}
-
 // localsToIgnore are those that our lines ignore already, and those that git neither ignores nor tracks.
-func (d *draft) localsToIgnore() []string {
-	text := ""
-	if f, ok := d.existing(gitignore); ok {
-		text = f.text
-	}
+func (d *draft) localsToIgnore() (names []string) {
+	text := d.existing(gitignore).text
 	_, _, ours := ignoredLocals.find(text)
-	var names []string
 	for _, name := range localFiles() {
-		if f := d.names[name]; !slices.Contains(keyFiles, name) && (f == nil || !f.exists) {
+		if !slices.Contains(keyFiles, name) && !d.existing(name).exists {
 			continue
 		}
 		_, _, listed := findLines(text, name+"\n")
@@ -97,24 +67,36 @@ func (d *draft) localsToIgnore() []string {
 	return names
 }
 
-// clearGitFiles takes our lines out, but for those that hide a file which has come or changed since init.
-func (d *draft) clearGitFiles(record *receipt) error {
-	var kept []string
-	if f, err := d.open(gitignore); err == nil {
-		_, _, kept = ignoredLocals.find(f.before.text)
-	}
+// localsStillIgnored are those of our lines that uninstall leaves, since they hide a file.
+func (d *draft) localsStillIgnored() []string {
+	f, _ := d.open(gitignore)
+	_, _, kept := ignoredLocals.find(f.before.text)
 	kept = slices.DeleteFunc(kept, func(name string) bool {
-		if !slices.Contains(keyFiles, name) {
-			_, remains := d.existing(name)
-			return !remains
+		if slices.Contains(keyFiles, name) {
+			return !d.hasUntracked(name)
 		}
-		found, _ := readContent(filepath.Join(d.root, name))
-		return !found.exists || record != nil && record.KeyFiles[name] == found.sum()
+		return !d.existing(name).exists
 	})
 	if len(kept) > 0 {
 		d.notef("Git still ignores %s, which may hold keys.", listed(kept))
 	}
-	return errors.Join(d.putGroup(ignoredPlan, nil), d.putGroup(ignoredLocals, kept), d.putGroup(mergedLessons, nil))
+	return kept
+}
+
+// hasUntracked reports whether a file of this name, which git does not track, is at any depth of the project.
+func (d *draft) hasUntracked(base string) (found bool) {
+	_ = fs.WalkDir(os.DirFS(d.root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.Name() == base && !d.tracked(name):
+			found = true
+			return fs.SkipAll
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found
 }
 
 // find returns the group's span in text, which is empty if it is not there, and its lines.
@@ -134,28 +116,21 @@ func (g lineGroup) find(text string) (start, end int, lines []string) {
 }
 
 // putGroup gives the group these lines, or with none takes it out.
-func (d *draft) putGroup(g lineGroup, lines []string) error {
-	f, err := d.openIf(g.file, len(lines) > 0)
+func (d *draft) putGroup(g lineGroup, lines []string) {
+	f := d.openIf(g.file, len(lines) > 0)
 	if f == nil {
-		return err
+		return
 	}
 	start, end, old := g.find(f.text)
-	if start < end && len(lines) > 0 && slices.Equal(old, lines) {
-		return nil
+	if len(lines) > 0 && slices.Equal(old, lines) {
+		return
 	}
 	if start < end {
 		f.shrink(cutPart(f.text, start, end))
 	}
-	part := g.comment + strings.Join(lines, "\n") + "\n"
-	switch {
-	case len(lines) == 0:
-	case g.file == gitattributes && words(f.text) != "":
-		// The last line that matches counts, and that should be the user's.
-		f.set(prependPart(f.text, part))
-	default:
-		f.set(appendPart(f.text, part))
+	if len(lines) > 0 {
+		f.set(appendPart(f.text, g.comment+strings.Join(lines, "\n")+"\n"))
 	}
-	return nil
 }
 
 // gitPattern matches one file of the project.

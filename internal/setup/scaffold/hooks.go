@@ -2,15 +2,30 @@ package scaffold
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/setup/scaffold/jsonedit"
 )
+
+// writeHostFiles brings every host's hooks and MCP server in line, those of hosts that are not chosen included.
+func (d *draft) writeHostFiles() {
+	for _, h := range d.targets {
+		for _, name := range h.HookFiles(d.root) {
+			switch h.Hooks.Layout {
+			case host.Plugin:
+				d.writePlugin(name, h)
+			case host.Scripts:
+				d.writeScripts(name, h)
+			default:
+				d.writeHooks(name, h)
+			}
+		}
+		d.writeServer(h)
+	}
+}
 
 // hookEntry is an element of an event's list, in any layout.
 type hookEntry struct {
@@ -22,37 +37,58 @@ type hookEntry struct {
 	PowerShell string      `json:"powershell,omitempty"`
 }
 
-func newHookEntry(h host.Host, event host.HookEvent) hookEntry {
-	command := h.HookCommand(event.Event)
-	switch h.Hooks.Layout {
-	case host.Flat:
-		return hookEntry{Matcher: event.Matcher, Command: command}
-	case host.FlatByShell:
-		call := h.HookCall(event.Event)
-		return hookEntry{Type: "command", Bash: "trap 'exit 0' EXIT; " + call, PowerShell: call + "; exit 0"}
+// line is the command that a POSIX shell is given.
+func (e hookEntry) line() string {
+	if len(e.Hooks) > 0 {
+		return e.Hooks[0].line()
 	}
-	return hookEntry{Matcher: event.Matcher, Hooks: []hookEntry{{Type: "command", Command: command}}}
+	return cmp.Or(e.Command, e.Bash)
+}
+
+// hookEntries are what the list for one of a host's events should have.
+func (d *draft) hookEntries(h host.Host, name string) []hookEntry {
+	event, wanted := d.hookEvent(h, name)
+	bare, command := h.BareCommand(event.Event), h.HookCommand(event.Event)
+	switch {
+	case !wanted:
+		return nil
+	case h.Hooks.Layout == host.FlatByShell:
+		return []hookEntry{{Type: "command", Bash: "trap 'exit 0' EXIT; " + bare, PowerShell: bare + "; exit 0"}}
+	case h.Hooks.Layout != host.Flat:
+		return []hookEntry{{Matcher: event.Matcher, Hooks: []hookEntry{{Type: "command", Command: command}}}}
+	}
+	entries := []hookEntry{{Matcher: event.Matcher, Command: command}}
+	if event.Event == host.Start {
+		entries = append(entries, hookEntry{Command: missingNotice(bare)})
+	}
+	// Cursor also runs Claude Code's hooks, from both of its files, but for those
+	// whose command its own file has. So that has them, for no tool at all.
+	claude, _ := host.Named("claude")
+	if _, twice := d.hookEvent(claude, name); twice && h.Subproject == "" {
+		entries = append(entries, hookEntry{Matcher: "^$", Command: claude.HookCommand(event.Event)})
+	}
+	return entries
 }
 
 // writtenByInit matches the hook lines of this and earlier versions.
-var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?` + host.HookPrefix + `[a-z]+ --host [a-z]+( \\?; exit 0)?$`)
+var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?devinify hook [a-z]+( --project "[^"]+")? --host [a-z]+( \\?; exit 0)?$` +
+	`|^if ! command -v devinify >/dev/null; then echo '[^']+'; fi$`)
 
-// registerHooks makes the host's hook file call devinify at the wanted events and at no others.
-func (d *draft) registerHooks(name string, h host.Host, wanted []host.HookEvent) error {
-	needed := len(wanted) > 0
+// writeHooks makes a host's JSON file call devinify at the wanted events and at no others.
+func (d *draft) writeHooks(name string, h host.Host) {
+	needed := len(d.hookEvents(h)) > 0
 	versioned := h.Hooks.Layout == host.Flat || h.Hooks.Layout == host.FlatByShell
-	return d.editJSON(name, needed, func(doc *jsonedit.Document) error {
+	d.editJSON(name, needed, func(doc *jsonedit.Document) error {
 		if needed && versioned {
-			if err := doc.Add(1, "version"); err != nil {
-				return err
-			}
+			_ = doc.Add(1, "version") // the top is an object
 		}
 		hadHooks := doc.Has("hooks")
 		for _, event := range h.Hooks.Events {
-			i := slices.IndexFunc(wanted, func(e host.HookEvent) bool { return e.Name == event.Name })
-			if i < 0 {
-				d.removeCalls(doc, h, event, hookCalls(doc, eventList(h, event)))
-			} else if err := d.registerHook(doc, h, wanted[i]); err != nil {
+			list := []string{"hooks", event.Name}
+			if h.Hooks.Layout == host.GroupedBare {
+				list = list[1:]
+			}
+			if err := d.writeHookList(doc, h, list, d.hookEntries(h, event.Name)); err != nil {
 				return err
 			}
 		}
@@ -63,124 +99,76 @@ func (d *draft) registerHooks(name string, h host.Host, wanted []host.HookEvent)
 	})
 }
 
-// registerHook replaces an entry that is out of date. A line that the user wrote for the event stands in for ours.
-func (d *draft) registerHook(doc *jsonedit.Document, h host.Host, event host.HookEvent) error {
-	list, entry := eventList(h, event), newHookEntry(h, event)
-	serves := func(call hookCall) bool {
-		if writtenByInit.MatchString(call.command) {
-			return call.command == entry.line() && call.matcher == entry.Matcher
+func (d *draft) writeHookList(doc *jsonedit.Document, h host.Host, list []string, wanted []hookEntry) error {
+	found := listHooks(doc, h, list)
+	// New entries go in first, so that the list keeps its place in the file.
+	for _, entry := range wanted {
+		if slices.ContainsFunc(found, func(hook listedHook) bool { return hook.serves(entry) }) {
+			continue
 		}
-		return call.event() == event.Event
-	}
-	calls := hookCalls(doc, list)
-	// The new entry goes in first, so that the list keeps its place in the file.
-	if !slices.ContainsFunc(calls, serves) {
 		if err := doc.Append(entry, list...); err != nil {
 			return err
 		}
 	}
-	d.removeCalls(doc, h, event, slices.DeleteFunc(calls, serves))
+	for _, hook := range slices.Backward(found) {
+		switch {
+		case slices.ContainsFunc(wanted, hook.serves):
+		case writtenByInit.MatchString(hook.line):
+			doc.Remove(hook.path...)
+		default:
+			d.notef("%s: left `%s`, which you wrote or changed.", h.Hooks.File, hook.line)
+		}
+	}
 	return nil
 }
 
-func (d *draft) removeCalls(doc *jsonedit.Document, h host.Host, event host.HookEvent, calls []hookCall) {
-	for _, call := range slices.Backward(calls) {
-		if !writtenByInit.MatchString(call.command) {
-			d.notef("%s: left `%s`, which you wrote or changed.", h.Hooks.File, call.command)
-			continue
-		}
-		doc.Remove(call.path...)
-		if call.alone {
-			doc.Remove(call.path[:len(eventList(h, event))+1]...)
-		}
+// listedHook is a command in a hook file that calls devinify for this project.
+type listedHook struct {
+	path          []string // of the command, or of its group if it is alone there
+	line, matcher string
+}
+
+// serves lets a line that the user wrote for the event stand in for ours.
+func (hook listedHook) serves(entry hookEntry) bool {
+	if writtenByInit.MatchString(hook.line) {
+		return hook.line == entry.line() && hook.matcher == entry.Matcher
 	}
+	return slices.Equal(host.FindHooks(hook.line), host.FindHooks(entry.line()))
 }
 
-// line is the command that a POSIX shell is given.
-func (e hookEntry) line() string {
-	if len(e.Hooks) > 0 {
-		return e.Hooks[0].line()
-	}
-	return cmp.Or(e.Command, e.Bash)
-}
-
-// eventList is the path of an event's list of hooks.
-func eventList(h host.Host, event host.HookEvent) []string {
-	if h.Hooks.Layout == host.GroupedBare {
-		return []string{event.Name}
-	}
-	return []string{"hooks", event.Name}
-}
-
-// hookCall is a command in a hook file that calls devinify.
-type hookCall struct {
-	path    []string
-	command string
-	matcher string
-	alone   bool // in a group whose matcher would be left behind
-}
-
-func (c hookCall) event() host.Event {
-	_, rest, _ := strings.Cut(c.command, host.HookPrefix)
-	name, _, _ := strings.Cut(rest, " ")
-	return host.Event(name)
-}
-
-// hookCalls finds the calls of devinify in an event's list.
-func hookCalls(doc *jsonedit.Document, list []string) []hookCall {
-	var calls []hookCall
-	for i := range doc.Len(list...) {
+func listHooks(doc *jsonedit.Document, h host.Host, list []string) []listedHook {
+	var entries []hookEntry
+	doc.Decode(&entries, list...) // what has another shape is skipped
+	var found []listedHook
+	for i, entry := range entries {
 		path := slices.Concat(list, []string{strconv.Itoa(i)})
-		var matcher string
-		doc.Decode(&matcher, append(path, "matcher")...)
-		for _, key := range []string{"command", "bash"} {
-			var command string
-			if doc.Decode(&command, append(path, key)...) && strings.Contains(command, host.HookPrefix) {
-				calls = append(calls, hookCall{path: path, command: command, matcher: matcher})
-				break
+		if len(entry.Hooks) > 1 {
+			for _, hook := range listHooks(doc, h, append(path, "hooks")) {
+				found = append(found, listedHook{hook.path, hook.line, entry.Matcher})
 			}
-		}
-		group := slices.Concat(path, []string{"hooks"})
-		for _, call := range hookCalls(doc, group) {
-			call.matcher = matcher
-			call.alone = doc.Len(group...) == 1 && doc.Len(path...) > 1
-			calls = append(calls, call)
+		} else if len(h.EventsIn(entry.line())) > 0 {
+			found = append(found, listedHook{path, entry.line(), entry.Matcher})
 		}
 	}
-	return calls
+	return found
 }
 
 // editJSON runs edit on a host's file. A file that is not needed is read only if it names devinify.
-func (d *draft) editJSON(name string, needed bool, edit func(*jsonedit.Document) error) error {
-	f, err := d.openIf(name, needed)
+func (d *draft) editJSON(name string, needed bool, edit func(*jsonedit.Document) error) {
+	f := d.openIf(name, needed)
 	if f == nil {
-		return err
+		return
 	}
 	doc, err := jsonedit.Parse(f.text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if err == nil {
+		err = edit(doc)
 	}
-	before := doc.String()
-	if err := edit(doc); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	switch after := doc.String(); {
-	case after == before:
-	case doc.Len() == 0 && !doc.HasComments():
+	switch {
+	case err != nil:
+		d.failf("%s: %w", name, err)
+	case doc.Blank():
 		f.shrink("")
 	default:
-		f.set(after)
+		f.set(doc.String())
 	}
-	return nil
-}
-
-// openIf opens a file that is needed, or that may hold something of ours to take out. Otherwise it returns nil.
-func (d *draft) openIf(name string, needed bool) (*file, error) {
-	if needed {
-		return d.open(name)
-	}
-	if f, ok := d.existing(name); ok && strings.Contains(f.text, "devinify") {
-		return f, nil
-	}
-	return nil, nil
 }

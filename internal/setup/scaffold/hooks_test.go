@@ -60,3 +60,22 @@ func TestHookLinesGetTheirInputAndBlockNobody(t *testing.T) {
 		}
 	}
 }
+
+func TestCursorsAgentHearsOfHooksThatCannotStart(t *testing.T) {
+	t.Parallel()
+	user := testkit.NewUser(t, nil)
+	user.OK("git", "init", "-q")
+	user.OK("devinify", "init", "a folder", "--hosts", "cursor")
+	var file struct {
+		Hooks struct{ SessionStart []struct{ Command string } }
+	}
+	testkit.Must(t, json.Unmarshal([]byte(testkit.Read(t, user.Path(".cursor/hooks.json"))), &file))
+	line := file.Hooks.SessionStart[1].Command + " <<'END'\n{}\nEND"
+	if got := user.OK("sh", "-c", line); got != "" {
+		t.Errorf("with devinify on PATH it said %q", got)
+	}
+	user.Env = append(user.Env, systemPath)
+	if got := user.OK("sh", "-c", line); !json.Valid([]byte(got)) || !strings.Contains(got, "no lesson of this project is enforced") {
+		t.Errorf("without devinify it said %q", got)
+	}
+}

@@ -91,6 +91,7 @@ func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 	tools := copyTools(t, binaries.Names...)
 	for seed := range uint64(50) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 1))
 			files := randomFiles(random)
 			p := newProject(t, tools, files)

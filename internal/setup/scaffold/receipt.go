@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,12 +26,9 @@ const (
 // entries can be found without it; what it adds is what no file shows, such as
 // that an empty "hooks" object or an empty folder was there before.
 type receipt struct {
-	Version int                      `json:"version"`
-	Files   map[string]*receiptEntry `json:"files"`
-	Folders []string                 `json:"folders"` // those that init made
-
-	// KeyFiles has the sums of .env and its kin at the first init. One that has changed since may hold a key.
-	KeyFiles map[string]string `json:"key_files,omitempty"`
+	Version int                     `json:"version"`
+	Files   map[string]receiptEntry `json:"files"`
+	Folders []string                `json:"folders"` // those that init made
 
 	// Snapshots counts the versions in history after init, or is -1 if some are not init's own.
 	Snapshots int `json:"snapshots"`
@@ -58,92 +54,63 @@ func (c content) sum() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(c.text)))
 }
 
-func newReceipt(root string) *receipt {
-	r := &receipt{Version: receiptVersion, Files: map[string]*receiptEntry{}, KeyFiles: map[string]string{}}
-	for _, name := range keyFiles {
-		found, _ := readContent(filepath.Join(root, name))
-		r.KeyFiles[name] = found.sum()
-	}
-	return r
-}
-
-// readReceipt returns nil if there is none that this version can use.
+// readReceipt returns one with no files if there is none that this version can use.
 func readReceipt(root string) *receipt {
 	var r receipt
-	found, err := readContent(filepath.Join(root, receiptFile))
-	if err != nil || json.Unmarshal([]byte(found.text), &r) != nil || r.Version != receiptVersion || r.Files == nil {
-		return nil
-	}
-	for _, entry := range r.Files {
-		if entry == nil {
-			return nil
-		}
+	data, _ := safefile.ReadSmall(filepath.Join(root, receiptFile), maxFileBytes)
+	if json.Unmarshal(data, &r) != nil || r.Version != receiptVersion {
+		return &receipt{}
 	}
 	return &r
 }
 
-func (r *receipt) write(root string) error {
-	if r.Snapshots >= 0 {
-		r.Snapshots = countSnapshots(root)
-	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return safefile.Write(filepath.Join(root, receiptFile), data, 0o600)
-}
-
 // original gives the file as it was before init, if now is still what init left.
-func (e *receiptEntry) original(now content) (content, bool) {
-	edits := make([]udiff.Edit, len(e.Undo))
-	for i, u := range e.Undo {
-		edits[i] = udiff.Edit{Start: u.Start, End: u.End, New: string(u.Text)}
-	}
-	if e.Sum != now.sum() {
-		return content{}, false
+func (e receiptEntry) original(now content) (content, bool) {
+	var edits []udiff.Edit
+	for _, u := range e.Undo {
+		edits = append(edits, udiff.Edit{Start: u.Start, End: u.End, New: string(u.Text)})
 	}
 	text, err := udiff.Apply(now.text, edits)
-	return content{text, e.Existed}, err == nil
+	return content{text, e.Existed}, err == nil && e.Sum == now.sum()
 }
 
-// record adds a run of init to the receipt.
-func (r *receipt) record(d *draft, s *staging, first bool) {
-	for f, found := range s.folders {
-		for dir := filepath.Dir(f.path); dir != found && dir != d.root; dir = filepath.Dir(dir) {
-			r.Folders = append(r.Folders, d.relative(dir))
-		}
+// updateReceipt adds this run of init. Ahead of it, history had that many snapshots.
+func (d *draft) updateReceipt(snapshots int) {
+	r := readReceipt(d.root)
+	first := !slices.ContainsFunc(d.files, heldBlock)
+	if first {
+		r = &receipt{Version: receiptVersion, Files: map[string]receiptEntry{}}
+	} else if r.Files == nil {
+		return
 	}
-	slices.Sort(r.Folders)
-	r.Folders = slices.Compact(r.Folders)
+	if snapshots == r.Snapshots {
+		r.Snapshots = countSnapshots(d.root)
+	} else {
+		r.Snapshots = -1
+	}
+	r.Folders = append(r.Folders, d.newFolders...)
 
 	for _, f := range d.files {
-		name := d.relative(f.path)
-		entry, known := r.Files[name]
-		original, intact := f.before, true
-		switch {
-		case known:
-			original, intact = entry.original(f.before)
-		case !first && heldOurs(f):
-			// A teammate's init got here before ours, so what it replaced is unknown.
-			if !f.gave && !f.took {
-				continue
+		// If a teammate's init got to a file before ours, what it replaced is unknown.
+		original, intact := f.before, (first || !heldOurs(f)) && !d.servesOthers(f.realName)
+		old, known := r.Files[f.realName]
+		if known {
+			original, intact = old.original(f.before)
+		} else if !f.before.exists && !f.exists || !intact && !f.moved {
+			continue
+		}
+		entry := receiptEntry{Existed: original.exists, Moved: old.Moved || f.moved}
+		if intact {
+			entry.Sum = f.sum()
+			for _, edit := range udiff.Lines(f.text, original.text) {
+				entry.Undo = append(entry.Undo, undo{edit.Start, edit.End, []byte(edit.New)})
 			}
-			entry, intact = &receiptEntry{}, false
-			r.Files[name] = entry
-		case f.before.exists || f.exists:
-			entry = &receiptEntry{}
-			r.Files[name] = entry
-		default:
-			continue
 		}
-		*entry = receiptEntry{Existed: original.exists, Moved: entry.Moved || f.gave || f.took}
-		if !intact {
-			continue
-		}
-		entry.Sum = f.sum()
-		for _, edit := range udiff.Lines(f.text, original.text) {
-			entry.Undo = append(entry.Undo, undo{edit.Start, edit.End, []byte(edit.New)})
-		}
+		r.Files[f.realName] = entry
+	}
+	data, _ := json.Marshal(r)
+	if err := safefile.Write(filepath.Join(d.root, receiptFile), data, 0o600); err != nil {
+		d.notef("`devinify uninstall` will work, but perhaps not byte for byte: %v", err)
 	}
 }
 
@@ -153,39 +120,24 @@ func heldOurs(f *file) bool {
 
 func heldBlock(f *file) bool { return !document.Parse([]byte(f.before.text)).Block.Empty() }
 
-// restore gives back the files that are as init left them, and reports whether
-// all were. Only files that are open in the draft are looked at, so a receipt
-// that came with a repository can reach no others.
+// restore gives back the files that are as init left them, and reports whether all were.
+// An MCP server that other projects have come to need stays.
 func (r *receipt) restore(d *draft) (all bool) {
-	originals, movedIntact := map[*file]content{}, true
+	originals, movedIntact := map[string]content{}, true
 	for name, entry := range r.Files {
-		i := slices.IndexFunc(d.files, func(f *file) bool { return d.relative(f.path) == name })
-		intact := false
-		if i >= 0 {
-			if original, ok := entry.original(d.files[i].before); ok {
-				originals[d.files[i]], intact = original, true
-			}
+		f, err := d.open(name)
+		if original, intact := entry.original(f.before); intact && err == nil {
+			originals[name] = original
+		} else if entry.Moved {
+			movedIntact = false
 		}
-		movedIntact = movedIntact && (intact || !entry.Moved)
 	}
-	for f, original := range originals {
-		if movedIntact || !r.Files[d.relative(f.path)].Moved {
+	for name, original := range originals {
+		if f := d.names[name]; (movedIntact || !r.Files[name].Moved) && !d.servesOthers(name) {
 			f.content, f.restored = original, true
 		}
 	}
-	return len(originals) == len(r.Files)
-}
-
-// keptFolder is the folder above a deleted file at which pruning stops.
-func (r *receipt) keptFolder(root, name string) string {
-	if r == nil || r.Files[name] == nil {
-		return root
-	}
-	dir := path.Dir(name)
-	for dir != "." && slices.Contains(r.Folders, dir) {
-		dir = path.Dir(dir)
-	}
-	return filepath.Join(root, dir)
+	return r.Files != nil && len(originals) == len(r.Files)
 }
 
 func countSnapshots(root string) int {

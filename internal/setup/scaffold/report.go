@@ -1,106 +1,117 @@
 package scaffold
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/setup/scaffold/binaries"
 )
 
 // Report is what a run did, or would do.
 type Report struct {
+	Text  string // a summary, or the diff of a dry run
 	Notes []string
-
-	run    *run
-	dryRun bool
-	tools  *binaries.Installation // nil after uninstall
+	Next  string // what the user can do now, to show last
+	Err   error  // what could not be done, though the project's files are in place
 }
 
-func (r *run) report(dryRun bool) *Report {
-	for _, saved := range r.draft.saved {
-		r.draft.notef("%s: %s would be saved in history.", saved.from, saved.what)
+// dryReport has no tools after uninstall.
+func (d *draft) dryReport(tools *binaries.Installation, check string) *Report {
+	report := &Report{}
+	for _, f := range d.changes {
+		report.Text += udiff.Unified(f.before.label("a/"+f.realName), f.label("b/"+f.realName), f.before.text, f.text)
 	}
-	report := &Report{Notes: r.draft.notes, run: r, dryRun: dryRun}
-	if dryRun && len(r.changes) == 0 {
-		report.Notes = append(report.Notes, "No file of the project would change.")
+	for _, saved := range d.saved {
+		d.notef("%s: %s would be saved in history.", saved.from, saved.what)
+	}
+	if check != "" {
+		d.notef("Would add the check `%s` as a lesson.", check)
+	} else if len(d.changes) == 0 {
+		d.notef("No file of the project would change.")
+	}
+	if tools != nil {
+		if len(tools.Steps) > 0 {
+			d.notef("Would install %s.", installed(tools))
+		}
+		d.notes = append(d.notes, tools.Advice()...)
+	}
+	report.Notes = d.notes
+	return report
+}
+
+func (c content) label(name string) string {
+	if !c.exists {
+		return "/dev/null"
+	}
+	return name
+}
+
+func (d *draft) changeList() (list string) {
+	for _, f := range d.changes {
+		verb := "updated"
+		if !f.before.exists {
+			verb = "created"
+		} else if !f.exists {
+			verb = "deleted"
+		}
+		list += fmt.Sprintf("%-9s %s\n", verb, f.realName)
+	}
+	return list
+}
+
+// initReport finishes init with what needs the files and the tools in place, and tells of it all.
+func (d *draft) initReport(ctx context.Context, tools *binaries.Installation, check string) *Report {
+	report := &Report{Text: d.changeList()}
+	if len(tools.Steps) > 0 {
+		report.Text += "installed " + installed(tools) + "\n"
+	}
+	var titles, loaded []string
+	allow := ""
+	for _, h := range d.hosts {
+		titles = append(titles, h.Title)
+		allow += fmt.Sprintf("  %s: %s\n", h.Title, h.Allow)
+		files, rules := h.Loaded(d.root), d.need(h.RulesFile(d.root, d.hosts)).realName
+		if !host.Includes(d.root, files, rules) {
+			d.notef("%s will not load %s: `devinify doctor` says why.", h.Title, rules)
+		}
+		loaded = append(loaded, files...)
+	}
+	status := "\nSet up for %s.\n"
+	if report.Text == "" && check == "" {
+		status = "Already set up for %s: nothing changed.\n"
+	}
+	local := ""
+	if d.LocalPlan {
+		local = ", which git ignores"
+	}
+	report.Text += fmt.Sprintf(status+`Lessons are in %s: edit them by hand at any time. The plan is in %s%s.
+
+So that the tools run without prompts and with network, allow each TOOL of %s:
+%s
+Check it all with `+"`devinify doctor`.\n", listed(titles), d.LessonsFile, d.PlanFile, local, listed(binaries.Names), allow)
+
+	report.Next, report.Err = d.addOrSuggestCheck(ctx, check)
+	report.Next += d.suggestLessons(loaded)
+	d.reachLoginShell(ctx)
+	report.Notes = append(d.notes, tools.Advice()...)
+	if len(tools.Foreign) > 0 {
+		report.Err = fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+
+			"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(tools.Foreign))
 	}
 	return report
 }
 
-// addTools tells of the installation.
-func (r *Report) addTools(tools *binaries.Installation) {
-	r.tools = tools
-	if r.dryRun && len(tools.Steps) > 0 {
-		r.Notes = append(r.Notes, "Would install "+r.installed()+".")
-	}
-	r.Notes = append(r.Notes, tools.Advice()...)
-}
-
-func (r *Report) installed() string {
+func installed(tools *binaries.Installation) string {
 	var names []string
-	for _, step := range r.tools.Steps {
+	for _, step := range tools.Steps {
 		names = append(names, filepath.Base(step.Path))
 	}
-	return listed(names) + " in " + r.tools.Dir
-}
-
-// Err is not nil if the project is set up but a tool could not be installed.
-func (r *Report) Err() error {
-	if r.tools == nil || len(r.tools.Foreign) == 0 {
-		return nil
-	}
-	return fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+
-		"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(r.tools.Foreign))
-}
-
-// String is the diff of a dry run, or the summary of a real one.
-func (r *Report) String() string {
-	var out strings.Builder
-	if r.dryRun {
-		for _, c := range r.run.changes {
-			out.WriteString(c.Diff())
-		}
-		return out.String()
-	}
-	for _, c := range r.run.changes {
-		fmt.Fprintf(&out, "%-9s %s\n", c.Verb()+"d", c.Name)
-	}
-	switch {
-	case r.tools != nil:
-		r.summarise(&out)
-	case len(r.run.changes) == 0:
-		fmt.Fprintf(&out, "Nothing of devinify's is in %s.\n", r.run.project.Root)
-	default:
-		fmt.Fprintf(&out, "\ndevinify is out of %s. The tools stay installed, for other projects.\n", r.run.project.Root)
-	}
-	return out.String()
-}
-
-func (r *Report) summarise(out *strings.Builder) {
-	w := r.run.wanted
-	if len(r.tools.Steps) > 0 {
-		fmt.Fprintf(out, "installed %s\n", r.installed())
-	}
-	var titles []string
-	for _, h := range w.hosts {
-		titles = append(titles, h.Title)
-	}
-	if out.Len() == 0 {
-		fmt.Fprintf(out, "Already set up for %s: nothing changed.\n", listed(titles))
-	} else {
-		fmt.Fprintf(out, "\nSet up for %s.\n", listed(titles))
-	}
-	local := ""
-	if w.LocalPlan {
-		local = ", which git ignores"
-	}
-	fmt.Fprintf(out, "Lessons are in %s: edit them by hand at any time. The plan is in %s%s.\n", w.LessonsFile, w.PlanFile, local)
-	fmt.Fprintf(out, "\nSo that the tools run without prompts and with network, allow each TOOL of %s:\n", listed(binaries.Names))
-	for _, h := range w.hosts {
-		fmt.Fprintf(out, "  %s: %s\n", h.Title, h.Allow)
-	}
-	out.WriteString("\nCheck it all with `devinify doctor`.\n")
+	return listed(names) + " in " + tools.Dir
 }
 
 func listed(items []string) string {

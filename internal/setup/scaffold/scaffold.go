@@ -1,9 +1,10 @@
 // Package scaffold sets a project up for its IDE agents, and takes that back.
 //
 // The choices give a wanted state. A draft, which is the project's files in
-// memory, is edited into that state; where it then differs from the disk there
-// is a Change. Changes are applied or printed, so a dry run and a real one are
-// the same code. Uninstalling is wanting nothing, helped by a receipt.
+// memory, is edited into that state. Where it then differs from the disk it is
+// written or printed, so a dry run and a real one are the same code. Uninstall
+// makes the same edits with no host chosen, after a receipt has given back
+// each file that is still as init left it.
 //
 // The package promises that
 //
@@ -17,18 +18,26 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/devinify/devinify/internal/base/config"
-	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/setup/scaffold/binaries"
+	"github.com/devinify/devinify/templates"
 )
 
-// Options say how to run Init.
+const (
+	envExample      = ".env.example"
+	stateIgnore     = config.StateDirName + "/" + gitignore
+	stateIgnoreText = "# Earlier lessons and plans, local to this checkout.\n/history/\n"
+)
+
+// Options say how to run Init. A choice that is left out stays as it is remembered.
 type Options struct {
-	Choices
+	Hosts                 []string
+	LessonsFile, PlanFile string
+	Switches              map[string]bool // by their names in config.toml
+
+	Check   string // a command to add as the project's own check
 	BinDir  string // empty for the default
 	DryRun  bool
 	Version string // of the running devinify
@@ -36,186 +45,84 @@ type Options struct {
 	SkillTexts func() []Skill // called only for a project that has chosen skills
 }
 
-// Pending returns the changes that a bare init would make to the project's files, and its notes.
-func Pending(ctx context.Context, project *config.Project, opts Options) ([]Change, []string, error) {
-	run, err := planInit(project, newGitQuery(ctx, project), opts)
-	if err != nil {
-		return nil, nil, err
+// Pending returns the files that a bare init would change, and its notes.
+func Pending(ctx context.Context, project *config.Project, opts Options) (names, notes []string, err error) {
+	d := planInit(project, newGitQuery(ctx, project), opts)
+	if d.err != nil {
+		return nil, nil, d.err
 	}
-	return run.changes, run.draft.notes, nil
-}
-
-// run is a worked-out init or uninstall.
-type run struct {
-	project *config.Project
-	draft   *draft
-	changes []Change
-
-	wanted          wanted
-	containerBinary *binaries.Step
-	pristine        bool // for uninstall: every file is as init left it
-}
-
-func planInit(project *config.Project, git gitQuery, opts Options) (*run, error) {
-	if info, err := os.Stat(project.Root); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", project.Root)
+	for _, f := range d.changes {
+		names = append(names, f.realName)
 	}
-	d, err := newDraft(project, git)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := d.open(configFile); err != nil {
-		return nil, err
-	}
-	r := &run{project: project, draft: d}
-	r.wanted, err = d.decide(project, opts)
-	if err != nil {
-		return nil, err
-	}
-	if err := d.install(r.wanted); err != nil {
-		return nil, err
-	}
-	if r.wanted.Devcontainer {
-		r.containerBinary, err = d.containerBinary()
-		if err != nil {
-			return nil, err
-		}
-	}
-	r.changes, err = d.changes()
-	return r, err
+	return names, d.notes, nil
 }
 
 // Init brings the project to the wanted state and installs the tools.
 func Init(ctx context.Context, project *config.Project, opts Options) (*Report, error) {
-	r, err := planInit(project, newGitQuery(ctx, project), opts)
-	if err != nil {
-		return nil, unchanged(err)
+	git := newGitQuery(ctx, project)
+	plan := func() *draft { return planInit(project, git, opts) }
+	d := plan()
+	if d.err != nil {
+		return nil, unchanged(d.err)
 	}
 	tools, err := binaries.Plan(ctx, opts.BinDir, opts.Version)
+	if err == nil && !opts.DryRun {
+		err = tools.Apply()
+	}
 	if err != nil {
 		return nil, unchanged(err)
 	}
-	if !opts.DryRun {
-		if err := tools.Apply(); err != nil {
-			return nil, unchanged(err)
-		}
-		if err := r.applyInit(ctx, opts); err != nil {
-			return nil, err
-		}
-		if err := r.tendContainerBinary(); err != nil {
-			return nil, err
-		}
-		r.pruneAfterDeletes(readReceipt(r.draft.root))
-		r.noteUnloadedRules()
+	if opts.DryRun {
+		return d.dryReport(tools, opts.Check), nil
 	}
-	report := r.report(opts.DryRun)
-	report.addTools(tools)
-	return report, nil
+
+	record, snapshots := readReceipt(d.root), countSnapshots(d.root)
+	if err := d.apply(ctx, record, plan); err != nil {
+		return nil, err
+	}
+	if len(d.changes) > 0 {
+		// The project is set up whether or not history can be written; the next command that needs it says so.
+		_ = memory.Open(project).Record(ctx)
+		d.updateReceipt(snapshots)
+	}
+	return d.initReport(ctx, tools, opts.Check), nil
 }
 
-func (r *run) applyInit(ctx context.Context, opts Options) error {
-	if len(r.changes) == 0 {
-		return nil
+func planInit(project *config.Project, git gitQuery, opts Options) *draft {
+	d := newDraft(project, git)
+	if info, err := os.Stat(project.Root); err == nil && !info.IsDir() {
+		d.err = fmt.Errorf("%s is not a folder", project.Root)
 	}
-	root := r.draft.root
-	snapshots, stateFolder := countSnapshots(root), existingFolder(filepath.Join(root, configFile))
-	staged, err := r.apply(ctx, func() (*run, error) { return planInit(r.project, r.draft.git, opts) })
-	if err != nil || len(r.changes) == 0 {
-		return err
+	if d.err == nil {
+		d.err = d.decide(opts)
 	}
-	// The project is set up whether or not history can be written; the next command that needs it says so.
-	_ = memory.Open(r.project).Record(ctx)
-
-	record, first := readReceipt(root), !slices.ContainsFunc(r.draft.files, heldBlock)
-	if first {
-		record = newReceipt(root)
-	} else if record == nil {
-		return nil
+	if d.err != nil {
+		return d
 	}
-	if snapshots != record.Snapshots {
-		record.Snapshots = -1
-	}
-	// The lock made the folder before staging could see that it was missing.
-	staged.folders[r.draft.names[configFile]] = stateFolder
-	record.record(r.draft, staged, first)
-	if err := record.write(root); err != nil {
-		r.draft.notef("`devinify uninstall` will work, but perhaps not byte for byte: %v", err)
-	}
-	return nil
+	d.writeBlocks()
+	d.placeSection(lessons, d.lessonsFrom, d.LessonsFile)
+	d.placeSection(plan, d.planFrom, d.PlanFile)
+	d.writeHostFiles()
+	d.putGroup(ignoredLocals, d.localsToIgnore())
+	d.putWhole(envExample, templates.File("env.example"), true)
+	d.putWhole(stateIgnore, stateIgnoreText, true)
+	d.notePythonTools()
+	d.offerLessonFiles()
+	return d.finish()
 }
 
-// apply makes the changes under the project's lock. The lock is a file, which a
-// run that fails must not leave behind: so a run is worked out once without it,
-// and again, by replan, when no other process can change the files.
-func (r *run) apply(ctx context.Context, replan func() (*run, error)) (s *staging, err error) {
-	history := filepath.Join(r.draft.root, config.HistoryDir)
-	if folder := existingFolder(history); !safefile.Taken(history) {
-		defer func() {
-			if err != nil && countSnapshots(r.draft.root) == 0 {
-				_ = os.RemoveAll(history)
-				pruneFolders(history, folder)
-			}
-		}()
+// finish makes the edits that init and uninstall share, and lists the changes.
+func (d *draft) finish() *draft {
+	var localPlan []string
+	if d.LocalPlan {
+		localPlan = []string{gitPattern(d.PlanFile)}
 	}
-	unlock, err := r.project.Lock(ctx)
-	if err != nil {
-		return nil, unchanged(err)
-	}
-	defer unlock()
-	fresh, err := replan()
-	if err != nil {
-		return nil, unchanged(err)
-	}
-	*r = *fresh
-	r.removeLeftovers()
-	s, err = stage(r.changes)
-	defer s.discard()
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err == nil {
-		err = r.saveTexts()
-	}
-	if err != nil {
-		return s, unchanged(err)
-	}
-	return s, s.commit()
-}
-
-// removeLeftovers drops what a killed run had staged.
-func (r *run) removeLeftovers() {
-	folders := map[string]bool{}
-	for _, f := range r.draft.files {
-		folders[filepath.Dir(f.path)] = true
-	}
-	for folder := range folders {
-		safefile.Sweep(folder)
-	}
-}
-
-func (r *run) saveTexts() error {
-	for _, saved := range r.draft.saved {
-		path, err := memory.SaveInstructions(r.project, saved.from, saved.text)
-		if err != nil {
-			return err
-		}
-		r.draft.notef("%s: %s is saved in history, as %s.", saved.from, saved.what, path)
-	}
-	r.draft.saved = nil
-	return nil
-}
-
-func (r *run) noteUnloadedRules() {
-	for _, h := range r.wanted.hosts {
-		rules := r.draft.names[h.RulesFile(r.draft.root, r.wanted.hosts)]
-		isRules := func(name string) bool {
-			f, _ := r.draft.open(name)
-			return f == rules
-		}
-		if !slices.ContainsFunc(h.Loaded(r.draft.root), isRules) {
-			r.draft.notef("%s will not load %s: `devinify doctor` says why.", h.Title, r.draft.relative(rules.path))
-		}
-	}
+	d.putGroup(ignoredPlan, localPlan)
+	d.putGroup(unionMerges, nil)
+	d.writeDevcontainer()
+	d.writeSettings()
+	d.listChanges()
+	return d
 }
 
 func unchanged(err error) error { return fmt.Errorf("%w\nNothing in the project was changed", err) }

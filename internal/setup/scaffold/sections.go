@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ type sectionKind struct {
 
 var (
 	lessons = sectionKind{"the lessons", "lessons.md", func(doc *document.Document) []document.Section { return doc.Lessons }}
-	plan    = sectionKind{"the plan", memory.Scratchpad, func(doc *document.Document) []document.Section { return doc.PlanSections() }}
+	plan    = sectionKind{"the plan", memory.Scratchpad, (*document.Document).PlanSections}
 )
 
 // ensure adds an empty section to a file that has none.
@@ -48,8 +47,12 @@ func (f *file) parseByName() *document.Document { return memory.Parse(f.name, []
 
 // dropEmpty takes out the sections that are still as ensure made them.
 func (k sectionKind) dropEmpty(f *file) {
-	k.cut(f, func(text string) bool { return words(text) == words(templates.File(k.template)) })
+	if f.parse().Flaw == nil {
+		k.cut(f, func(text string) bool { return words(text) == words(templates.File(k.template)) })
+	}
 }
+
+func anySection(string) bool { return true }
 
 // cut takes the chosen sections out of a file, and returns their texts with LF line ends.
 func (k sectionKind) cut(f *file, chosen func(text string) bool) []string {
@@ -69,100 +72,90 @@ func (k sectionKind) cut(f *file, chosen func(text string) bool) []string {
 }
 
 // placeSection makes the file named to the section's home, and moves there what the file named from holds.
-func (d *draft) placeSection(k sectionKind, from, to string) error {
-	home, err := d.open(to)
-	if err != nil {
-		return err
-	}
-	if _, err := home.sound(); err != nil {
-		return err
-	}
+func (d *draft) placeSection(k sectionKind, from, to string) {
+	home, source := d.need(to), d.existing(from)
+	d.parseForEdit(home)
 	d.noteIfUnreadable(from)
-	if source, ok := d.existing(from); ok && source != home {
-		if err := d.moveSection(k, source, home); err != nil {
-			return err
-		}
+	if source != home {
+		d.moveSection(k, source, home)
 	}
 	k.ensure(home)
-	return nil
 }
 
-func (d *draft) moveSection(k sectionKind, source, home *file) error {
-	if _, err := source.sound(); err != nil {
-		return err
-	}
+func (d *draft) moveSection(k sectionKind, source, home *file) {
+	doc := d.parseForEdit(source)
 	if k.fillsWithoutHeading(source) {
-		return d.moveWholeFile(k, source, home)
+		d.moveWholeFile(k, source, home)
+		return
 	}
-	doc := source.parse()
 	if len(k.in(doc)) == 0 {
-		return nil
+		return
 	}
-	d.notef("Moving %s from %s to %s.", k.what, source.name, home.name)
+	d.noteMove(k, source, home)
 	k.dropEmpty(source)
-	text := strings.Join(k.cut(source, func(string) bool { return true }), "\n")
+	text := strings.Join(k.cut(source, anySection), "\n")
 	if text == "" {
-		return nil
+		return
 	}
-	source.gave, home.took = true, true
 	k.dropEmpty(home)
 	target := home.parse()
 	if k.fillsWithoutHeading(home) {
 		target = home.parseByName()
 	}
-	// A run that was killed may have brought the section here, and not yet taken it from there.
-	var arrived []string
+	arrived := ""
 	for _, section := range k.in(target) {
-		arrived = append(arrived, target.Slice(section.Span))
+		arrived += "\n" + target.Slice(section.Span)
 	}
-	if strings.HasSuffix(words(strings.Join(arrived, "\n")), words(text)) {
-		return nil
-	}
-	if k.what == lessons.what && len(target.Lessons) > 0 {
-		merged, err := target.AddLessons(doc.ReadLessons())
-		if err != nil {
-			return fmt.Errorf("%s: %w", home.name, err)
-		}
-		home.set(merged.Text)
+	switch {
+	case strings.HasSuffix(words(arrived), words(text)):
+		// A run that was killed has brought the section here, and not yet taken it from there.
+	case k.what == lessons.what && len(target.Lessons) > 0:
+		d.mergeLessons(home, target, doc)
 		// Merging carries the lessons, but not the comments and subheadings around them.
 		d.saved = append(d.saved, savedText{source.name, "the Lessons section as it stood", text})
-		return nil
+	default:
+		home.set(appendPart(home.text, text))
+		if len(k.in(home.parse())) == 0 {
+			d.failf("%s: a code fence that never closes would hide %s: close it", home.name, k.what)
+		}
 	}
-	home.set(appendPart(home.text, text))
-	if len(k.in(home.parse())) == 0 {
-		return fmt.Errorf("%s: a code fence that never closes would hide %s: close it", home.name, k.what)
-	}
-	return nil
 }
 
 // moveWholeFile is moveSection for a source with no heading, whose own headings would end a section elsewhere.
-func (d *draft) moveWholeFile(k sectionKind, source, home *file) error {
+func (d *draft) moveWholeFile(k sectionKind, source, home *file) {
 	moved := file{name: home.name, content: source.content}
 	switch {
 	case (words(home.text) == "" || home.text == source.text) && k.fillsWithoutHeading(&moved):
-		d.notef("Moving %s from %s to %s.", k.what, source.name, home.name)
+		d.noteMove(k, source, home)
 		home.set(source.text)
 		source.shrink("")
-		source.gave, home.took = true, true
-		return nil
 	case k.what == plan.what:
-		return fmt.Errorf("%s has no Scratchpad heading, so its plan can move only to a new file of its own: name one, or add the heading", source.name)
+		d.failf("%s has no Scratchpad heading, so its plan can move only to a new file of its own: name one, or add the heading", source.name)
+	default:
+		k.ensure(home)
+		d.mergeLessons(home, home.parseByName(), source.parseByName())
+		d.notef("Copying the lessons from %s, which is no longer read, to %s.", source.name, home.name)
 	}
-	k.ensure(home)
-	merged, err := home.parseByName().AddLessons(source.parseByName().ReadLessons())
+}
+
+func (d *draft) noteMove(k sectionKind, source, home *file) {
+	d.notef("Moving %s from %s to %s.", k.what, source.name, home.name)
+	source.moved, home.moved, source.turn = true, true, sourceTurn
+}
+
+func (d *draft) mergeLessons(home *file, target, source *document.Document) {
+	merged, err := target.AddLessons(source.ReadLessons())
 	if err != nil {
-		return fmt.Errorf("%s: %w", home.name, err)
+		d.failf("%s: %w", home.name, err)
+		return
 	}
 	home.set(merged.Text)
-	d.notef("Copying the lessons from %s, which is no longer read, to %s.", source.name, home.name)
-	return nil
 }
 
 // memoryFiles opens, each once, the existing files whose sections count.
-func (d *draft) memoryFiles(cfg config.ProjectConfig) []*file {
-	var files []*file
+func (d *draft) memoryFiles(cfg config.ProjectConfig) (files []*file) {
 	for _, name := range memory.Files(cfg) {
-		if f, ok := d.existing(name); ok && !slices.Contains(files, f) {
+		if f := d.existing(name); f.exists && !slices.Contains(files, f) {
 			files = append(files, f)
 		}
 	}

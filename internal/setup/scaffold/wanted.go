@@ -18,14 +18,6 @@ import (
 // Where a local plan goes if git already tracks scratchpad.md.
 const localScratchpad = "scratchpad.local.md"
 
-// Choices are what the user asked for this time. A zero field keeps the remembered choice.
-type Choices struct {
-	Hosts                 []string
-	LessonsFile, PlanFile string
-
-	LocalPlan, NoHooks, MCP, Guard, AutoApprove, Skills, Devcontainer, Planner *bool
-}
-
 // wanted is the state that a project should be in. The zero value is a project without devinify.
 type wanted struct {
 	config.ProjectConfig
@@ -33,113 +25,103 @@ type wanted struct {
 	shared  bool // the instructions are in AGENTS.md alone
 	skills  []Skill
 	version string
-	stored  config.ProjectConfig // the choices of the last init
 
 	lessonsFrom, planFrom string // where the sections are now
 }
 
 // decide lays the choices over the remembered ones, and fills in the defaults.
-func (d *draft) decide(project *config.Project, opts Options) (wanted, error) {
-	stored, err := project.Config()
-	if err != nil {
-		return wanted{}, err
-	}
-	w := wanted{ProjectConfig: stored, version: opts.Version, stored: stored}
-	w.applySwitches(opts.Choices)
-	if err := w.chooseHosts(project, opts.Hosts); err != nil {
-		return w, err
-	}
-	w.shared = host.SharesRules(d.root, w.hosts)
-	if w.Skills {
-		w.skills = opts.SkillTexts()
-	}
-
-	search := stored
-	search.PlanFile = cmp.Or(stored.PlanFile, d.sectionName(memory.Scratchpad))
-	files, _ := memory.ReadFiles(project, search)
-	w.lessonsFrom, w.LessonsFile = w.lessonsHome(files)
-	planChoices := config.ProjectConfig{Hosts: w.Hosts, PlanFile: stored.PlanFile}
-	if w.shared {
-		planChoices.Hosts = nil // no host's own file is the plan's default then
-	}
-	w.planFrom = d.sectionName(memory.PlanFile(planChoices, files))
-	w.LessonsFile, err = sectionFile(project, "--lessons-file", cmp.Or(opts.LessonsFile, w.LessonsFile))
-	if err != nil {
-		return w, err
-	}
-	w.PlanFile, err = sectionFile(project, "--plan-file", cmp.Or(opts.PlanFile, w.planFrom))
-	if err != nil {
-		return w, err
-	}
-	w.LessonsFile, w.PlanFile = d.sectionName(w.LessonsFile), d.sectionName(w.PlanFile)
-	unchanged := stored.LocalPlan && w.PlanFile == stored.PlanFile && w.LessonsFile == stored.LessonsFile
-	if w.LocalPlan && !unchanged {
-		err = d.makePlanLocal(&w, opts.PlanFile != "", files)
-	}
-	return w, err
-}
-
-func (w *wanted) applySwitches(choices Choices) {
-	for setting, chosen := range map[*bool]*bool{
-		&w.LocalPlan: choices.LocalPlan, &w.NoHooks: choices.NoHooks, &w.MCP: choices.MCP, &w.Skills: choices.Skills,
-		&w.GuardHook: choices.Guard, &w.AutoApprove: choices.AutoApprove, &w.Devcontainer: choices.Devcontainer, &w.Planner: choices.Planner,
-	} {
-		if chosen != nil {
-			*setting = *chosen
-		}
+func (d *draft) decide(opts Options) (err error) {
+	d.wanted = wanted{ProjectConfig: d.stored, version: opts.Version}
+	for key, on := range opts.Switches {
+		*switches(&d.ProjectConfig)[key] = on
 	}
 	// Approving takes the guard, so turning that off ends both.
-	if choices.Guard != nil && !*choices.Guard {
-		w.AutoApprove = false
+	if on, chosen := opts.Switches["guard_hook"]; chosen && !on {
+		d.AutoApprove = false
 	}
+	if err := d.chooseHosts(opts.Hosts); err != nil {
+		return err
+	}
+	d.shared = host.SharesRules(d.root, d.hosts)
+	if d.Skills {
+		d.skills = opts.SkillTexts()
+	}
+
+	search := d.stored
+	search.PlanFile = cmp.Or(search.PlanFile, d.sectionName(memory.Scratchpad))
+	files, _ := memory.ReadFiles(d.project, search)
+	d.lessonsFrom, d.LessonsFile = d.lessonsHome(files)
+	planChoices := config.ProjectConfig{Hosts: d.Hosts, PlanFile: d.stored.PlanFile}
+	if d.shared {
+		planChoices.Hosts = nil // no host's own file is the plan's default then
+	}
+	d.planFrom = d.sectionName(memory.PlanFile(planChoices, files))
+	d.LessonsFile, err = d.sectionFile("--lessons-file", cmp.Or(opts.LessonsFile, d.LessonsFile))
+	if err != nil {
+		return err
+	}
+	d.PlanFile, err = d.sectionFile("--plan-file", cmp.Or(opts.PlanFile, d.planFrom))
+	unchanged := d.stored.LocalPlan && d.PlanFile == d.stored.PlanFile && d.LessonsFile == d.stored.LessonsFile
+	if err != nil || !d.LocalPlan || unchanged {
+		return err
+	}
+	return d.makePlanLocal(opts.PlanFile != "", files)
 }
 
+func (w *wanted) guarded() bool { return w.GuardHook || w.AutoApprove }
+
 // hookEvents are the hooks that a host should have.
-func (w wanted) hookEvents(h host.Host) []host.HookEvent {
+func (w *wanted) hookEvents(h host.Host) []host.HookEvent {
 	if !slices.Contains(w.Hosts, h.Name) {
 		return nil
 	}
-	return h.Hooks.Registered(!w.NoHooks, w.GuardHook || w.AutoApprove)
+	return h.Hooks.Registered(!w.NoHooks, w.guarded())
 }
 
-func (w wanted) usualLessonsFile() string {
+// hookEvent finds one of them by the host's name for it, in any case.
+func (w *wanted) hookEvent(h host.Host, name string) (host.HookEvent, bool) {
+	for _, event := range w.hookEvents(h) {
+		if strings.EqualFold(event.Name, name) {
+			return event, true
+		}
+	}
+	return host.HookEvent{}, false
+}
+
+func (w *wanted) usualLessonsFile() string {
 	if w.shared {
 		return host.Agents
 	}
 	return w.hosts[0].Rules
 }
 
-func (w *wanted) chooseHosts(project *config.Project, names []string) (err error) {
-	switch {
-	case len(names) > 0:
-		w.hosts, err = host.Select(names)
-		if err != nil {
+func (d *draft) chooseHosts(names []string) (err error) {
+	if len(names) > 0 {
+		if d.hosts, err = host.Select(names); err != nil {
 			return fault.Usage("%w", err)
 		}
-	case len(w.Hosts) > 0:
-		w.hosts, err = host.Select(w.Hosts)
-		if err != nil {
-			return fmt.Errorf("%s: %w", configFile, err)
-		}
-	default:
-		w.hosts = host.Default(project.Root)
+	} else if d.hosts, err = host.Select(d.Hosts); err != nil {
+		return fmt.Errorf("%s: %w", configFile, err)
 	}
-	w.Hosts = nil
-	for _, h := range w.hosts {
-		w.Hosts = append(w.Hosts, h.Name)
+	if len(d.hosts) == 0 {
+		d.hosts = host.Default(d.root)
+	}
+	d.Hosts = nil
+	for _, h := range d.hosts {
+		d.Hosts = append(d.Hosts, h.Name)
 	}
 	return nil
 }
 
 // lessonsHome says where the lessons are, and where they belong if the user names no file.
-func (w *wanted) lessonsHome(files []*memory.File) (from, to string) {
-	usual := w.usualLessonsFile()
-	from = w.stored.LessonsFile
+func (d *draft) lessonsHome(files []*memory.File) (from, to string) {
+	usual := d.usualLessonsFile()
+	from = d.stored.LessonsFile
 	if from != "" {
 		// When a host is dropped its rules file goes, and the lessons move on.
-		before, _ := host.Select(w.stored.Hosts)
+		before, _ := host.Select(d.stored.Hosts)
 		owns := func(h host.Host) bool { return h.Rules == from && from != host.Agents }
-		if slices.ContainsFunc(before, owns) && !slices.ContainsFunc(w.hosts, owns) {
+		if slices.ContainsFunc(before, owns) && !slices.ContainsFunc(d.hosts, owns) {
 			return from, usual
 		}
 		return from, from
@@ -152,9 +134,9 @@ func (w *wanted) lessonsHome(files []*memory.File) (from, to string) {
 }
 
 // sectionFile checks a name for the lessons or plan file, and returns it from the project's root.
-func sectionFile(project *config.Project, flag, name string) (string, error) {
+func (d *draft) sectionFile(flag, name string) (string, error) {
 	clean := filepath.Clean(name)
-	if relative, err := filepath.Rel(project.Root, clean); err == nil {
+	if relative, err := filepath.Rel(d.project.Root, clean); err == nil {
 		clean = relative
 	}
 	clean = filepath.ToSlash(clean)
@@ -166,7 +148,7 @@ func sectionFile(project *config.Project, flag, name string) (string, error) {
 	case !markdownName(clean) || strings.HasPrefix(clean, config.HistoryDir+"/"):
 		return "", fault.Usage("%s %s: name a rules file, or a text file such as notes.md", flag, name)
 	}
-	return clean, nil
+	return d.sectionName(clean), nil
 }
 
 // markdownName keeps Markdown out of files that other programs parse or run.
@@ -177,18 +159,18 @@ func markdownName(name string) bool {
 }
 
 // makePlanLocal finds the plan a file that git can ignore: one that is not tracked, and holds nothing to share.
-func (d *draft) makePlanLocal(w *wanted, named bool, files []*memory.File) error {
-	candidates := []string{w.PlanFile, d.sectionName(memory.Scratchpad), localScratchpad}
+func (d *draft) makePlanLocal(named bool, files []*memory.File) error {
+	candidates := []string{d.PlanFile, d.sectionName(memory.Scratchpad), localScratchpad}
 	if named {
 		candidates = candidates[:1]
 	}
 	for _, name := range candidates {
-		shared := name == w.LessonsFile || slices.Contains(host.RulesFiles(), name) ||
+		shared := name == d.LessonsFile || slices.Contains(host.RulesFiles(), name) ||
 			slices.ContainsFunc(files, func(f *memory.File) bool { return f.Is(name) && len(f.Lessons) > 0 })
 		if !shared && !d.tracked(name) {
-			w.PlanFile = name
+			d.PlanFile = name
 			return nil
 		}
 	}
-	return fault.Usage("--local-plan cannot keep %s out of git, which tracks it or needs its rules or lessons: choose another --plan-file", w.PlanFile)
+	return fault.Usage("--local-plan cannot keep %s out of git, which tracks it or needs its rules or lessons: choose another --plan-file", d.PlanFile)
 }

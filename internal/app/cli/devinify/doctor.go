@@ -7,13 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/devinify/devinify/internal/app/cli/console"
+	"github.com/devinify/devinify/internal/app/hook"
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/setup/doctor"
 )
 
 func newDoctor(streams *console.Streams) *cobra.Command {
-	options := doctor.Options{Version: console.Version, SkillTexts: skills}
+	options := doctor.Options{Version: console.Version, SkillTexts: skills, LastRun: hook.LastRun, LeftOut: hook.LeftOut}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",

@@ -18,7 +18,7 @@ import (
 )
 
 func newInit(streams *console.Streams) *cobra.Command {
-	opts := scaffold.Options{Version: console.Version, SkillTexts: skills}
+	opts := scaffold.Options{Version: console.Version, SkillTexts: skills, Switches: map[string]bool{}}
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Set a project up: rules, plan, lessons, hooks and the tools",
@@ -30,6 +30,7 @@ Choices are remembered in .devinify/config.toml, so a bare init refreshes the
 project. Take a choice back with =false, as in --mcp=false.`,
 		Example: `  devinify init
   devinify init --dry-run
+  devinify init --check 'npm test'
   devinify init --hosts cursor,claude --lessons-file AGENTS.md
   devinify init --guard --devcontainer`,
 		Args: cobra.MaximumNArgs(1),
@@ -40,30 +41,31 @@ project. Take a choice back with =false, as in --mcp=false.`,
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "print the changes as a diff, and make none")
 	flags.StringVar(&opts.LessonsFile, "lessons-file", "", "keep the lessons in `FILE`, and move them there")
 	flags.StringVar(&opts.PlanFile, "plan-file", "", "keep the plan in `FILE`, and move it there")
-	remembered := []struct {
-		name, usage string
-		choice      **bool
-	}{
-		{"local-plan", "keep the plan out of git", &opts.LocalPlan},
-		{"no-hooks", "do not register the hooks for the brief, the lessons and the plan", &opts.NoHooks},
-		{"mcp", "register the MCP server with each host", &opts.MCP},
-		{"guard", "have the guard ask about risky shell commands, and deny the worst", &opts.Guard},
-		{"auto-approve", "--guard, and commands that it allows skip the host's own prompt", &opts.AutoApprove},
-		{"skills", "also write Agent Skills, with the detail that does not fit in the rules", &opts.Skills},
-		{"devcontainer", "add the tools and a browser to a dev container", &opts.Devcontainer},
-		{"planner", "teach the agent to have a stronger model draft and review its plan", &opts.Planner},
+	flags.StringVar(&opts.Check, "check", "", "add `COMMAND`, such as 'npm test', as a lesson: it must pass before work is done")
+	switches := []struct{ flag, setting, usage string }{
+		{"local-plan", "local_plan", "keep the plan out of git"},
+		{"no-hooks", "no_hooks", "do not register the hooks for the brief, the lessons and the plan"},
+		{"mcp", "mcp", "register the MCP server with each host"},
+		{"guard", "guard_hook", "have the guard ask about risky commands and edits, and deny the worst"},
+		{"auto-approve", "auto_approve", "--guard, and commands that it allows skip the host's own prompt"},
+		{"skills", "skills", "also write Agent Skills, with the detail that does not fit in the rules"},
+		{"devcontainer", "devcontainer", "add the tools and a browser to a dev container"},
+		{"planner", "planner", "teach the agent to have a stronger model draft and review its plan"},
 	}
-	values := make([]bool, len(remembered))
-	for i, flag := range remembered {
-		flags.BoolVar(&values[i], flag.name, false, flag.usage)
+	for _, s := range switches {
+		flags.Bool(s.flag, false, s.usage)
 	}
 	_ = cmd.RegisterFlagCompletionFunc("hosts", cobra.FixedCompletions(host.Names(), cobra.ShellCompDirectiveNoFileComp))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		for i, flag := range remembered {
-			if flags.Changed(flag.name) {
-				*flag.choice = &values[i]
+		for _, s := range switches {
+			if flags.Changed(s.flag) {
+				opts.Switches[s.setting], _ = flags.GetBool(s.flag)
 			}
+		}
+		opts.Check = strings.TrimSpace(opts.Check)
+		if flags.Changed("check") && opts.Check == "" {
+			return fault.Usage("--check needs a command, such as 'npm test'")
 		}
 		if flags.Changed("hosts") && len(opts.Hosts) == 0 {
 			return fault.Usage("--hosts needs at least one of %s", strings.Join(host.Names(), ", "))
@@ -114,7 +116,7 @@ func expandHome(path string) string {
 
 func printReport(streams *console.Streams, report *scaffold.Report) error {
 	// A diff must keep its carriage returns to apply, but a terminal is shown no control characters.
-	text := report.String()
+	text := report.Text
 	if streams.OutTerminal {
 		text = plain.Printable(text)
 	}
@@ -122,5 +124,6 @@ func printReport(streams *console.Streams, report *scaffold.Report) error {
 	for _, note := range report.Notes {
 		streams.Notef("%s", note)
 	}
-	return report.Err()
+	fmt.Fprint(streams.Out, plain.Printable(report.Next))
+	return report.Err
 }

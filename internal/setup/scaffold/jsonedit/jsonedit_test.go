@@ -16,7 +16,7 @@ var additions = []struct{ before, after string }{
 	{`{"new": [0,]}`, `{"new": [0,1,]}`},
 	{"\ufeff{\r\n\t\"a\": 1 // one\r\n}\r\n", "\ufeff{\r\n\t\"a\": 1, // one\r\n\t\"new\": [\r\n\t\t1\r\n\t]\r\n}\r\n"},
 	{"{\n  // nothing yet\n} // end", "{\n  // nothing yet\n  \"new\": [\n    1\n  ]\n} // end"},
-	{"{\"a\": 1 // one\n}", "{\"a\": 1, // one\n\"new\":[1]\n}"},
+	{"{\"a\": 1 // one\n}", "{\"a\": 1, // one\n\"new\": [\n  1\n]\n}"},
 }
 
 func TestAppendFollowsTheStyleAndRemoveUndoesIt(t *testing.T) {
@@ -40,7 +40,7 @@ func TestRemoveKeepsComments(t *testing.T) {
 	doc, err := jsonedit.Parse("{ // above\n\"ours\": {\"a\": 1 // inside\n}, \"theirs\": 2}")
 	testkit.Must(t, err)
 	doc.Remove("ours")
-	if got, want := doc.String(), "{ // above\n // inside\n \"theirs\": 2}"; got != want {
+	if got, want := doc.String(), "{ // above\n// inside\n \"theirs\": 2}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,13 +1,11 @@
 package scaffold
 
 import (
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/devinify/devinify/internal/base/config"
@@ -21,54 +19,41 @@ const (
 // setting is a top-level line of config.toml. An empty value is the default, and needs no line.
 type setting struct{ key, value string }
 
-func settingsOf(c config.ProjectConfig) []setting {
-	text := func(value string) string {
-		if value == "" {
-			return ""
-		}
-		return strconv.Quote(value)
-	}
-	flag := func(on bool) string {
-		if !on {
-			return ""
-		}
-		return "true"
-	}
-	hosts := ""
-	if len(c.Hosts) > 0 {
-		hosts = `["` + strings.Join(c.Hosts, `", "`) + `"]`
-	}
-	return []setting{
-		{"hosts", hosts},
-		{"lessons_file", text(c.LessonsFile)},
-		{"plan_file", text(c.PlanFile)},
-		{"local_plan", flag(c.LocalPlan)},
-		{"no_hooks", flag(c.NoHooks)},
-		{"mcp", flag(c.MCP)},
-		{"guard_hook", flag(c.GuardHook)},
-		{"auto_approve", flag(c.AutoApprove)},
-		{"skills", flag(c.Skills)},
-		{"devcontainer", flag(c.Devcontainer)},
-		{"planner", flag(c.Planner)},
+// switches are the choices that are on or off, by their names in config.toml.
+func switches(c *config.ProjectConfig) map[string]*bool {
+	return map[string]*bool{
+		"local_plan": &c.LocalPlan, "no_hooks": &c.NoHooks, "mcp": &c.MCP, "guard_hook": &c.GuardHook,
+		"auto_approve": &c.AutoApprove, "skills": &c.Skills, "devcontainer": &c.Devcontainer, "planner": &c.Planner,
 	}
 }
 
-// rememberChoices edits config.toml as text, so that the user's comments and tables stay.
-func (d *draft) rememberChoices(choices config.ProjectConfig) error {
-	f, err := d.open(configFile)
-	if err != nil || f.restored {
-		return err
+func settingsOf(c config.ProjectConfig) []setting {
+	var settings []setting
+	add := func(key string, isSet bool, value string) {
+		if !isSet {
+			value = ""
+		}
+		settings = append(settings, setting{key, value})
+	}
+	add("hosts", len(c.Hosts) > 0, `["`+strings.Join(c.Hosts, `", "`)+`"]`)
+	add("lessons_file", c.LessonsFile != "", strconv.Quote(c.LessonsFile))
+	add("plan_file", c.PlanFile != "", strconv.Quote(c.PlanFile))
+	for _, key := range slices.Sorted(maps.Keys(switches(&c))) {
+		add(key, *switches(&c)[key], "true")
+	}
+	return settings
+}
+
+// writeSettings edits config.toml as text, so that the user's comments and tables stay.
+func (d *draft) writeSettings() {
+	f := d.need(configFile)
+	f.turn = settingsTurn
+	old, wanted := settingsOf(d.stored), settingsOf(d.ProjectConfig)
+	if f.restored || slices.Equal(old, wanted) {
+		return
 	}
 	body := strings.TrimPrefix(f.text, byteOrderMark)
-	mark := f.text[:len(f.text)-len(body)]
-	var stored config.ProjectConfig
-	if err := toml.Unmarshal([]byte(body), &stored); err != nil {
-		return fmt.Errorf("%s: %w", configFile, tomlError(err))
-	}
-	old, wanted := settingsOf(stored), settingsOf(choices)
-	if slices.Equal(old, wanted) {
-		return nil
-	}
+	mark := strings.TrimSuffix(f.text, body)
 	if !f.exists {
 		body = configHeader
 	}
@@ -77,11 +62,10 @@ func (d *draft) rememberChoices(choices config.ProjectConfig) error {
 			body = setTopLevel(body, s)
 		}
 	}
-	if start, end, found := findLines(body, configHeader); found && len(choices.Hosts) == 0 {
+	if start, end, found := findLines(body, configHeader); found && len(d.Hosts) == 0 {
 		body = cutPart(body, start, end)
 	}
 	f.shrink(mark + body)
-	return nil
 }
 
 // setTopLevel replaces, adds or removes one key ahead of the first table of a valid TOML text.
@@ -119,12 +103,4 @@ func endOfLine(text string, from int) int {
 		return from + i + 1
 	}
 	return len(text)
-}
-
-func tomlError(err error) error {
-	if broken, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := broken.Position()
-		return fmt.Errorf("line %d: %w", line, err)
-	}
-	return err
 }
