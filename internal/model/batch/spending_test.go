@@ -1,7 +1,11 @@
 package batch
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -220,6 +224,42 @@ func TestWhatRowsShareIsCachedByTheFirst(t *testing.T) {
 	for _, request := range f.Requests() {
 		if len(request.Cached) != 1 || !strings.HasSuffix(request.Cached[0], "</file>\n\nJudge: ") {
 			t.Fatalf("marked %.40q", request.Cached)
+		}
+	}
+}
+
+func TestAWorkbookKeepsItsTypes(t *testing.T) {
+	f := newFixture(t, 0)
+	f.Inputs, f.Output = []string{"in.xlsx"}, "out.xlsx"
+	var book bytes.Buffer
+	parts := zip.NewWriter(&book)
+	for name, content := range map[string]string{
+		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="A" r:id="s"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="s" Type="/worksheet" Target="sheet.xml"/>
+<Relationship Id="t" Type="/styles" Target="styles.xml"/></Relationships>`,
+		"_rels/.rels":   `<Relationships><Relationship Id="w" Type="/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/styles.xml": `<styleSheet><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="9"/></cellXfs></styleSheet>`,
+		"xl/sheet.xml": `<worksheet><sheetData>
+<row r="1"><c t="str"><v>Text</v></c><c t="str"><v>Day</v></c><c t="str"><v>Share</v></c></row>
+<row r="2"><c t="str"><v>12</v></c><c s="1"><v>46000</v></c><c s="2"><v>0.25</v></c></row>
+</sheetData></worksheet>`,
+	} {
+		part, err := parts.Create(name)
+		testkit.Must(t, err)
+		fmt.Fprint(part, content)
+	}
+	testkit.Must(t, parts.Close())
+	f.write("in.xlsx", book.String())
+	for range 2 {
+		f.mustRun()
+		written, err := zip.OpenReader(f.outputPath())
+		testkit.Must(t, err)
+		sheet, err := fs.ReadFile(written, "xl/worksheets/sheet1.xml")
+		testkit.Must(t, errors.Join(err, written.Close()))
+		for _, want := range []string{">Share</t>", ">12</t>", `s="1"><v>46000</v>`, `s="2"><v>0.25</v>`} {
+			if !bytes.Contains(sheet, []byte(want)) {
+				t.Errorf("no %s in %s", want, sheet)
+			}
 		}
 	}
 }

@@ -58,10 +58,7 @@ type surveyor struct {
 
 func (r *run) survey(ctx context.Context) (Survey, error) {
 	s := surveyor{run: r, unseenInPrompt: slices.Clone(r.template.fields), unseenInKeep: slices.Clone(r.Keep), bare: strings.Join(r.template.texts, "")}
-	s.everyRow = llm.EstimateTokens(r.Request.System + r.files.Text)
-	if r.Request.Schema != nil {
-		s.everyRow += llm.EstimateTokens(string(r.Request.Schema.JSON()))
-	}
+	s.everyRow = r.Request.EstimateTokens() + llm.EstimateTokens(r.files.Text)
 	if err := r.each(ctx, r.Limit, s.add); err != nil {
 		return s.Survey, err
 	}

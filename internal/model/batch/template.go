@@ -44,12 +44,12 @@ func (t template) usedFields(row rows.Row) ([]rows.Field, error) {
 	}
 	used := make([]rows.Field, len(t.fields))
 	for i, name := range t.fields {
-		value, found := row.Get(name)
-		text := rows.Text(value)
+		field, found := row.Field(name)
+		text := rows.Text(field.Value)
 		// Our other tools print a line also for a page that they could not read.
 		if text == "" && name == "markdown" {
-			if failure, _ := row.Get("error"); rows.Text(failure) != "" {
-				return nil, fmt.Errorf("the page was not read: %s", rows.Text(failure))
+			if failure, _ := row.Field("error"); rows.Text(failure.Value) != "" {
+				return nil, fmt.Errorf("the page was not read: %s", rows.Text(failure.Value))
 			}
 		}
 		if !found {

@@ -25,8 +25,7 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	}
 	var spent Usage
 	for repairs := 0; ; repairs++ {
-		reply, err := c.askWithRetries(ctx, request)
-		spent.Add(reply.Usage)
+		reply, err := c.askWithRetries(ctx, request, &spent)
 		reply.Usage = spent
 		if err != nil {
 			return reply, err
@@ -65,8 +64,8 @@ func (c *Client) validate(reply *Reply, schema *Schema) (err error) {
 	return nil
 }
 
-// askWithRetries makes attempts until one succeeds or another would be of no use.
-func (c *Client) askWithRetries(ctx context.Context, request Request) (Reply, error) {
+// askWithRetries makes attempts until one succeeds or another would be of no use. It adds what they use to spent.
+func (c *Client) askWithRetries(ctx context.Context, request Request, spent *Usage) (Reply, error) {
 	shown := false
 	if show := request.OnText; show != nil {
 		request.OnText = func(text string) {
@@ -74,34 +73,24 @@ func (c *Client) askWithRetries(ctx context.Context, request Request) (Reply, er
 			show(text)
 		}
 	}
-	var spent Usage
 	retry := retrier{client: c, gated: request.Gate != nil}
 	for {
 		leave, err := c.enter(ctx, request)
 		if err != nil {
-			return Reply{Usage: spent}, err
+			return Reply{}, err
 		}
 		d := c.dialectFor(ctx, request)
 		reply, outcome, err := c.attempt(ctx, request, d)
 		spent.Add(reply.Usage)
-		reply.Usage = spent
 		// Text that has been shown cannot be taken back.
-		adapted := err != nil && !shown && c.adapt(ctx, err, request, d)
-		staleThinking := failureIn(err).says("signature") && failureIn(err).says("thinking")
-		if staleThinking && slices.ContainsFunc(request.Messages, Message.holdsThinking) {
-			request.Messages, adapted = WithoutThinking(request.Messages), true
-		}
-		if adapted {
-			outcome.Failure = nil
-		}
-		excused := leave(outcome)
-		if adapted {
-			continue
-		}
 		if err == nil || shown {
+			leave(outcome)
 			return reply, err
 		}
-		if err := retry.wait(ctx, err, excused); err != nil {
+		if c.adapt(ctx, err, &request, d) {
+			outcome.Failure = nil
+			leave(outcome)
+		} else if err := retry.wait(ctx, err, leave(outcome)); err != nil {
 			return reply, err
 		}
 	}

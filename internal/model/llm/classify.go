@@ -15,6 +15,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const brokenReply = "its reply was empty or broken"
@@ -91,8 +92,7 @@ func parseProblem(body []byte) problem {
 
 // errorInAnswer keeps what a model wrote, or our own prompt, from being read as the provider's verdict.
 func errorInAnswer(body []byte) []byte {
-	isAnswer := bytes.Contains(body, []byte(`"choices"`)) || bytes.Contains(body, []byte(`"output"`)) || bytes.Contains(body, []byte(`"content"`))
-	if !isAnswer {
+	if !plain.ContainsAny(string(body), `"choices"`, `"output"`, `"content"`) {
 		return body
 	}
 	type part struct{ Error json.RawMessage }

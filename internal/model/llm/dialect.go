@@ -1,8 +1,10 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -115,26 +117,22 @@ func (c *Client) jsonModeFor(schema *Schema, known quirk) jsonMode {
 }
 
 // adapt reports whether err refuses a choice of ours, which later attempts will make differently.
-func (c *Client) adapt(ctx context.Context, err error, request Request, used dialect) bool {
-	if errors.Is(err, errOllama) {
+func (c *Client) adapt(ctx context.Context, err error, request *Request, used dialect) bool {
+	failure := failureIn(err)
+	switch {
+	case errors.Is(err, errOllama):
 		c.learn(isOllama)
 		return true
-	}
-	failure, ok := errors.AsType[*Error](err)
-	if !ok {
-		return false
-	}
-	if used.api == ollamaAPI && c.resizeOllamaContext(ctx, failure, request, used.context) {
+	case failure.says("signature") && failure.says("thinking") && slices.ContainsFunc(request.Messages, Message.holdsThinking):
+		request.Messages = WithoutThinking(request.Messages)
+		return true
+	case used.api == ollamaAPI && c.resizeOllamaContext(ctx, failure, *request, used.context):
 		return true
 	}
-	for _, taught := range []quirk{apiQuirk(failure, used), jsonQuirk(failure, used), parameterQuirk(failure, request, used)} {
-		// Each is learned once, so the attempts come to an end.
-		if taught != 0 && !used.quirks.has(taught) {
-			c.learn(taught)
-			return true
-		}
-	}
-	return false
+	// Each is learned once, so the attempts come to an end.
+	taught := cmp.Or(apiQuirk(failure, used)&^used.quirks, jsonQuirk(failure, used), parameterQuirk(failure, *request, used))
+	c.learn(taught)
+	return taught != 0
 }
 
 func apiQuirk(failure *Error, used dialect) quirk {

@@ -72,7 +72,7 @@ type Echo struct {
 	Details    []reasoningDetail          `json:"reasoning_details,omitempty"`
 	Signatures map[string]json.RawMessage `json:"signatures,omitempty"` // by tool call id
 	Items      []json.RawMessage          `json:"items,omitempty"`      // the Responses API's output
-	Blocks     json.RawMessage            `json:"blocks,omitempty"`     // the Messages API's content
+	Blocks     []block                    `json:"blocks,omitempty"`     // the Messages API's content
 }
 
 // WithoutThinking returns the messages less Claude's thinking, which is valid only while all before it is unchanged.

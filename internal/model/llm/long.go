@@ -1,8 +1,10 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -43,7 +45,7 @@ func (c *Client) AskAbout(ctx context.Context, request Request, prompt string, f
 			c.notify("%s", files[i].Warning)
 		}
 	}
-	q := &longQuestion{client: c, request: request, prompt: prompt}
+	q := &longQuestion{client: c, request: request, prompt: prompt, partBytes: math.MaxInt}
 	reply, err := q.answer(ctx, prompt, files)
 	reply.Usage = q.spent
 	if err == nil && q.parts > 0 {
@@ -60,11 +62,13 @@ type longQuestion struct {
 	parts   int // of the user's files
 
 	mu        sync.Mutex
-	partBytes int // what is thought to fit; 0 until something has not
+	partBytes int // what is thought to fit
 	requests  int
 	spent     Usage
 }
 
+// ask learns from a request that was too long. A part then gets half the
+// context, since our count of tokens is rough and the answer needs room too.
 func (q *longQuestion) ask(ctx context.Context, request Request, prompt string, files []File) (Reply, error) {
 	request.Messages = []Message{UserWithFiles(prompt, files...)}
 	reply, err := q.client.Ask(ctx, request)
@@ -72,22 +76,15 @@ func (q *longQuestion) ask(ctx context.Context, request Request, prompt string, 
 	defer q.mu.Unlock()
 	q.requests++
 	q.spent.Add(reply.Usage)
-	if KindOf(err) == TooLong {
-		q.shrinkParts(request, textBytes(files), failureIn(err).contextTokens)
+	if failure := failureIn(err); failure.Kind == TooLong {
+		sent := textBytes(files)
+		fits := sent / 2
+		if failure.contextTokens > 0 {
+			fits = min(fits+sent/8, sent*failure.contextTokens/2/request.EstimateTokens())
+		}
+		q.partBytes = min(q.partBytes, fits)
 	}
 	return reply, err
-}
-
-// shrinkParts learns from a request that was too long. A part gets half the context,
-// since our count of tokens is rough and the answer needs room too.
-func (q *longQuestion) shrinkParts(request Request, sentBytes, contextTokens int) {
-	fits := sentBytes / 2
-	if contextTokens > 0 {
-		fits = min(fits+sentBytes/8, sentBytes*contextTokens/2/request.EstimateTokens())
-	}
-	if q.partBytes == 0 || fits < q.partBytes {
-		q.partBytes = max(fits, 1)
-	}
 }
 
 func (q *longQuestion) partSize() int {
@@ -110,9 +107,7 @@ func (q *longQuestion) answer(ctx context.Context, prompt string, files []File) 
 	if err != nil {
 		return Reply{}, err
 	}
-	if q.parts == 0 {
-		q.parts = len(answers)
-	}
+	q.parts = cmp.Or(q.parts, len(answers))
 	notes := make([]File, len(answers))
 	for i, answer := range answers {
 		notes[i] = File{Name: fmt.Sprintf("answer for part %d of %d", i+1, len(answers)), Text: answer}

@@ -158,8 +158,7 @@ func markCacheEnd(blocks []block) {
 
 func (c *Client) blocksOf(message Message) []block {
 	// Reasoning must go back as it came, in its place among the other blocks.
-	var echoed []block
-	if json.Unmarshal(c.echoOf(message).Blocks, &echoed) == nil {
+	if echoed := c.echoOf(message).Blocks; echoed != nil {
 		return echoed
 	}
 	blocks := slices.Concat(imageBlocks(message.Images), textBlocks(message.Text))

@@ -115,8 +115,7 @@ func (a *messagesAnswer) result() completion {
 		}
 	}
 	if reasoned {
-		blocks, _ := json.Marshal(echoed) // all of it was JSON before
-		answer.Echo = &Echo{Blocks: blocks}
+		answer.Echo = &Echo{Blocks: echoed}
 	}
 	return answer
 }

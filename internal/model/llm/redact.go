@@ -16,9 +16,6 @@ type redactor struct {
 
 // redact returns the request with each credential replaced by its variable's name.
 func (c *Client) redact(request Request) Request {
-	if len(c.redactor.secrets) == 0 {
-		return request
-	}
 	request.System = c.redactText(request.System)
 	request.Shared.Text = c.redactText(request.Shared.Text)
 	request.Messages = slices.Clone(request.Messages)

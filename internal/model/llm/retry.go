@@ -44,8 +44,8 @@ type retrier struct {
 // wait returns nil when it is time to try again, and otherwise the error to give up with.
 // A failure that the gate has excused uses up no retry.
 func (r *retrier) wait(ctx context.Context, err error, excused bool) error {
-	failure, ok := errors.AsType[*Error](err)
-	if !ok || !failure.retryable() {
+	failure := failureIn(err)
+	if !failure.retryable() {
 		return err
 	}
 	if failure.Kind == Loading {

@@ -94,15 +94,10 @@ func (r Row) Field(name string) (Field, bool) {
 	if !nested {
 		return Field{}, false
 	}
-	object, _ := r.Get(outer)
-	value, found := Row{Fields: Fields(object)}.Get(inner)
-	return Field{Name: name, Value: value}, found
-}
-
-// Get is Field for the value alone.
-func (r Row) Get(name string) (json.RawMessage, bool) {
-	field, found := r.Field(name)
-	return field.Value, found
+	object, _ := r.Field(outer)
+	field, found := Row{Fields: Fields(object.Value)}.Field(inner)
+	field.Name = name
+	return field, found
 }
 
 // Has reports whether Field finds one.

@@ -57,15 +57,13 @@ type Source struct {
 	secretFiles, ignoredFolders int // left out
 
 	// A document is slow to convert, so its text is kept for the next reading.
-	converted     *spill.File
-	convertedSize int64
+	converted *spill.File
 }
 
 type input struct {
 	name, path string
 	pipe       io.Reader // what can be read only once
 	kept       *spill.File
-	length     int64             // of what is kept
 	text       *io.SectionReader // of a document, once it has been converted
 }
 
@@ -256,12 +254,11 @@ func (s *Source) readWhole(ctx context.Context, in *input) (llm.File, error) {
 	if file.Warning != "" {
 		s.note("%s", file.Warning)
 	}
-	size, err := s.converted.WriteAt([]byte(file.Text), s.convertedSize)
-	if err == nil {
-		in.text = io.NewSectionReader(s.converted, s.convertedSize, int64(size))
-		s.convertedSize += int64(size)
+	in.text = io.NewSectionReader(s.converted, s.converted.Size, int64(len(file.Text)))
+	if _, err := io.WriteString(s.converted, file.Text); err != nil {
+		in.text = nil
 	}
-	return file, err
+	return file, nil
 }
 
 // open starts at the beginning. A pipe's content is kept on disk as it passes, for the next reading.
@@ -269,15 +266,14 @@ func (in *input) open() (io.ReadCloser, error) {
 	if in.pipe == nil {
 		return os.Open(in.path)
 	}
-	return io.NopCloser(io.MultiReader(io.NewSectionReader(in.kept, 0, in.length), in)), nil
+	return io.NopCloser(io.MultiReader(io.NewSectionReader(in.kept, 0, in.kept.Size), in)), nil
 }
 
 func (in *input) Read(p []byte) (int, error) {
 	n, err := in.pipe.Read(p)
-	if _, lost := in.kept.WriteAt(p[:n], in.length); lost != nil {
+	if _, lost := in.kept.Write(p[:n]); lost != nil {
 		return 0, lost
 	}
-	in.length += int64(n)
 	if errors.Is(err, io.EOF) {
 		in.pipe = strings.NewReader("") // a terminal would wait for a second end
 	}

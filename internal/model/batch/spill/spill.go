@@ -37,7 +37,17 @@ func (s *Space) Close() {
 }
 
 // File is a temporary file.
-type File struct{ file *os.File }
+type File struct {
+	Size int64 // of what Write has added
+	file *os.File
+}
+
+// Write adds to the end.
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.WriteAt(p, f.Size)
+	f.Size += int64(n)
+	return n, err
+}
 
 // WriteAt implements io.WriterAt.
 func (f *File) WriteAt(p []byte, offset int64) (n int, err error) {

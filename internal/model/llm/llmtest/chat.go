@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // What the providers that reason send with a tool call, and want back.
@@ -62,10 +63,11 @@ func parseChat(data []byte) (Request, error) {
 			message.Calls = append(message.Calls, ToolCall{call.ID, call.Function.Name, call.Function.Arguments})
 		}
 		if len(sent.Calls) > 0 {
+			mayBeLeftOut := sent.Details == nil && strings.Contains(body.Model, "claude")
 			message.echoed = map[string]bool{
 				"deepseek":   sent.Reasoning != nil,
 				"gemini":     sent.Calls[0].Extra.Google.Signature != "",
-				"openrouter": len(sent.Details) == 1 && sent.Details[0].Text == thought && sent.Details[0].Signature == signature,
+				"openrouter": mayBeLeftOut || len(sent.Details) == 1 && sent.Details[0].Text == thought && sent.Details[0].Signature == signature,
 			}
 		}
 		request.add(message)
