@@ -59,7 +59,7 @@ func answer(request llmtest.Request) llmtest.Reply {
 var evidence = map[string]string{
 	"devinify plan new":             "2. [ ] Deploy",
 	"devinify plan note":            "scratchpad.md",
-	"devinify plan done":            "passed: ok",
+	"devinify plan done":            "`go test ./export` passed",
 	"devinify plan block":           "blocked: Needs",
 	"devinify plan close":           "`go test ./export` passed",
 	"devinify plan draft":           "Write the tests",

@@ -53,9 +53,8 @@ func readAlarms(project *config.Project) *alarms {
 }
 
 func (a *alarms) write(project *config.Project) error {
-	const kept = 20
 	a.Version = 1
-	a.Alarms = a.Alarms[max(0, len(a.Alarms)-kept):]
+	a.Alarms = newest(a.Alarms, 20)
 	return project.Local("").WriteJSON(alarmsFile, a)
 }
 

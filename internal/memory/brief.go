@@ -70,7 +70,7 @@ func (v View) brief(ctx context.Context, options BriefOptions, warnings []string
 	if err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	for _, warning := range slices.Concat(warnings, plan.Warnings, v.BrokenClauses()) {
+	for _, warning := range slices.Concat(warnings, plan.Warnings, brokenClauses(st.allFiles())) {
 		text += "Warning: " + warning + "\n\n"
 	}
 	if len(text) > room/3 {
@@ -176,9 +176,9 @@ func (p *lessonsPart) fit(room int, plan Plan) {
 
 // byImportance lists the lessons' places: the user's, then those closest to the plan, then all, newest first.
 func (p *lessonsPart) byImportance(plan Plan) []int {
-	var users, closest, newest []int
+	var users, closest, latest []int
 	for i, lesson := range slices.Backward(p.lessons) {
-		newest = append(newest, i)
+		latest = append(latest, i)
 		if lesson.fromUser() {
 			users = append(users, i)
 		}
@@ -190,7 +190,7 @@ func (p *lessonsPart) byImportance(plan Plan) []int {
 	for _, match := range passage.Rank(clip(strings.Join(task, " "), 2000), keysOf(p.lessons)) {
 		closest = append(closest, match.Index)
 	}
-	return slices.Concat(users, closest, newest)
+	return slices.Concat(users, closest, latest)
 }
 
 func (p *lessonsPart) String() string {

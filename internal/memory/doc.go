@@ -9,5 +9,6 @@
 //     from which whatever vanishes can be restored.
 //
 // All else that it keeps is local and may be deleted: which conversation works
-// on which plan, which checks have passed, and how often a lesson has fired.
+// on which plan, the files as they were when it began, which checks have passed,
+// and how often a lesson has fired.
 package memory

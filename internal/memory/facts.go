@@ -18,14 +18,21 @@ type facts struct {
 	Situation
 	output func() *haystack
 	byRoot map[string]*fileNames
+	added  func() []Addition // for each of Edits
 }
 
-// fileNames are from a project's root, in lower case and with slashes.
+// fileNames are from a project's root, with slashes.
 type fileNames struct{ written, all []string }
 
 func newFacts(situation Situation) *facts {
 	f := &facts{Situation: situation, byRoot: map[string]*fileNames{}}
 	f.output = sync.OnceValue(func() *haystack { return newHaystack(f.Output) })
+	f.added = sync.OnceValue(func() (added []Addition) {
+		for _, edit := range f.Edits {
+			added = append(added, NewAddition(AddedLines(edit.Before, edit.After)))
+		}
+		return added
+	})
 	return f
 }
 
@@ -43,7 +50,7 @@ func (f *facts) relative(root string, paths []string) []string {
 	var names []string
 	add := func(root, file string) {
 		if name, err := filepath.Rel(root, file); err == nil && name != "." && safefile.Within(root, file) {
-			names = append(names, strings.ToLower(filepath.ToSlash(name)))
+			names = append(names, filepath.ToSlash(name))
 		}
 	}
 	realRoot := sync.OnceValue(func() string { return protect.Real(root) })
@@ -55,7 +62,7 @@ func (f *facts) relative(root string, paths []string) []string {
 }
 
 func (f *facts) touches(root string, globs []string) bool {
-	return len(globs) > 0 && anyGlobMatches(globs, f.from(root).all)
+	return len(globs) > 0 && len(Covered(globs, f.from(root).all)) > 0
 }
 
 // writes also holds for a change to a folder that has matching files, as by rm -r.
@@ -67,11 +74,36 @@ func (f *facts) writes(root string, globs []string) bool {
 	if len(written) == 0 {
 		return false
 	}
-	return anyGlobMatches(globs, written) || slices.ContainsFunc(globs, func(glob string) bool {
+	wanted, _ := splitExceptions(globs)
+	return len(Covered(globs, written)) > 0 || slices.ContainsFunc(wanted, func(glob string) bool {
 		base, _ := doublestar.SplitPattern(cleanGlob(glob) + "/*")
-		inWritten := slices.ContainsFunc(written, func(name string) bool { return strings.HasPrefix(strings.ToLower(base), name+"/") })
+		inWritten := slices.ContainsFunc(written, func(name string) bool { return strings.HasPrefix(strings.ToLower(base), strings.ToLower(name)+"/") })
 		return inWritten && safefile.Taken(filepath.Join(root, base))
 	})
+}
+
+// forbiddenLine returns a line that an edit adds, and that the lesson says never to write.
+func (f *facts) forbiddenLine(lesson Lesson) (text string, found bool) {
+	for i, edit := range f.Edits {
+		for _, name := range f.relative(lesson.Root(), []string{edit.Path}) {
+			lines := lesson.Forbidden(name, f.added()[i])
+			if len(lines) > 0 && (edit.Moved == nil || !edit.Moved(lines[0].Text)) {
+				return lines[0].Text, true
+			}
+		}
+	}
+	return "", false
+}
+
+// runsForbidden is runs for a clause "never", which does not deny the lesson's own remedy.
+func (f *facts) runsForbidden(lesson Lesson, never []string) bool {
+	if !f.runs(never) {
+		return false
+	}
+	for _, remedy := range lesson.remedies(never) {
+		never = append(never, "!"+remedy)
+	}
+	return f.runs(never)
 }
 
 func (f *facts) runs(texts []string) bool {
@@ -88,9 +120,11 @@ func (f *facts) runs(texts []string) bool {
 }
 
 func (f *facts) prints(patterns []string) bool {
-	return f.Output != "" && slices.ContainsFunc(patterns, func(pattern string) bool {
+	isPrinted := func(pattern string) bool {
 		pattern = searchable(pattern)
 		// Output that only quotes the lesson is no error.
 		return f.output().has(pattern) && !strings.Contains(f.output().text, "error: `"+pattern)
-	})
+	}
+	wanted, excepted := splitExceptions(patterns)
+	return f.Output != "" && slices.ContainsFunc(wanted, isPrinted) && !slices.ContainsFunc(excepted, isPrinted)
 }

@@ -34,7 +34,6 @@ func (st *state) inherit() (unread []error) {
 		cfg, err := outer.Config()
 		if err != nil {
 			unread = append(unread, err)
-			continue
 		}
 		files, _ := ReadFiles(outer, cfg)
 		for _, file := range files {
@@ -52,12 +51,45 @@ func outerProjects(project *config.Project) []*config.Project {
 	var outer []*config.Project
 	for dir := project.Root; inGit && dir != top; {
 		dir = filepath.Dir(dir)
-		around := config.At(dir)
-		if _, err := os.Stat(around.StatePath()); err == nil {
-			outer = append(outer, around)
+		if config.IsMarked(dir) {
+			outer = append(outer, config.At(dir))
 		}
 	}
 	return outer
+}
+
+// InnerProjects returns the projects inside a project that hold any of paths, as in a monorepo.
+func InnerProjects(project *config.Project, paths []string) []*config.Project {
+	var inner []*config.Project
+	seen := map[string]bool{project.Root: true}
+	for _, path := range paths {
+		for dir := path; !seen[dir] && safefile.Within(project.Root, dir); dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if config.IsMarked(dir) {
+				inner = append(inner, config.At(dir))
+			}
+		}
+	}
+	return inner
+}
+
+// InnerLessons returns the own lessons of the inner projects that hold any of paths.
+func (v View) InnerLessons(paths []string) []Lesson {
+	var lessons []Lesson
+	for _, inner := range InnerProjects(v.st.project, paths) {
+		lessons = append(lessons, distinct(lessonsOf(Open(inner).load().files))...)
+	}
+	return lessons
+}
+
+// MovedTo returns the lesson as it holds in another checkout, whose top stands in for from.
+func (l Lesson) MovedTo(from, top string) Lesson {
+	moved := *l.file
+	if below, err := filepath.Rel(from, moved.root); err == nil {
+		moved.root = filepath.Join(top, below)
+	}
+	l.file = &moved
+	return l
 }
 
 func (st *state) personalFile() (*File, error) {

@@ -4,44 +4,38 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/memory/document"
 )
 
 const ledgerFile = "plans.json"
 
 // ledger is what one checkout knows about its plans beyond their text. Each list has its newest last.
 type ledger struct {
-	Version  int           `json:"version"`
-	Changes  int           `json:"changes"` // counts the changes to all plans
-	Plans    []*planRecord `json:"plans"`   // in the order in which they were started or resumed
-	Bindings []binding     `json:"bindings"`
-	Passes   []pass        `json:"passes"`
+	Version       int             `json:"version"`
+	Changes       int             `json:"changes"` // counts the changes to all plans
+	Plans         []*planRecord   `json:"plans"`   // in the order in which they were started or resumed
+	Conversations []*conversation `json:"conversations,omitempty"`
+	Bindings      []binding       `json:"bindings"`
+	Runs          []Run           `json:"runs,omitempty"`
+	Reasons       []Reason        `json:"reasons,omitempty"`
 }
 
 type planRecord struct {
-	Name     string    `json:"name"`
-	Digest   string    `json:"digest"`
-	Change   int       `json:"change"`       // the count at its last change
-	By       string    `json:"by,omitempty"` // the conversation that made it, if that is known
-	Changed  time.Time `json:"changed"`
-	Resumed  time.Time `json:"resumed,omitzero"`
-	Base     string    `json:"base,omitempty"` // the commit at which it was started
-	Failures []Failure `json:"failures,omitempty"`
-	Proved   []string  `json:"proved,omitempty"` // a digest of each step whose check has passed, and not failed since
-	Swept    bool      `json:"swept,omitempty"`  // it went to history because another plan was started, and nobody closed it
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+	Change int    `json:"change"`       // the count at its last change
+	By     string `json:"by,omitempty"` // the conversation that made it, if that is known
+	Closed bool   `json:"closed,omitempty"`
+	Work
 }
 
-// A Failure is a check that has failed at some time.
-type Failure struct {
-	Step   string `json:"step"`
-	Check  string `json:"check"`
-	Passed bool   `json:"passed,omitempty"` // since then
-	Named  bool   `json:"named,omitempty"`  // verify has said that it was changed or removed
+type conversation struct {
+	ID string `json:"id"` // a digest of the host's
+	Work
 }
 
 type binding struct {
@@ -49,48 +43,47 @@ type binding struct {
 	Plan         string `json:"plan"`
 }
 
-type pass struct {
-	Check string `json:"check"`
-	Tree  string `json:"tree"` // the fingerprint of the files that it passed on
-}
-
 // readLedger takes a damaged file as empty.
 func readLedger(project *config.Project) *ledger {
 	var l ledger
-	if json.Unmarshal(project.Local("").Read(ledgerFile), &l) != nil || slices.Contains(l.Plans, nil) {
+	err := json.Unmarshal(project.Local("").Read(ledgerFile), &l)
+	if err != nil || slices.Contains(l.Plans, nil) || slices.Contains(l.Conversations, nil) {
 		return &ledger{}
 	}
 	return &l
 }
 
 func (l *ledger) encode() string {
-	const kept = 300
-	trimmed := *l
-	trimmed.Version = 1
-	trimmed.Plans = l.Plans[max(0, len(l.Plans)-kept):]
-	trimmed.Bindings = l.Bindings[max(0, len(l.Bindings)-kept):]
-	trimmed.Passes = l.Passes[max(0, len(l.Passes)-kept):]
-	encoded, _ := json.Marshal(trimmed) // plain data cannot fail
+	encoded, _ := json.Marshal(ledger{ // plain data cannot fail
+		Version: 1, Changes: l.Changes,
+		Plans: newest(l.Plans, 300), Bindings: newest(l.Bindings, 300), Runs: newest(l.Runs, 100),
+		Conversations: newest(l.Conversations, 50), Reasons: newest(l.Reasons, 20),
+	})
 	return string(encoded)
 }
+
+func newest[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }
 
 // record returns a plan's record, which it makes if there is none.
 func (l *ledger) record(name string) *planRecord {
 	if i := slices.IndexFunc(l.Plans, func(r *planRecord) bool { return r.Name == name }); i >= 0 {
 		return l.Plans[i]
 	}
-	l.Plans = append(l.Plans, &planRecord{Name: name})
+	l.Plans = append(l.Plans, &planRecord{Name: name, Work: Work{Since: l.Changes}})
 	return l.Plans[len(l.Plans)-1]
 }
 
 // follow notes which plans have changed, as the work of the conversation by.
 func (l *ledger) follow(st *state, by string) {
-	file := st.planDocument()
-	for _, plan := range file.Plans() {
+	for _, plan := range st.planDocument().Plans() {
 		record, sum := l.record(plan.Name), plain.Digest(plan.Body)
+		if record.Closed {
+			// Somebody has typed another plan under the same name.
+			*record = planRecord{Name: plan.Name, Work: Work{Since: l.Changes}}
+		}
 		if record.Digest != sum {
 			l.Changes++
-			record.Digest, record.Change, record.By, record.Changed = sum, l.Changes, by, file.modified
+			record.Digest, record.Change, record.By = sum, l.Changes, by
 		}
 	}
 }
@@ -130,22 +123,23 @@ func (l *ledger) plansOf(conversation string) []string {
 	return names
 }
 
-// heldByOthers reports whether some other conversation works on a plan.
+// heldByOthers reports whether a plan is that of some other conversation whose ID is known.
 func (l *ledger) heldByOthers(plan, conversation string) bool {
-	return slices.ContainsFunc(l.Bindings, func(b binding) bool { return b.Plan == plan && b.Conversation != conversation })
+	return slices.ContainsFunc(l.Bindings, func(b binding) bool {
+		return b.Plan == plan && b.Conversation != conversation && !strings.HasPrefix(b.Conversation, processPrefix)
+	})
 }
 
 // join binds a conversation to a plan, and leaves its current one current.
 func (l *ledger) join(conversation, plan string) {
 	b := binding{conversation, plan}
-	if conversation == "" || slices.Contains(l.Bindings, b) {
-		return
+	if conversation != "" && !slices.Contains(l.Bindings, b) {
+		at := slices.IndexFunc(l.Bindings, func(other binding) bool { return other.Conversation == conversation })
+		if at < 0 {
+			at = len(l.Bindings)
+		}
+		l.Bindings = slices.Insert(l.Bindings, at, b)
 	}
-	at := slices.IndexFunc(l.Bindings, func(other binding) bool { return other.Conversation == conversation })
-	if at < 0 {
-		at = len(l.Bindings)
-	}
-	l.Bindings = slices.Insert(l.Bindings, at, b)
 }
 
 func (l *ledger) leave(conversation, plan string) {
@@ -161,33 +155,4 @@ func (l *ledger) turnTo(conversation, plan string) *planRecord {
 		l.Bindings = append(l.Bindings, binding{conversation, plan})
 	}
 	return record
-}
-
-// passedOn returns the fingerprint of the files on which a check last passed, or empty if it has failed since.
-func (l *ledger) passedOn(check string) string {
-	if i := slices.IndexFunc(l.Passes, func(p pass) bool { return p.Check == check }); i >= 0 {
-		return l.Passes[i].Tree
-	}
-	return ""
-}
-
-func stepKey(step document.Step) string { return plain.Digest(step.Text + "\n" + step.Check) }
-
-func (l *ledger) noteOutcome(plan string, outcome Outcome, tree string) {
-	check := outcome.Step.Check
-	l.Passes = slices.DeleteFunc(l.Passes, func(p pass) bool { return p.Check == check })
-	if outcome.Passed {
-		l.Passes = append(l.Passes, pass{check, tree})
-	}
-	record, step := l.record(plan), stepKey(outcome.Step)
-	record.Proved = slices.DeleteFunc(record.Proved, func(key string) bool { return key == step })
-	if outcome.Passed {
-		record.Proved = append(record.Proved, step)
-	}
-	i := slices.IndexFunc(record.Failures, func(f Failure) bool { return f.Check == check })
-	if i >= 0 {
-		record.Failures[i].Passed = outcome.Passed
-	} else if !outcome.Passed {
-		record.Failures = append(record.Failures, Failure{Step: outcome.Step.Text, Check: check})
-	}
 }

@@ -30,10 +30,7 @@ func (s *Store) compose(text string, given document.Clauses) (string, error) {
 		return "", err
 	}
 	text = document.AsItem(text)
-	statement, clauses, err := document.SplitClauses(text)
-	if err != nil {
-		return "", fault.Usage("%w", err)
-	}
+	statement, clauses, _ := document.SplitClauses(text)
 	if statement == "" {
 		return "", fault.Usage("the lesson has no words: say what to do, and why")
 	}
@@ -50,13 +47,12 @@ func (s *Store) compose(text string, given document.Clauses) (string, error) {
 		}
 	}
 	all := clauses.With(given)
-	if err := checkClauses(all); err != nil {
+	if all.After("") != clauses.After("") {
+		text = all.After(statement)
+	}
+	if err := clauseProblem(text); err != nil {
 		return "", fault.Usage("%w", err)
 	}
-	if all.After("") == clauses.After("") {
-		return text, nil
-	}
-	text = all.After(statement)
 	if _, read, _ := document.SplitClauses(text); read.After("") != all.After("") {
 		return "", fault.Usage("a backtick that is never closed would hide the lesson's clauses: close it")
 	}
@@ -119,9 +115,6 @@ func (st *state) add(ctx context.Context, added Lesson, home string, known []Les
 		return "", err
 	}
 	report := fmt.Sprintf("Added lesson %s to %s.", added.ID(), home) + st.retiredNote(added)
-	if err := idleClause(added.Text); err != nil {
-		report += fmt.Sprintf("\nWarning: a clause does nothing: %v", err)
-	}
 	if i := <-nearest; i >= 0 {
 		similar := known[i]
 		report += fmt.Sprintf("\nIt is similar to %s: %s\nIf it replaces that one, run `%s`.", similar.ID(), gist(similar.String()), similar.removal())

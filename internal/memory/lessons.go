@@ -46,6 +46,12 @@ func (l Lesson) Statement() string {
 	return statement
 }
 
+// JudgesChanges reports whether the lesson has a clause that is about which files have changed, and how.
+func (l Lesson) JudgesChanges() bool {
+	clauses := l.Clauses()
+	return len(clauses.Checks)+len(clauses.NeverEdit)+len(clauses.NeverWrite) > 0
+}
+
 // LessonJSON is a lesson as --json prints it.
 type LessonJSON struct {
 	ID       string `json:"id"`
@@ -106,13 +112,15 @@ func lessonsOf(files []*File) []Lesson {
 	return lessons
 }
 
+func (st *state) allFiles() []*File { return slices.Concat(st.inherited, st.files) }
+
 // copies returns the lessons of all files, repeats included. Those of the
 // lessons file come last, so that later always means newer.
 func (st *state) copies() []Lesson {
-	files := slices.Concat(st.inherited, st.files)
+	files := st.allFiles()
 	if i := slices.IndexFunc(files, func(f *File) bool { return f.Is(st.lessonsFile) }); i >= 0 {
-		newest := files[i]
-		files = append(slices.Delete(files, i, i+1), newest)
+		last := files[i]
+		files = append(slices.Delete(files, i, i+1), last)
 	}
 	return lessonsOf(files)
 }
@@ -154,7 +162,7 @@ func (s *Store) Lessons(ctx context.Context, withArchived bool) (Listing, error)
 	if withArchived {
 		archived, err = st.archived()
 	}
-	return Listing{distinct(append(st.copies(), archived...)), append(st.warnings, View{st}.BrokenClauses()...)}, err
+	return Listing{distinct(append(st.copies(), archived...)), append(st.warnings, brokenClauses(st.allFiles())...)}, err
 }
 
 // SearchLessons returns the lessons that match any of the words, best first, archived ones included.
@@ -190,12 +198,14 @@ func keysOf(lessons []Lesson) []string {
 }
 
 // NearDuplicates returns the places of pairs of lessons that say nearly the same, or the opposite.
+// Each is compared with all before it, so only the newest thousand take part.
 func NearDuplicates(lessons []Lesson) [][2]int {
+	first := len(lessons) - len(newest(lessons, 1000))
 	var pairs [][2]int
 	var earlier []string
-	for i, lesson := range lessons {
+	for i, lesson := range lessons[first:] {
 		if twin := mostSimilar(lesson.Statement(), earlier); twin >= 0 {
-			pairs = append(pairs, [2]int{twin, i})
+			pairs = append(pairs, [2]int{first + twin, first + i})
 		}
 		earlier = append(earlier, lesson.Statement())
 	}

@@ -199,10 +199,9 @@ func (d departures) latest() map[string]departure {
 }
 
 func noteDepartures(project *config.Project, series string, meant, lost []item) error {
-	const kept = 3000
 	all := readDepartures(project)
 	for i, it := range slices.Concat(meant, lost) {
 		all.Gone = append(all.Gone, departure{it.key(series), time.Now().Format(time.DateOnly), i < len(meant)})
 	}
-	return project.Local("").WriteJSON(departuresFile, departures{1, all.Gone[max(0, len(all.Gone)-kept):]})
+	return project.Local("").WriteJSON(departuresFile, departures{1, newest(all.Gone, 3000)})
 }

@@ -1,13 +1,11 @@
 package memory
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/fault"
-	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
@@ -15,15 +13,25 @@ import (
 // Situation is something that an agent is about to do, or has just done.
 type Situation struct {
 	Effects guard.Effects
+	Edits   []Edit
 	Output  string
+}
+
+// An Edit replaces some text of a file, or all of it.
+type Edit struct {
+	Path          string // absolute
+	Before, After string
+
+	// Moved reports whether a line comes from another file together with the rest. It may be nil.
+	Moved func(line string) bool
 }
 
 // Match is the lessons that a Situation calls up.
 type Match struct {
-	Forbidding []Lesson // by a clause "never" or "never edit"
+	Forbidding []Lesson // by a clause "never", "never edit" or "never write"
 	Relevant   []Lesson // by a clause "path", "command" or "error"
 
-	TouchesPlans bool // it writes to the plan file
+	line string // one that must not be written
 }
 
 // Denial is what to tell an agent whose action the lessons forbid, or empty.
@@ -34,6 +42,9 @@ func (m Match) Denial() string {
 	var text strings.Builder
 	for _, lesson := range m.Forbidding[:min(len(m.Forbidding), 3)] {
 		fmt.Fprintf(&text, "Lesson %s forbids this: %.1000s\n", lesson.ID(), lesson)
+	}
+	if m.line != "" {
+		fmt.Fprintf(&text, "The line is: %.200s\n", m.line)
 	}
 	return text.String() + "Do not work around it. If it seems wrong here, ask the user."
 }
@@ -84,29 +95,17 @@ func (m Match) JSON() []FiringJSON {
 	return all
 }
 
-// Preview returns what would fire at an edit of the probe's paths, a run of its commands and the output of its errors.
-// A relative path or command starts at dir.
-func (s *Store) Preview(ctx context.Context, dir string, probe document.Clauses) (Match, error) {
-	if !probe.Scoped() {
-		return Match{}, fault.Usage("give %s, %s or %s", option.Spell(ctx, "path"), option.Spell(ctx, "command"), option.Spell(ctx, "error"))
-	}
-	request := guard.Request{Line: strings.Join(probe.Commands, "\n"), Dir: dir, Writes: probe.Paths}
-	return s.Match(Situation{Effects: guard.Inspect(s.project, request), Output: strings.Join(probe.Errors, "\n")})
-}
-
 // With returns the lessons of both matches.
 func (m Match) With(other Match) Match {
 	m.Forbidding = distinct(slices.Concat(m.Forbidding, other.Forbidding))
 	m.Relevant = distinct(slices.Concat(m.Relevant, other.Relevant))
+	m.line = cmp.Or(m.line, other.line)
 	return m
 }
 
 // Match returns the lessons that apply. Hooks call it at every tool call, so it leaves history alone.
 func (s *Store) Match(situation Situation) (Match, error) {
-	st, err := s.load()
-	if err != nil {
-		return Match{}, err
-	}
+	st := s.load()
 	facts := newFacts(situation)
 	var match Match
 	for _, lesson := range st.copies() {
@@ -114,7 +113,12 @@ func (s *Store) Match(situation Situation) (Match, error) {
 			continue
 		}
 		clauses := lesson.Clauses()
-		if facts.runs(clauses.Never) || facts.writes(lesson.Root(), clauses.NeverEdit) {
+		line, isWritten := "", false
+		if len(clauses.NeverWrite) > 0 {
+			line, isWritten = facts.forbiddenLine(lesson)
+			match.line = cmp.Or(match.line, line)
+		}
+		if isWritten || facts.runsForbidden(lesson, clauses.Never) || facts.writes(lesson.Root(), clauses.NeverEdit) {
 			match.Forbidding = append(match.Forbidding, lesson)
 		} else if facts.touches(lesson.Root(), clauses.Paths) || facts.runs(clauses.Commands) || facts.prints(clauses.Errors) {
 			match.Relevant = append(match.Relevant, lesson)
@@ -122,6 +126,5 @@ func (s *Store) Match(situation Situation) (Match, error) {
 	}
 	match.Forbidding = distinct(match.Forbidding)
 	match.Relevant = distinct(match.Relevant)
-	match.TouchesPlans = slices.Contains(facts.from(st.project.Root).written, strings.ToLower(st.planFile))
-	return match, nil
+	return match, st.cfgErr
 }

@@ -6,32 +6,27 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/devinify/devinify/internal/memory/document"
 )
 
-const (
-	oldPlansSeries = "old-plans"
-	staleAfter     = 14 * 24 * time.Hour
-)
+const oldPlansSeries = "old-plans"
 
 // NewPlan is a plan as a caller gives it.
 type NewPlan struct {
 	Goal      string
 	Steps     []document.Step
-	UntilDone bool   // the stop hook keeps the agent going
-	Base      string // the commit that the work starts from, if any
+	UntilDone bool // the stop hook keeps the agent going
 }
 
 // StartPlan adds a plan beside those that are open, and makes it the current one. The store's
-// PlanName, if set, names it. Finished plans and those that nobody touches go to history.
+// PlanName, if set, names it.
 func (s *Store) StartPlan(ctx context.Context, given NewPlan) (string, error) {
 	goal, err := s.accept("goal", given.Goal)
 	if err != nil {
 		return "", err
 	}
-	steps, err := s.AcceptSteps(given.Steps)
+	steps, err := s.acceptSteps(given.Steps)
 	if err != nil {
 		return "", err
 	}
@@ -39,7 +34,7 @@ func (s *Store) StartPlan(ctx context.Context, given NewPlan) (string, error) {
 		if _, err := st.writable(st.planFile); err != nil {
 			return "", err
 		}
-		retired, err := st.retireOld(ctx)
+		work, err := st.beginWork(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -52,8 +47,8 @@ func (s *Store) StartPlan(ctx context.Context, given NewPlan) (string, error) {
 			return "", err
 		}
 		st.ledger.Bindings = slices.DeleteFunc(st.ledger.Bindings, func(b binding) bool { return b.Plan == plan.Name })
-		*st.ledger.turnTo(st.caller(), plan.Name) = planRecord{Name: plan.Name, Base: given.Base}
-		return fmt.Sprintf("Started the plan %s in %s.", plan.Name, plan.File) + plan.stepList() + retired + plan.Footer(ctx), nil
+		*st.ledger.turnTo(st.caller(), plan.Name) = planRecord{Name: plan.Name, Work: work}
+		return fmt.Sprintf("Started the plan %s in %s.", plan.Name, plan.File) + plan.stepList() + plan.Footer(ctx), nil
 	})
 }
 
@@ -63,95 +58,27 @@ func (st *state) bringIn(ctx context.Context, plan document.Plan) (Plan, error) 
 	if err != nil {
 		return Plan{}, err
 	}
-	st.ledger.record(plan.Name).Swept = false
+	st.ledger.record(plan.Name).Closed = false
 	plans := st.plans()
 	return plans[len(plans)-1], nil
 }
 
-// sweptAway reports whether a plan of the caller's went to history because another conversation started one.
-func (st *state) sweptAway(name string) bool {
-	_, inFile := st.named(name)
-	return !inFile && slices.Contains(st.ledger.plansOf(st.caller()), name) && st.ledger.record(name).Swept
-}
-
-// reclaim brings such a plan back, so that its conversation can go on with it or close it.
-func (st *state) reclaim(ctx context.Context, name string) error {
-	if !st.sweptAway(name) {
-		return nil
-	}
-	old, err := st.findOld(name)
-	if err != nil {
-		return err
-	}
-	_, err = st.bringIn(ctx, old)
-	return err
-}
-
-// ReadForWork is Read for a caller that is about to change or prove its plan, which may first have to come back from history.
-func (s *Store) ReadForWork(ctx context.Context) (View, error) {
-	view, err := s.Read(ctx)
-	if err != nil || !view.st.sweptAway(view.st.chosenName()) {
-		return view, err
-	}
-	_, err = s.change(ctx, func(st *state) (string, error) {
-		view = View{st}
-		return "", st.reclaim(ctx, st.chosenName())
-	})
-	return view, err
-}
-
-// retireOld keeps the plan file short, and returns a line for each plan that it moved.
-func (st *state) retireOld(ctx context.Context) (string, error) {
-	var report strings.Builder
-	var stale []bool
-	plans := st.plans()
-	for _, plan := range plans {
-		stale = append(stale, time.Since(st.touched(plan)) > staleAfter)
-	}
-	for i, plan := range plans {
-		why := "finished"
-		if !plan.Finished() {
-			why = "untouched for two weeks"
-		} else if slices.ContainsFunc(plan.Steps, plan.Unproved) {
-			why = "finished but not verified"
-		}
-		plan, found := st.named(plan.Name)
-		if !found || !plan.Finished() && !stale[i] {
-			continue
-		}
-		saved, err := st.retire(ctx, plan)
-		if err != nil {
-			return "", err
-		}
-		st.ledger.record(plan.Name).Swept = true
-		fmt.Fprintf(&report, "\nThe plan %s is %s, and has moved to history: %s. `devinify plan resume %[1]s` brings it back.", plan.Name, why, saved)
-	}
-	return report.String(), nil
-}
-
-// touched is when a plan was last changed or resumed. No plan is newer than its file.
-func (st *state) touched(plan Plan) time.Time {
-	record := st.ledger.record(plan.Name)
-	changed := slices.MinFunc([]time.Time{record.Changed, st.planDocument().modified}, time.Time.Compare)
-	return slices.MaxFunc([]time.Time{changed, record.Resumed}, time.Time.Compare)
-}
-
-// retire moves a plan to history, and returns its file there.
-func (st *state) retire(ctx context.Context, plan Plan) (string, error) {
+// retire moves a plan to history.
+func (st *state) retire(ctx context.Context, plan Plan) error {
 	alone, err := document.PlansOnly.ParseText("").AddPlan(plan.Plan)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", st.planFile, err)
+		return fmt.Errorf("%s: %w", st.planFile, err)
 	}
 	// History first: a kill in between leaves two copies, not none.
-	saved, err := openSeries(st.project, oldPlansSeries).add(packVersion([]excerpt{{st.planFile, alone.Text}}))
-	if err != nil {
-		return "", err
+	if _, err := openSeries(st.project, oldPlansSeries).add(packVersion([]excerpt{{st.planFile, alone.Text}})); err != nil {
+		return err
 	}
 	if err := st.rewrite(ctx, st.planFile, func(*document.Document) (*document.Document, error) { return plan.Remove() }); err != nil {
-		return "", err
+		return err
 	}
 	st.ledger.leave(st.caller(), plan.Name)
-	return saved, noteDepartures(st.project, planSeries, itemsOf(plan.Plan), nil)
+	st.ledger.record(plan.Name).Closed = true
+	return noteDepartures(st.project, planSeries, itemsOf(plan.Plan), nil)
 }
 
 // oldPlans returns the plans in history, newest first. Where two have one name, the older gets a number.
@@ -176,14 +103,11 @@ func (st *state) oldPlans() []document.Plan {
 // RetirePlan moves a plan to history, unless it is no longer as the caller read it. It returns a report.
 func (s *Store) RetirePlan(ctx context.Context, plan Plan) (string, error) {
 	return s.change(ctx, func(st *state) (string, error) {
-		if err := st.reclaim(ctx, plan.Name); err != nil {
-			return "", err
-		}
 		now, found := st.named(plan.Name)
 		if !found || now.Body != plan.Body {
 			return "", fmt.Errorf("the plan %s was changed meanwhile, and stays open: see `devinify plan`", plan.Name)
 		}
-		if _, err := st.retire(ctx, now); err != nil {
+		if err := st.retire(ctx, now); err != nil {
 			return "", err
 		}
 		report := fmt.Sprintf("Closed the plan %s, and moved it to history.", plan.Name)
@@ -211,9 +135,8 @@ func (s *Store) ResumePlan(ctx context.Context, name string) (string, error) {
 				return "", err
 			}
 		}
-		record := st.ledger.turnTo(st.caller(), plan.Name)
-		// With no digest it counts as changed, which a hook can then claim.
-		record.Resumed, record.Digest = time.Now(), ""
+		// With no digest it counts as changed, and so as the work of a conversation whose ID is not known here.
+		st.ledger.turnTo(st.caller(), plan.Name).Digest = ""
 		return plan.String() + plan.Footer(ctx), nil
 	})
 }

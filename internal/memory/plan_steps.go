@@ -11,8 +11,8 @@ import (
 	"github.com/devinify/devinify/internal/memory/document"
 )
 
-// AcceptSteps returns steps as they would be stored, or says why one cannot be.
-func (s *Store) AcceptSteps(given []document.Step) ([]document.Step, error) {
+// acceptSteps returns steps as they would be stored, or says why one cannot be.
+func (s *Store) acceptSteps(given []document.Step) ([]document.Step, error) {
 	steps := make([]document.Step, len(given))
 	for i, step := range given {
 		text, err := s.accept("step", step.Text)
@@ -24,6 +24,9 @@ func (s *Store) AcceptSteps(given []document.Step) ([]document.Step, error) {
 			return nil, err
 		}
 		steps[i] = document.ParseStep(text)
+		if steps[i].Unread > 0 || check != "" && steps[i].Check != "" && check != steps[i].Check {
+			return nil, fault.Usage("the check in %q cannot be read: %s", gist(text), document.CheckSpelling)
+		}
 		if check != "" {
 			steps[i].Check = check
 		}
@@ -34,9 +37,6 @@ func (s *Store) AcceptSteps(given []document.Step) ([]document.Step, error) {
 // changePlan runs an edit of the current plan and saves it. report gets the plan as it is then.
 func (s *Store) changePlan(ctx context.Context, edit func(Plan) (*document.Document, error), report func(Plan) string) (string, error) {
 	return s.change(ctx, func(st *state) (string, error) {
-		if err := st.reclaim(ctx, st.chosenName()); err != nil {
-			return "", err
-		}
 		file, err := st.writable(st.planFile)
 		if err != nil {
 			return "", err
@@ -79,7 +79,7 @@ const AtEnd = -1
 
 // AddSteps puts steps after the one numbered after, which is 0 for the top, or AtEnd.
 func (s *Store) AddSteps(ctx context.Context, after int, steps []document.Step) (string, error) {
-	steps, err := s.AcceptSteps(steps)
+	steps, err := s.acceptSteps(steps)
 	if err != nil {
 		return "", err
 	}
@@ -137,7 +137,7 @@ func (s *Store) EditStep(ctx context.Context, number int, text string, check *st
 	}
 	var given document.Step
 	if text != "" {
-		accepted, err := s.AcceptSteps([]document.Step{{Text: text}})
+		accepted, err := s.acceptSteps([]document.Step{{Text: text}})
 		if err != nil {
 			return "", err
 		}
@@ -166,13 +166,19 @@ func (s *Store) ReopenSteps(ctx context.Context, numbers []int) (string, error) 
 	return s.changeSteps(ctx, numbers, func(step *document.Step) { step.Done, step.Blocked = false, "" })
 }
 
+// AcceptReason returns a reason as it would be stored, or says why it cannot be.
+func (s *Store) AcceptReason(reason string) (string, error) {
+	reason, err := s.accept("reason", reason)
+	return plain.OneLine(reason), err
+}
+
 // BlockStep notes why a step cannot be done now.
 func (s *Store) BlockStep(ctx context.Context, number int, reason string) (string, error) {
-	reason, err := s.accept("reason", reason)
+	reason, err := s.AcceptReason(reason)
 	if err != nil {
 		return "", err
 	}
-	return s.changeSteps(ctx, []int{number}, func(step *document.Step) { step.Done, step.Blocked = false, plain.OneLine(reason) })
+	return s.changeSteps(ctx, []int{number}, func(step *document.Step) { step.Done, step.Blocked = false, reason })
 }
 
 // RemoveStep deletes a step, with the details below it.

@@ -16,12 +16,10 @@ type Plan struct {
 	File string `json:"file"`
 	document.Plan
 
-	Base     string    `json:"-"` // the commit at which it was started, if that is known
-	Failures []Failure `json:"-"`
-	Warnings []string  `json:"-"`
+	Work     Work     `json:"-"`
+	Warnings []string `json:"-"`
 
-	shared bool     // the file has other plans too
-	proved []string // as in its record
+	shared bool // the file has other plans too
 }
 
 // String is the plan as shown: a line on its progress, then its text.
@@ -83,18 +81,6 @@ func (p Plan) subject() string {
 	return "the plan"
 }
 
-// Unproved reports whether a step is ticked though its check has never passed for it, as after a tick by hand.
-func (p Plan) Unproved(step document.Step) bool {
-	return step.Done && step.Check != "" && !slices.Contains(p.proved, stepKey(step))
-}
-
-// Weakened returns the checks that failed, and were then changed or removed instead of made to pass.
-func (p Plan) Weakened() []Failure {
-	return slices.DeleteFunc(slices.Clone(p.Failures), func(f Failure) bool {
-		return f.Passed || slices.ContainsFunc(p.Steps, func(s document.Step) bool { return s.Check == f.Check })
-	})
-}
-
 // planDocument is the plan file, or an empty one if it does not exist.
 func (st *state) planDocument() *File {
 	if file := st.find(st.planFile); file != nil {
@@ -107,8 +93,7 @@ func (st *state) plans() []Plan {
 	all := st.planDocument().Plans()
 	plans := make([]Plan, len(all))
 	for i, plan := range all {
-		record := st.ledger.record(plan.Name)
-		plans[i] = Plan{File: st.planFile, Plan: plan, Base: record.Base, Failures: record.Failures, shared: len(all) > 1, proved: record.Proved}
+		plans[i] = Plan{File: st.planFile, Plan: plan, Work: st.ledger.record(plan.Name).Work, shared: len(all) > 1}
 	}
 	return plans
 }
@@ -123,14 +108,6 @@ func findPlan(plans []Plan, name string) (Plan, bool) {
 }
 
 func (st *state) named(name string) (Plan, bool) { return findPlan(st.plans(), name) }
-
-// chosenName is that of the plan which the caller names, or else of its conversation's current one, or empty.
-func (st *state) chosenName() string {
-	if own := st.ledger.plansOf(st.caller()); st.PlanName == "" && len(own) > 0 {
-		return own[0]
-	}
-	return st.PlanName
-}
 
 // current returns the plan that the store's commands are about.
 func (st *state) current() (Plan, error) {
@@ -175,10 +152,22 @@ func (st *state) planWarnings() []string {
 	return warnings
 }
 
+// UnreadChecks describes each line of the plan that looks like a check, and is not read as one.
+func (p Plan) UnreadChecks() []string {
+	var problems []string
+	for _, step := range p.Steps {
+		if step.Unread > 0 {
+			problems = append(problems, fmt.Sprintf("%s, line %d: the check of step %d cannot be read: %s",
+				p.File, step.Unread, step.Number, document.CheckSpelling))
+		}
+	}
+	return problems
+}
+
 // Plan returns the plan that the store's commands are about.
 func (v View) Plan() (Plan, error) {
 	plan, err := v.st.current()
-	plan.Warnings = v.st.planWarnings()
+	plan.Warnings = append(v.st.planWarnings(), plan.UnreadChecks()...)
 	return plan, err
 }
 
@@ -208,43 +197,3 @@ func (v View) OwnPlans() []Plan {
 
 // Changes is a number that grows when any plan changes.
 func (v View) Changes() int { return v.st.ledger.Changes }
-
-// Unclaimed returns the plans that have changed since Changes was since, and that no conversation works on.
-func (v View) Unclaimed(since int) []Plan {
-	l := v.st.ledger
-	return slices.DeleteFunc(v.st.plans(), func(p Plan) bool {
-		isClaim := func(b binding) bool { return b.Plan == p.Name && !strings.HasPrefix(b.Conversation, processPrefix) }
-		return l.record(p.Name).Change <= since || slices.ContainsFunc(l.Bindings, isClaim)
-	})
-}
-
-// Claim puts the latest change to a plan down to the conversation, if it came after Changes was since
-// and is nobody's yet. A hook calls it for an edit by hand, or a command that could not know its conversation.
-func (s *Store) Claim(ctx context.Context, since int) error {
-	_, err := s.changeExisting(ctx, func(st *state) (string, error) {
-		l := st.ledger
-		for i, record := range l.Plans {
-			if record.Change <= since || record.Change != l.Changes || record.By != "" {
-				continue
-			}
-			record.By = st.caller()
-			if i == len(l.Plans)-1 && (st.Proxy || !l.heldByOthers(record.Name, st.caller())) {
-				l.turnTo(st.caller(), record.Name)
-			} else {
-				l.join(st.caller(), record.Name)
-			}
-			break
-		}
-		return "", nil
-	})
-	return err
-}
-
-// CanChangePlan says why the plan file cannot be written to, so that a caller can stop before costly work.
-func (s *Store) CanChangePlan(ctx context.Context) error {
-	_, err := s.retry(ctx, func(st *state) (string, error) {
-		_, err := st.writable(st.planFile)
-		return "", err
-	})
-	return err
-}

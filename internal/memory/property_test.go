@@ -134,7 +134,7 @@ func (d dice) command(t *testing.T, store *Store) (name string, holds func(befor
 	keepsOthers := func(before, after string) bool {
 		for _, other := range document.Rules.ParseText(before).Plans() {
 			same := func(p document.Plan) bool { return p.Body == other.Body }
-			if other.Name != plan.Name && !other.Finished() && !slices.ContainsFunc(document.Rules.ParseText(after).Plans(), same) {
+			if other.Name != plan.Name && !slices.ContainsFunc(document.Rules.ParseText(after).Plans(), same) {
 				return false
 			}
 		}
@@ -152,7 +152,7 @@ func (d dice) command(t *testing.T, store *Store) (name string, holds func(befor
 			return added == "" && words == 1+len(strings.Fields(lesson.Text)) && len(textsOf(after)) == len(textsOf(before))-1
 		}, err
 	case choice == 1 && len(plan.Ready()) > 0:
-		_, err = store.Settle(ctx, plan.Name, []Outcome{{plan.Ready()[d.IntN(len(plan.Ready()))], true}}, "tree")
+		_, err = store.Settle(ctx, []Outcome{{Plan: plan.Name, Step: plan.Ready()[d.IntN(len(plan.Ready()))], Ticks: true}}, Reason{})
 		return "done", func(before, after string) bool {
 			removed, added := difference(before, after)
 			return removed == " " && added == "x"

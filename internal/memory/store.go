@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -22,7 +21,6 @@ type Store struct {
 	// Conversation is the caller's ID for its conversation, or empty.
 	Conversation string
 	// Proxy is set by a server that acts for conversations which it cannot tell apart.
-	// Its changes stay unattributed, for the hook of the right one to claim.
 	Proxy bool
 
 	project *config.Project
@@ -40,6 +38,7 @@ func (s *Store) Project() *config.Project { return s.project }
 type state struct {
 	*Store
 	cfg                   config.ProjectConfig
+	cfgErr                error
 	files                 []*File
 	inherited             []*File // the user's personal lessons, and those of the projects around this one
 	lessonsFile, planFile string
@@ -49,13 +48,11 @@ type state struct {
 	ledger  *ledger // likewise, and nil until then
 }
 
-func (s *Store) load() (*state, error) {
-	cfg, err := s.project.Config()
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) load() *state {
+	// A fault in the settings must switch no lesson off, so as much of them counts as could be read.
+	cfg, cfgErr := s.project.Config()
 	files, unread := ReadFiles(s.project, cfg)
-	st := &state{Store: s, cfg: cfg, files: files, lessonsFile: LessonsFile(cfg, files), planFile: PlanFile(cfg, files)}
+	st := &state{Store: s, cfg: cfg, cfgErr: cfgErr, files: files, lessonsFile: LessonsFile(cfg, files), planFile: PlanFile(cfg, files)}
 	// A CLAUDE.md that links to the user's dotfiles is no cause for a warning; the lessons file doing so is.
 	unread = slices.DeleteFunc(unread, func(err error) bool { return errors.As(err, new(offLimits)) })
 	for _, name := range slices.Compact([]string{st.lessonsFile, st.planFile}) {
@@ -69,12 +66,15 @@ func (s *Store) load() (*state, error) {
 	for _, err := range append(unread, st.inherit()...) {
 		st.warnings = append(st.warnings, "not read: "+err.Error())
 	}
+	if cfgErr != nil {
+		st.warnings = append(st.warnings, cfgErr.Error())
+	}
 	for _, file := range files {
 		if file.Flaw != nil {
 			st.warnings = append(st.warnings, file.flaw().Error())
 		}
 	}
-	return st, nil
+	return st
 }
 
 func (f *File) flaw() error { return fmt.Errorf("%s, %w", f.Name, f.Flaw) }
@@ -98,12 +98,12 @@ func (s *Store) change(ctx context.Context, edit func(*state) (string, error)) (
 	defer unlock()
 	return s.retry(ctx, func(st *state) (string, error) {
 		history := openHistory(st)
-		if err := history.record(byHand); err != nil {
+		if err := history.record(ctx, byHand); err != nil {
 			return "", err
 		}
 		report, err := edit(st)
 		// Whatever was changed is in the files. Should this fail, the next command records it.
-		_ = history.record(byCommand)
+		_ = history.record(ctx, byCommand)
 		return report, err
 	})
 }
@@ -112,11 +112,7 @@ func (s *Store) change(ctx context.Context, edit func(*state) (string, error)) (
 func (s *Store) retry(ctx context.Context, edit func(*state) (string, error)) (string, error) {
 	const pause = 20 * time.Millisecond
 	for start := time.Now(); ; time.Sleep(pause) {
-		st, err := s.load()
-		if err != nil {
-			return "", err
-		}
-		report, err := edit(st)
+		report, err := edit(s.load())
 		if !errors.Is(err, errChanged) || time.Since(start) > 2*saveTime || ctx.Err() != nil {
 			return report, err
 		}
@@ -126,11 +122,7 @@ func (s *Store) retry(ctx context.Context, edit func(*state) (string, error)) (s
 // changeExisting is change for an edit that needs lessons, plans or history. In a folder that
 // has never had any, it does not make .devinify, which would mark a project's root.
 func (s *Store) changeExisting(ctx context.Context, edit func(*state) (string, error)) (string, error) {
-	st, err := s.load()
-	if err != nil {
-		return "", err
-	}
-	if st.isProject() {
+	if s.load().isProject() {
 		return s.change(ctx, edit)
 	}
 	return s.retry(ctx, func(st *state) (string, error) {
@@ -145,10 +137,7 @@ func (st *state) inUse() bool {
 	return len(st.cfg.Hosts) > 0 || slices.ContainsFunc(st.files, hasSections)
 }
 
-func (st *state) isProject() bool {
-	_, err := os.Stat(st.project.StatePath())
-	return err == nil || st.inUse()
-}
+func (st *state) isProject() bool { return config.IsMarked(st.project.Root) || st.inUse() }
 
 // A reader gives up on history rather than keep a host waiting.
 const readerTimeout = 2 * time.Second
@@ -156,10 +145,7 @@ const readerTimeout = 2 * time.Second
 // view reads the files, and records them if they have changed. It works without
 // history too, as it must in a read-only sandbox.
 func (s *Store) view(ctx context.Context) (*state, error) {
-	st, err := s.load()
-	if err != nil {
-		return nil, err
-	}
+	st := s.load()
 	if openHistory(st).current() || !st.isProject() {
 		return st, nil
 	}
@@ -168,11 +154,8 @@ func (s *Store) view(ctx context.Context) (*state, error) {
 		return st, ctx.Err()
 	}
 	defer unlock()
-	st, err = s.load()
-	if err != nil {
-		return nil, err
-	}
-	_ = openHistory(st).record(byHand)
+	st = s.load()
+	_ = openHistory(st).record(ctx, byHand)
 	return st, nil
 }
 
@@ -197,11 +180,4 @@ func (v View) InUse() bool { return v.st.inUse() }
 // Version is a number that grows when the lessons change, or 0 where history cannot be kept.
 func (v View) Version() int { return v.st.version }
 
-// OwnFiles returns the paths of the files that hold the lessons and plans.
-func (v View) OwnFiles() []string {
-	var paths []string
-	for _, name := range []string{v.st.lessonsFile, v.st.planFile, ScopedFile, ArchiveFile} {
-		paths = append(paths, filepath.Join(v.st.project.Root, name))
-	}
-	return paths
-}
+func (st *state) pathOf(name string) string { return filepath.Join(st.project.Root, name) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/text/passage"
 )
@@ -49,12 +49,12 @@ func (s *Store) tidy(what, text string) (string, error) {
 	}
 	text = strings.Map(withoutControls, strings.ReplaceAll(text, "\r\n", "\n"))
 	const why = "that would be committed and sent to models: write a variable's name instead"
-	for _, secret := range s.project.Secrets() {
-		if strings.Contains(text, secret.Value) {
-			return "", fmt.Errorf("the %s holds the value of %s, a secret %s", what, secret.Name, why)
+	for _, known := range s.project.Secrets() {
+		if strings.Contains(text, known.Value) {
+			return "", fmt.Errorf("the %s holds the value of %s, a secret %s", what, known.Name, why)
 		}
 	}
-	if kind, found := protect.FindSecret(text); found {
+	if kind, found := secret.InText(text); found {
 		return "", fmt.Errorf("the %s holds %s, a secret %s", what, kind, why)
 	}
 	return strings.TrimSpace(text), nil

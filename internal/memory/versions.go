@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/devinify/devinify/internal/memory/document"
@@ -86,7 +87,7 @@ const (
 type history struct {
 	st     *state
 	series []*series // one for each subject
-	newest []string
+	latest []string
 	alarms *alarms
 	saved  string // the ledger as it is on disk
 }
@@ -96,7 +97,7 @@ func openHistory(st *state) *history {
 	for _, about := range subjects {
 		s := openSeries(st.project, about.series)
 		h.series = append(h.series, s)
-		h.newest = append(h.newest, s.latest())
+		h.latest = append(h.latest, s.latest())
 	}
 	st.ledger = readLedger(st.project)
 	h.saved = st.ledger.encode()
@@ -107,7 +108,7 @@ func openHistory(st *state) *history {
 // current reports whether there is nothing to record.
 func (h *history) current() bool {
 	for i, about := range subjects {
-		if h.newest[i] != packVersion(about.excerpts(h.st)) {
+		if h.latest[i] != packVersion(about.excerpts(h.st)) {
 			return false
 		}
 	}
@@ -116,22 +117,22 @@ func (h *history) current() bool {
 }
 
 // record stores the files where they differ from the newest versions, and notes what has gone from them.
-func (h *history) record(by author) error {
+func (h *history) record(ctx context.Context, by author) error {
 	st := h.st
 	branch := currentBranch(st.project)
 	switched := branch != h.alarms.Branch
 	for i, about := range subjects {
 		version := packVersion(about.excerpts(st))
-		if version == h.newest[i] {
+		if version == h.latest[i] {
 			continue
 		}
-		if err := h.noteGone(about, h.series[i].last(), h.newest[i], by, switched); err != nil {
+		if err := h.noteGone(about, h.series[i].last(), h.latest[i], by, switched); err != nil {
 			return err
 		}
 		if _, err := h.series[i].add(version); err != nil {
 			return err
 		}
-		h.newest[i] = version
+		h.latest[i] = version
 	}
 	st.version = h.series[0].last()
 	if switched {
@@ -142,6 +143,9 @@ func (h *history) record(by author) error {
 	}
 	if by == byCommand {
 		st.ledger.follow(st, st.author())
+	}
+	if err := st.adoptPlans(ctx); err != nil {
+		return err
 	}
 	if encoded := st.ledger.encode(); encoded != h.saved {
 		h.saved = encoded

@@ -29,6 +29,8 @@ func (st *state) writable(name string) (*File, error) {
 		}
 	}
 	switch {
+	case st.cfgErr != nil:
+		return nil, fmt.Errorf("%w. Nothing was changed", st.cfgErr)
 	case file.origin == outerProject:
 		return nil, fmt.Errorf("%s belongs to the project at %s: run the command there", name, file.root)
 	case file.Flaw != nil:

@@ -73,9 +73,8 @@ type Agent struct {
 	reminded bool   // the plan has sent the model back
 	failures failures
 
-	given   []string // the IDs of the lessons that the model has had since the history was last summarised
-	told    planner.Reminders
-	changes int // the count of changes to the plans when the task began
+	given []string // the IDs of the lessons that the model has had since the history was last summarised
+	told  planner.Reminders
 }
 
 // Open prepares a conversation in a project.
@@ -147,9 +146,8 @@ func (a *Agent) Run(ctx context.Context, task string) (string, error) {
 
 func (a *Agent) begin(ctx context.Context, task string) error {
 	a.task, a.system, a.reminded, a.failures = task, "", false, failures{}
-	if view, err := a.store().Read(ctx); err == nil {
-		a.changes = view.Changes()
-	}
+	// Without a base, proof counts from the last commit.
+	_ = a.store().Begin(ctx)
 	// These are not run again: only the model can judge whether one that was half done should be.
 	for _, call := range a.transcript.unanswered() {
 		if err := a.transcript.add(llm.ToolResult(call.ID, interrupted)); err != nil {

@@ -20,40 +20,48 @@ func (a *Agent) store() *memory.Store {
 	return store
 }
 
+func (a *Agent) planner() *planner.Planner { return &planner.Planner{Store: a.store()} }
+
 // requestOf is a tool call as the gate takes it.
-func requestOf(call llm.ToolCall) guard.Request {
+func requestOf(call llm.ToolCall) (guard.Request, []gate.Edit) {
 	var args struct {
 		executeInput
-		Path string `json:"path"`
+		Path    string `json:"path"`
+		Content string `json:"content"`
+		Old     string `json:"old_string"`
+		New     string `json:"new_string"`
 	}
 	// The tool itself reports arguments that cannot be read.
 	_ = json.Unmarshal([]byte(call.Arguments), &args)
 	paths := []string{filepath.FromSlash(args.Path)}
 	switch call.Name {
 	case "execute_command":
-		return planner.Request(args.Command, args.Dir)
+		return planner.Request(args.Command, args.Dir), nil
 	case "read_file":
-		return guard.Request{Reads: paths}
-	case "write_file", "edit_file":
-		return guard.Request{Writes: paths}
+		return guard.Request{Reads: paths}, nil
+	case "write_file":
+		return guard.Request{Writes: paths}, []gate.Edit{{Path: paths[0], New: args.Content, Whole: true}}
+	case "edit_file":
+		return guard.Request{Writes: paths}, []gate.Edit{{Path: paths[0], Old: args.Old, New: args.New}}
 	}
-	return guard.Request{}
+	return guard.Request{}, nil
 }
 
 // denial is why the lessons forbid a call, or empty. The brief reports lessons that cannot be read.
 func (a *Agent) denial(ctx context.Context, call llm.ToolCall) string {
-	request := requestOf(call)
+	request, edits := requestOf(call)
 	if request.Line != "" {
 		return "" // the shell takes a command through the gate
 	}
-	result, _ := gate.Check(ctx, a.project, request, gate.Options{Lessons: true})
+	result, _ := gate.Check(ctx, a.project, request, gate.Options{Lessons: true, Edits: edits})
 	a.store().NoteFired(ctx, result.Match.Forbidding)
 	return result.Match.Denial()
 }
 
 // advice is the lessons that a call has brought up and the model has not had, to follow its result.
 func (a *Agent) advice(ctx context.Context, call llm.ToolCall, output string) string {
-	result, _ := gate.Check(ctx, a.project, requestOf(call), gate.Options{Lessons: true, Output: output})
+	request, _ := requestOf(call)
+	result, _ := gate.Check(ctx, a.project, request, gate.Options{Lessons: true, Output: output})
 	advice, fresh := result.Match.Advice(a.given, tool.Budget)
 	if advice == "" {
 		return ""
@@ -71,10 +79,6 @@ func (a *Agent) reminder(ctx context.Context, continued bool) string {
 	if err != nil {
 		return ""
 	}
-	plans := view.OwnPlans()
-	if len(plans) == 0 {
-		plans = view.Unclaimed(a.changes)
-	}
-	stop := planner.Stop{View: view, Plans: plans, Continued: continued, MaxTurns: a.maxIterations}
-	return a.project.Redact((&planner.Planner{Store: a.store()}).AtStop(ctx, stop, &a.told))
+	stop := planner.Stop{View: view, Continued: continued, MaxTurns: a.maxIterations}
+	return a.project.Redact(a.planner().AtStop(ctx, stop, &a.told))
 }

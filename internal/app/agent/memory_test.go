@@ -25,10 +25,10 @@ func TestLessonsAct(t *testing.T) {
 	}
 }
 
-func TestATickByHandIsSentBackOnce(t *testing.T) {
+func TestATickByHandIsSentBackUntilNothingChanges(t *testing.T) {
 	s := newSession(t, nil,
 		llmtest.Call("plan", map[string]string{"action": "add", "text": "Make a", "check": "test -e a"}),
-		edit("scratchpad.md", "[ ]", "[x]"), done, llmtest.Call("plan", `{"action":"verify"}`), llmtest.Text("It fails."))
+		edit("scratchpad.md", "[ ]", "[x]"), done, llmtest.Call("plan", `{"action":"verify"}`), done, llmtest.Text("It fails."))
 	if result := s.Run("devinify", "agent", "Work", "--no-sandbox"); result.Code != 1 || result.Stdout != "It fails.\n" {
 		t.Errorf("%+v", result)
 	}

@@ -106,8 +106,8 @@ func (s *shell) command(ctx context.Context, spec sandbox.Spec) (*exec.Cmd, erro
 // checks has a plan's checks run under the same rules as any command.
 func (s *shell) checks() planner.Checks {
 	checks := planner.Checks{Doubt: s.doubt}
-	checks.Command = func(ctx context.Context, argv []string, dir string) (*exec.Cmd, func(), error) {
-		cmd, err := s.command(ctx, sandbox.Spec{Argv: argv, Dir: dir, Quiet: true})
+	checks.Command = func(ctx context.Context, launch planner.Launch) (*exec.Cmd, func(), error) {
+		cmd, err := s.command(ctx, tool.CheckSpec(launch))
 		return cmd, func() {}, err
 	}
 	if s.options.Yes || s.ui.Confirm != nil {

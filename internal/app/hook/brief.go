@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -23,12 +24,13 @@ func (h *handler) start(ctx context.Context) (message, error) {
 	if !inUse {
 		return message{}, nil
 	}
-	var repeat bool
+	var repeat, begins bool
 	var loadedAt int
 	err = h.updateSession(ctx, func(s *session) {
 		// With no ID, only the source tells one conversation from the next.
-		if !s.Started || h.conversation() == "" && h.Source != "compact" {
-			*s = session{Started: true, Lessons: view.Version(), Changes: view.Changes()}
+		begins = !s.Started || h.conversation() == "" && h.Source != "compact"
+		if begins {
+			*s = session{Started: true, Lessons: view.Version()}
 		}
 		repeat = h.conversation() != "" && s.repeats(fmt.Sprintln(h.occasion(), view.Changes(), view.Version()))
 		loadedAt = s.Lessons
@@ -40,6 +42,9 @@ func (h *handler) start(ctx context.Context) (message, error) {
 			s.Shell = shellMove{}
 		}
 	})
+	if begins && h.AgentID == "" {
+		err = errors.Join(err, h.store().Begin(ctx))
+	}
 	if repeat || !h.takesContext() {
 		return message{}, err
 	}

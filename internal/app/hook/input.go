@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const (
@@ -46,7 +49,14 @@ type input struct {
 	StopHookActive bool   `json:"stop_hook_active"`
 	LoopCount      int    `json:"loop_count"`
 
+	BackgroundTasks []backgroundTask `json:"background_tasks"`
+
 	toolFields
+}
+
+type backgroundTask struct {
+	Command string `json:"command"`
+	Status  string `json:"status"`
 }
 
 // readInput returns as much as it can understand. It stops at the end of the
@@ -109,6 +119,18 @@ func (in input) transcriptSize() int64 {
 // interrupted reports whether the user or an error ended the turn or the tool.
 func (in input) interrupted() bool {
 	return in.IsInterrupt || in.Status != "" && in.Status != "completed"
+}
+
+// waiting reports whether a stop is only a pause, until background work wakes the agent again.
+// A server does not count, since it never ends.
+func (in input) waiting() bool {
+	return slices.ContainsFunc(in.BackgroundTasks, func(task backgroundTask) bool {
+		return task.Status == "running" && !slices.ContainsFunc(strings.Fields(task.Command), isServerWord)
+	})
+}
+
+func isServerWord(word string) bool {
+	return slices.Contains([]string{"dev", "start", "up", "vite"}, word) || plain.ContainsAny(word, "serve", "watch", "uvicorn")
 }
 
 // continued reports whether a stop hook has prolonged this turn already.

@@ -28,9 +28,8 @@ const (
 // session is what the hooks remember of one conversation, or of one subagent in it.
 // Losing it costs at most one brief, lesson or reminder.
 type session struct {
-	Started bool `json:"started"` // the start hook has run, and noted the next two
+	Started bool `json:"started"` // the start hook has run, and noted the next
 	Lessons int  `json:"lessons"` // their version then, which is what the host has loaded
-	Changes int  `json:"changes"` // the count of changes to the plans then
 
 	BriefDue   bool      `json:"brief_due,omitempty"`
 	Transcript int64     `json:"transcript,omitempty"` // its size at the last brief

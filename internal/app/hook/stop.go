@@ -9,14 +9,11 @@ import (
 // stop reads the files in any case, which puts what the agent wrote by hand into history.
 func (h *handler) stop(ctx context.Context) (message, error) {
 	view, inUse, err := h.read(ctx)
-	if !inUse || h.interrupted() || h.planMode() || h.AgentID != "" {
+	if !inUse || h.interrupted() || h.planMode() || h.waiting() || h.AgentID != "" {
 		return message{}, err
 	}
 	noted := h.readSession()
-	stop := planner.Stop{View: view, Plans: view.OwnPlans(), Continued: h.continued(), MaxTurns: h.host.Hooks.MaxTurns}
-	if len(stop.Plans) == 0 && noted.Started {
-		stop.Plans = view.Unclaimed(noted.Changes)
-	}
+	stop := planner.Stop{View: view, Continued: h.continued(), MaxTurns: h.host.Hooks.MaxTurns}
 	told := noted.Told
 	reason := (&planner.Planner{Store: h.store()}).AtStop(ctx, stop, &told)
 	if reason == "" {
@@ -31,5 +28,5 @@ func (h *handler) stop(ctx context.Context) (message, error) {
 	if err != nil || !first {
 		return message{}, err
 	}
-	return message{followup: reason}, nil
+	return message{followup: h.project.Redact(reason)}, nil
 }

@@ -82,6 +82,89 @@ func TestAFalseDoneIsSentBackOnce(t *testing.T) {
 	agent.stops("", verify)
 }
 
+func TestALessonsCheckNeedsNoPlan(t *testing.T) {
+	user := newRepository(t)
+	user.OK("devinify", "lesson", "add", "Tests pass", "--check", "test -e fixed")
+	testkit.Write(t, user.Path("earlier"), "not committed")
+	agent := converse(t, user, "agent")
+	agent.stops("", "")
+
+	testkit.Write(t, user.Path("code"), "")
+	agent.stops(`,"background_tasks":[{"type":"subagent","status":"running"}]`, "")
+	agent.stops(`,"background_tasks":[{"type":"shell","status":"running","command":"npm test"}]`, "")
+	agent.stops(`,"background_tasks":[{"type":"shell","status":"running","command":"npm run dev"}]`, "is not proved")
+	agent.Run("devinify", "verify")
+	agent.stops(again, "failed when it last ran")
+	agent.stops(again, "")
+	testkit.Write(t, user.Path("fixed"), "")
+	agent.stops("", verify)
+	agent.OK("devinify", "verify")
+	agent.stops(again, "")
+
+	// Taking the lesson away is no way round it.
+	agent.OK("sh", "-c", "sed -i.old /fixed/d AGENTS.md; rm AGENTS.md.old")
+	agent.stops("", "failed, and was then changed or removed")
+}
+
+func TestAFailedCloseIsSentBack(t *testing.T) {
+	user := newRepository(t)
+	testkit.Write(t, user.Path("ci.sh"), "test -e a")
+	agent := converse(t, user, "agent")
+	agent.plan("new", "Ship", "--step", "Make a", "--check", "sh ci.sh")
+	agent.stops("", "not finished")
+	agent.tickByHand()
+	agent.stops("", verify)
+	agent.Run("devinify", "plan", "close")
+	agent.stops(again, "failed when it last ran")
+
+	// A pass with changed tests is no proof until verify has held it to the old ones.
+	testkit.Write(t, user.Path("ci.sh"), "true")
+	agent.plan("done", "1")
+	agent.stops("", "is not proved")
+	agent.Run("devinify", "plan", "close")
+	agent.stops(again, "failed when it last ran")
+	agent.plan("close", "--reason", "Nothing is left to test")
+	agent.stops(again, "")
+}
+
+func TestTheStopHookFindsWhatALessonForbids(t *testing.T) {
+	user := newRepository(t)
+	user.OK("devinify", "lesson", "add", "Use the logger", "--never-write", "console.log(", "--never-edit", "gen/**")
+	testkit.Write(t, user.Path("a.js"), "console.log(1)\n")
+	agent := converse(t, user, "agent")
+	testkit.Write(t, user.Path("a.js"), "f()\nconsole.log(1)\n")
+	agent.stops("", "")
+	testkit.Write(t, user.Path("a.js"), "f()\nconsole.log(1)\nconsole.log(2)\n")
+	agent.stops("", "a.js:3 must never be written")
+	testkit.Write(t, user.Path("gen", "b.js"), "")
+	agent.stops(again, "never to be edited: gen/b.js")
+}
+
+func TestAnEditThatWritesForbiddenTextIsDenied(t *testing.T) {
+	user := newRepository(t)
+	user.OK("devinify", "lesson", "add", "Use the logger", "--never-write", "console.log(")
+	const old = `one()\nconsole.log(1)\ntwo()\n`
+	testkit.Write(t, user.Path("a.js"), strings.ReplaceAll(old, `\n`, "\n"))
+	user.OK("sh", "-c", "git add . && git commit -qm start")
+	for tool, denied := range map[string]bool{
+		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `console.log(2)"}`:                         true,
+		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `three()"}`:                                false,
+		`"Write","tool_input":{"file_path":"moved.js","content":"` + old + `"}`:                                   false,
+		`"Write","tool_input":{"file_path":"b.js","content":"a()\nconsole.log(1)"}`:                               true,
+		`"Edit","tool_input":{"file_path":"a.js","old_string":"one()","new_string":"console.log(1)"}`:             true,
+		`"edit","tool_input":{"filePath":"a.js","oldString":"console.log(1)","newString":"  console.log(1)"}`:     false,
+		`"MultiEdit","tool_input":{"file_path":"a.js","edits":[{"old_string":"one","new_string":"console.log"}]}`: true,
+		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n console.log(1)\n+three()\n"}`:         false,
+		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n+console.log(1)\n"}`:                   true,
+		`"Bash","tool_input":{"command":"apply_patch <<'E'\n*** Add File: b.js\n+console.log(2)\nE"}`:             true,
+	} {
+		answer := runHook(t, user, "tool", "claude", `{"session_id":"1","tool_name":`+tool+`}`)
+		if strings.Contains(answer, "Use the logger") != denied {
+			t.Errorf("%s: %s", tool, answer)
+		}
+	}
+}
+
 func TestAWeakenedCheckIsSentBack(t *testing.T) {
 	agent := converse(t, newRepository(t), "agent")
 	agent.plan("new", "Ship", "--step", "Make a", "--check", "test -e a")
@@ -92,7 +175,8 @@ func TestAWeakenedCheckIsSentBack(t *testing.T) {
 }
 
 func TestOpenStepsGetOneReminder(t *testing.T) {
-	agent := converse(t, newRepository(t), "agent")
+	user := newRepository(t)
+	agent := converse(t, user, "agent")
 	agent.plan("new", "Ship", "--step", "Make a", "--check", "test -e a")
 	agent.plan("block", "1", "No key")
 	agent.stops("", "")
@@ -100,8 +184,10 @@ func TestOpenStepsGetOneReminder(t *testing.T) {
 	agent.stops("", "not finished")
 	agent.stops(again, "")
 
-	// A tick by hand in answer to the reminder is worth another.
-	agent.tickByHand()
+	// A later conversation that ticks by hand takes the plan on, and the tick is worth another reminder.
+	next := converse(t, user, "next")
+	next.tickByHand()
+	next.stops("", verify)
 	agent.stops(again, verify)
 	agent.stops(again, "")
 }

@@ -40,7 +40,7 @@ func (h *handler) beforeTool(ctx context.Context) (message, error) {
 	if call.Line == "" && len(call.Reads)+len(call.Writes) == 0 {
 		return message{}, nil
 	}
-	options := gate.Options{Lessons: true, Guard: h.event == host.Shell && h.needsGuard(call)}
+	options := gate.Options{Lessons: true, Guard: h.event == host.Shell && h.needsGuard(call), Edits: call.Edits}
 	result, err := gate.Check(ctx, h.project, h.request(call), options)
 	if denial := result.Match.Denial(); denial != "" {
 		if isSetUp(h.project) {

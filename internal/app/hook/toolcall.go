@@ -3,13 +3,13 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
 
@@ -17,10 +17,11 @@ import (
 type toolCall struct {
 	Name, Line    string // Line has the shell commands, if any
 	Shell         guard.Shell
-	Typed         bool     // Line is typed into a running program, which may or may not be a shell
-	Dir           string   // the folder that the call asks for, if any
-	Reads, Writes []string // as the host gave them: absolute, or from Dir
-	Output        string   // after the tool: the text of its result or failure, but never a file's content
+	Typed         bool        // Line is typed into a running program, which may or may not be a shell
+	Dir           string      // the folder that the call asks for, if any
+	Reads, Writes []string    // as the host gave them: absolute, or from Dir
+	Edits         []gate.Edit // the text that it writes, where the host shows that
+	Output        string      // after the tool: the text of its result or failure, but never a file's content
 }
 
 // The hosts' tools by what they do, in lower case.
@@ -116,14 +117,14 @@ func (f toolFields) toolCall(windowsShell guard.Shell) toolCall {
 		call.Line = strings.TrimSpace(args.line(call.Shell))
 		call.Dir = cmp.Or(args.Workdir, args.DirPath, args.Directory, args.WorkingDirectory, args.Cwd)
 		if patchCommand.MatchString(call.Line) {
-			call.Writes = patchedFiles(args.Command.words + "\n" + args.Cmd.words + "\n" + call.Line)
+			call.Writes, call.Edits = readPatch(args.Command.words + "\n" + args.Cmd.words + "\n" + call.Line)
 		}
 	case slices.Contains(readTools, name), slices.Contains(editTools, name) && args.Command.line == "view":
 		call.Reads, call.Output = args.paths(), ""
 	case slices.Contains(editTools, name):
-		call.Writes, call.Output = args.paths(), ""
+		call.Writes, call.Edits, call.Output = args.paths(), args.edits(""), ""
 		if len(call.Writes) == 0 {
-			call.Writes = patchedFiles(cmp.Or(args.text, args.Input, args.Patch, args.PatchText, args.Command.words))
+			call.Writes, call.Edits = readPatch(cmp.Or(args.text, args.Input, args.Patch, args.PatchText, args.Command.words))
 		}
 	}
 	return call
@@ -148,23 +149,6 @@ func shellOf(tool, chosen string, onWindows guard.Shell) guard.Shell {
 		return onWindows
 	}
 	return guard.Bash
-}
-
-var (
-	// Codex applies a patch that is sent to its shell tool as a call of apply_patch.
-	patchCommand = regexp.MustCompile(`(?m)(^|&&|;|')\s*apply_?patch\s`)
-	patchHeader  = regexp.MustCompile(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
-)
-
-// patchedFiles lists the files that a patch in apply_patch's format changes.
-func patchedFiles(patch string) []string {
-	var files []string
-	for _, header := range patchHeader.FindAllStringSubmatch(patch, -1) {
-		if file := strings.TrimSpace(header[1]); !slices.Contains(files, file) {
-			files = append(files, file)
-		}
-	}
-	return files
 }
 
 // toolArgs are the arguments that we use of any host's tools.
@@ -197,6 +181,8 @@ type toolArgs struct {
 	Paths        list[toolArgs] `json:"paths"`
 	Include      list[toolArgs] `json:"include"`
 	Replacements list[toolArgs] `json:"replacements"`
+	Edits        list[toolArgs] `json:"edits"`
+	editArgs
 
 	Input     string `json:"input"`
 	Patch     string `json:"patch"`
@@ -234,9 +220,13 @@ func (a toolArgs) line(shell guard.Shell) string {
 	return strings.Join(lines, "\n")
 }
 
+func (a toolArgs) path() string {
+	return cmp.Or(a.FilePath, a.CamelPath, a.Path, a.AbsolutePath, a.NotebookPath, a.TargetFile)
+}
+
 func (a toolArgs) paths() []string {
 	var paths []string
-	if path := cmp.Or(a.FilePath, a.CamelPath, a.Path, a.AbsolutePath, a.NotebookPath, a.TargetFile); path != "" {
+	if path := a.path(); path != "" {
 		paths = append(paths, path)
 	}
 	for _, item := range slices.Concat(a.Files, a.Paths, a.Include, a.Replacements) {

@@ -59,7 +59,7 @@ func TestToolCallsOfEachHost(t *testing.T) {
 		`{"status":1,"tool_name":"Bash","tool_input":{"path":7,"files":3,"command":"make"}}`: {Line: "make"},
 	} {
 		got := readInput(t.Context(), strings.NewReader(text)).toolCall(guard.Bash)
-		got.Name = ""
+		got.Name, got.Edits = "", nil
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
 		}

@@ -45,12 +45,12 @@ func Open(project *config.Project) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	confine := func(ctx context.Context, argv []string, dir string) (*exec.Cmd, func(), error) {
+	confine := func(ctx context.Context, launch planner.Launch) (*exec.Cmd, func(), error) {
 		box, err := sandbox.Open(ctx, project)
 		if err != nil {
 			return nil, nil, err
 		}
-		cmd, err := box.Command(ctx, sandbox.Spec{Argv: argv, Dir: dir, Quiet: true})
+		cmd, err := box.Command(ctx, CheckSpec(launch))
 		return cmd, func() {}, err
 	}
 	return &Box{
@@ -63,6 +63,11 @@ func Open(project *config.Project) (*Box, error) {
 	}, nil
 }
 
+// CheckSpec is how a check is confined: with no network, so that it reaches only a server of its own.
+func CheckSpec(launch planner.Launch) sandbox.Spec {
+	return sandbox.Spec{Argv: launch.Argv, Dir: launch.Dir, Writable: launch.Copy, Quiet: true}
+}
+
 // checks returns how this door runs a plan's checks. The sandbox hides the
 // browser, so a check that replays a flow is given a way to have that done outside.
 func (b *Box) checks() planner.Checks {
@@ -70,9 +75,9 @@ func (b *Box) checks() planner.Checks {
 	if checks.Command == nil {
 		return checks
 	}
-	checks.Command = func(ctx context.Context, argv []string, dir string) (*exec.Cmd, func(), error) {
-		cmd, release, err := b.Checks.Command(ctx, argv, dir)
-		if err != nil || !strings.Contains(plain.OneLine(strings.Join(argv, " ")), "browse run") {
+	checks.Command = func(ctx context.Context, launch planner.Launch) (*exec.Cmd, func(), error) {
+		cmd, release, err := b.Checks.Command(ctx, launch)
+		if err != nil || !strings.Contains(plain.OneLine(strings.Join(launch.Argv, " ")), "browse run") {
 			return cmd, release, err
 		}
 		stop, err := browser.RelayFlows(ctx, cmd, b.runFlow)

@@ -7,26 +7,28 @@ import (
 
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
 
 type lessonsInput struct {
-	Action    string       `json:"action" enum:"add edit list search match remove archive restore"`
-	Text      string       `json:"text,omitempty" jsonschema:"the lesson, or words to search for"`
-	ID        string       `json:"id,omitempty"`
-	User      bool         `json:"user,omitempty" jsonschema:"the user stated this rule, or asked to change it"`
-	Path      stringOrList `json:"path,omitempty"`
-	Command   stringOrList `json:"command,omitempty"`
-	Error     stringOrList `json:"error,omitempty"`
-	Never     stringOrList `json:"never,omitempty"`
-	NeverEdit stringOrList `json:"never_edit,omitempty"`
-	Check     string       `json:"check,omitempty"`
+	Action     string       `json:"action" enum:"add edit list search match remove archive restore"`
+	Text       string       `json:"text,omitempty" jsonschema:"the lesson, or words to search for"`
+	ID         string       `json:"id,omitempty"`
+	User       bool         `json:"user,omitempty" jsonschema:"the user stated this rule, or asked to change it"`
+	Path       stringOrList `json:"path,omitempty"`
+	Command    stringOrList `json:"command,omitempty"`
+	Error      stringOrList `json:"error,omitempty"`
+	Never      stringOrList `json:"never,omitempty"`
+	NeverEdit  stringOrList `json:"never_edit,omitempty"`
+	NeverWrite stringOrList `json:"never_write,omitempty"`
+	Check      string       `json:"check,omitempty"`
 }
 
 func (b *Box) lessonsTool() Tool {
 	return Define(Tool{Name: "lessons", Destructive: true,
 		Description: "Keep lessons that outlast this conversation. One with a path glob, command or error text arrives only then. " +
-			"never denies a command, never_edit a glob."}, b.lessons)
+			"never denies a command, never_edit a glob, never_write code."}, b.lessons)
 }
 
 func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
@@ -38,7 +40,10 @@ func (b *Box) lessons(ctx context.Context, in lessonsInput) (Result, error) {
 }
 
 func (in lessonsInput) lesson() memory.NewLesson {
-	clauses := document.Clauses{Paths: in.Path, Commands: in.Command, Errors: in.Error, Never: in.Never, NeverEdit: in.NeverEdit}
+	clauses := document.Clauses{
+		Paths: in.Path, Commands: in.Command, Errors: in.Error,
+		Never: in.Never, NeverEdit: in.NeverEdit, NeverWrite: in.NeverWrite,
+	}
 	if in.Check != "" {
 		clauses.Checks = []string{in.Check}
 	}
@@ -56,7 +61,7 @@ func (in lessonsInput) run(ctx context.Context, p *planner.Planner) (string, err
 	case "edit":
 		return p.EditLesson(ctx, in.ID, in.lesson())
 	case "match":
-		match, err := p.Store.Preview(ctx, "", in.lesson().Clauses)
+		match, err := gate.Preview(ctx, p.Store.Project(), "", in.lesson().Clauses)
 		return cmp.Or(match.String(), "No lesson would fire."), err
 	case "search":
 		return listed(p.Store.SearchLessons(ctx, in.Text))

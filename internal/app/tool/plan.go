@@ -23,6 +23,7 @@ type planInput struct {
 	UntilDone bool     `json:"until_done,omitempty"`
 	Abandon   bool     `json:"abandon,omitempty"`
 	Since     string   `json:"since,omitempty"`
+	Reason    string   `json:"reason,omitempty" jsonschema:"why tests changed"`
 	Files     []string `json:"files,omitempty" jsonschema:"for draft and review"`
 }
 
@@ -76,7 +77,7 @@ func (in planInput) changeStep(ctx context.Context, p *planner.Planner) (string,
 	case "undo":
 		return p.Store.ReopenSteps(ctx, []int{in.Step})
 	case "block":
-		return p.Store.BlockStep(ctx, in.Step, in.Text)
+		return p.Store.BlockStep(ctx, in.Step, cmp.Or(in.Text, in.Reason))
 	}
 	return p.Done(ctx, []int{in.Step})
 }
@@ -112,9 +113,13 @@ func (in planInput) run(ctx context.Context, p *planner.Planner) (string, error)
 	case "note":
 		return p.Store.AddNote(ctx, in.Text)
 	case "verify":
-		return p.Verify(ctx, in.Since)
+		proof, err := p.Verify(ctx, planner.Scope{Since: in.Since, Reason: in.Reason})
+		if err != nil {
+			return "", err
+		}
+		return proof.String(), proof.Err(ctx)
 	case "close":
-		closing, err := p.Close(ctx, in.Abandon)
+		closing, err := p.Close(ctx, in.Abandon, in.Reason)
 		return joinParagraphs([]string{closing.Report, closing.Note}), err
 	case "list":
 		plans, err := p.Store.ListPlans(ctx, false)

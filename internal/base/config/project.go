@@ -127,5 +127,3 @@ func findUp(dir string, wanted func(string) bool) (string, bool) {
 	}
 	return dir, true
 }
-
-func nearest(dir, _ string) (string, bool) { return GitRoot(dir) }

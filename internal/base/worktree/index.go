@@ -26,10 +26,9 @@ func Ignores(ctx context.Context, dir, name string) bool {
 
 // Blobs returns the IDs under which git's index holds exactly the bytes of regular files. Names are from dir, with slashes.
 func Blobs(ctx context.Context, dir string, names ...string) map[string]string {
-	const batchSize = 200 // short enough for a command line on Windows
 	tree := Tree{Root: dir}
 	blobs := map[string]string{}
-	for batch := range slices.Chunk(names, batchSize) {
+	for batch := range slices.Chunk(names, maxArguments) {
 		entries, _ := tree.list(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "--stage", "--"}, batch...)...)
 		var tracked, staged []string
 		for _, entry := range entries {

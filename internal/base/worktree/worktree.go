@@ -1,32 +1,50 @@
-// Package worktree asks git about a project's files: which there are, which have changed, and
-// a fingerprint of them all. Outside git it walks the folder. It runs nothing from the project.
+// Package worktree asks git about a project's files: which there are, and how they differ from a
+// snapshot that was taken earlier. Outside git it walks the folder. It runs nothing from the project.
 package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/protect"
+	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 // Tree is the repository that a project is in, since a change anywhere in that can break it. With no repository, it is the project.
 type Tree struct {
-	Root  string
+	Root string
+	// Except names files that snapshots leave out, as they do devinify's own folder.
+	Except []string
+
 	inGit bool
 	env   []string // for git
+	kept  config.Folder
 }
+
+var errNoRepository = errors.New("not a git repository")
+
+// A command line on Windows has room for this many names.
+const maxArguments = 200
 
 // Of returns a project's tree.
 func Of(project *config.Project) Tree {
-	if root, inGit := project.GitRoot(); inGit {
-		return Tree{Root: root, inGit: true}
-	}
-	return Tree{Root: project.Root}
+	root, inGit := project.GitRoot()
+	return Tree{Root: cmp.Or(root, project.Root), inGit: inGit, kept: project.Local("snapshots")}
+}
+
+func (t Tree) skips(name string) bool {
+	return slices.Contains(t.Except, name) || strings.Contains(name, config.StateDirName+"/")
 }
 
 // Git returns the output of a git command that only reads.
@@ -46,6 +64,19 @@ func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
 func (t Tree) list(ctx context.Context, args ...string) ([]string, error) {
 	output, err := t.Git(ctx, args...)
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 }), err
+}
+
+// withoutFilters keeps git from starting the programs that it cleans files with, which may be the project's own scripts.
+func (t Tree) withoutFilters(ctx context.Context) Tree {
+	keys, _ := t.list(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
+	// The caller's environment may hold settings of this kind already.
+	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	for _, key := range keys {
+		t.env = append(t.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
+		count++
+	}
+	t.env = append(t.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+	return t
 }
 
 // Head returns the commit that is checked out, or empty.
@@ -76,40 +107,31 @@ func (t Tree) Files(ctx context.Context) ([]string, error) {
 	if t.inGit {
 		return t.list(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	}
+	names, _ := t.walk(ctx)
+	return names, ctx.Err()
+}
+
+// walk stands in for git. It names the files, and the folders that a .gitignore would list.
+func (t Tree) walk(ctx context.Context) (names, ignored []string) {
 	const maxFiles = 200_000
-	var names []string
-	err := filepath.WalkDir(t.Root, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(t.Root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case len(names) == maxFiles:
 			return fs.SkipAll
 		case !entry.IsDir():
-			name, _ := filepath.Rel(t.Root, path)
-			names = append(names, filepath.ToSlash(name))
+			names = append(names, t.Name(path))
 		case path != t.Root && isDerived(entry.Name()):
+			ignored = append(ignored, t.Name(path))
 			return fs.SkipDir
 		}
 		return ctx.Err()
 	})
-	return names, err
+	return names, ignored
 }
 
-// isDerived stands in for .gitignore where there is no repository.
 func isDerived(folder string) bool {
 	return strings.HasPrefix(folder, ".") || folder == "node_modules" || folder == "__pycache__" || folder == "venv"
-}
-
-// Changed names the files that differ from a commit, new ones included. With no commit, that is all of them.
-func (t Tree) Changed(ctx context.Context, commit string) ([]string, error) {
-	if commit == "" {
-		return t.Files(ctx)
-	}
-	changed, err := t.list(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", commit, "--")
-	if err != nil {
-		return nil, err
-	}
-	fresh, err := t.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	return append(changed, fresh...), err
 }
 
 // Below returns those of names that are in a folder of the tree, from that folder.
@@ -126,6 +148,36 @@ func (t Tree) Below(folder string, names []string) []string {
 	}
 	return below
 }
+
+// Counterpart returns the tree's own path for one that is in another worktree of its repository. Any other path stays as it is.
+func (t Tree) Counterpart(path string) string {
+	top, inGit := config.GitRoot(path)
+	if !inGit || !t.inGit || top == t.Root || commonDir(top) != commonDir(t.Root) {
+		return path
+	}
+	return t.Path(Tree{Root: top}.Name(path))
+}
+
+// commonDir is the folder that all worktrees of a repository share.
+func commonDir(top string) string {
+	dir := config.GitDir(top)
+	common, _ := safefile.ReadSmall(filepath.Join(dir, "commondir"), 4096)
+	return protect.Real(filepath.Join(dir, strings.TrimSpace(string(common))))
+}
+
+// TextsWith returns a few committed files that hold a text.
+func (t Tree) TextsWith(ctx context.Context, text string) []string {
+	names, _ := t.list(ctx, "grep", "-z", "-I", "--no-textconv", "--files-with-matches", "--fixed-strings", "-e", text, "HEAD", "--")
+	var texts []string
+	for _, name := range names[:min(len(names), 20)] {
+		content, _ := t.Git(ctx, "cat-file", "blob", name)
+		texts = append(texts, content)
+	}
+	return texts
+}
+
+// Path is the inverse of Name.
+func (t Tree) Path(name string) string { return filepath.Join(t.Root, filepath.FromSlash(name)) }
 
 // Name is an absolute path from Root, with slashes.
 func (t Tree) Name(path string) string {

@@ -10,24 +10,30 @@ import (
 // Clauses say when a lesson arrives and what it forbids. They stand in its text,
 // in round brackets: (path: `api/*.yaml`, `gen/**`; check: `make check-client`).
 type Clauses struct {
-	Paths     []string `json:"paths,omitempty"`
-	Commands  []string `json:"commands,omitempty"`
-	Errors    []string `json:"errors,omitempty"`
-	Never     []string `json:"never,omitempty"`
-	NeverEdit []string `json:"never_edit,omitempty"`
-	Checks    []string `json:"checks,omitempty"`
+	Paths      []string `json:"paths,omitempty"`
+	Commands   []string `json:"commands,omitempty"`
+	Errors     []string `json:"errors,omitempty"`
+	Never      []string `json:"never,omitempty"`
+	NeverEdit  []string `json:"never_edit,omitempty"`
+	NeverWrite []string `json:"never_write,omitempty"`
+	Checks     []string `json:"checks,omitempty"`
 }
 
 // ClauseNames are as written in a lesson, in the order of Clauses.Lists.
-var ClauseNames = [...]string{"path", "command", "error", "never", "never edit", "check"}
+var ClauseNames = [...]string{"path", "command", "error", "never", "never edit", "never write", "check"}
 
 // Lists returns the values of each clause.
 func (c *Clauses) Lists() [len(ClauseNames)]*[]string {
-	return [...]*[]string{&c.Paths, &c.Commands, &c.Errors, &c.Never, &c.NeverEdit, &c.Checks}
+	return [...]*[]string{&c.Paths, &c.Commands, &c.Errors, &c.Never, &c.NeverEdit, &c.NeverWrite, &c.Checks}
 }
 
 // Scoped reports whether the lesson waits for its moment, and so stays out of the brief.
 func (c Clauses) Scoped() bool { return len(c.Paths)+len(c.Commands)+len(c.Errors) > 0 }
+
+// Acts reports whether the lesson denies or checks something.
+func (c Clauses) Acts() bool {
+	return len(c.Never)+len(c.NeverEdit)+len(c.NeverWrite)+len(c.Checks) > 0
+}
 
 // With returns the clauses of both, each value once.
 func (c Clauses) With(other Clauses) Clauses {
@@ -97,18 +103,6 @@ func SplitClauses(text string) (statement string, clauses Clauses, err error) {
 		}
 		rest = next
 	}
-}
-
-// CheckPunctuation reports a clause that is not read because it has square brackets, or the full-width marks that Chinese and Japanese keyboards type.
-func CheckPunctuation(statement string) error {
-	if !strings.Contains(statement, "`") || !strings.ContainsAny(statement, "[（：") {
-		return nil
-	}
-	ascii := strings.NewReplacer("[", "(", "]", ")", "（", "(", "）", ")", "：", ":").Replace(statement)
-	if _, clauses, _ := SplitClauses(ascii); clauses.After("") != "" {
-		return fmt.Errorf("write it with plain round brackets and a plain colon:%s", clauses.After(""))
-	}
-	return nil
 }
 
 // cutClauseName reads the word or two that text has before a colon.

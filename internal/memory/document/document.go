@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 
@@ -83,7 +84,6 @@ func (k Kind) Parse(content []byte) *Document {
 // ParseText is Parse for text that has been decoded.
 func (k Kind) ParseText(text string) *Document {
 	d := &Document{Kind: k, Text: text, Newline: "\n"}
-	d.lines, d.openFence = scan(text)
 	crlf := strings.Count(text, "\r\n")
 	lf := strings.Count(text, "\n") - crlf
 	cr := strings.Count(text, "\r") - crlf
@@ -92,10 +92,18 @@ func (k Kind) ParseText(text string) *Document {
 	} else if cr > lf {
 		d.Newline = "\r"
 	}
+	d.read()
+	if slices.ContainsFunc(d.lines, func(l line) bool { return l.kind == conflictLine }) {
+		d.findLessonsOfBothSides()
+	}
+	return d
+}
+
+func (d *Document) read() {
+	d.lines, d.openFence = scan(d.Text)
 	d.findBlock()
 	d.findSections()
 	d.findLessons()
-	return d
 }
 
 // Bytes is the document as a file, in the encoding that it came in.

@@ -51,6 +51,7 @@ var lessonFiles = []struct {
 	{"front matter", "---\ntitle: x\n# Lessons\n---\n- a\n", nil},
 	{"inside the plan", "# Scratchpad\n- [ ] x\n## Lessons\n- a\n## Status\n- y\n", []string{"a"}},
 	{"the block", "# Lessons\n- a\n<!-- devinify:begin v1 -->\n# Lessons\n- x\n<!-- devinify:end -->\n- y\n", []string{"a"}},
+	{"a heading on one side of a conflict", "# Lessons\n<<<<<<< HEAD\n# Deploy\n- x\n||||||| base\n- y\n=======\n- a\n>>>>>>> b\n", []string{"a"}},
 	{"both sides of a conflict", "# Lessons\n<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> topic\n", []string{"a", "b"}},
 }
 
@@ -214,6 +215,65 @@ func TestClauses(t *testing.T) {
 		if got != want {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
+	}
+}
+
+func TestWhatLooksLikeACheckIsReadOrReported(t *testing.T) {
+	for step, line := range map[string]int{
+		"a (check: `b`)":                           0,
+		"Check: the logs are clean":                0,
+		"a\n  - check: `b`":                        0,
+		"a\n  check: `b`\n  and more":              0,
+		"a (check:\n  `b`)":                        0,
+		"Check the logs: `tail x` (check: `b`)":    0,
+		"Document `(check: x)` (check: `b`)":       0,
+		"a\n\nNotes:\n\n- Check: the proxy is off": 0,
+		"a (check: `b`, `c`)":                      2,
+		"a (check: `b`) (check: `c`)":              2,
+		"a\n  - check: `b`\n  - check: `c`":        2,
+		"a\n  - check: `b` and `c`":                2,
+		"a (check: false)":                         2,
+		"a (check `b`)":                            2,
+		"a (**Check:** `b`)":                       2,
+		"a （check: `b`）":                           2,
+		"a (check：`b`)":                            2,
+		"a [check: `b`]":                           2,
+		"a. Check: `b`":                            2,
+		"a\n  check: false":                        2,
+		"a\n  - **Check:** `b`":                    3,
+		"a (check: `b`)\n  - check: false":         2,
+		"a\n- check: `b`":                          3,
+		"a\n  - detail\n  - check: `b`":            4,
+		"a\n\n  Check:\n  ```\n  b\n  ```":         4,
+	} {
+		if got := PlansOnly.ParseText("# Scratchpad\n- [x] " + step + "\n").Plans()[0].Steps[0].Unread; got != line {
+			t.Errorf("%q: got line %d, want %d", step, got, line)
+		}
+	}
+}
+
+func TestWhatLooksLikeAClauseIsReported(t *testing.T) {
+	for text, reported := range map[string]bool{
+		"Never: commit keys":                   false,
+		"Error: `ENOENT` means that it is off": false,
+		"Never `git push` (see: `docs`)":       false,
+		"Write `[never: x]` for that":          false,
+		"Use uv\n- never: `pip install`":       true,
+		"Use uv\n- **Never:** pip install":     true,
+		"Cents\n- path: `billing/**`":          true,
+		"Use uv. Never: `pip install`":         true,
+		"Use uv (never `pip install`)":         false,
+		"Use uv（never：`pip`）":                  true,
+		"Use uv （never: pip）":                  true,
+		"Generated [never edit: `gen`]":        true,
+	} {
+		if got := CheckSpellings(text) != nil; got != reported {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+	text := "# Rules\n- a (never: `b`)\n- Test (command: `c`)\n# Lessons\n- d (never: `e`)\n- [ ] f (check: `g`)\n"
+	if got := Rules.ParseText(text).StrayClauses(); !slices.Equal(got, []int{2, 6}) {
+		t.Errorf("got the lines %v", got)
 	}
 }
 

@@ -21,6 +21,9 @@ type Step struct {
 	Done    bool   `json:"done"`
 	Blocked string `json:"blocked,omitempty"` // why it cannot be done now
 
+	// Unread is the number of a line that looks like a check of this step and is not read as one, or 0.
+	Unread int `json:"-"`
+
 	line, end int  // its lines
 	mark      Span // what stands between the brackets
 }
@@ -35,6 +38,9 @@ func ParseStep(text string) Step {
 	}
 	var step Step
 	step.read(text)
+	if looksLikeCheck(step.Text) {
+		step.Unread = 1
+	}
 	return step
 }
 
@@ -65,7 +71,8 @@ func (s Step) source() string {
 
 // read is the inverse of source.
 func (s *Step) read(lines string) {
-	s.Text, s.Check = splitCheck(lines)
+	lines, s.Check = splitCheck(lines)
+	s.Text = plain.OneLine(lines)
 	text, reason, isBlocked := strings.Cut(s.Text, " "+blockedLabel)
 	if reason, closed := strings.CutSuffix(reason, ")"); isBlocked && closed && strings.TrimSpace(reason) != "" {
 		s.Text, s.Blocked = text, strings.TrimSpace(reason)
@@ -86,7 +93,9 @@ func (d *Document) steps(ranges []lineRange) []Step {
 				text = append(text, strings.TrimSpace(content))
 			}
 			step.Number = len(steps) + 1
-			step.read(strings.Join(text, "\n"))
+			lines := strings.Join(text, "\n")
+			step.read(lines)
+			step.Unread = d.unreadCheck(step, lines, r.end)
 			steps = append(steps, step)
 		}
 	}
@@ -144,9 +153,12 @@ func splitCheck(lines string) (text, check string) {
 			continue
 		}
 		span := strings.TrimSpace(lines[at+1+len(checkLabel):])
-		if command, rest, found := cutCodeSpan(span); found {
-			return plain.OneLine(lines[:at] + " " + strings.TrimPrefix(rest, ")")), command
+		command, rest, found := cutCodeSpan(span)
+		rest, closed := strings.CutPrefix(strings.TrimLeft(rest, " "), ")")
+		// More code on the line would be a second command, which is not run.
+		if found && (closed || !strings.Contains(plain.FirstLine(rest), "`")) {
+			return lines[:at] + " " + rest, command
 		}
 	}
-	return plain.OneLine(lines), ""
+	return lines, ""
 }

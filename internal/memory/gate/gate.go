@@ -7,15 +7,12 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/protect"
-	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/safety/guard"
 	"github.com/devinify/devinify/internal/safety/undo"
@@ -25,6 +22,7 @@ import (
 type Options struct {
 	Lessons bool
 	Guard   bool
+	Edits   []Edit // of a file tool, for the lessons about what is written
 	Output  string // of a call that has run, for the lessons about errors
 }
 
@@ -55,7 +53,7 @@ func Check(ctx context.Context, project *config.Project, request guard.Request, 
 
 	var err error
 	if options.Lessons {
-		result.Match, err = matchLessons(project, memory.Situation{Effects: report.Effects, Output: options.Output})
+		result.Match, err = matchLessons(ctx, project, request.Dir, report.Effects, options)
 	}
 	if len(result.Match.Forbidding) > 0 {
 		return result, err
@@ -78,38 +76,6 @@ func judge(ctx context.Context, project *config.Project, request guard.Request) 
 		return guard.Report{Verdict: verdict, Effects: guard.Inspect(project, request)}, err
 	}
 	return g.Check(ctx, request), nil
-}
-
-// matchLessons also asks the projects inside this one that the situation reaches into, as in a monorepo.
-func matchLessons(project *config.Project, situation memory.Situation) (memory.Match, error) {
-	match, err := memory.Open(project).Match(situation)
-	for _, inner := range innerProjects(project, situation.Effects) {
-		there := situation
-		there.Effects = situation.Effects.Within(inner.Root)
-		more, innerErr := memory.Open(inner).Match(there)
-		match = match.With(more)
-		err = errors.Join(err, innerErr)
-	}
-	return match, err
-}
-
-func innerProjects(project *config.Project, effects guard.Effects) []*config.Project {
-	var found []*config.Project
-	asked := []string{project.Root}
-	for _, path := range slices.Concat(effects.Dirs(), effects.Reads, effects.Writes) {
-		if path == project.Root || !safefile.Within(project.Root, path) {
-			continue
-		}
-		inner, err := config.Find(path)
-		if err != nil || slices.Contains(asked, inner.Root) {
-			continue
-		}
-		asked = append(asked, inner.Root)
-		if info, err := os.Stat(inner.StatePath()); err == nil && info.IsDir() {
-			found = append(found, inner)
-		}
-	}
-	return found
 }
 
 // save copies the losses. If a copy that the verdict counts on fails, the verdict becomes a question.

@@ -85,7 +85,8 @@ func (in *inventory) missing(lesson memory.Lesson) []string {
 	for _, glob := range slices.Concat(clauses.Paths, clauses.NeverEdit) {
 		// What git ignores, such as generated code, is only on the disk.
 		folder, _, _ := strings.Cut(glob, "/**")
-		if !safefile.Taken(filepath.Join(lesson.Root(), folder)) && len(memory.Covered([]string{glob}, files)) == 0 {
+		isCovered := func(name string) bool { return memory.Covers([]string{glob}, name) }
+		if !safefile.Taken(filepath.Join(lesson.Root(), folder)) && !slices.ContainsFunc(files, isCovered) {
 			missing = append(missing, glob)
 		}
 	}

@@ -37,7 +37,9 @@ type Entry struct {
 // NeedsLook reports whether a person should decide about the lesson.
 func (e Entry) NeedsLook() bool { return e.New || len(e.Missing) > 0 || len(e.Similar) > 0 }
 
-func (e Entry) canFire() bool { return e.Scoped() || len(e.Never)+len(e.NeverEdit) > 0 }
+func (e Entry) canFire() bool {
+	return e.Scoped() || len(e.Never)+len(e.NeverEdit)+len(e.NeverWrite) > 0
+}
 
 // Summary says how many lessons need a look, and how often each of the others has fired.
 func Summary(entries []Entry) string {

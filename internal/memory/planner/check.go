@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/base/proc"
+	"github.com/devinify/devinify/internal/base/worktree"
+	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
@@ -20,8 +22,8 @@ const DefaultTimeout = 10 * time.Minute
 
 // Checks says how checks are run. The zero value runs them unconfined and approves nothing.
 type Checks struct {
-	// Command prepares argv to run in dir, as in a sandbox. release is called when it has ended.
-	Command func(ctx context.Context, argv []string, dir string) (cmd *exec.Cmd, release func(), err error)
+	// Command prepares a check to run, as in a sandbox. release is called when it has ended.
+	Command func(context.Context, Launch) (cmd *exec.Cmd, release func(), err error)
 
 	// Approve answers the guard's "ask". It is never called for a "deny".
 	Approve func(command, reason string) bool
@@ -32,27 +34,17 @@ type Checks struct {
 	Timeout time.Duration // 0 is DefaultTimeout
 }
 
-// Request describes a line that is to run in this machine's shell.
-func Request(line, dir string) guard.Request {
-	request := guard.Request{Line: line, Dir: dir}
-	if proc.FindShell().PowerShell {
-		request.Shell = guard.PowerShell
-	}
-	return request
-}
-
-func shellFor(check string) []string {
-	shell := proc.FindShell()
-	if shell.PowerShell {
-		return shell.Argv(check)
-	}
-	return shell.Argv(strictPipelines(check))
+// Launch is the process of a check.
+type Launch struct {
+	Argv []string
+	Dir  string
+	Copy string // the temporary copy of the project that Dir is in, if it is in one
 }
 
 // judge returns the reason for which a person must approve a check, if there is one.
 // Its error, like a result's, completes a sentence that starts with the check.
-func (p *Planner) judge(ctx context.Context, dir, check string, save bool) (question string, err error) {
-	request := Request(check, dir)
+func (p *Planner) judge(ctx context.Context, check memory.Check, save bool) (question string, err error) {
+	request := Request(check.Line, check.Dir)
 	request.Saves = save
 	judged, err := gate.Check(ctx, p.project(), request, gate.Options{Lessons: true, Guard: true})
 	if denial := judged.Match.Denial(); denial != "" {
@@ -61,68 +53,71 @@ func (p *Planner) judge(ctx context.Context, dir, check string, save bool) (ques
 	if err := cmp.Or(err, judged.RulesErr); err != nil {
 		return "", fmt.Errorf("cannot be judged: %w", err)
 	}
-	verdict := judged.Verdict
-	reason := strings.TrimSuffix(verdict.Reason, ".")
-	if verdict.Decision == guard.Allow {
-		reason = ""
+	question = strings.TrimSuffix(judged.Verdict.Reason, ".")
+	switch judged.Verdict.Decision {
+	case guard.Deny:
+		return "", errors.New("is denied by the guard: " + question)
+	case guard.Allow:
+		question = ""
 		if p.Checks.Doubt != nil {
-			reason = p.Checks.Doubt()
+			question = p.Checks.Doubt()
 		}
 	}
-	switch {
-	case verdict.Decision == guard.Allow && reason == "":
-		return "", nil
-	case verdict.Decision == guard.Deny:
-		return "", errors.New("is denied by the guard: " + reason)
-	case p.Checks.Approve == nil:
-		return "", errors.New("needs a person's approval, which only a terminal can give: " + reason)
+	if question != "" && p.Checks.Approve == nil {
+		return "", errors.New("needs a person's approval, which only a terminal can give: " + question)
 	}
-	return reason, nil
+	return question, nil
 }
 
-// admit refuses a new check that this caller could never run.
-func (p *Planner) admit(ctx context.Context, check string) error {
-	if strings.TrimSpace(check) == "" {
-		return nil
-	}
-	if _, err := p.judge(ctx, p.project().Root, check, false); err != nil {
-		return fmt.Errorf("the check `%s` %w", p.project().Redact(check), err)
+// admit refuses a new check that this caller could never run. It runs nothing.
+func (p *Planner) admit(ctx context.Context, checks ...string) error {
+	for _, check := range checks {
+		_, err := shellFor(check)
+		if err == nil && strings.TrimSpace(check) != "" {
+			_, err = p.judge(ctx, memory.Check{Dir: p.project().Root, Line: check}, false)
+		}
+		if err != nil {
+			return fmt.Errorf("the check `%s` %w", p.project().Redact(check), err)
+		}
 	}
 	return nil
 }
 
 // result is how a check ended.
 type result struct {
-	err      error
-	ran      bool // false if it says nothing about the work: it was refused, stopped or could not start
-	lastLine string
+	err     error
+	ran     bool // false if it says nothing about the work: it was refused, stopped or could not start
+	noTests bool
+	ranOn   worktree.Snapshot
 }
 
-// String completes a sentence that starts with the check.
-func (r result) String() string {
-	switch {
-	case r.err != nil:
-		return r.err.Error()
-	case r.lastLine == "":
-		return "passed."
-	}
-	return "passed: " + r.lastLine
-}
+// As a shell reports SIGPIPE.
+const codeBrokenPipe = 141
 
 // runningVariable lists the checks that are under way above this process, so that none can start itself for ever.
 const runningVariable = "DEVINIFY_RUNNING_CHECKS"
 
-func (p *Planner) run(ctx context.Context, dir, check string) result {
-	question, err := p.judge(ctx, dir, check, true)
+// run takes a check through the gate, and runs it in the project.
+func (p *Planner) run(ctx context.Context, check memory.Check, env []string) result {
+	question, err := p.judge(ctx, check, true)
 	if err != nil {
 		return result{err: err}
 	}
-	if question != "" && !p.Checks.Approve(check, question) {
+	if question != "" && !p.Checks.Approve(check.Line, question) {
 		return result{err: errors.New("was not approved")}
 	}
-	running, self := os.Getenv(runningVariable), fmt.Sprintf("<%s %s>", dir, check)
+	return p.launch(ctx, check, Launch{Dir: check.Dir}, env)
+}
+
+func (p *Planner) launch(ctx context.Context, check memory.Check, launch Launch, env []string) result {
+	running, self := os.Getenv(runningVariable), fmt.Sprintf("<%s %s>", check.Dir, check.Line)
 	if strings.Contains(running, self) {
 		return result{err: errors.New("runs itself")}
+	}
+	var err error
+	launch.Argv, err = shellFor(check.Line)
+	if err != nil {
+		return result{err: err}
 	}
 	timeout := cmp.Or(p.Checks.Timeout, DefaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
@@ -131,31 +126,37 @@ func (p *Planner) run(ctx context.Context, dir, check string) result {
 	if prepare == nil {
 		prepare = unconfined
 	}
-	cmd, release, err := prepare(limited, shellFor(check), dir)
+	cmd, release, err := prepare(limited, launch)
 	if err != nil {
 		return result{err: fmt.Errorf("cannot be run: %w", err)}
 	}
 	defer release()
-	var output tail
-	cmd.Stdout, cmd.Stderr = &output, &output
-	cmd.Env = append(cmd.Environ(), runningVariable+"="+running+self)
+	var printed output
+	cmd.Stdout, cmd.Stderr = &printed, &printed
+	cmd.Env = append(append(cmd.Environ(), env...), runningVariable+"="+running+self)
 
 	err = proc.Run(cmd)
+	r := result{ran: true, noTests: printed.ranNoTests()}
 	switch {
-	case err == nil:
-		return result{ran: true, lastLine: output.lastLine(p.project())}
 	case ctx.Err() != nil:
 		return result{err: fmt.Errorf("was stopped: %w", ctx.Err())}
-	case limited.Err() != nil:
-		return result{ran: true, err: fmt.Errorf("did not end within %s%s", timeout, output.show(p.project()))}
 	case cmd.ProcessState == nil:
 		return result{err: fmt.Errorf("cannot be run: %w", err)}
+	case limited.Err() != nil:
+		r.noTests = false
+		r.err = fmt.Errorf("did not end within %s (for a server, use `devinify with-server`)%s", timeout, printed.show(p.project()))
+	case proc.ExitCode(cmd.ProcessState) == codeBrokenPipe:
+		r.err = errors.New("failed because a command in its pipeline stopped reading before the one ahead of it had ended")
+	case err != nil:
+		r.err = fmt.Errorf("failed with exit code %d%s", proc.ExitCode(cmd.ProcessState), printed.show(p.project()))
+	case r.noTests:
+		r.err = fmt.Errorf("ran no tests, which is no pass%s", printed.show(p.project()))
 	}
-	return result{ran: true, err: fmt.Errorf("failed with exit code %d%s", proc.ExitCode(cmd.ProcessState), output.show(p.project()))}
+	return r
 }
 
-func unconfined(ctx context.Context, argv []string, dir string) (*exec.Cmd, func(), error) {
-	cmd := proc.Command(ctx, argv[0], argv[1:]...)
-	cmd.Dir = dir
+func unconfined(ctx context.Context, launch Launch) (*exec.Cmd, func(), error) {
+	cmd := proc.Command(ctx, launch.Argv[0], launch.Argv[1:]...)
+	cmd.Dir = launch.Dir
 	return cmd, func() {}, nil
 }

@@ -42,7 +42,7 @@ func (p *Planner) Draft(ctx context.Context, client *llm.Client, goal string, fi
 	if strings.TrimSpace(goal) == "" {
 		return "", fault.Usage("the goal has no words")
 	}
-	if err := p.Store.CanChangePlan(ctx); err != nil {
+	if err := p.Store.Join(ctx, ""); err != nil {
 		return "", err
 	}
 	schema, err := llm.SchemaFor[draft]()
@@ -69,7 +69,7 @@ func (p *Planner) Draft(ctx context.Context, client *llm.Client, goal string, fi
 			steps[i].Check = ""
 		}
 	}
-	report, err := p.start(ctx, memory.NewPlan{Goal: p.project().Redact(goal), Steps: steps})
+	report, err := p.Store.StartPlan(ctx, memory.NewPlan{Goal: p.project().Redact(goal), Steps: steps})
 	if err != nil {
 		return "", err
 	}

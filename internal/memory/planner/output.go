@@ -1,51 +1,77 @@
 package planner
 
 import (
+	"bytes"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
-const (
-	shownLines = 40
-	shownBytes = 4000
-	// More is kept than is shown, so that a key is whole when it is redacted.
-	keptBytes = 32 << 10
+// output keeps the end of what a check prints, and notes what its test runners say that they ran.
+type output struct {
+	plain.Tail
+	line       []byte // the one that is being written
+	none, some bool
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	const longestSummary = 400
+	for part := range bytes.Lines(p) {
+		if len(o.line) < longestSummary {
+			o.line = append(o.line, part...)
+		}
+		if part[len(part)-1] == '\n' {
+			o.endLine()
+		}
+	}
+	return o.Tail.Write(p)
+}
+
+// The summaries of go test, pytest, unittest, node, jest, vitest, mocha and cargo, and of a flow.
+var (
+	colour  = lazyPattern(`\x1b\[[\d;]*m`)
+	noTests = lazyPattern(`\[no test files\]|\[no tests to run\]|matched no packages|no tests ran|^Ran 0 tests|^(#|ℹ) pass 0$|` +
+		`No tests? (files )?found|no test specified|\b0 pass(ed;|ing)|asserted nothing|` +
+		`^(=* ?|Tests:? +)\d+ (skipped|deselected|todo)[\w, |]*( in [\d.]+s|total|\(\d+\))`)
+	someTests = lazyPattern(`^(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[\w+ failed\])(\s+coverage.*statements[^\[]*)?$|` +
+		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|^(#|ℹ) (pass|fail) [1-9]|^Ran [1-9]`)
 )
 
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	if len(t.kept) > 2*keptBytes {
-		t.kept = append(t.kept[:0], t.kept[len(t.kept)-keptBytes:]...)
+func (o *output) endLine() {
+	line := o.line
+	o.line = o.line[:0]
+	if o.some {
+		return
 	}
-	return len(p), nil
+	line = bytes.TrimSpace(colour().ReplaceAll(line, nil))
+	o.none = o.none || noTests().Match(line)
+	// Jest and Vitest count a file as passed when all of its tests were skipped.
+	countsFiles := bytes.HasPrefix(line, []byte("Test ")) && !bytes.Contains(line, []byte("failed"))
+	o.some = someTests().Match(line) && !countsFiles
+}
+
+// ranNoTests reports whether a runner said that it ran none, and no other said that it ran some.
+func (o *output) ranNoTests() bool {
+	o.endLine()
+	return o.none && !o.some
 }
 
 // show words the output as the end of a sentence.
-func (t *tail) show(project *config.Project) string {
-	whole := t.text(project)
-	if whole == "" {
+func (o *output) show(project *config.Project) string {
+	whole := strings.TrimRight(project.Redact(o.String()), " \t\r\n")
+	switch end := plain.LastLines(whole, 40); end {
+	case "":
 		return ", and printed nothing"
+	case whole:
+		return ". It printed:\n" + end
+	default:
+		return ". The end of its output:\n" + end
 	}
-	lines := strings.Split(whole[max(0, len(whole)-shownBytes):], "\n")
-	end := strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
-	if len(end) == len(whole) {
-		return ". It printed:\n" + strings.ToValidUTF8(end, "")
-	}
-	return ". The end of its output (run it yourself for the rest):\n" + strings.ToValidUTF8(end, "")
-}
-
-// lastLine is enough to see that a pass ran no tests.
-func (t *tail) lastLine(project *config.Project) string {
-	whole := t.text(project)
-	line := whole[strings.LastIndexAny(whole, "\r\n")+1:]
-	return plain.Shorten(plain.OneLine(strings.ToValidUTF8(line, "")), 200)
-}
-
-func (t *tail) text(project *config.Project) string {
-	return strings.TrimRight(project.Redact(string(t.kept)), " \t\r\n")
 }

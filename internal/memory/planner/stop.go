@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory"
@@ -15,46 +14,52 @@ import (
 
 // Reminders is what an agent has been told when it stopped. The caller keeps it for the conversation.
 type Reminders struct {
-	Open     string `json:"open,omitempty"`     // the plan whose open steps it was reminded of
-	Verify   string `json:"verify,omitempty"`   // a digest of the ticks and passes that it was sent to verify
-	Progress string `json:"progress,omitempty"` // a digest of the plan and the files when it was last kept going
-	Turns    int    `json:"turns,omitempty"`    // how often in a row that was
+	Open  string `json:"open,omitempty"`  // the plan whose open steps it was reminded of
+	State string `json:"state,omitempty"` // a digest of the work when it was last sent back
+	Turns int    `json:"turns,omitempty"` // how often in a row that was
 }
 
 // Stop is an agent's wish to end its turn.
 type Stop struct {
 	View      memory.View
-	Plans     []memory.Plan // those that the conversation works on, its current one first
-	Continued bool          // it was sent back in this turn already
-	MaxTurns  int           // how often in a row it may be; 0 if the host has no limit
+	Continued bool // it was sent back in this turn already
+	MaxTurns  int  // how often in a row it may be; 0 if the host has no limit
 }
 
 // Even a host with no limit must not spend for ever.
 const defaultMaxTurns = 50
 
 // AtStop returns why the agent should go on, or nothing, and notes it in told. It runs no check.
+// An agent that stops again with nothing changed is let go, since it has had its say.
 func (p *Planner) AtStop(ctx context.Context, stop Stop, told *Reminders) string {
-	if len(stop.Plans) == 0 {
-		return ""
-	}
-	plan := stop.Plans[0]
-	tree := sync.OnceValue(func() string { return Fingerprint(ctx, p.project(), stop.View) })
 	if !stop.Continued {
 		told.Turns = 0
 	}
+	if told.Turns >= cmp.Or(stop.MaxTurns, defaultMaxTurns) {
+		return ""
+	}
+	var plan memory.Plan
+	if plans := stop.View.PlansAtWork(); len(plans) > 0 {
+		plan = plans[0]
+	}
+	a := p.newAudit(ctx, stop.View)
+	doubts := strings.Join(fewOf(a.doubts(ctx), 8), "\n")
+	state := doubts + a.now.ID()
 	if plan.UntilDone {
-		return keepGoing(ctx, stop, told, tree())
+		state += plan.Body
 	}
+	state = plain.Digest(state)
+	keepsGoing := plan.UntilDone && len(plan.Ready()) > 0
+
 	var parts []string
-	// In a turn that a reminder has prolonged, only ticks that came of that reminder are worth another.
-	mayAsk := !stop.Continued || told.Open != "" && told.Verify == ""
-	if claims := claimsOf(stop); mayAsk && claims != told.Verify {
-		if request := verifyRequest(stop, tree); request != "" {
-			parts = append(parts, request)
-			told.Verify = claims
-		}
+	if doubts != "" && state != told.State && !keepsGoing {
+		parts = append(parts, doubts+"\nRun `devinify verify` before you call the work done, and fix what fails. "+
+			"If you cannot, or the changes are not yours, say so and stop.")
 	}
-	if !stop.Continued && told.Open != plan.Name && len(plan.Ready()) > 0 {
+	switch {
+	case keepsGoing && state != told.State:
+		parts = append(parts, openSteps(plan)+" The plan is to run until it is done.")
+	case !keepsGoing && !stop.Continued && told.Open != plan.Name && len(plan.Ready()) > 0:
 		parts = append(parts, openSteps(plan)+
 			" If the plan is not yours, you are waiting for the user, or you were asked only to plan, say so and stop.")
 		told.Open = plan.Name
@@ -62,79 +67,77 @@ func (p *Planner) AtStop(ctx context.Context, stop Stop, told *Reminders) string
 	if len(parts) == 0 {
 		return ""
 	}
-	return strings.Join(parts, "\n\n") + " This reminder comes once." + plan.Footer(ctx)
-}
-
-// keepGoing sends the agent back for as long as there is work, and each turn changes the plan or the files.
-func keepGoing(ctx context.Context, stop Stop, told *Reminders, tree string) string {
-	plan := stop.Plans[0]
-	progress := plain.Digest(plan.Body + tree)
-	if progress == told.Progress || told.Turns >= cmp.Or(stop.MaxTurns, defaultMaxTurns) {
-		return ""
-	}
-	reason := verifyRequest(stop, func() string { return tree })
-	if len(plan.Ready()) > 0 {
-		reason = openSteps(plan) + " The plan is to run until it is done."
-	}
-	if reason == "" {
-		return ""
-	}
-	told.Progress = progress
+	told.State = state
 	told.Turns++
-	return reason + plan.Footer(ctx)
+	return strings.Join(parts, "\n\n") + plan.Footer(ctx)
 }
 
-// claimsOf changes when a step is ticked or a check runs, and not when the agent only edits on.
-func claimsOf(stop Stop) string {
-	var claims []string
-	for _, plan := range stop.Plans {
-		for _, step := range plan.Steps {
-			if step.Done && step.Check != "" {
-				claims = append(claims, plan.Name, step.Check, stop.View.PassedOn(step.Check))
-			}
-		}
-		for _, failure := range plan.Weakened() {
-			claims = append(claims, failure.Check)
-		}
-	}
-	return plain.Digest(strings.Join(claims, "\n"))
+// Doubts says what is not proved about the conversation's work. It runs no check.
+func (p *Planner) Doubts(ctx context.Context, view memory.View) []string {
+	return p.newAudit(ctx, view).doubts(ctx)
 }
 
-func verifyRequest(stop Stop, tree func() string) string {
+func (a *audit) doubts(ctx context.Context) []string {
 	var doubts []string
-	for _, plan := range stop.Plans {
-		unproved := slices.DeleteFunc(slices.Clone(plan.Steps), func(step document.Step) bool {
-			passedOn := stop.View.PassedOn(step.Check)
-			return !step.Done || step.Check == "" || passedOn != "" && passedOn == tree()
-		})
-		if len(unproved) > 0 {
-			doubts = append(doubts, fmt.Sprintf("These steps of the plan %s are ticked, but not proved on the files as they are now:\n%s", plan.Name, someSteps(unproved)))
-		}
-		for _, failure := range plan.Weakened() {
-			if !failure.Named {
-				doubts = append(doubts, fmt.Sprintf("The check `%.300s` failed, and was then changed or removed.\n", failure.Check))
+	plans := a.view.PlansAtWork()
+	if work := a.view.ConversationWork(); len(plans) == 0 && work.Snapshot != "" {
+		plans = []memory.Plan{{Work: work}}
+	}
+	for _, plan := range plans {
+		b := a.baseOf(ctx, plan.Name, plan.Work)
+		lessons := a.lessonsFor(b)
+		a.addLessons(lessons, b, nil)
+		a.addSteps(plan, b)
+		a.findWeakened(b, plan.Steps, lessons)
+		a.findEarlyExits(b)
+		doubts = append(doubts, plan.UnreadChecks()...)
+		// A step that its check has opened again is still a claim that failed.
+		for _, step := range plan.Ready() {
+			if c := a.stepClaim(plan, step, b); plan.Work.HasFailed(step.Check) && a.hasJustFailed(c.check) {
+				a.claims = append(a.claims, c)
 			}
 		}
 	}
-	if len(doubts) == 0 {
-		return ""
+	isProved := map[string]bool{"": false}
+	for _, c := range a.claims {
+		run, _ := a.view.LastRun(c.check)
+		if _, known := isProved[run.PassedOn]; !known {
+			isProved[run.PassedOn] = a.isUnchangedSince(ctx, run.PassedOn)
+		}
+		if a.hasJustFailed(c.check) {
+			doubts = append(doubts, fmt.Sprintf("%s: `%.300s` failed when it last ran.", c.owner, c.check.Line))
+		} else if !isProved[run.PassedOn] {
+			doubts = append(doubts, fmt.Sprintf("%s: `%.300s` is not proved on the files as they are now.", c.owner, c.check.Line))
+		}
 	}
-	return strings.Join(doubts[:min(len(doubts), 4)], "") + "Run `devinify verify` before you call the work done, and fix what fails."
+	for _, f := range a.findings {
+		if a.reasonFor(f.key) == "" {
+			doubts = append(doubts, f.text)
+		}
+	}
+	return slices.Compact(doubts)
+}
+
+func (a *audit) hasJustFailed(check memory.Check) bool {
+	run, found := a.view.LastRun(check)
+	return found && run.PassedOn == ""
+}
+
+func (a *audit) isUnchangedSince(ctx context.Context, snapshot string) bool {
+	then, found := a.tree.Kept(snapshot)
+	changes, err := a.tree.Diff(ctx, then, a.now)
+	return found && err == nil && len(changes) == 0
 }
 
 func openSteps(plan memory.Plan) string {
-	return fmt.Sprintf("The plan in %s is not finished:\n%s", plan.File, someSteps(plan.Ready())) +
+	return fmt.Sprintf("The plan in %s is not finished:\n%s\n", plan.File, strings.Join(fewOf(stepLines(plan.Ready()), 5), "\n")) +
 		"Go on, and mark each finished step with `devinify plan done N`. For one that you cannot do, run `devinify plan block N REASON`."
 }
 
-func someSteps(steps []document.Step) string {
-	const shown = 5
-	var text strings.Builder
-	for _, step := range steps[:min(len(steps), shown)] {
-		fmt.Fprintf(&text, "%.300s\n", step)
+func stepLines(steps []document.Step) []string {
+	lines := make([]string, len(steps))
+	for i, step := range steps {
+		lines[i] = fmt.Sprintf("%.300s", step)
 	}
-	if len(steps) > shown {
-		fmt.Fprintf(&text, "and %d more, which `devinify plan` shows\n", len(steps)-shown)
-	}
-	return text.String()
+	return lines
 }

@@ -1,200 +1,257 @@
 package planner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
 )
 
-// verification is one run over ticked steps and lessons, in which each check runs once.
-type verification struct {
-	*Planner
-	view     memory.View
-	results  map[placedCheck]result
-	lines    []string
-	failures int
-	passed   []string // the lessons' checks that did
+// Scope says what a proof covers, beyond the plans and lessons of the store.
+type Scope struct {
+	Since  string // a revision that stands for the base
+	Reason string // why tests, checks or generated files were changed
+
+	Lessons []memory.Lesson // more that hold, whatever the files say
+	Waived  []memory.Check  // lessons' checks that failed before the work, and may go on failing
 }
 
-type placedCheck struct{ dir, check string }
-
-// Verify runs the checks of the ticked steps, and those of the lessons whose files have changed,
-// and unticks what fails. It covers the named plan, else the conversation's, else all. If since is
-// not empty, changes count from that revision, and one to a file that must never be edited is a failure.
-// With an error for a failure, the report is still whole.
-func (p *Planner) Verify(ctx context.Context, since string) (string, error) {
-	view, err := p.Store.ReadForWork(ctx)
+// Verify runs the checks of the ticked steps, and those of the lessons whose files have changed, and unticks
+// what fails. It covers the named plan, else the conversation's, else all. An error is not a failure of the proof.
+func (p *Planner) Verify(ctx context.Context, scope Scope) (*Proof, error) {
+	view, err := p.Store.Read(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	plans := view.OwnPlans()
 	if p.Store.PlanName != "" {
 		plan, err := view.Plan()
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		plans = []memory.Plan{plan}
-	} else if len(plans) == 0 {
-		plans = view.Plans()
 	}
-	v := &verification{Planner: p, view: view}
-	if _, err := v.prove(ctx, plans, since); err != nil {
-		return "", err
+	if len(plans) > 0 {
+		return p.prove(ctx, view, plans, false, scope)
 	}
-	if v.failures == 0 && len(v.results) == 0 {
-		v.lines = append(v.lines, "No check ran: no ticked step has one, and no lesson has one for a changed file.")
-	} else if v.failures == 0 {
-		v.lines = append(v.lines, fmt.Sprintf("Verified: %s passed.", plain.Count(len(v.results), "check")))
-	}
-	return strings.Join(v.lines, "\n"), v.err()
+	// The lessons judge this conversation's work, and not that of a plan which it has nothing to do with.
+	plans = view.Plans()
+	hasOwnBase := p.Store.Conversation != "" && len(view.PlansAtWork()) == 0
+	return p.prove(ctx, view, plans, len(plans) == 0 || hasOwnBase, scope)
 }
 
-func (v *verification) err() error {
-	if v.failures == 0 {
-		return nil
-	}
-	return fmt.Errorf("not verified: %s. Fix the work, not the check", plain.Count(v.failures, "failure"))
+// A verification is an audit whose checks are run, each of them once.
+type verification struct {
+	*audit
+	scope    Scope
+	trailer  string // the reason that commits give for changed tests
+	results  map[memory.Check]result
+	compared map[comparison]error
+	proof    *Proof
 }
 
-// prove returns the plans as they are afterwards.
-func (v *verification) prove(ctx context.Context, plans []memory.Plan, since string) ([]memory.Plan, error) {
-	v.results = map[placedCheck]result{}
-	if err := v.checkLessons(ctx, plans, since); err != nil {
+type comparison struct {
+	check memory.Check
+	base  *base
+}
+
+func (p *Planner) prove(ctx context.Context, view memory.View, plans []memory.Plan, ofConversation bool, scope Scope) (*Proof, error) {
+	var err error
+	if scope.Reason != "" {
+		scope.Reason, err = p.Store.AcceptReason(scope.Reason)
+	}
+	if err != nil {
 		return nil, err
 	}
-	outcomes := make([][]memory.Outcome, len(plans))
-	for i, plan := range plans {
-		outcomes[i] = v.checkSteps(ctx, plan)
+	v := &verification{
+		audit: p.newAudit(ctx, view), scope: scope, proof: &Proof{},
+		results: map[memory.Check]result{}, compared: map[comparison]error{},
+	}
+	// Checks may change files, as a formatter does. Then the work is looked at again, and those that ran on older files run once more.
+	for round, seen := 0, ""; round < 3 && seen != v.now.ID(); round++ {
+		seen = v.now.ID()
+		if err := v.gather(ctx, plans, ofConversation); err != nil {
+			return nil, err
+		}
+		v.runChecks(ctx, round == 1)
+	}
+	var outcomes []memory.Outcome
+	for _, c := range v.claims {
+		if outcome, ran := v.judgeClaim(ctx, c); ran {
+			outcomes = append(outcomes, outcome)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	settled := make([]memory.Plan, len(plans))
-	for i, plan := range plans {
-		plan, err := v.settle(ctx, v.view, plan, outcomes[i])
-		if err != nil {
-			return nil, err
-		}
-		if weakened := weakenedLines(plan.Weakened()); len(weakened) > 0 {
-			v.lines = append(v.lines, weakened...)
-			if err := v.Store.NameWeakened(ctx, plan); err != nil {
-				return nil, err
-			}
-		}
-		settled[i] = plan
+	reason := v.weighFindings(ctx)
+	if len(outcomes) > 0 || reason.Why != "" {
+		view, err = p.Store.Settle(ctx, outcomes, reason)
 	}
-	return settled, nil
-}
-
-// check runs a check unless it has run, and reports it as that of its owner.
-func (v *verification) check(ctx context.Context, owner, dir, check string) result {
-	r, known := v.results[placedCheck{dir, check}]
-	if !known {
-		r = v.run(ctx, dir, check)
-		v.results[placedCheck{dir, check}] = r
-	}
-	outcome := r.String()
-	if r.err != nil {
-		v.failures++
-		if known {
-			outcome = "failed, as above."
-		}
-	}
-	v.lines = append(v.lines, fmt.Sprintf("%s: `%s` %s", owner, check, outcome))
-	return r
-}
-
-func (v *verification) checkSteps(ctx context.Context, plan memory.Plan) []memory.Outcome {
-	var outcomes []memory.Outcome
-	for _, step := range plan.Steps {
-		if !step.Done || step.Check == "" {
-			continue
-		}
-		owner := fmt.Sprintf("Step %d of %s (%.80s)", step.Number, plan.Name, step.Text)
-		r := v.check(ctx, owner, v.project().Root, step.Check)
-		if !r.ran {
-			continue
-		}
-		outcomes = append(outcomes, memory.Outcome{Step: step, Passed: r.err == nil})
-		if r.err != nil {
-			v.lines = append(v.lines, fmt.Sprintf("Step %d is open again.", step.Number))
-		}
-	}
-	return outcomes
-}
-
-func (v *verification) checkLessons(ctx context.Context, plans []memory.Plan, since string) error {
-	lessons := slices.DeleteFunc(v.view.Lessons(), func(l memory.Lesson) bool {
-		clauses := l.Clauses()
-		return len(clauses.Checks) == 0 && (since == "" || len(clauses.NeverEdit) == 0)
-	})
-	if len(lessons) == 0 && since == "" {
-		return nil
-	}
-	tree := worktree.Of(v.project())
-	changed, err := changedFiles(ctx, tree, plans, since)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	own := v.view.OwnFiles()
-	for i, path := range own {
-		own[i] = tree.Name(path)
+	for _, plan := range plans {
+		v.proof.dropped = append(v.proof.dropped, view.Dropped(plan)...)
 	}
-	changed = slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(own, name) })
-	for _, lesson := range lessons {
-		v.checkLesson(ctx, lesson, tree.Below(lesson.Root(), changed), since != "")
+	return v.proof, nil
+}
+
+// gather audits the plans' work, and the conversation's if the lessons are to judge that.
+func (v *verification) gather(ctx context.Context, plans []memory.Plan, ofConversation bool) error {
+	v.claims, v.findings = nil, nil
+	for _, problem := range slices.Concat(v.view.Warnings(), v.view.BrokenClauses()) {
+		v.find("", "%s", problem)
+	}
+	fork := ""
+	if v.scope.Since != "" {
+		var err error
+		fork, err = v.tree.ForkPoint(ctx, v.scope.Since)
+		if err != nil {
+			return err
+		}
+		trailers, _ := v.tree.Git(ctx, "log", "--format=%(trailers:key=Tests-Changed,valueonly,unfold)", fork+"..HEAD")
+		v.trailer = strings.Join(strings.FieldsFunc(trailers, func(r rune) bool { return r == '\n' }), "; ")
+	}
+	if ofConversation {
+		plans = append([]memory.Plan{{Work: v.view.ConversationWork()}}, plans...)
+	}
+	for _, plan := range plans {
+		from := plan.Work
+		if fork != "" {
+			from = memory.Work{Base: fork}
+		}
+		b := v.baseOf(ctx, plan.Name, from)
+		b.work = plan.Work
+		lessons := append(v.lessonsFor(b), v.scope.Lessons...)
+		if !ofConversation || plan.Name == "" {
+			v.addLessons(lessons, b, v.uncommitted())
+		}
+		v.addSteps(plan, b)
+		v.findWeakened(b, plan.Steps, lessons)
+		v.findEarlyExits(b)
 	}
 	return nil
 }
 
-func (v *verification) checkLesson(ctx context.Context, lesson memory.Lesson, changed []string, reportEdits bool) {
-	clauses := lesson.Clauses()
-	owner := fmt.Sprintf("Lesson %s (%s)", lesson.ID(), plain.Shorten(plain.OneLine(lesson.Statement()), 160))
-	watched := changed
-	if globs := slices.Concat(clauses.Paths, clauses.NeverEdit); len(globs) > 0 {
-		watched = memory.Covered(globs, changed)
-	}
-	if len(watched) == 0 {
-		return
-	}
-	for _, check := range clauses.Checks {
-		if v.check(ctx, owner, lesson.Root(), check).err == nil {
-			v.passed = append(v.passed, check)
+// runChecks runs the checks that have not run, and if asked those whose pass no longer holds.
+func (v *verification) runChecks(ctx context.Context, again bool) {
+	for check, r := range v.results {
+		if again && r.err == nil && !v.stillHolds(ctx, r.ranOn) {
+			delete(v.results, check)
 		}
 	}
-	edited := memory.Covered(clauses.NeverEdit, changed)
-	if !reportEdits || len(edited) == 0 {
-		return
-	}
-	v.lines = append(v.lines, fmt.Sprintf("%s: changed, but never to be edited: %s", owner, plain.Shorten(strings.Join(edited, ", "), 1000)))
-	// A generator may have written them. A lesson that has a check lets that decide.
-	if len(clauses.Checks) == 0 {
-		v.failures++
+	for _, c := range v.claims {
+		if _, hasRun := v.results[c.check]; !hasRun {
+			v.results[c.check] = v.runClaim(ctx, c)
+		}
 	}
 }
 
-// changedFiles counts from the revision since. Without one it counts what is not committed, and what has been since a plan began.
-func changedFiles(ctx context.Context, tree worktree.Tree, plans []memory.Plan, since string) ([]string, error) {
-	if since != "" {
-		base, err := tree.ForkPoint(ctx, since)
-		if err != nil {
-			return nil, err
-		}
-		return tree.Changed(ctx, base)
+// runClaim runs a check, and looks at the files again.
+func (a *audit) runClaim(ctx context.Context, c claim) result {
+	env, remove := a.environment(c)
+	defer remove()
+	r := a.run(ctx, c.check, env)
+	r.ranOn, a.now = a.now, a.tree.Snapshot(ctx)
+	return r
+}
+
+// stillHolds reports whether the files are as they were, but for new ones, which checks often leave behind.
+func (a *audit) stillHolds(ctx context.Context, then worktree.Snapshot) bool {
+	changes, err := a.tree.Diff(ctx, then, a.now)
+	return err == nil && !slices.ContainsFunc(changes, func(change worktree.Change) bool { return change.Before != "" })
+}
+
+// judgeClaim reports on a claim whose check has had its turn.
+func (v *verification) judgeClaim(ctx context.Context, c claim) (outcome memory.Outcome, ran bool) {
+	r := v.results[c.check]
+	outcome = memory.Outcome{Plan: c.base.plan, Step: c.step, Check: c.check, Ticks: r.err == nil, Failed: r.err != nil}
+	checked := Checked{Check: c.check, Owner: c.owner, Step: c.step.Number, SeenToFail: c.base.work.HasFailed(c.check.Line), Err: r.err}
+	switch {
+	case r.err == nil:
+		checked.Err = v.compare(ctx, c)
+		outcome.Failed = checked.Err != nil
+	case r.ran && c.step.Number == 0 && slices.Contains(v.scope.Waived, c.check):
+		checked.Waived = true
+	case r.ran:
+		checked.reopened = c.step.Number > 0
 	}
-	head := tree.Head(ctx)
-	changed, err := tree.Changed(ctx, head)
-	for _, plan := range plans {
-		if plan.Base != "" && plan.Base != head {
-			// A rebase may have done away with the commit.
-			committed, _ := tree.Changed(ctx, plan.Base)
-			changed = append(changed, committed...)
+	if !outcome.Failed {
+		outcome.Proved = &v.now
+	}
+	v.proof.Checks = append(v.proof.Checks, checked)
+	return outcome, r.ran
+}
+
+// compare holds a check that has passed to the tests as they were.
+func (v *verification) compare(ctx context.Context, c claim) error {
+	if err, done := v.compared[comparison{c.check, c.base}]; done {
+		return err
+	}
+	open, excused := v.changedTests(c)
+	if cmp.Or(v.scope.Reason, v.trailer) != "" {
+		open, excused = nil, append(excused, open...)
+	}
+	for _, change := range excused {
+		v.find(keyOf(change), "%s: %s", howChanged(change), change.Name)
+		if v.trailer != "" {
+			v.reasons = append(v.reasons, memory.Reason{Why: v.trailer, Covers: []string{keyOf(change)}})
 		}
 	}
-	return changed, err
+	var err error
+	if len(open) > 0 {
+		env, remove := v.environment(c)
+		defer remove()
+		err = v.runOldTests(ctx, c, open, env)
+	}
+	names := plain.Some(worktree.Names(open), 20)
+	if errors.Is(err, errNoComparison) {
+		v.proof.notes = append(v.proof.notes, fmt.Sprintf("Not held to the tests as they were: `%s` %s. Read the changes to %s.",
+			c.check.Line, strings.ReplaceAll(err.Error(), "\n", ": "), names))
+		err = nil
+	} else if err != nil {
+		v.proof.testsChanged = true
+		err = fmt.Errorf("passes only with the changes to %s. With the tests as they were, it %w", names, err)
+	}
+	v.compared[comparison{c.check, c.base}] = err
+	return err
+}
+
+func howChanged(change worktree.Change) string {
+	switch {
+	case change.Before == "":
+		return "Test file added"
+	case change.After == "":
+		return "Test file deleted"
+	}
+	return "Test file changed"
+}
+
+// weighFindings sorts the findings into failures and what a reason excuses. It returns the reason to remember.
+func (v *verification) weighFindings(ctx context.Context) memory.Reason {
+	given := memory.Reason{Why: v.scope.Reason}
+	for _, f := range v.findings {
+		why := v.reasonFor(f.key)
+		if why == "" && f.key != "" && given.Why != "" {
+			why = given.Why
+			given.Covers = append(given.Covers, f.key)
+		}
+		switch {
+		case why != "":
+			v.proof.excuse(why, f.text)
+		case f.key != "":
+			v.proof.findings = append(v.proof.findings, fmt.Sprintf("%s. Undo that, or say why with %s.", f.text, option.Spell(ctx, "reason")))
+		default:
+			v.proof.findings = append(v.proof.findings, f.text)
+		}
+	}
+	return given
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/devinify/devinify/internal/app/cli/console"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
 
@@ -21,10 +22,23 @@ func newLesson(streams *console.Streams) *cobra.Command {
 		Long: `Lessons are the bullets under "# Lessons" in the project's rules files and in
 .devinify/lessons.md. Editing them by hand works just as well as these commands.
 
-A lesson can say when it applies, and can forbid a command or an edit. After a
-correction, record it with --never or --never-edit, so that the mistake is stopped.
-After you fix an error, record the fix with --error, so that it arrives next time.
-When a lesson turns out to be wrong, edit or archive it; do not add its opposite.`,
+A lesson can say when it applies, and can forbid a command, an edit or some code.
+After a correction, record it with --never, --never-edit or --never-write, so that
+the mistake is stopped. After you fix an error, record the fix with --error, so that
+it arrives next time. Edit or archive a wrong lesson; do not add its opposite.
+
+To make the rules in a file such as AGENTS.md act, go through them one by one. For
+each that fits a row below, run "lesson add --user" with the rule's own words and
+that flag. Leave the prose where it is, and leave rules that need judgment alone.
+
+  Do not run X                    --never 'npm install'
+  Do not edit these files         --never-edit 'gen/**'
+  Do not write this code          --never-write 'console.log(' --path 'src/**'
+  This must pass before "done"    --check 'npm run lint'
+  When X changes, change Y too    --path 'api/**' --check 'grep -qx Y "$DEVINIFY_CHANGED"'
+
+A value that starts with ! is an exception, as in --path '!src/debug.ts'. Try each
+lesson with "lesson match", and tell the user which rules act and which do not.`,
 		Example: `  devinify lesson add 'Install with pnpm: npm breaks the lockfile' --never 'npm install'
   devinify lesson add 'Start the database with make db' --error 'connection refused*5432'
   devinify lesson search pnpm
@@ -47,7 +61,8 @@ var clauseUsages = [len(document.ClauseNames)]string{
 	"give it when output holds this `text`, in which * stands for anything",
 	"deny this `command`",
 	"deny edits to files that match this `glob`",
-	"a `command` that verify runs when one of the lesson's files has changed",
+	"deny new lines that hold this `text`, in which * stands for anything, or that match /REGEXP/",
+	"a `command` that must pass when one of the lesson's files has changed, or any file if it names none",
 }
 
 func declareClauses(cmd *cobra.Command, clauses *document.Clauses) {
@@ -62,7 +77,7 @@ func newLessonAdd(streams *console.Streams) *cobra.Command {
 		Use:   "add TEXT",
 		Short: "Record a lesson",
 		Long: `Record a lesson. It may span lines and hold code; "-" reads it from stdin. Each
-flag that takes a value may be repeated.
+flag that takes a value may be repeated, and a value that starts with ! is an exception.
 
 A lesson with --path, --command or --error goes into .devinify/lessons.md, and
 reaches the agent only when it applies. Others go into the rules file.
@@ -72,6 +87,7 @@ A lesson that holds a key, a token or a password is refused.`,
 		Example: `  devinify lesson add --user 'Never push to main' --never 'git push origin main'
   devinify lesson add 'Money is in cents here' --path 'billing/**'
   devinify lesson add 'Generated: change the .proto instead' --never-edit 'gen/**'
+  devinify lesson add 'Use the logger' --never-write 'console.log(' --path 'src/**' --path '!src/debug.ts'
   devinify lesson add 'Regenerate the client' --path 'api/*.yaml' --check 'make check-client'
   devinify lesson add - < lesson.md`,
 		RunE: withText(streams, 0, func(cmd *cobra.Command, p *planner.Planner, args []string) (string, error) {
@@ -172,6 +188,7 @@ func newLessonMatch(streams *console.Streams) *cobra.Command {
 those that would stop the edit or the command ("deny"). It runs nothing. Use it
 to try a clause, or in a host that has no hooks.`,
 		Example: `  devinify lesson match --path billing/tax.go
+  devinify lesson match --path src/a.ts --write 'console.log(a)'
   devinify lesson match --command 'cd web && npm install'`,
 		Args: cobra.NoArgs,
 		RunE: withPlanner(streams, func(cmd *cobra.Command, p *planner.Planner, _ []string) (string, error) {
@@ -179,7 +196,7 @@ to try a clause, or in a host that has no hooks.`,
 			if err != nil {
 				return "", err
 			}
-			match, err := p.Store.Preview(cmd.Context(), dir, probe)
+			match, err := gate.Preview(cmd.Context(), p.Store.Project(), dir, probe)
 			if err != nil {
 				return "", err
 			}
@@ -193,6 +210,7 @@ to try a clause, or in a host that has no hooks.`,
 		}),
 	}
 	cmd.Flags().StringArrayVar(&probe.Paths, "path", nil, "a `file` that would be read or edited")
+	cmd.Flags().StringArrayVar(&probe.NeverWrite, "write", nil, "a `line` that would be added to that file")
 	cmd.Flags().StringArrayVar(&probe.Commands, "command", nil, "a command `line` that would be run")
 	cmd.Flags().StringArrayVar(&probe.Errors, "error", nil, "the `text` of an error")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines, as list does, with deny")

@@ -60,8 +60,8 @@ func newPlanNew(streams *console.Streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new GOAL",
 		Short: "Start a plan, beside any that are open",
-		Long: `Start a plan, and make it this conversation's. Open plans stay. Finished ones, and
-those that nobody has touched for two weeks, move to history. --plan names it.
+		Long: `Start a plan, and make it this conversation's. Other plans stay until they are
+closed. --plan names it. Proof compares the work with the files as they are now.
 
 ` + aboutNewChecks,
 		Example: `  devinify plan new 'Add rate limiting' --step 'Write the limiter' --check 'go test ./limit' --step 'Document it'`,
@@ -117,16 +117,18 @@ func newPlanResume(streams *console.Streams) *cobra.Command {
 
 func newPlanClose(streams *console.Streams) *cobra.Command {
 	var abandon bool
+	var reason string
 	cmd := &cobra.Command{
 		Use:   "close",
 		Short: "Prove the plan, report on it, and move it to history",
 		Long: `Run what "devinify verify" runs, print a report that suits a pull request, and
 move the plan to history. Every step must be done or blocked.`,
 		Example: `  devinify plan close
+  devinify plan close --reason 'Totals now include tax, as the user asked'
   devinify plan close --abandon`,
 		Args: cobra.NoArgs,
 		RunE: withPlanner(streams, func(cmd *cobra.Command, p *planner.Planner, _ []string) (string, error) {
-			closing, err := p.Close(cmd.Context(), abandon)
+			closing, err := p.Close(cmd.Context(), abandon, reason)
 			if closing.Note != "" {
 				streams.Notef("%s", closing.Note)
 			}
@@ -134,6 +136,7 @@ move the plan to history. Every step must be done or blocked.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&abandon, "abandon", false, "give the plan up, and run no check")
+	cmd.Flags().StringVar(&reason, "reason", "", reasonUsage)
 	declareTimeout(cmd)
 	return cmd
 }

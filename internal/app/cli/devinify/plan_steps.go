@@ -16,8 +16,8 @@ import (
 	"github.com/devinify/devinify/internal/memory/planner"
 )
 
-const aboutNewChecks = `A check that the guard would refuse is refused now. Each new check is tried for a
-few seconds, and one that passes already gets a note, since it proves nothing.`
+const aboutNewChecks = `Choose checks that fail until the work is done. None is run now, but one that
+the guard would refuse is refused.`
 
 // stepFlags collects steps and checks in the order in which they are given.
 type stepFlags struct{ steps []document.Step }

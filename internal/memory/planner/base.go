@@ -1,0 +1,90 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/worktree"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/testside"
+)
+
+// A base is the files that some work began with, and how they have changed since.
+type base struct {
+	plan string // whose work it is; empty for the conversation's
+	work memory.Work
+
+	commit  string
+	known   bool // false with neither a commit nor a snapshot, when every file counts as changed
+	changes []worktree.Change
+	files   testside.Files
+}
+
+// baseOf falls back on the last commit where history or git has lost the work's own base.
+func (a *audit) baseOf(ctx context.Context, plan string, work memory.Work) *base {
+	from, isKept := a.tree.Kept(work.Snapshot)
+	if !isKept {
+		from = worktree.Snapshot{Commit: cmp.Or(work.Base, a.now.Commit)}
+	}
+	changes, err := a.tree.Work(ctx, from, a.now, work.Began)
+	if err != nil {
+		from, isKept = worktree.Snapshot{Commit: a.now.Commit}, false
+		changes, _ = a.tree.Diff(ctx, from, a.now)
+	}
+	b := &base{plan: plan, work: work, commit: from.Commit, known: isKept || from.Commit != "", changes: changes}
+	b.files.Now = a.read
+	texts := map[string]string{}
+	b.files.Before = func(name string) string {
+		at, isChanged := slices.BinarySearchFunc(changes, name, func(c worktree.Change, name string) int { return cmp.Compare(c.Name, name) })
+		if !isChanged {
+			return a.read(name)
+		}
+		if _, isRead := texts[name]; !isRead {
+			content, err := a.tree.Before(ctx, changes[at])
+			texts[name] = string(content)
+			if err != nil {
+				// With no copy to compare with, nothing in the file can be called new.
+				texts[name] = a.read(name)
+			}
+		}
+		return texts[name]
+	}
+	return b
+}
+
+func (a *audit) read(name string) string { return readText(a.tree.Root, name) }
+
+// readText returns a file's text, or nothing for one that is large or not text.
+func readText(root, name string) string {
+	content, _ := safefile.ReadSmall(filepath.Join(root, name), 4<<20)
+	if slices.Contains(content, 0) {
+		return ""
+	}
+	return string(content)
+}
+
+// environment tells a check what has changed. The list is in the project, where a sandbox shows it too.
+func (a *audit) environment(c claim) (env []string, remove func()) {
+	env = []string{"DEVINIFY_BASE=" + c.base.commit}
+	dir, err := a.project().Local("").Make()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	list, err := os.CreateTemp(dir, "changed-*.txt")
+	if err != nil {
+		return env, func() {}
+	}
+	var lines strings.Builder
+	for _, name := range a.tree.Below(c.check.Dir, worktree.Names(c.base.changes)) {
+		lines.WriteString(name + "\n")
+	}
+	// A list that is cut short fails the check that reads it.
+	_, _ = list.WriteString(lines.String())
+	_ = list.Close()
+	return append(env, "DEVINIFY_CHANGED="+filepath.ToSlash(list.Name())), func() { _ = os.Remove(list.Name()) }
+}

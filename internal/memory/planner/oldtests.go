@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/devinify/devinify/internal/base/worktree"
+	"github.com/devinify/devinify/internal/memory/testside"
+)
+
+// errNoComparison means that a check does not pass in a copy of the project, whichever tests that has.
+var errNoComparison = errors.New("does not run in a temporary copy")
+
+// runOldTests runs a check that has passed once more, in a copy of the project in which changes are undone.
+func (a *audit) runOldTests(ctx context.Context, c claim, changes []worktree.Change, env []string) error {
+	if !a.hadTests(ctx, changes) {
+		return nil
+	}
+	old, err := a.runInCopy(ctx, c, changes, env)
+	// The old tests have nothing to say about a check that selects only new ones.
+	if err == nil && (old.err == nil || old.noTests) {
+		return nil
+	}
+	if err == nil {
+		var fresh result
+		fresh, err = a.runInCopy(ctx, c, nil, env)
+		if err == nil && fresh.err == nil {
+			return old.err
+		}
+	}
+	return errors.Join(errNoComparison, err)
+}
+
+// hadTests does not hold for a project whose first tests are these changes.
+func (a *audit) hadTests(ctx context.Context, changes []worktree.Change) bool {
+	if slices.ContainsFunc(changes, func(change worktree.Change) bool { return change.Before != "" }) {
+		return true
+	}
+	names, err := a.tree.Files(ctx)
+	added := worktree.Names(changes)
+	return err != nil || slices.ContainsFunc(names, func(name string) bool { return testside.IsTest(name) && !slices.Contains(added, name) })
+}
+
+func (a *audit) runInCopy(ctx context.Context, c claim, undone []worktree.Change, env []string) (result, error) {
+	copied, err := a.tree.Copy(ctx)
+	if copied.Root != "" {
+		defer func() { _ = os.RemoveAll(filepath.Dir(copied.Root)) }()
+	}
+	if err != nil {
+		return result{}, err
+	}
+	// Through a root, no link in the copy can lead a write into the project.
+	root, err := os.OpenRoot(copied.Root)
+	if err != nil {
+		return result{}, err
+	}
+	defer root.Close()
+	for _, change := range undone {
+		if err := a.undo(ctx, root, change); err != nil {
+			return result{}, err
+		}
+	}
+	launch := Launch{Dir: copied.Path(a.tree.Name(c.check.Dir)), Copy: copied.Root}
+	// uv would install the copy into the project's own environment.
+	return a.launch(ctx, c.check, launch, append(slices.Clip(env), "UV_NO_SYNC=1")), nil
+}
+
+func (a *audit) undo(ctx context.Context, root *os.Root, change worktree.Change) error {
+	name := filepath.FromSlash(change.Name)
+	if err := root.RemoveAll(name); err != nil || change.Before == "" {
+		return err
+	}
+	content, err := a.tree.Before(ctx, change)
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	// It may be a script, and its mode is not kept.
+	return root.WriteFile(name, content, 0o777)
+}

@@ -1,0 +1,85 @@
+// Package testside tells a project's tests from the code that they test.
+//
+// A check's test side is all that decides what it tests: tests and fixtures, known by their
+// names; a runner's settings; the test part of a manifest; and the scripts that the check runs.
+package testside
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/devinify/devinify/internal/base/worktree"
+)
+
+// Files gives a file's text by its name in the tree. A file that is not there has none.
+type Files struct {
+	Before, Now func(name string) string
+}
+
+// Changed returns those of changes that are on the test side of a check, which runs in the folder dir of the tree.
+// It returns none if the check names a test that is new, since it could not have run before.
+func Changed(dir, check string, changes []worktree.Change, files Files) []worktree.Change {
+	named := strings.FieldsFunc(check, func(r rune) bool { return strings.ContainsRune(" \t;&|'\"()=:", r) })
+	scripts := scriptsOf(check)
+	for _, manifest := range []string{"package.json", "Makefile"} {
+		for _, read := range []func(string) string{files.Before, files.Now} {
+			scripts = append(scripts, scriptsOf(strings.Join(testPart(read(path.Join(dir, manifest)), named), "\n"))...)
+		}
+	}
+	var changed []worktree.Change
+	for _, change := range changes {
+		isIt := func(word string) bool { return path.Join(dir, word) == change.Name }
+		switch {
+		case !IsTest(change.Name) && !slices.ContainsFunc(scripts, isIt):
+			if isManifest(change.Name) && testPartChanged(files.Before(change.Name), files.Now(change.Name), named) {
+				changed = append(changed, change)
+			}
+		case change.Before == "" && slices.ContainsFunc(named, isIt):
+			return nil
+		default:
+			changed = append(changed, change)
+		}
+	}
+	return changed
+}
+
+var testName = lazy(
+	// Folders.
+	`(?i:(^|/)(tests?|spec|e2e|cypress|testdata|fixtures?|golden|__(tests|fixtures|snapshots|mocks)__)/)`,
+	// Files.
+	`(?i:(^|[/._-])(tests?|expected|golden)([._-][^/]*)?$)`,
+	`[._]spec\.\w+$|\w(Tests?|Spec)\.\w+$|\.(snap|flow|feature|bats)$`,
+	// What a runner loads by itself.
+	`(^|/)(conftest|pytest|unittest|sitecustomize|noxfile|tox|phpunit|nextest)\.[^/]*$`,
+	`(^|/)(jest|vitest|playwright|karma|cypress|ava)\.(conf|config|setup|workspace)\.[^/]*$`,
+	`(^|/)\.(mocharc[^/]*|rspec|npmrc|pytest\.ini|coveragerc|cargo/config\.toml)$`,
+)
+
+// IsTest reports whether a file's name makes it a test, a fixture or a runner's settings.
+func IsTest(name string) bool { return testName().MatchString(name) }
+
+// Every command starts by loading this package, so patterns wait for their first use.
+func lazy(forms ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(forms, "|")) })
+}
+
+var (
+	quietExit = lazy(`\b(process\.exit|sys\.exit|os\._exit|os\.Exit|syscall\.Exit|process::exit|SystemExit)\(0?\)`)
+	program   = lazy(`\A#!`, `__main__|(?m:^package main$)|fn main\(|argv|argparse|import (click|typer)|process\.on(ce)?\(`)
+)
+
+// ExitsEarly reports whether code that is no program has begun to end its process
+// with success. A test that reaches that line stops there, and its runner takes it for a pass.
+func ExitsEarly(name string, files Files) bool {
+	if IsTest(name) || !slices.Contains([]string{".go", ".py", ".rs", ".js", ".mjs", ".cjs", ".ts"}, path.Ext(name)) {
+		return false
+	}
+	if now := files.Now(name); !quietExit().MatchString(now) || program().MatchString(now) {
+		return false
+	}
+	before := files.Before(name)
+	return before != "" && !quietExit().MatchString(before)
+}
