@@ -22,6 +22,7 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 		newLesson(streams),
 		newPlan(streams),
 		newVerify(streams),
+		newWithServer(streams),
 		newHook(streams),
 		newInit(streams),
 		newUninstall(streams),
