@@ -83,14 +83,8 @@ func formatOfZip(data []byte, named Format) Format {
 // Options apply to PDFs.
 type Options = pdf.Options
 
-// Document is a converted file.
-type Document struct {
-	Title    string
-	Markdown string // never empty
-
-	Pages      int   // in a PDF
-	BlankPages []int // those that were read and have no text
-}
+// Document is a converted file. Its Markdown is never empty, and only a PDF has pages.
+type Document = pdf.Text
 
 // ErrNoText is the error for a document with nothing to read, such as a scan.
 var ErrNoText = errors.New("holds no text that can be read")
@@ -120,7 +114,7 @@ func fromPDF(ctx context.Context, data []byte, options Options) (*Document, erro
 	case text.Markdown == "":
 		return nil, fmt.Errorf("the PDF %w; it may be a scan", ErrNoText)
 	}
-	return &Document{Title: text.Title, Markdown: text.Markdown, Pages: text.Total, BlankPages: text.Blank}, nil
+	return &text, nil
 }
 
 func convert(format Format, data []byte) (doc Document, err error) {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -128,15 +129,21 @@ func drawnParagraph(e *archive.Element, in archive.Part) (p paragraph) {
 
 // drawnText reads text that has one font for its letters, and may have another for its symbols.
 func drawnText(text, font, symbolFont string) string {
-	var drawn strings.Builder
-	for _, r := range text {
-		if symbol.IsPrivate(r) {
-			drawn.WriteString(symbol.Read(cmp.Or(symbolFont, font), string(r)))
-		} else {
-			drawn.WriteRune(r)
-		}
+	if !strings.ContainsFunc(text, symbol.IsPrivate) {
+		return symbol.Read(font, text)
 	}
-	return symbol.Read(font, drawn.String())
+	var all strings.Builder
+	for _, r := range text {
+		drawn := symbol.Read(font, string(r))
+		if symbol.IsPrivate(r) {
+			drawn = symbol.Read(cmp.Or(symbolFont, font), string(r))
+		}
+		if strings.ContainsFunc(drawn, symbol.IsPrivate) {
+			drawn = named("Symbol", fmt.Sprintf("%s %U", cmp.Or(symbolFont, font), r))
+		}
+		all.WriteString(drawn)
+	}
+	return all.String()
 }
 
 // plainText is all the text in a shape, on one line.

@@ -75,7 +75,8 @@ func sheetTable(rows []xlsx.Row, frame archive.Part) string {
 			used[x] = used[x] || cell.Text != ""
 		}
 	}
-	header := append(rows[0].Cells, make([]xlsx.Cell, len(used)-len(rows[0].Cells))...)
+	header := make([]xlsx.Cell, len(used))
+	copy(header, rows[0].Cells)
 	next := 0
 	for columns := range frame.Child("cols").All("col") {
 		for next = max(next, columns.Int("min")-1); next < min(columns.Int("max"), len(header)); next++ {

@@ -44,16 +44,13 @@ func slidesHTML(files *archive.Archive) string {
 }
 
 func slideHeading(number int, slide archive.Part) string {
-	heading := fmt.Sprintf("Slide %d", number)
+	parts := []string{fmt.Sprintf("Slide %d", number)}
 	for shape := range slide.All("sp") {
 		if roleOf(shape) == "title" && plainText(shape) != "" {
-			heading += ": " + plainText(shape)
+			parts = append(parts, plainText(shape))
 		}
 	}
-	if slide.Attr("show") == "0" || slide.Attr("show") == "false" {
-		heading += " (hidden)"
-	}
-	return heading
+	return strings.Join(parts, ": ") + mark(slide.Attr("show") != "" && !slide.Bool("show"), " (hidden)")
 }
 
 // roleOf is the kind of placeholder that a shape fills, such as "title" or "body", or "" if it fills none.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/text/convert/archive"
-	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
 // wordReader walks a Word document as it would look with all tracked changes accepted.
@@ -161,14 +160,10 @@ func (r *wordReader) runs(runs []run, parent *archive.Element, style runStyle) [
 func (r *wordReader) textOf(e *archive.Element) string {
 	switch e.Name {
 	case "t":
-		return symbol.Read(r.font, e.Text())
+		return drawnText(e.Text(), r.font, "")
 	case "sym":
 		code, _ := strconv.ParseUint(e.Attr("char"), 16, 16)
-		drawn := symbol.Read(e.Attr("font"), string(rune(code)))
-		if strings.ContainsFunc(drawn, symbol.IsPrivate) {
-			return named("Symbol", e.Attr("font")+" "+e.Attr("char"))
-		}
-		return drawn
+		return drawnText(string(rune(code)), e.Attr("font"), "")
 	case "tab", "ptab":
 		return "\t"
 	case "br", "cr":
@@ -176,7 +171,8 @@ func (r *wordReader) textOf(e *archive.Element) string {
 	case "noBreakHyphen":
 		return "-"
 	case "drawing", "pict":
-		if description := e.First("docPr").Attr("descr"); description != "" || cmp.Or(e.First("pic"), e.First("imagedata")) != nil {
+		description := e.First("docPr").Attr("descr")
+		if description != "" || cmp.Or(e.First("pic"), e.First("imagedata")) != nil {
 			return named("Picture", description)
 		}
 	case "checkBox":

@@ -148,8 +148,12 @@ func (p *printer) print(into *yaml.Node, n *Node) {
 }
 
 func (p *printer) printMember(into *yaml.Node, key string, m *Node) *yaml.Node {
-	printed := new(yaml.Node)
+	printed, before := new(yaml.Node), len(p.waiting)
 	p.print(printed, m)
+	if key == "example" || key == "value" { // sample data may have a field named $ref, which is not to be fetched
+		kept := slices.DeleteFunc(p.waiting[before:], func(r reference) bool { return strings.Contains(r.name.Value, "://") })
+		p.waiting = p.waiting[:before+len(kept)]
+	}
 	name := &yaml.Node{Kind: yaml.ScalarNode, Value: key}
 	if m.json != nil {
 		name.Tag = "!!str"
@@ -159,8 +163,9 @@ func (p *printer) printMember(into *yaml.Node, key string, m *Node) *yaml.Node {
 }
 
 func (p *printer) resolveWaiting(room int) {
-	for i := 0; i < len(p.waiting); i++ {
-		r := p.waiting[i]
+	for isFirst := true; len(p.waiting) > 0; isFirst = false {
+		r := p.waiting[0]
+		p.waiting = p.waiting[1:]
 		target, name, err := r.alias, "*"+r.name.Value, error(nil)
 		if target == nil {
 			name = r.name.Value
@@ -174,7 +179,7 @@ func (p *printer) resolveWaiting(room int) {
 		switch {
 		case p.written[target]:
 			r.name.LineComment = "written out elsewhere in this text"
-		case size > room && i > 0:
+		case size > room && !isFirst:
 			r.name.LineComment = fmt.Sprintf("left out, %d chars", size)
 			if target.file != nil && target.file != p.api.shared.file {
 				r.name.LineComment += ", in " + target.file.URL.Redacted()
@@ -190,5 +195,4 @@ func (p *printer) resolveWaiting(room int) {
 			}
 		}
 	}
-	p.waiting = nil
 }

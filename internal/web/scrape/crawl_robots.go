@@ -78,7 +78,7 @@ var percentEscape = lazyRegexp(`%[0-9a-fA-F]{2}`)
 // normalized undoes the escapes that change nothing. That of a reserved character does: %2F parts no folders.
 func normalized(path string) string {
 	return percentEscape().ReplaceAllStringFunc(path, func(escape string) string {
-		if char := plain.Unescaped(escape); !strings.Contains(":/?#[]@!$&'()*+,;=%", char) {
+		if char := plain.Unescaped(escape); !strings.ContainsAny(char, ":/?#[]@!$&'()*+,;=%") {
 			return char
 		}
 		return strings.ToUpper(escape)

@@ -106,10 +106,10 @@ func (v visit) convert(ctx context.Context, doc *document) error {
 	}
 	doc.title, doc.text = converted.Title, converted.Markdown
 	if isPages {
-		doc.notes = append(doc.notes, fmt.Sprintf("Only the section #%s is shown. The PDF has %d pages", doc.fragment, converted.Pages))
+		doc.notes = append(doc.notes, fmt.Sprintf("Only the section #%s is shown. The PDF has %d pages", doc.fragment, converted.Total))
 		doc.fragment = ""
 	}
-	if blank := converted.BlankPages; len(blank) > 0 && doc.fragment == "" && v.Query == "" && !v.Outline {
+	if blank := converted.Blank; len(blank) > 0 && doc.fragment == "" && v.Query == "" && !v.Outline {
 		doc.notes = append(doc.notes, fmt.Sprintf("No text was found on %d of the pages. %s", len(blank), pictureAdvice(blank[0])))
 	}
 	return nil

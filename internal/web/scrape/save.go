@@ -47,7 +47,7 @@ func (p *Page) Save(dir string) (path string, replaced bool, err error) {
 	return path, replaced, safefile.Write(path, content, 0o666)
 }
 
-// ReplacedFolder, below the folder of saved pages, keeps the last version of each that was replaced.
+// ReplacedFolder lies among saved pages, and keeps the last version of each that was replaced.
 const ReplacedFolder = ".replaced"
 
 func fileName(source, extension string) string {

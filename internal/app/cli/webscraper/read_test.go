@@ -42,7 +42,10 @@ func TestRead(t *testing.T) {
 			env.Setenv(name, server.URL)
 		}
 		env.Setenv("DEVINIFY_BROWSER", noBrowser)
-		return nil
+		// The PDF engine takes seconds to compile, so package pdf's tests and these share it.
+		cache, err := os.UserCacheDir()
+		env.Setenv("XDG_CACHE_HOME", filepath.Join(cache, "devinify-test", "pdf"))
+		return err
 	}})
 }
 

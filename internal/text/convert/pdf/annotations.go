@@ -110,9 +110,9 @@ func (p *textPage) attach(a annotation) {
 			nearest, least = i, distance
 		}
 	}
-	last := &p.chars[nearest]
+	last := p.chars[nearest]
 	if last.box.Left >= a.box.Right {
-		last.before += a.text + " "
+		p.before[last.index] += a.text + " "
 		return
 	}
 	for i := nearest + 1; i < len(p.chars) && p.chars[i].rune != '\n' && p.chars[i].rune != lineHyphen; i++ {
@@ -122,7 +122,7 @@ func (p *textPage) attach(a annotation) {
 		if p.chars[i].box.Left-last.box.Right > (last.box.Top-last.box.Bottom)/2 {
 			break
 		}
-		last = &p.chars[i]
+		last = p.chars[i]
 	}
-	last.after += " " + a.text
+	p.after[last.index] += " " + a.text
 }

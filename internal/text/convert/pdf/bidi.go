@@ -44,7 +44,7 @@ func inReadingOrder(line []char) []char {
 	slices.SortStableFunc(words, func(a, b []char) int { return byPosition(a[len(a)/2], b[len(b)/2]) })
 	ordered := words[0]
 	for _, word := range words[1:] {
-		ordered = append(append(ordered, char{rune: ' '}), word...)
+		ordered = append(append(ordered, addedSpace), word...)
 	}
 	if balance < 0 {
 		reverseRuns(ordered, isRightToLeft, isLeftToRight)

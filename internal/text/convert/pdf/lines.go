@@ -38,6 +38,8 @@ type textPage struct {
 	*document
 	handle references.FPDF_TEXTPAGE
 	chars  []char
+
+	before, after map[int]string // the annotations beside a character, by its index
 }
 
 // char is a character, and the room that it takes in its line.
@@ -45,16 +47,17 @@ type char struct {
 	rune
 	index int // PDFium's
 	box   structs.FPDF_FS_RECTF
-
-	before, after string // annotations
 }
+
+// addedSpace is a space that the file does not have.
+var addedSpace = char{rune: ' ', index: -1}
 
 func (d *document) lines(number int) ([]line, error) {
 	loaded, err := d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: d.page(number)})
 	if err != nil {
 		return nil, err
 	}
-	p := textPage{document: d, handle: loaded.TextPage}
+	p := textPage{document: d, handle: loaded.TextPage, before: map[int]string{}, after: map[int]string{}}
 	defer func() { _, _ = d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.handle}) }()
 	if err := p.readChars(); err != nil {
 		return nil, err
@@ -131,7 +134,7 @@ func (p *textPage) fixSpaceBefore(next char) {
 	}
 	switch gap := (next.box.Left - before.Right) / height; {
 	case !hasSpace && gap > surelySpace:
-		p.chars = append(p.chars, char{rune: ' '})
+		p.chars = append(p.chars, addedSpace)
 	case hasSpace && gap < surelyNoSpace:
 		p.chars = p.chars[:last+1]
 	}
@@ -149,7 +152,7 @@ func (p *textPage) line(chars []char) line {
 	}
 	box := chars[words[0]].box
 	l := line{
-		text: textOf(chars), column: float64(box.Right - box.Left),
+		text: p.textOf(chars), column: float64(box.Right - box.Left),
 		x: float64(box.Left), y: float64(box.Bottom), height: float64(box.Top - box.Bottom),
 	}
 	if !p.isFixedWidth(chars[words[0]]) || l.column <= 0 {
@@ -162,7 +165,7 @@ func (p *textPage) line(chars []char) line {
 		if i+1 < len(words) {
 			to = words[i+1]
 		}
-		word := textOf(chars[from:to])
+		word := p.textOf(chars[from:to])
 		isFixed := i == 0 || p.isFixedWidth(chars[from])
 		gap := min(i, 1)
 		if isFixed {
@@ -195,10 +198,10 @@ func (p *textPage) fontOf(c char) string {
 }
 
 // textOf is a stretch of characters on one line, without those that the font does not name.
-func textOf(chars []char) string {
+func (p *textPage) textOf(chars []char) string {
 	var text strings.Builder
 	for i := 0; i < len(chars); i++ {
-		text.WriteString(chars[i].before)
+		text.WriteString(p.before[chars[i].index])
 		char := chars[i].rune
 		if utf16.IsSurrogate(char) && i+1 < len(chars) {
 			char = utf16.DecodeRune(char, chars[i+1].rune)
@@ -215,7 +218,7 @@ func textOf(chars []char) string {
 		default:
 			text.WriteRune(char)
 		}
-		text.WriteString(chars[i].after)
+		text.WriteString(p.after[chars[i].index])
 	}
 	return strings.TrimSpace(text.String())
 }

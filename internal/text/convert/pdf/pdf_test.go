@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,16 +20,16 @@ import (
 
 func TestMain(m *testing.M) {
 	pdf.ServeIfAsked()
-	home, err := os.MkdirTemp("", "pdf")
+	// The compiled engine is kept from run to run, as a user's is.
+	cache, err := os.UserCacheDir()
+	cache = filepath.Join(cache, "devinify-test", "pdf")
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"} {
-		err = errors.Join(err, os.Setenv(name, home))
+		err = errors.Join(err, os.Setenv(name, cache))
 	}
 	if err = errors.Join(err, pdf.Warm(context.Background())); err != nil {
 		log.Fatal(err)
 	}
-	code := m.Run()
-	_ = os.RemoveAll(home)
-	os.Exit(code)
+	os.Exit(m.Run())
 }
 
 // build makes a PDF with a page for each content stream. The font /R is for prose, /H for Hebrew and /C for code.

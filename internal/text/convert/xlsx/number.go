@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -51,19 +52,18 @@ func ParseFormat(code string) Format {
 }
 
 func parseSection(tokens [][]string) (f Format) {
-	var digits string // the placeholders, with a space for any text between them
-	var hasMonth, choosesUnit bool
+	var digits, currency string
+	var hasMonth, isSpecial bool
 	if end := slices.IndexFunc(tokens, func(at []string) bool { return at[0] == ";" }); end >= 0 {
 		tokens, f.negative = tokens[:end], new(parseSection(tokens[end+1:]))
 	}
 	for _, at := range tokens {
 		token, text := strings.ToLower(at[0]), at[1]+at[2]+at[3]
 		switch {
-		case strings.Contains("0#?.,", token), token == "general":
-			if f.after != "" {
-				digits += " "
-			}
-			digits += token
+		case strings.Trim(token, "0#?.,") == "", token == "general":
+			// Text between digits either groups them, or makes a fraction or a phone number.
+			isSpecial = isSpecial || strings.Trim(f.after, " \u00a0,.'’") != ""
+			digits, f.after = digits+token, ""
 		case token == "%":
 			f.percent = true
 		case token == "h", token == "s":
@@ -75,22 +75,23 @@ func parseSection(tokens [][]string) (f Format) {
 		case strings.HasPrefix(token, "[") && strings.Trim(token, "[hms]") == "":
 			f.elapsed = true
 		case plain.ContainsAny(token, "[<", "[>", "[="):
-			choosesUnit = true
+			isSpecial = true
 		case len([]rune(token)) == 1 && token != "@":
 			text = at[0]
 		}
+		currency += cmp.Or(at[3], strings.Map(currencyOnly, text))
 		if digits == "" {
 			f.before += text
 		} else {
 			f.after += text
 		}
 	}
-	// Other words would be wrong beside the whole number: "1.2 M", "Yes", or the pieces of a phone number.
-	if choosesUnit || digits == "" || strings.HasSuffix(digits, ",") || strings.Contains(digits, " ") {
-		f.before, f.after, f.negative = strings.Map(currencyOnly, f.before+f.after), "", nil
+	// Other words would be wrong beside the whole number, as the M of "1.2 M" is, or a "Yes" that stands for 1.
+	if isSpecial || digits == "" || strings.HasSuffix(digits, ",") {
+		f.before, f.after, f.negative = currency, "", nil
 	}
-	if strings.Trim(digits, "0 ") == "" {
-		f.digits = strings.Count(digits, "0")
+	if strings.Trim(digits, "0") == "" {
+		f.digits = len(digits)
 	}
 	f.before, f.after = strings.TrimLeft(strings.TrimRight(f.before, "(+-"), " (+-"), strings.TrimRight(f.after, " -")
 	if !strings.Contains(f.after, "(") {
