@@ -74,7 +74,8 @@ func (a *API) addOperations(path string, item *Node, isWebhook bool) {
 		}
 		e := entry{method: strings.ToUpper(method), path: path, node: a.resolve(operation), item: item}
 		e.title = strings.TrimSuffix(plain.OneLine(e.method+" "+path+": "+e.node.text("summary")), ":")
-		e.anchor = plain.OneLine(cmp.Or(e.node.text("operationId"), method+strings.NewReplacer("{", "", "}", "", "/", "-").Replace(path)))
+		generated := method + strings.NewReplacer("{", "", "}", "", "/", "-").Replace(path)
+		e.anchor = plain.OneLine(cmp.Or(e.node.text("operationId"), generated))
 		e.group = cmp.Or(plain.OneLine(e.node.text("tags", "0")), "Operations")
 		if isWebhook {
 			e.group = "Webhooks"

@@ -1,7 +1,6 @@
 package scrape
 
 import (
-	"fmt"
 	"iter"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -31,7 +30,7 @@ func (s *Scraper) best(all iter.Seq[*Page], query string, most int) iter.Seq[*Pa
 			}
 		}
 		if len(best) == 0 && len(read) > 0 {
-			s.note(fmt.Sprintf("Nothing in %s matches %q. Try other words", plain.Count(len(read), "page"), query))
+			s.notef("Nothing in %s matches %q. Try other words", plain.Count(len(read), "page"), query)
 		}
 		for _, page := range append(best, failed...) {
 			if !yield(page) {

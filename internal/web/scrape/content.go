@@ -128,7 +128,7 @@ func (c content) isBinary() bool {
 	family, _, _ := strings.Cut(c.mediaType(), "/")
 	sniffed := http.DetectContentType(c.body)
 	if strings.HasPrefix(sniffed, "text/") {
-		// Servers call TypeScript video/mp2t, so a declared type alone condemns nothing readable.
+		// Servers call TypeScript video/mp2t, so the declared type alone does not make content binary.
 		return isOneOf(family, "image audio video font") && !utf8.Valid(c.body)
 	}
 	hasNUL := bytes.IndexByte(c.body[:min(len(c.body), 8192)], 0) >= 0
@@ -143,7 +143,8 @@ func (c content) isMarkdownFile() bool { return isOneOf(c.extension(), ".md .mar
 // isData reports whether the content is meant for a program, which needs its very bytes.
 func (c content) isData() bool {
 	return isOneOf(c.extension(), ".csv .tsv .json .jsonl .ndjson .dat") ||
-		isOneOf(c.mediaType(), "text/csv text/x-csv text/comma-separated-values text/tab-separated-values text/xml") || strings.HasPrefix(c.mediaType(), "application/")
+		isOneOf(c.mediaType(), "text/csv text/x-csv text/comma-separated-values text/tab-separated-values text/xml") ||
+		strings.HasPrefix(c.mediaType(), "application/")
 }
 
 // syntax is the notation of JSON or YAML, or "". It is not certain if only the opening suggests it.

@@ -77,7 +77,7 @@ func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, b
 		for _, start := range starts {
 			v := s.newVisit(startURL(start), options)
 			if v.url.Fragment != "" && !extract.IsRoute(v.url.Fragment) {
-				s.note(fmt.Sprintf("A crawl reads whole pages, so the fragment #%s is not used", plain.OneLine(v.url.Fragment)))
+				s.notef("A crawl reads whole pages, so the fragment #%s is not used", plain.OneLine(v.url.Fragment))
 			}
 			c.hasCredentials = c.hasCredentials || v.hasCredentials()
 			v.crawling, v.maxWait = true, crawlMaxWait
@@ -111,9 +111,13 @@ type crawl struct {
 	twins          map[string]bool // by key, the pages that a search has read in one of their forms
 	endless        string          // the first page at which a series was left
 
-	visited, yielded, dead, unmatched, forbidden int
-	lost                                         []*Page // failures of pages that were only to be followed
-	listings                                     []*Page // wanted "page 2"s, which get only what the pages that they list leave of the limit
+	visited, yielded int
+	dead             int // of those yielded
+	unmatched        int // pages visited since the last that was yielded
+	forbidden        int
+
+	lost     []*Page // failures of pages that were only to be followed
+	listings []*Page // further pages of an index, which get what is left of the limit
 }
 
 // counted is how much of the limit is spent. A dead link is reported, but is no page.
@@ -198,7 +202,7 @@ func (c *crawl) handle(t target, found *result) *Page {
 		}
 		c.listings = append(c.listings, page)
 	case t.role == roleSitemap && (page.Status == 0 || page.Status >= http.StatusInternalServerError):
-		c.scraper.note(fmt.Sprintf("Went on without the sitemap %s: %v", page.URL, page.Err))
+		c.scraper.notef("Went on without the sitemap %s: %v", page.URL, page.Err)
 	case t.role == roleList, t.role == roleLink && found.url == nil && !page.isGone():
 		if page.Err != nil {
 			c.lost = append(c.lost, page)
@@ -210,16 +214,17 @@ func (c *crawl) handle(t target, found *result) *Page {
 // conclude notes what the crawl passed over, and returns an error if it fell short of what was asked.
 func (c *crawl) conclude(ctx context.Context) error {
 	if c.forbidden > 0 {
-		c.scraper.note(fmt.Sprintf("Skipped %s that robots.txt forbids", plain.Count(c.forbidden, "page")))
+		c.scraper.notef("Skipped %s that robots.txt forbids", plain.Count(c.forbidden, "page"))
 	}
 	if len(c.actions) > 0 {
-		c.scraper.note(fmt.Sprintf("Skipped %s marked nofollow or likely to change something, such as %s", plain.Count(len(c.actions), "link"), c.firstAction))
+		c.scraper.notef("Skipped %s marked nofollow or likely to change something, such as %s",
+			plain.Count(len(c.actions), "link"), c.firstAction)
 	}
 	if c.repeats > 0 {
-		c.scraper.note(fmt.Sprintf("Left out %s with the same text as an earlier one", plain.Count(c.repeats, "page")))
+		c.scraper.notef("Left out %s with the same text as an earlier one", plain.Count(c.repeats, "page"))
 	}
 	if c.endless != "" {
-		c.scraper.note("Stopped following a calendar or a loop of links at " + c.endless)
+		c.scraper.notef("Stopped following a calendar or a loop of links at %s", c.endless)
 	}
 	include, left := option.Spell(ctx, optInclude), len(c.listings)
 	for t := range c.frontier.waiting() {
@@ -230,16 +235,20 @@ func (c *crawl) conclude(ctx context.Context) error {
 	switch {
 	case c.full():
 		if left > 0 {
-			c.scraper.note(fmt.Sprintf("Stopped at %s %d, with at least %s to go", option.Spell(ctx, optLimit), c.Limit, plain.Count(left, "page")))
+			c.scraper.notef("Stopped at %s %d, with at least %s to go",
+				option.Spell(ctx, optLimit), c.Limit, plain.Count(left, "page"))
 		}
 	case c.unmatched >= maxUnmatchedPages:
-		return fmt.Errorf("gave up after %s in a row that %s does not match; start nearer to the pages that you want", plain.Count(c.unmatched, "page"), include)
+		return fmt.Errorf("gave up after %s in a row that %s does not match; start nearer to the pages that you want",
+			plain.Count(c.unmatched, "page"), include)
 	case c.frontier.overflow:
 		return fmt.Errorf("the site has more than the %d URLs that a crawl keeps, so pages are missing", maxKnownURLs)
 	case len(c.lost) > 0:
-		return fmt.Errorf("pages may be missing, because %s on the way to them failed. The first was %s: %w", plain.Count(len(c.lost), "page"), c.lost[0].URL, c.lost[0].Err)
+		return fmt.Errorf("pages may be missing, because %s on the way to them failed. The first was %s: %w",
+			plain.Count(len(c.lost), "page"), c.lost[0].URL, c.lost[0].Err)
 	case c.yielded == 0 && len(c.Include) > 0:
-		return fmt.Errorf("visited %s, and none matches %s. A pattern covers the whole path, as in '/docs/*'", plain.Count(c.visited, "page"), include)
+		return fmt.Errorf("visited %s, and none matches %s. A pattern covers the whole path, as in '/docs/*'",
+			plain.Count(c.visited, "page"), include)
 	case c.yielded == 0:
 		return errors.New("it leads to no page that can be read on the same site")
 	}

@@ -13,9 +13,10 @@ import (
 )
 
 // actionWords name what a request does. Many sites act on a plain GET.
-const actionWords = "logout logoff signout signoff delete del destroy remove purge trash unsubscribe subscribe unfollow follow unwatch " +
-	"revoke deactivate activate disable enable cancel approve reject accept decline ban unban vote upvote downvote like unlike " +
-	"reset clear toggle restart shutdown reboot kill publish unpublish close reopen lock unlock"
+const actionWords = `delete del destroy remove purge trash unsubscribe subscribe unfollow follow unwatch
+	revoke deactivate activate disable enable cancel approve reject accept decline ban unban
+	vote upvote downvote like unlike logout logoff signout signoff
+	reset clear toggle restart shutdown reboot kill publish unpublish close reopen lock unlock`
 
 // acts reports whether following a link may change something. Without credentials the URL must
 // name both an action and its object, since a manual has pages such as /reference/delete.
@@ -52,15 +53,21 @@ func acts(link extract.Link, target *url.URL, hasCredentials bool) bool {
 // isAction reports whether a name such as "delete" or "removeItem" is an order. A longer one is a title.
 func isAction(name string) bool {
 	words := wordsOf(name)
-	return isSignOut(name) || len(words) > 0 && len(words) <= 2 && (isOneOf(words[0], actionWords) || isOneOf(words[len(words)-1], "delete destroy remove"))
+	if len(words) == 0 || len(words) > 2 {
+		return isSignOut(name)
+	}
+	return isSignOut(name) || isOneOf(words[0], actionWords) || isOneOf(words[len(words)-1], "delete destroy remove")
 }
 
+// isSignOut reports whether a name such as "log-out" or "user_sign_out" ends a session.
 func isSignOut(name string) bool {
 	words := wordsOf(name)
-	joined := strings.Join(words, "")
-	return len(words) <= 3 && slices.ContainsFunc([]string{"logout", "logoff", "signout", "signoff", "abmelden", "déconnexion"}, func(word string) bool {
-		return joined == word || strings.HasSuffix(joined, word) && len(words) > 1
-	})
+	for i := range words {
+		if isOneOf(strings.Join(words[i:], ""), "logout logoff signout signoff abmelden déconnexion") {
+			return len(words) <= 3
+		}
+	}
+	return false
 }
 
 // wordsOf splits a name at punctuation and capitals, into lower-case words.

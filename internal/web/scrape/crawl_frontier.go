@@ -146,7 +146,8 @@ func isSessionID(name, value string) bool {
 	if name == "s" {    // also what a search is for
 		return len(value) >= 2*shortest && isID(value)
 	}
-	return len(value) >= shortest && isOneOf(strings.ToLower(name), "phpsessid jsessionid sid sessid sessionid session_id oscsid zenid")
+	return len(value) >= shortest &&
+		isOneOf(strings.ToLower(name), "phpsessid jsessionid sid sessid sessionid session_id oscsid zenid")
 }
 
 // routeOf is the page of a single-page app that a URL's fragment names, or "" for its first.

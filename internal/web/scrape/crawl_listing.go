@@ -13,8 +13,10 @@ import (
 // These are guesses, so they only ever change a crawl's order, never what it finds.
 
 var (
-	numberedPage = lazyRegexp(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$|[?&](?:page|paged|start|offset)=(\d+)`)
-	archivePage  = lazyRegexp(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
+	numberedPage = lazyRegexp(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$` +
+		`|[?&](?:page|paged|start|offset)=(\d+)`)
+	archivePage = lazyRegexp(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?` +
+		`|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
 )
 
 // pageNumber is the place that a URL gives itself in a listing, as /blog/page/3/ does, or 0.
@@ -33,7 +35,8 @@ func turnsTo(u *url.URL, text string, current int, wanted bool) int {
 		return number
 	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
-	saysNext := (len(words) == 1 || len(words) == 2 && isOneOf(words[1], "page posts entries articles")) && isOneOf(words[0], "next older")
+	isShort := len(words) == 1 || len(words) == 2 && isOneOf(words[1], "page posts entries articles")
+	saysNext := isShort && isOneOf(words[0], "next older")
 	last := path.Base(u.Path)
 	if number, err := strconv.Atoi(last); err == nil && !isYear(last) && (saysNext || text == last) {
 		return number
@@ -49,7 +52,8 @@ func turnsTo(u *url.URL, text string, current int, wanted bool) int {
 func isArchive(u *url.URL, text string) bool {
 	// A post's number may look like a year, but its link does not say just that.
 	last := path.Base(u.Path)
-	return archivePage().MatchString(u.Path) || isYear(last) && strings.HasPrefix(text, last) && !strings.ContainsFunc(text, unicode.IsLetter)
+	return archivePage().MatchString(u.Path) ||
+		isYear(last) && strings.HasPrefix(text, last) && !strings.ContainsFunc(text, unicode.IsLetter)
 }
 
 func isYear(text string) bool { return len(text) == 4 && text >= "1990" && text <= "2099" }

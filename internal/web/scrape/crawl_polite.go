@@ -43,7 +43,7 @@ func (m *robotsPolicy) serverOf(ctx context.Context, v visit) *server {
 			s.robots = parseRobots(string(contentOf(response).decoded()))
 		}
 		if s.robots.delay >= time.Second {
-			v.scraper.note(fmt.Sprintf("%s asks for %s between pages", u, s.robots.delay))
+			v.scraper.notef("%s asks for %s between pages", u, s.robots.delay)
 		}
 	})
 	return s

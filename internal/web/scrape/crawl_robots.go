@@ -33,7 +33,7 @@ func parseRobots(text string) robots {
 	var ours, anyone robots
 	var sitemaps []string
 	var named, forUs, forAnyone, inRules bool
-	for line := range strings.FieldsFuncSeq(text[:min(len(text), maxRobotsBytes)], func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range strings.Lines(strings.ReplaceAll(text[:min(len(text), maxRobotsBytes)], "\r", "\n")) {
 		line, _, _ = strings.Cut(line, "#")
 		key, value, _ := strings.Cut(line, ":")
 		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)

@@ -50,8 +50,9 @@ func fingerprintOf(doc *document, options Options) fingerprint {
 	return shows
 }
 
-const dateWords = "jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december " +
-	"mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th"
+const dateWords = `jan feb mar apr may jun jul aug sep sept oct nov dec
+	january february march april june july august september october november december
+	mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th`
 
 // wordingOf hashes the set of words in a page's source, which a calendar's empty months share.
 func wordingOf(doc *document) (sum uint64) {
@@ -59,7 +60,7 @@ func wordingOf(doc *document) (sum uint64) {
 	for word := range strings.FieldsSeq(dateWords) {
 		seen[word] = true
 	}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(string(doc.content.body)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(string(doc.content.body)), partsWords) {
 		if !seen[word] && !strings.ContainsFunc(word, unicode.IsDigit) {
 			seen[word] = true
 			sum += maphash.String(fingerprintSeed, word)
@@ -69,7 +70,8 @@ func wordingOf(doc *document) (sum uint64) {
 }
 
 var (
-	calendarURL = lazyRegexp(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
+	calendarURL = lazyRegexp(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])` +
+		`|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
 		`|[/=](1[89]|2\d)\d\d[/-](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([/-]\d\d?)?/?($|[?&])`)
 	token             = lazyRegexp(`;[^/]*|/\(S\(\w+\)\)`)
 	numberedParameter = lazyRegexp(`=-?\d{1,10}\b`)

@@ -98,7 +98,8 @@ func (v visit) render(ctx context.Context, sent *document, html []byte) (*docume
 	isOptional := !sent.html.NeedsBrowser && !v.wantsBrowser()
 	if isOptional && ctx.Err() == nil && (err != nil || shown.wall() != extract.NoWall) {
 		reason, _, _ := strings.Cut(fmt.Sprint(cmp.Or(err, errors.New("the site turned it away"))), "\n")
-		sent.notes = append(sent.notes, "Scripts add to this page, so a part may be missing. The browser failed: "+reason+option.Hint(ctx, ". %s always tries again", optRender))
+		sent.notes = append(sent.notes, "Scripts add to this page, so a part may be missing. The browser failed: "+
+			reason+option.Hint(ctx, ". %s always tries again", optRender))
 		return sent, nil
 	}
 	return v.unlessWalled(shown, v.whyRendered(err))
@@ -132,7 +133,8 @@ func (v visit) asSent(ctx context.Context, doc *document, err error) (*document,
 		return doc, err
 	}
 	if doc.html.NeedsBrowser || doc.html.Incomplete {
-		doc.notes = append(doc.notes, "Scripts fill this page in, and they were not run"+option.Hint(ctx, ". %s always gets the rest", optRender))
+		doc.notes = append(doc.notes, "Scripts fill this page in, and they were not run"+
+			option.Hint(ctx, ". %s always gets the rest", optRender))
 	}
 	return doc, nil
 }

@@ -25,7 +25,8 @@ var apiViewerMarks = []string{
 
 var (
 	inlineDescription = lazyRegexp(`(?:"swaggerDoc"\s*:|"spec"\s*:\s*\{\s*"data"\s*:|\bspec"?\s*[:=]|Redoc\.init\()\s*\{\s*"`)
-	descriptionURL    = lazyRegexp(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()\s*["'\x60]([^"'\x60\s]+)["'\x60]` +
+	descriptionURL    = lazyRegexp(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()` +
+		`\s*["'\x60]([^"'\x60\s]+)["'\x60]` +
 		`|<script[^>]+src=["']([^"']*(?:init|initializer|index)\.js[^"']*)["']`)
 )
 

@@ -26,7 +26,7 @@ func (v visit) inBrowser(ctx context.Context, html []byte) (*document, error) {
 		return nil, err
 	}
 	client := browser.Client{
-		Project: project, AllowFiles: v.scraper.AnyFile, Note: v.scraper.note,
+		Project: project, AllowFiles: v.scraper.AnyFile, Note: func(text string) { v.scraper.notef("%s", text) },
 		// The caller's Reach tells the user's own request from a search result, which is no reason to download.
 		MayInstall: v.Reach == fetch.Anywhere,
 	}
@@ -50,14 +50,16 @@ func (v visit) inBrowser(ctx context.Context, html []byte) (*document, error) {
 		err = (&fetch.Response{Status: cmp.Or(page.Status, 200)}).Err()
 	}
 	// An error page is parsed too, since it may be a wall.
-	unparsed := v.parse(ctx, doc, content{body: []byte(page.HTML), contentType: cmp.Or(page.ContentType, "text/html") + "; charset=utf-8"})
+	shown := content{body: []byte(page.HTML), contentType: cmp.Or(page.ContentType, "text/html") + "; charset=utf-8"}
+	unparsed := v.parse(ctx, doc, shown)
 	if err := cmp.Or(err, unparsed); err != nil {
 		return doc, err
 	}
 	advice := option.Hint(ctx, ". %s waits longer", optWaitFor)
 	wantsText := !v.Links && !v.needsHTML()
 	if page.Empty && doc.html != nil && wantsText {
-		return doc, errors.New("the page stayed empty after its scripts ran. `web_scraper screenshot` shows it with its console errors" + advice)
+		return doc, errors.New("the page stayed empty after its scripts ran. " +
+			"`web_scraper screenshot` shows it with its console errors" + advice)
 	}
 	if page.Note != "" {
 		doc.notes = append(doc.notes, page.Note+advice)

@@ -100,7 +100,7 @@ func (v visit) get(ctx context.Context) (*fetch.Response, error) {
 		URL: v.url, Reach: v.reach, Header: http.Header{"Accept": {accept}}, Scoped: v.scoped, Jar: v.jar,
 		Redirect: v.redirect, Timeout: v.Timeout, Retries: retries, MaxWait: v.maxWait,
 		Waiting: func(length time.Duration) {
-			v.scraper.note(fmt.Sprintf("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host))
+			v.scraper.notef("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host)
 		},
 	})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
@@ -111,7 +111,8 @@ func (v visit) get(ctx context.Context) (*fetch.Response, error) {
 
 func contentOf(response *fetch.Response) content {
 	_, download, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
-	return content{body: response.Body, contentType: response.Header.Get("Content-Type"), name: cmp.Or(download["filename"], response.URL.Path)}
+	name := cmp.Or(download["filename"], response.URL.Path)
+	return content{body: response.Body, contentType: response.Header.Get("Content-Type"), name: name}
 }
 
 // failureOf is a response's error, with the reason that an API gives for it.

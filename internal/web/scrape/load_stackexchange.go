@@ -78,22 +78,24 @@ func (v visit) loadQuestion(ctx context.Context, match []string) (*document, err
 		doc.notes = append(doc.notes, "Comments that have neither votes nor code are left out")
 	}
 	v.Full = true
-	return doc, v.parse(ctx, doc, content{body: threadHTML(append(posts, answers...), comments), contentType: "text/html; charset=utf-8"})
+	thread := threadHTML(append(posts, answers...), comments)
+	return doc, v.parse(ctx, doc, content{body: thread, contentType: "text/html; charset=utf-8"})
 }
 
 // stackBackoffs holds the time until which the API has asked that a method not be used. It counts by IP address.
 var stackBackoffs sync.Map
 
-// listPosts calls a method of the API for a site, which it knows by its domain name.
+// listPosts asks a method of the API for a site, which it knows by its domain name.
 func (v visit) listPosts(ctx context.Context, doc *document, site, method, ids string) ([]stackPost, error) {
 	stored, _ := stackBackoffs.Load(method)
 	if until, _ := stored.(time.Time); time.Now().Before(until) {
-		v.scraper.note(fmt.Sprintf("Waiting %s, as Stack Exchange asks", time.Until(until).Round(time.Second)))
+		v.scraper.notef("Waiting %s, as Stack Exchange asks", time.Until(until).Round(time.Second))
 		if err := netx.Sleep(ctx, time.Until(until)); err != nil {
 			return nil, err
 		}
 	}
-	v.url, _ = url.Parse(stackExchangeAPI + strings.Replace(method, "{ids}", ids, 1) + "?filter=withbody&sort=votes&order=desc&pagesize=100&site=" + site)
+	v.url, _ = url.Parse(stackExchangeAPI + strings.Replace(method, "{ids}", ids, 1) +
+		"?filter=withbody&sort=votes&order=desc&pagesize=100&site=" + site)
 	response, err := v.get(ctx)
 	if err != nil {
 		return nil, err
@@ -128,7 +130,8 @@ func threadHTML(posts, comments []stackPost) []byte {
 		if post.AnswerID != 0 {
 			heading = "<h2>Answer by " + post.Owner.Name + "</h2>"
 		}
-		page = fmt.Appendf(page, `<div id="answer-%d"><div id="%[1]d">%s<p><b>%s</b> %s (%s)</p>%s`, id, heading, post.Owner.Name, post.day(), votes, post.Body)
+		page = fmt.Appendf(page, `<div id="answer-%d"><div id="%[1]d">%s<p><b>%s</b> %s (%s)</p>%s`,
+			id, heading, post.Owner.Name, post.day(), votes, post.Body)
 		for _, comment := range comments {
 			if comment.PostID == id {
 				page = fmt.Appendf(page, "<blockquote>%s (%s)</blockquote>", comment.Body, comment.Owner.Name)

@@ -119,7 +119,8 @@ func (o Options) check(ctx context.Context) error {
 	})
 	if o.Raw {
 		views = append(views, given(map[option.Name]bool{
-			optNoLinks: o.NoLinks, optSelector: o.Selector != "", optFull: o.Full, optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
+			optNoLinks: o.NoLinks, optSelector: o.Selector != "", optFull: o.Full,
+			optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
 		})...)
 	}
 	if len(views) > 1 {

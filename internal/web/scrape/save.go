@@ -50,6 +50,8 @@ func (p *Page) Save(dir string) (path string, replaced bool, err error) {
 // ReplacedFolder lies among saved pages, and keeps the last version of each that was replaced.
 const ReplacedFolder = ".replaced"
 
+func partsWords(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
 func fileName(source, extension string) string {
 	readable := source
 	if _, rest, ok := strings.Cut(source, "://"); ok {
@@ -58,7 +60,7 @@ func fileName(source, extension string) string {
 	for _, ending := range []string{".html", extension} {
 		readable = strings.TrimSuffix(readable, ending)
 	}
-	readable = strings.Join(strings.FieldsFunc(readable, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
+	readable = strings.Join(strings.FieldsFunc(readable, partsWords), "-")
 	readable = strings.ToValidUTF8(readable[:min(len(readable), maxNameBytes)], "")
 	hash := sha256.Sum256([]byte(source))
 	return fmt.Sprintf("%s-%x%s", cmp.Or(readable, "page"), hash[:5], extension)
@@ -67,8 +69,10 @@ func fileName(source, extension string) string {
 // savedExtension is the extension for verbatim content. Scripts and the like get
 // .txt, so that a site cannot plant a file that a double click or a build would run.
 func (c content) savedExtension() string {
-	if extension := c.extension(); isOneOf(extension, ".csv .tsv .json .jsonl .ndjson .xml .yaml .yml .md .rst .pdf .docx .xlsx .pptx .epub .ipynb .png .jpg .jpeg .gif .webp") {
-		return extension
+	const harmless = ".csv .tsv .json .jsonl .ndjson .xml .yaml .yml .md .rst " +
+		".pdf .docx .xlsx .pptx .epub .ipynb .png .jpg .jpeg .gif .webp"
+	if isOneOf(c.extension(), harmless) {
+		return c.extension()
 	}
 	for _, kind := range []string{"csv", "json", "xml", "html", "pdf"} {
 		if strings.HasSuffix(c.mediaType(), kind) {

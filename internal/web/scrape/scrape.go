@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net/url"
@@ -152,8 +153,8 @@ func (s *Scraper) project() (*config.Project, error) {
 	return config.Find(".")
 }
 
-func (s *Scraper) note(text string) {
+func (s *Scraper) notef(format string, args ...any) {
 	if s.Note != nil {
-		s.Note(text)
+		s.Note(fmt.Sprintf(format, args...))
 	}
 }

@@ -49,7 +49,8 @@ func (v viewer) show() error {
 		v.showRaw()
 		return nil
 	case doc.noMatch:
-		return fmt.Errorf("nothing on the page matches the selector %q%s", v.options.Selector, v.hint("; %s shows what is there", optClasses))
+		return fmt.Errorf("nothing on the page matches the selector %q%s",
+			v.options.Selector, v.hint("; %s shows what is there", optClasses))
 	case doc.html == nil && (v.options.Selector != "" || v.options.Classes):
 		needing := optSelector
 		if v.options.Selector == "" {
@@ -125,7 +126,8 @@ func (v viewer) noteFragment(found bool) {
 	case v.doc.isMarkdown():
 		v.notef("The page has no section #%s, so all of it is shown%s", fragment, v.hint(". %s lists its sections", optOutline))
 	default:
-		v.notef("The fragment #%s names no part of this file, so all of it is shown. #L20-L30 gives lines, and #/key a part of JSON or YAML", fragment)
+		v.notef("The fragment #%s names no part of this file, so all of it is shown. "+
+			"#L20-L30 gives lines, and #/key a part of JSON or YAML", fragment)
 	}
 }
 
@@ -186,7 +188,8 @@ func (v viewer) outline(entries []structured.OutlineEntry) {
 	}
 	v.Markdown = strings.Join(lines, "\n")
 	if len(lines) < len(entries) {
-		v.notef("Only the top levels are shown: %d of %d entries. For those below one, add its #fragment to the URL", len(lines), len(entries))
+		v.notef("Only the top levels are shown: %d of %d entries. For those below one, add its #fragment to the URL",
+			len(lines), len(entries))
 	}
 }
 
@@ -199,7 +202,8 @@ func (v viewer) answer(read *extract.Page) {
 		v.noteNoMatch()
 		return
 	case excerpt.Cut:
-		v.notef("Cut to the best matches for %q that fit in %d characters%s", query, v.options.MaxChars, v.hint(". Raise %s for more", optMaxChars))
+		v.notef("Cut to the best matches for %q that fit in %d characters%s",
+			query, v.options.MaxChars, v.hint(". Raise %s for more", optMaxChars))
 	case strings.TrimSpace(excerpt.Text) != strings.TrimSpace(read.Markdown):
 		v.notef("Only the best matches for %q are shown, of %d characters in all", query, utf8.RuneCountInString(read.Markdown))
 	default:
@@ -234,7 +238,8 @@ func (v viewer) noteNext(fragments []string) {
 }
 
 func (v viewer) noteNoMatch() {
-	v.notef("Nothing on the page matches %q. Try other words%s. %s", v.options.Query, v.hint(", or %s", optOutline), passage.GuessAdvice)
+	v.notef("Nothing on the page matches %q. Try other words%s. %s",
+		v.options.Query, v.hint(", or %s", optOutline), passage.GuessAdvice)
 }
 
 // cut keeps one page of the text.
@@ -255,7 +260,8 @@ func (v viewer) cut() error {
 		v.notef("Cut at character %d of %d%s", window.End, window.Total, v.hint(". Raise %s for the rest", optMaxChars))
 	case window.More():
 		v.NextOffset = window.End
-		v.notef("Cut: characters %d to %d of %d%s", window.Start, window.End, window.Total, v.hint(". For the rest, repeat with %s %d", optOffset, window.End))
+		v.notef("Cut: characters %d to %d of %d%s", window.Start, window.End, window.Total,
+			v.hint(". For the rest, repeat with %s %d", optOffset, window.End))
 	case offset > 0:
 		v.notef("Characters %d to %d of %d: this is the end", window.Start, window.End, window.Total)
 	}

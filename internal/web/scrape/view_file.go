@@ -25,7 +25,8 @@ func (v viewer) showFile() error {
 				return err
 			}
 		case isCertain && strings.HasPrefix(doc.fragment, "/"):
-			return fmt.Errorf("cannot follow #%s, because this is not valid %s: %w", doc.fragment, strings.ToUpper(string(syntax)), err)
+			return fmt.Errorf("cannot follow #%s, because this is not valid %s: %w",
+				doc.fragment, strings.ToUpper(string(syntax)), err)
 		case isCertain:
 			v.notef("This is not valid %s, so it is read as text: %v", strings.ToUpper(string(syntax)), err)
 		}
@@ -91,7 +92,8 @@ func (v viewer) showAPI(api *structured.API) {
 		if part := api.Part(v.doc.fragment); part != nil {
 			api = part
 		} else {
-			v.notef("The API has no operation, schema or tag #%s, so all of it is used%s", v.doc.fragment, v.hint(". %s lists them", optOutline))
+			v.notef("The API has no operation, schema or tag #%s, so all of it is used%s",
+				v.doc.fragment, v.hint(". %s lists them", optOutline))
 		}
 	}
 	switch {

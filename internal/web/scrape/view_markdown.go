@@ -23,7 +23,8 @@ func (d *document) asPage(options Options) *extract.Page {
 		page.Published = feedDate(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
 		page.Title = cmp.Or(page.Title, matterField(matter, "title"))
 		// A book's first heading is only that of its first chapter.
-		hasHeadline := len(page.Sections) > 0 && page.Sections[0].Level == 1 && (d.format != formatDocument || page.Sections[0].Start == 0)
+		hasHeadline := len(page.Sections) > 0 && page.Sections[0].Level == 1 &&
+			(d.format != formatDocument || page.Sections[0].Start == 0)
 		if page.Title == "" && hasHeadline {
 			page.Title = page.Sections[0].Title
 		}
@@ -73,7 +74,9 @@ func sectionsOf(markdown string, from int) []extract.Section {
 			anchor = fmt.Sprintf("%s-%d", anchor, uses[anchor]-1)
 		}
 		open = append(open, len(sections))
-		sections = append(sections, extract.Section{Title: heading.Title, Anchor: anchor, Level: heading.Level, Start: from + heading.Start, End: len(markdown)})
+		sections = append(sections, extract.Section{
+			Title: heading.Title, Anchor: anchor, Level: heading.Level, Start: from + heading.Start, End: len(markdown),
+		})
 	}
 	return sections
 }
@@ -113,7 +116,8 @@ func narrow(page *extract.Page, fragment string) {
 	}
 	if at < 0 && anchor != "" { // a manual numbers its headings, and a slide's has its number and title
 		at = slices.IndexFunc(page.Sections, func(s extract.Section) bool {
-			return strings.TrimLeft(s.Anchor, "0123456789-") == anchor || strings.HasPrefix(anchor, "slide-") && strings.HasPrefix(s.Anchor, anchor+"-")
+			return strings.TrimLeft(s.Anchor, "0123456789-") == anchor ||
+				strings.HasPrefix(anchor, "slide-") && strings.HasPrefix(s.Anchor, anchor+"-")
 		})
 	}
 	if at < 0 {
