@@ -14,19 +14,22 @@ const (
 	symbolHigh = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"
 )
 
-// pictureFonts pair the codes that people insert most with what is drawn for them.
-var pictureFonts = map[string]struct{ codes, symbols string }{
-	"wingdings":   {"JKLlnopqr\xa7\xa8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺😐☹●■☐☐☐☐▪☐←→→✗✓☒☑"},
-	"wingdings 2": {"OPQRST\xa3", "✗✓☒☑☒☒☐"},
-	"wingdings 3": {},
-	"webdings":    {"ar", "✓✗"},
-}
-
 // Read returns what a font draws for text. A symbol that it does not know is named, as in "[Wingdings 0x4D]".
 func Read(font, text string) string {
-	name := strings.ToLower(font)
-	pictures, isPictures := pictureFonts[name]
-	if !isPictures && name != "symbol" && name != "symbolmt" {
+	// Of a font of pictures, these pair the codes that people insert most with what is drawn for them.
+	var codes, pictures string
+	isPictures := true
+	switch strings.ToLower(font) {
+	case "symbol", "symbolmt":
+		isPictures = false
+	case "wingdings":
+		codes, pictures = "JKLlnopqr\xa7\xa8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺😐☹●■☐☐☐☐▪☐←→→✗✓☒☑"
+	case "wingdings 2":
+		codes, pictures = "OPQRST\xa3", "✗✓☒☑☒☒☐"
+	case "webdings":
+		codes, pictures = "ar", "✓✗"
+	case "wingdings 3":
+	default:
 		return text
 	}
 	var drawn strings.Builder
@@ -34,11 +37,11 @@ func Read(font, text string) string {
 		if IsPrivate(r) {
 			r &= 0xff
 		}
-		switch known := strings.IndexByte(pictures.codes, byte(r)); {
+		switch known := strings.IndexByte(codes, byte(r)); {
 		case r <= ' ' || r > 0xff: // another font draws these
 			drawn.WriteRune(r)
 		case known >= 0:
-			drawn.WriteRune([]rune(pictures.symbols)[known])
+			drawn.WriteRune([]rune(pictures)[known])
 		case !isPictures && r < 0x7f:
 			drawn.WriteRune([]rune(symbolLow)[r-0x21])
 		case !isPictures && r >= 0xa0 && int(r-0xa0) < utf8.RuneCountInString(symbolHigh):

@@ -30,6 +30,7 @@ type Workbook struct {
 	files    *archive.Archive
 	strings  []string
 	styles   map[int]*style
+	frames   map[Sheet]archive.Part
 	from1904 bool
 }
 
@@ -88,7 +89,7 @@ func From(files *archive.Archive) (*Workbook, error) {
 		return nil, errors.New("it is not an .xlsx workbook")
 	}
 	main := files.Part(name)
-	book := &Workbook{files: files, from1904: main.Child("workbookPr").Bool("date1904")}
+	book := &Workbook{files: files, frames: map[Sheet]archive.Part{}, from1904: main.Child("workbookPr").Bool("date1904")}
 	for sheet := range main.All("sheet") {
 		if link := main.Links[sheet.Attr("id")]; link.Kind == "worksheet" || link.Kind == "chartsheet" {
 			hidden := strings.HasSuffix(strings.ToLower(sheet.Attr("state")), "hidden")
@@ -128,7 +129,12 @@ func stylesOf(part archive.Part) map[int]*style {
 }
 
 // Frame is all of a sheet but its rows: the columns' settings, merged cells, and links to comments and drawings.
-func (b *Workbook) Frame(sheet Sheet) archive.Part { return b.files.Skim(sheet.part, "sheetData") }
+func (b *Workbook) Frame(sheet Sheet) archive.Part {
+	if _, known := b.frames[sheet]; !known {
+		b.frames[sheet] = b.files.Skim(sheet.part, "sheetData")
+	}
+	return b.frames[sheet]
+}
 
 // merge is the first column of a merged range.
 type merge struct {
