@@ -20,8 +20,13 @@ import (
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
-const repairAdvice = "bubblewrap needs user namespaces: on Ubuntu, install apparmor-profiles and enable bwrap-userns-restrict; a container must permit them. " +
-	"If this already runs in the sandbox, as a check through MCP does, leave out `devinify sandbox --`"
+const repairAdvice = "bubblewrap needs user namespaces: on Ubuntu, install apparmor-profiles and enable " +
+	"bwrap-userns-restrict; a container must permit them"
+
+// confinedMarker is a folder in the sandbox's own /dev. Outside, only root could make it.
+const confinedMarker = "/dev/devinify-sandbox"
+
+func isConfined() bool { return os.Getenv(confinedVariable) != "" && safefile.Exists(confinedMarker) }
 
 func findProgram() (string, error) {
 	program, err := exec.LookPath("bwrap")
@@ -73,30 +78,46 @@ func memoryFile(content []byte) (*os.File, error) {
 // confined is a command in bubblewrap.
 type confined struct {
 	cmd   *exec.Cmd
-	files []*os.File
 	info  *os.File
 	first atomic.Int64 // the sandbox's first process, which leads its session and takes all others with it
 }
 
-func confine(j *jail, argv []string) (*confined, error) {
+func start(j *jail, streams [3]*os.File) (running, error) {
+	if command := join(j, streams); command != nil {
+		return command, nil
+	}
 	abstractSockets := j.blockSockets()
 	info, infoInput, err := os.Pipe()
 	b := &invocation{args: []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}}
-	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", j.Dir, "--info-fd", b.pass(infoInput, err))
+	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--dir", confinedMarker, "--proc", "/proc")
+	b.add("--chdir", j.Dir, "--info-fd", b.pass(infoInput, err))
 	b.mount(j)
-	scoped := j.Network && landlockVersion() >= landlockAbstract
-	if scoped {
-		argv = b.withLastStep(argv)
-	}
 	if j.Network {
 		b.add("--share-net")
 	}
+	scoped := j.Network && landlockVersion() >= landlockAbstract
 	if filter := syscallFilter(j.Network && !scoped && abstractSockets); filter != nil {
 		b.add("--seccomp", b.pass(memoryFile(filter)))
 	}
+	argv := j.Argv
+	if scoped || argv[0] == selfPath() {
+		argv = b.withLastStep(argv)
+	}
 	cmd := exec.Command(j.Program, slices.Concat(b.args, []string{"--"}, argv)...)
-	cmd.Dir, cmd.Env = "/", j.environment("/tmp")
-	return &confined{cmd: cmd, files: b.files, info: info}, b.err
+	cmd.Dir, cmd.Env = "/", j.environ
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	// The sandbox's first process then becomes our child if bubblewrap ends before it.
+	if err := cmp.Or(b.err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	for _, file := range b.files {
+		_ = file.Close()
+	}
+	leaveProcessGroup()
+	return &confined{cmd: cmd, info: info}, nil
 }
 
 func (b *invocation) mount(j *jail) {
@@ -143,21 +164,6 @@ func (j *jail) shieldMountPoints() {
 	}
 }
 
-func (c *confined) start() error {
-	// The sandbox's first process then becomes our child if bubblewrap ends before it.
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	if err := c.cmd.Start(); err != nil {
-		return err
-	}
-	for _, file := range c.files {
-		_ = file.Close()
-	}
-	leaveProcessGroup()
-	return nil
-}
-
 // leaveProcessGroup lets the supervisor write its notes when the caller kills the group, in which bubblewrap stays.
 func leaveProcessGroup() {
 	// A group's leader can leave it only for a group that exists.
@@ -170,7 +176,7 @@ func leaveProcessGroup() {
 }
 
 // wait returns once every process of the sandbox has gone.
-func (c *confined) wait() {
+func (c *confined) wait() int {
 	var info struct {
 		First int `json:"child-pid"`
 	}
@@ -187,14 +193,18 @@ func (c *confined) wait() {
 	case <-time.After(time.Second):
 	}
 	first := int(c.first.Swap(0))
-	if first == 0 {
-		return
-	}
 	// --die-with-parent takes hold only after the command has started, so it can miss an early death.
-	if reaped, err := syscall.Wait4(first, nil, syscall.WNOHANG, nil); reaped == 0 && err == nil {
-		_ = syscall.Kill(first, syscall.SIGKILL)
+	if first != 0 {
+		endChild(first)
+	}
+	return proc.ExitCode(c.cmd.ProcessState)
+}
+
+func endChild(pid int) {
+	if reaped, err := syscall.Wait4(pid, nil, syscall.WNOHANG, nil); reaped == 0 && err == nil {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
 		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-			_, err = syscall.Wait4(first, nil, 0, nil)
+			_, err = syscall.Wait4(pid, nil, 0, nil)
 		}
 	}
 }

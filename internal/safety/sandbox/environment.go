@@ -14,12 +14,15 @@ import (
 const leadsOut = `SSH_AUTH_SOCK SSH_AGENT_PID SSH_ASKPASS GIT_ASKPASS GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS DISPLAY
 	WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR DOCKER_HOST TMUX STY WSL_INTEROP VSCODE_IPC_HOOK_CLI VSCODE_GIT_IPC_HANDLE`
 
+// confinedVariable is set for a confined command. Anyone can set it, so isConfined wants more.
+const confinedVariable = "DEVINIFY_CONFINED"
+
 func (j *jail) setGit(key, value string) {
 	j.gitSettings = append(j.gitSettings, [2]string{key, value})
 }
 
 // environment is this process's, less its credentials.
-func (j *jail) environment(temp string) []string {
+func (j *jail) environment() []string {
 	dropped := strings.Fields(leadsOut)
 	var env []string
 	for _, entry := range os.Environ() {
@@ -41,7 +44,11 @@ func (j *jail) environment(temp string) []string {
 	for name, value := range j.env {
 		env = append(env, name+"="+value)
 	}
-	env = append(env, "PWD="+j.Dir, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp)
+	temp := "/tmp"
+	if j.byName {
+		temp = j.state("tmp")
+	}
+	env = append(env, confinedVariable+"=1", "PWD="+j.Dir, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp)
 
 	// The signing key is out of reach, so a commit that needed it would fail.
 	j.setGit("commit.gpgsign", "false")

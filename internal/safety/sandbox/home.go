@@ -21,7 +21,8 @@ const (
 	toolchainVariables = `GOROOT JAVA_HOME VIRTUAL_ENV CONDA_PREFIX RUSTUP_HOME NVM_DIR PYENV_ROOT ANDROID_HOME
 		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE`
 	// These are shown less any line that has a credential.
-	toolSettings = `.gitconfig .gitconfig.local .config/git/config .npmrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/go/env`
+	toolSettings = `.gitconfig .gitconfig.local .config/git/config .npmrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
+		.config/go/env .cargo/config.toml`
 )
 
 func (j *jail) showToolchains() {

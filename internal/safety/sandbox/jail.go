@@ -48,6 +48,7 @@ type jail struct {
 	rules        map[string]rule   // by path
 	env          map[string]string // set on top of what is inherited
 	gitSettings  [][2]string       // likewise
+	environ      []string          // all that the command gets
 	hiddenValues []string          // their names, for the user
 
 	// How things stood at the start.
@@ -80,7 +81,9 @@ func newJail(req request, byName bool) (*jail, error) {
 	j.protectSettings()
 	j.protectRepository()
 	j.hideSecrets()
-	return j, j.filterFixedFiles()
+	err := j.filterFixedFiles()
+	j.environ = j.environment()
+	return j, err
 }
 
 // ordered returns the rules with each folder ahead of what is in it.

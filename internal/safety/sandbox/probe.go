@@ -55,8 +55,8 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	cmd, err := supervisorCommand(ctx, request{
-		setup{Root: root, Program: s.setup.Program, Store: filepath.Join(outside, "store")},
-		Spec{Dir: root, Argv: []string{"/bin/sh", "-c", "echo > ../escaped; echo > .claude/hooks/planted; echo > ran"}},
+		setup: setup{Root: root, Program: s.setup.Program, Store: filepath.Join(outside, "store")},
+		Spec:  Spec{Dir: root, Argv: []string{"/bin/sh", "-c", "echo > ../escaped; echo > .claude/hooks/planted; echo > ran"}},
 	})
 	if err != nil {
 		return err

@@ -4,10 +4,7 @@ package sandbox
 
 import (
 	"os"
-	"os/exec"
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
@@ -20,7 +17,6 @@ type relay struct {
 
 	streams []*stream
 	copying sync.WaitGroup
-	ended   atomic.Bool
 }
 
 type stream struct {
@@ -29,23 +25,21 @@ type stream struct {
 }
 
 const (
-	keptOutput = 16 << 10
-	// On macOS, a process that the command left behind can hold a pipe open.
+	keptOutput  = 16 << 10
+	largestPipe = 1 << 20
+	// A process that the command left behind can hold a pipe open.
 	drainTimeout = 100 * time.Millisecond
 )
 
-func (r *relay) attach(cmd *exec.Cmd) error {
+// openAll returns the command's standard input, output and error.
+func (r *relay) openAll() ([3]*os.File, error) {
 	stdout, err := r.open(os.Stdout)
-	if err != nil {
-		return err
-	}
 	// One pipe for both keeps their order.
 	stderr := stdout
-	if !isSameFile(os.Stdout, os.Stderr) {
+	if err == nil && !isSameFile(os.Stdout, os.Stderr) {
 		stderr, err = r.open(os.Stderr)
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
-	return err
+	return [3]*os.File{os.Stdin, stdout, stderr}, err
 }
 
 func isSameFile(a, b *os.File) bool {
@@ -73,12 +67,14 @@ func (r *relay) open(to *os.File) (*os.File, error) {
 func (r *relay) copy(s *stream) {
 	// If our reader has gone, this gives the command the broken pipe that it would have had.
 	defer s.from.Close()
-	buffer := make([]byte, 64<<10)
-	for {
-		if r.ended.Load() && runtime.GOOS == "darwin" {
-			_ = s.from.SetReadDeadline(time.Now().Add(drainTimeout))
-		}
+	buffer := make([]byte, largestPipe)
+	for isLast := false; !isLast; {
 		n, err := s.from.Read(buffer)
+		// The command has ended, so one more read takes all that it wrote.
+		if isLast = os.IsTimeout(err); isLast {
+			_ = s.from.SetReadDeadline(time.Now().Add(drainTimeout))
+			n, err = s.from.Read(buffer)
+		}
 		if err != nil || r.withhold() {
 			return
 		}
@@ -94,12 +90,9 @@ func (r *relay) copy(s *stream) {
 
 // finish waits until all output has been passed on, and returns its end.
 func (r *relay) finish() (tail string) {
-	r.ended.Store(true)
 	for _, s := range r.streams {
 		_ = s.input.Close()
-		if runtime.GOOS == "darwin" {
-			_ = s.from.SetReadDeadline(time.Now().Add(drainTimeout))
-		}
+		_ = s.from.SetReadDeadline(time.Now())
 	}
 	r.copying.Wait()
 	for _, s := range r.streams {

@@ -14,7 +14,8 @@
 //
 // Each command has a supervisor, which is this program started again, outside
 // the sandbox. It works out the jail, runs the command in it, and writes the
-// notes. It does so even if the command and its caller are killed.
+// notes. It does so even if the command and its caller are killed. Sandboxes do not
+// nest on most systems, so a command that is already in one of ours stays in that.
 //
 // On Linux these limits remain, besides those in the manual:
 //
@@ -23,7 +24,6 @@
 //   - Before Linux 6.12, a command with the network can make no Unix socket if the
 //     machine has abstract ones. That breaks tools such as tsx.
 //   - Paths are checked and then mounted, so a hostile command could race a second one as it starts.
-//   - A sandbox cannot start inside another where user namespaces do not nest, as for root.
 //   - Descriptors that the caller left open are closed, unless the command names one, as in diff <(a) <(b).
 //   - /dev/shm is new for each command.
 package sandbox
@@ -73,6 +73,7 @@ type Spec struct {
 type request struct {
 	setup
 	Spec
+	MayJoin bool // run in the shared sandbox, if one is open; see Share
 }
 
 // Open returns the sandbox for a project, or an error that says how to get a working one.
@@ -85,6 +86,9 @@ func Open(ctx context.Context, project *config.Project) (*Sandbox, error) {
 	s := &Sandbox{setup: setup{Root: protect.Real(project.Root), Program: program}}
 	if git, err := exec.LookPath("git"); err == nil {
 		s.setup.Git = git
+	}
+	if isConfined() {
+		return s, nil
 	}
 	if err := s.checkWritable(s.setup.Root); err != nil {
 		return nil, err
@@ -117,6 +121,10 @@ func (s *Sandbox) checkWritable(dir string) error {
 // Command prepares a confined command, as proc.Command does an ordinary one. Killing
 // its process group ends all that it started. Its ExtraFiles and Env reach the command.
 func (s *Sandbox) Command(ctx context.Context, spec Spec) (*exec.Cmd, error) {
+	return s.command(ctx, spec, false)
+}
+
+func (s *Sandbox) command(ctx context.Context, spec Spec, mayJoin bool) (*exec.Cmd, error) {
 	if len(spec.Argv) == 0 {
 		return nil, errors.New("no command to run")
 	}
@@ -138,16 +146,28 @@ func (s *Sandbox) Command(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	if spec.Outlive {
 		ctx = context.WithoutCancel(ctx)
 	}
+	if isConfined() {
+		if !spec.Quiet {
+			note("this already runs in a sandbox, whose limits hold in place of these")
+		}
+		cmd := proc.Command(ctx, spec.Argv[0], spec.Argv[1:]...)
+		cmd.Dir = spec.Dir
+		cmd.Env = cmd.Environ()
+		return cmd, nil
+	}
 	withholdDescriptors(spec.Argv)
 	// The hidden values are named once.
 	spec.Quiet = spec.Quiet || s.used.Swap(true)
-	return supervisorCommand(ctx, request{s.setup, spec})
+	return supervisorCommand(ctx, request{s.setup, spec, mayJoin})
 }
 
 // Run runs a command on this process's own streams, and returns its exit code.
 // When ctx ends, the command is interrupted.
 func (s *Sandbox) Run(ctx context.Context, spec Spec) (int, error) {
-	cmd, err := s.Command(ctx, spec)
+	// These are the limits of a shared sandbox. Its many commands need not each name the hidden values.
+	mayJoin := spec.Network && spec.ReadOnlyGit
+	spec.Quiet = spec.Quiet || mayJoin
+	cmd, err := s.command(ctx, spec, mayJoin)
 	if err != nil {
 		return 0, err
 	}

@@ -35,16 +35,21 @@ func selfPath() string {
 // confined is a command in Seatbelt. It shares the supervisor's process group.
 type confined struct{ cmd *exec.Cmd }
 
-func confine(j *jail, argv []string) (*confined, error) {
+func start(j *jail, streams [3]*os.File) (running, error) {
 	args := seatbeltArguments(j, protect.Real(os.TempDir()))
-	cmd := exec.Command(j.Program, slices.Concat(args, []string{"--"}, argv)...)
-	cmd.Dir, cmd.Env = j.Dir, j.environment(j.state("tmp"))
-	return &confined{cmd}, nil
+	cmd := exec.Command(j.Program, slices.Concat(args, []string{"--"}, j.Argv)...)
+	cmd.Dir, cmd.Env = j.Dir, j.environ
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	return &confined{cmd}, cmd.Start()
 }
 
-func (c *confined) start() error { return c.cmd.Start() }
+func (c *confined) wait() int {
+	_ = c.cmd.Wait()
+	return proc.ExitCode(c.cmd.ProcessState)
+}
 
-func (c *confined) wait() { _ = c.cmd.Wait() }
+// Outside a sandbox, anyone can write /tmp.
+func isConfined() bool { return os.Getenv(confinedVariable) != "" && !canWrite("/tmp") }
 
 func (c *confined) signal(signal syscall.Signal) {
 	// A terminal sends Ctrl-C to the whole group by itself.
@@ -62,10 +67,8 @@ func runInForeground(cmd *exec.Cmd) error {
 	return cmd.Run()
 }
 
-// Seatbelt needs no last step, and has no mounts to look after.
-const lastStepName = "devinify-confine"
-
-func lastStep(string, []string) error { return errors.ErrUnsupported }
+// Seatbelt needs no helper inside, and has no mounts to look after.
+func serveInside() {}
 
 func hold(string) *os.File { return nil }
 

@@ -60,6 +60,16 @@ func (b *invocation) withLastStep(argv []string) []string {
 	return slices.Concat([]string{lastStepName, self}, argv)
 }
 
+// serveInside does not return if this program was started in the sandbox, as its last step or its server.
+func serveInside() {
+	switch {
+	case len(os.Args) > 2 && os.Args[0] == lastStepName:
+		exit(127, lastStep(os.Args[1], os.Args[2:]))
+	case slices.Equal(os.Args, []string{selfPath(), serveArgument}):
+		exit(1, serve())
+	}
+}
+
 // lastStep returns only if it fails.
 func lastStep(self string, argv []string) error {
 	fd, err := strconv.Atoi(self)
@@ -85,6 +95,9 @@ func lastStep(self string, argv []string) error {
 
 // cutOffSockets makes the system calls itself, because go-landlock would bring cgo into a default build.
 func cutOffSockets() error {
+	if landlockVersion() < landlockAbstract {
+		return nil
+	}
 	limits := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
 	if landlockVersion() >= landlockNamed {
 		// To limit any use of files is also to forbid moving them between folders, unless that is granted back.

@@ -38,19 +38,13 @@ var canSupervise bool
 
 func serveIfAsked() {
 	canSupervise = true
-	if len(os.Args) < 3 {
-		return
+	serveInside()
+	if len(os.Args) > 2 && os.Args[0] == supervisorName {
+		exit(supervise(os.Args[1], os.Args[2:]))
 	}
-	var err error
-	var code int
-	switch os.Args[0] {
-	case supervisorName:
-		code, err = supervise(os.Args[1], os.Args[2:])
-	case lastStepName:
-		code, err = 127, lastStep(os.Args[1], os.Args[2:])
-	default:
-		return
-	}
+}
+
+func exit(code int, err error) {
 	if err != nil {
 		note("%v", err)
 	}
@@ -93,7 +87,7 @@ func supervise(encoded string, argv []string) (int, error) {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	var req request
+	req := request{Spec: Spec{Argv: argv}}
 	if err := json.Unmarshal([]byte(encoded), &req); err != nil {
 		return 1, err
 	}
@@ -102,22 +96,20 @@ func supervise(encoded string, argv []string) (int, error) {
 		return 1, err
 	}
 	defer func() { _ = os.RemoveAll(j.repo.scratch) }()
-	command, err := confine(j, argv)
-	if err != nil {
-		return 1, err
-	}
 	look := newLookout(j)
 	output := relay{withhold: func() bool { return look.breach() != "" }}
-	if err := output.attach(command.cmd); err != nil {
+	streams, err := output.openAll()
+	if err != nil {
 		return 1, err
 	}
 	if !j.Quiet {
 		j.noteHiddenValues()
 	}
-	if err := command.start(); err != nil {
+	command, err := start(j, streams)
+	if err != nil {
 		return 1, err
 	}
-	await(command, look, signals)
+	code := await(command, look, signals)
 	tail := output.finish()
 	if breach := look.breach(); breach != "" {
 		note("the command was ended, because %s. The file stays as it is, but only a new command can be kept from it", breach)
@@ -125,7 +117,6 @@ func supervise(encoded string, argv []string) (int, error) {
 		return 1, nil
 	}
 
-	code := proc.ExitCode(command.cmd.ProcessState)
 	wasSignalled := code > 128 && code < 160
 	if code != 0 && !wasSignalled {
 		j.explain(tail, isTerminal(os.Stderr))
@@ -137,13 +128,16 @@ func supervise(encoded string, argv []string) (int, error) {
 	return code, nil
 }
 
-// await returns once all the command's processes have ended.
-func await(command *confined, look *lookout, signals <-chan os.Signal) {
-	ended := make(chan struct{})
-	go func() {
-		command.wait()
-		close(ended)
-	}()
+// running is a command that has started.
+type running interface {
+	wait() (code int)
+	signal(syscall.Signal)
+}
+
+// await returns the command's exit code.
+func await(command running, look *lookout, signals <-chan os.Signal) int {
+	ended := make(chan int)
+	go func() { ended <- command.wait() }()
 	changed := make(chan os.Signal, 1)
 	signal.Notify(changed, syscall.SIGIO)
 	for folder := range look.folders() {
@@ -152,8 +146,8 @@ func await(command *confined, look *lookout, signals <-chan os.Signal) {
 	var graceOver <-chan time.Time
 	for ticks := time.Tick(lookInterval); ; {
 		select {
-		case <-ended:
-			return
+		case code := <-ended:
+			return code
 		case <-changed:
 		case <-ticks:
 		case <-graceOver:

@@ -15,6 +15,8 @@ var errUnsupported = errors.New("there is no sandbox for " + runtime.GOOS + ", s
 
 func findProgram() (string, error) { return "", errUnsupported }
 
+func isConfined() bool { return false }
+
 func bootID() string { return "" }
 
 func selfPath() string { return "" }
