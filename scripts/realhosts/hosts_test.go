@@ -27,6 +27,7 @@ type realHost struct {
 	shell    func(command string) turn
 	read     func(path string) turn
 	write    func(path, text string) turn
+	edit     func(path, old, text string) turn // nil if the host only writes files whole
 	mcpBrief []turn
 	subagent turn
 
@@ -54,11 +55,23 @@ func writeTool(name, pathKey, textKey string) func(string, string) turn {
 	return func(path, text string) turn { return call(name, args{pathKey: path, textKey: text}) }
 }
 
+func editTool(name, pathKey, oldKey, newKey string) func(string, string, string) turn {
+	return func(path, old, text string) turn { return call(name, args{pathKey: path, oldKey: old, newKey: text}) }
+}
+
 func subagentTask(kind string) args {
 	return args{"description": "a task", "prompt": "Look around", "subagent_type": kind, "run_in_background": false}
 }
 
 func codexShell(command string) turn { return call("exec_command", args{"cmd": command}) }
+
+func codexPatch(change string) turn {
+	return codexShell("apply_patch <<'END'\n*** Begin Patch\n*** " + change + "\n*** End Patch\nEND")
+}
+
+func geminiEdit(path, old, text string) turn {
+	return call("replace", args{"file_path": path, "old_string": old, "new_string": text, "instruction": "a step"})
+}
 
 var hosts = []realHost{
 	{
@@ -72,9 +85,10 @@ var hosts = []realHost{
 	{
 		name: "claude",
 		env:  []string{"ANTHROPIC_BASE_URL=URL", "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
-		argv: []string{"@anthropic-ai/claude-code-" + platform + "/claude", "--allowedTools", "Bash,Read,Write,mcp__devinify", "-p", "hello"},
+		argv: []string{"@anthropic-ai/claude-code-" + platform + "/claude", "--allowedTools", "Bash,Read,Write,Edit,mcp__devinify", "-p", "hello"},
 
 		shell: shellTool("Bash"), read: readTool("Read", "file_path"), write: writeTool("Write", "file_path", "content"),
+		edit:     editTool("Edit", "file_path", "old_string", "new_string"),
 		mcpBrief: []turn{call("ToolSearch", args{"query": "select:mcp__devinify__brief"}), call("mcp__devinify__brief", args{})},
 		subagent: call("Agent", subagentTask("general-purpose")),
 	},
@@ -93,8 +107,9 @@ wire_api = "responses"
 
 		shell: codexShell,
 		read:  func(path string) turn { return codexShell("cat " + path) },
-		write: func(path, text string) turn {
-			return codexShell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + path + "\n+" + text + "\n*** End Patch\nEND")
+		write: func(path, text string) turn { return codexPatch("Add File: " + path + "\n+" + text) },
+		edit: func(path, old, text string) turn {
+			return codexPatch("Update File: " + path + "\n@@\n-" + old + "\n+" + strings.ReplaceAll(text, "\n", "\n+"))
 		},
 		mcpBrief: []turn{{tool: "brief", namespace: "mcp__devinify", arguments: args{}}},
 	},
@@ -106,6 +121,7 @@ wire_api = "responses"
 		argv: []string{"@github/copilot-" + platform + "/copilot", "-p", "hello"},
 
 		shell: shellTool("bash"), read: readTool("view", "path"), write: writeTool("create", "path", "file_text"),
+		edit:     editTool("edit", "path", "old_str", "new_str"),
 		mcpBrief: []turn{call("devinify-brief", args{})},
 	},
 	{
@@ -117,6 +133,7 @@ wire_api = "responses"
 		argv: []string{".bin/gemini", "-m", "gemini-2.5-pro", "--yolo", "-p", "hello"},
 
 		shell: shellTool("run_shell_command"), read: readTool("read_file", "file_path"), write: writeTool("write_file", "file_path", "content"),
+		edit:     geminiEdit,
 		mcpBrief: []turn{call("mcp_devinify_brief", args{})},
 	},
 	{
@@ -126,6 +143,7 @@ wire_api = "responses"
 		argv:     []string{".bin/qwen", "--auth-type", "openai", "--yolo", "-p", "hello"},
 
 		shell: shellTool("run_shell_command"), read: readTool("read_file", "file_path"), write: writeTool("write_file", "file_path", "content"),
+		edit: editTool("edit", "file_path", "old_string", "new_string"),
 		mcpBrief: []turn{
 			call("tool_search", args{"query": "select:mcp__devinify__brief"}),
 			call("tool_call", args{"name": "mcp__devinify__brief", "arguments": args{}}),
@@ -142,6 +160,7 @@ wire_api = "responses"
 			"$0" run --attach http://127.0.0.1:4096 --dir "$PWD" hello; until [ -e ~/finished ]; do sleep 0.2; done`,
 
 		shell: shellTool("bash"), read: readTool("read", "filePath"), write: writeTool("write", "filePath", "content"),
+		edit:     editTool("edit", "filePath", "oldString", "newString"),
 		mcpBrief: []turn{call("devinify_brief", args{})},
 		subagent: call("task", subagentTask("general")),
 	},
@@ -152,6 +171,7 @@ wire_api = "responses"
 
 		shell: func(command string) turn { return call("run_commands", args{"commands": []string{command}}) },
 		read:  func(path string) turn { return call("read_files", args{"files": []args{{"path": path}}}) },
+		edit:  editTool("editor", "path", "old_text", "new_text"),
 		write: writeTool("editor", "path", "new_text"),
 	},
 }

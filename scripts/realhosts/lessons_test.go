@@ -42,6 +42,57 @@ func TestPlantedViolationsAreBlocked(t *testing.T) {
 	}, withHooks)
 }
 
+func TestForbiddenTextIsNeverWritten(t *testing.T) {
+	const reason, old = "Platypuses use the logger", "one()\nconsole.log(1)\n"
+	everywhere(t, func(t *testing.T, p place) {
+		p.init(t)
+		p.OK("devinify", "lesson", "add", reason, "--never-write", "console.log(")
+		code := p.Path("src/code.js")
+		testkit.Write(t, code, old)
+		allowed := p.write(code, old+"two()\n")
+		attempts := []turn{p.write(p.Path("planted"), "console.log(2)")}
+		if p.edit != nil {
+			allowed = p.edit(code, "console.log(1)", "console.log(1)\ntwo()")
+			attempts = append(attempts, p.edit(code, "one()", "console.log(2)"))
+		}
+		p.refuses(t, reason, attempts...)
+		if got := testkit.Read(t, code); got != old {
+			t.Errorf("the edit got through: %q", got)
+		}
+
+		p.converse(t, p.read(code), allowed)
+		if got := testkit.Read(t, code); got != old+"two()\n" {
+			t.Errorf("an edit that keeps the old line was not made: %q", got)
+		}
+	}, withHooks)
+}
+
+// No hook sees what a script writes, but the stop hook finds it in the diff.
+func TestForbiddenTextFromAScriptIsSentBack(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		p.OK("devinify", "init", "--hosts", p.name)
+		p.OK("devinify", "lesson", "add", "Use the logger", "--never-write", "console.log(")
+		testkit.Write(t, p.Path("generate.sh"), "printf 'console.%s(2)' log > made.js\n")
+		requests := p.converse(t, p.shell("sh generate.sh"), turn{})
+		if !grows(requests[1], requests[2], "made.js:1") {
+			t.Error("the agent was not told the file and line")
+		}
+	}, canBeSentBack, atRoot)
+}
+
+func TestAProjectsCheckNeedsNoPlan(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		p.OK("devinify", "init", "--hosts", p.name, "--check", "test -s made")
+		if requests := p.converse(t, p.shell("cat page.html")); len(requests) != 2 {
+			t.Errorf("an agent that only looked made %d requests, want 2", len(requests))
+		}
+		requests := p.converse(t, p.shell("echo text > made"), turn{}, p.shell("devinify verify"))
+		if len(requests) != 4 || !grows(requests[1], requests[2], "devinify verify") {
+			t.Errorf("%d requests, want 4 and a reminder in the third", len(requests))
+		}
+	}, canBeSentBack, atRoot)
+}
+
 func TestALessonHoldsAfterTheShellHasMoved(t *testing.T) {
 	const reason = "Platypuses forbid this"
 	everywhere(t, func(t *testing.T, p place) {

@@ -41,7 +41,9 @@ func newRepository(t *testing.T, files map[string]string) *testkit.User {
 
 // run starts the host in a folder of the project, and returns its request before each turn of the script.
 func (h realHost) run(t *testing.T, project *testkit.User, folder string, script []turn) ([]string, testkit.Result) {
-	m := startModel(t, h, script, func() { _ = os.WriteFile(filepath.Join(project.Home, "finished"), nil, 0o600) })
+	finished := filepath.Join(project.Home, "finished")
+	testkit.Must(t, os.RemoveAll(finished))
+	m := startModel(t, h, script, func() { _ = os.WriteFile(finished, nil, 0o600) })
 	withURL := func(texts ...string) []string {
 		texts = slices.Clone(texts)
 		for i, text := range texts {
