@@ -21,12 +21,12 @@ const (
 	Shell   Event = "shell"   // Tool with the guard as well
 )
 
-// Layout is the way a host is told about hooks.
-type Layout int
+// Format is the way a host is told about hooks.
+type Format int
 
-// The layouts.
+// The formats.
 const (
-	Grouped     Layout = iota + 1 // {"hooks": {EVENT: [{"matcher": RE, "hooks": [{"type": "command", "command": C}]}]}}
+	Grouped     Format = iota + 1 // {"hooks": {EVENT: [{"matcher": RE, "hooks": [{"type": "command", "command": C}]}]}}
 	GroupedBare                   // Grouped without the outer "hooks"
 	Flat                          // {"version": 1, "hooks": {EVENT: [{"command": C}]}}
 	FlatByShell                   // Flat with "bash" and "powershell" in place of "command"
@@ -37,7 +37,7 @@ const (
 // Hooks says where a host keeps hooks and how it talks to them.
 type Hooks struct {
 	File   string // for Scripts, the folder
-	Layout Layout
+	Format Format
 	Events []HookEvent
 
 	OtherFile   string // used in place of File where a file stands in its folder's way

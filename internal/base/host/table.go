@@ -15,7 +15,7 @@ var table = []Host{
 		GitRootOnly: CursorRules,
 		Skills:      sharedSkills,
 		Hooks: Hooks{
-			File: ".cursor/hooks.json", Layout: Flat, DirVariable: "CURSOR_PROJECT_DIR", MaxContext: 8000, MaxTurns: 5,
+			File: ".cursor/hooks.json", Format: Flat, DirVariable: "CURSOR_PROJECT_DIR", MaxContext: 8000, MaxTurns: 5,
 			Enable: "trust the workspace, and look under Hooks in its settings",
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
@@ -43,7 +43,7 @@ var table = []Host{
 		Limit:  Limit{Bytes: 16_000},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".devin/hooks.v1.json", Layout: GroupedBare, DirVariable: "DEVIN_PROJECT_DIR", MaxContext: 8000,
+			File: ".devin/hooks.v1.json", Format: GroupedBare, DirVariable: "DEVIN_PROJECT_DIR", MaxContext: 8000,
 			Enable: "trust the workspace; Cascade, its older agent, runs none of them",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -70,7 +70,7 @@ var table = []Host{
 		Imports: true, Subfolder: NoImports,
 		Skills: ".claude/skills",
 		Hooks: Hooks{
-			File: ".claude/settings.json", Layout: Grouped, DirVariable: "CLAUDE_PROJECT_DIR", MaxContext: 10_000, MaxTurns: 8,
+			File: ".claude/settings.json", Format: Grouped, DirVariable: "CLAUDE_PROJECT_DIR", MaxContext: 10_000, MaxTurns: 8,
 			Strict:    true, // Copilot runs this file too
 			LocalFile: ".claude/settings.local.json",
 			Enable:    "accept its question about trusting the folder, and see that disableAllHooks is not set",
@@ -97,7 +97,7 @@ var table = []Host{
 		Limit:  Limit{Bytes: 32 << 10, Total: true},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".codex/hooks.json", Layout: Grouped, MaxContext: 8000,
+			File: ".codex/hooks.json", Format: Grouped, MaxContext: 8000,
 			Enable: "trust the project, then approve each hook under /hooks; it asks again when one changes",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -120,7 +120,7 @@ var table = []Host{
 		Skills:   sharedSkills,
 		OwnRules: []string{".github/copilot-instructions.md"},
 		Hooks: Hooks{
-			File: ".github/hooks/devinify.json", Layout: FlatByShell, DirVariable: "COPILOT_PROJECT_DIR", Strict: true, MaxContext: 8000, MaxTurns: 8,
+			File: ".github/hooks/devinify.json", Format: FlatByShell, DirVariable: "COPILOT_PROJECT_DIR", Strict: true, MaxContext: 8000, MaxTurns: 8,
 			Enable: "trust the folder: it skips hooks elsewhere, and does not say so",
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},
@@ -145,7 +145,7 @@ var table = []Host{
 		Imports: true,
 		Skills:  sharedSkills,
 		Hooks: Hooks{
-			File: ".gemini/settings.json", Layout: Grouped, DirVariable: "GEMINI_PROJECT_DIR", Strict: true, MaxContext: 8000,
+			File: ".gemini/settings.json", Format: Grouped, DirVariable: "GEMINI_PROJECT_DIR", Strict: true, MaxContext: 8000,
 			Enable: "trust the folder, and start it in the project's root: it finds no hooks from a subfolder",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -169,7 +169,7 @@ var table = []Host{
 		Imports: true,
 		Skills:  sharedSkills,
 		Hooks: Hooks{
-			File: ".qwen/settings.json", Layout: Grouped, DirVariable: "QWEN_PROJECT_DIR", MaxContext: 8000, MaxTurns: 8,
+			File: ".qwen/settings.json", Format: Grouped, DirVariable: "QWEN_PROJECT_DIR", MaxContext: 8000, MaxTurns: 8,
 			Enable: "trust the folder, and start it in the project's root: it finds no hooks from a subfolder",
 			Events: []HookEvent{
 				{Event: Start, Name: "SessionStart"},
@@ -193,7 +193,7 @@ var table = []Host{
 		Loads:  []string{Agents + "|CLAUDE.md"},
 		Skills: sharedSkills,
 		Hooks: Hooks{
-			File: ".opencode/plugins/devinify.js", Layout: Plugin, MaxContext: 8000,
+			File: ".opencode/plugins/devinify.js", Format: Plugin, MaxContext: 8000,
 			Enable: "restart it, since it loads plugins when it starts",
 			Events: []HookEvent{
 				{Event: Start, Name: "chat.message"},
@@ -217,7 +217,7 @@ var table = []Host{
 		Skills:    sharedSkills,
 		OwnRules:  []string{".clinerules"},
 		Hooks: Hooks{
-			File: ".clinerules/hooks/", OtherFile: ".cline/hooks/", Layout: Scripts, MaxContext: 8000,
+			File: ".clinerules/hooks/", OtherFile: ".cline/hooks/", Format: Scripts, MaxContext: 8000,
 			Enable: "turn hooks on in its settings; its CLI skips them under --yolo",
 			Events: []HookEvent{
 				{Event: Start, Name: "TaskStart"},

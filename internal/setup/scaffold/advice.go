@@ -18,8 +18,7 @@ import (
 // testSigns give the command that runs a project's tests, if a file is there and matches. The first counts.
 var testSigns = []struct{ files, pattern, command string }{
 	{"Makefile GNUmakefile", `(?m)^test\s*:([^=]|$)`, "make test"},
-	// npm init writes a script that only says that there is no test.
-	{"package.json", `"test"\s*:\s*"([^e"]|e[^c]|echo [^\\])`, "npm test"},
+	{"package.json", `(?s)"scripts".*"test"\s*:\s*"`, "npm test"},
 	{"go.mod", "", "go test ./..."},
 	{"Cargo.toml", "", "cargo test"},
 	{"pytest.ini conftest.py tests/conftest.py", "", "pytest"},
@@ -31,13 +30,18 @@ var testSigns = []struct{ files, pattern, command string }{
 	{"mix.exs", "", "mix test"},
 }
 
-// runners change a command where a lock file shows another package manager.
-var runners = []struct{ command, lock, instead string }{
+// noTests matches a script in package.json that only prints or exits, as the one that npm init writes.
+const noTests = `"test"\s*:\s*"(echo (\\.|[^"\\&;])*)?[&; ]*(exit \d|true)?"`
+
+// runners change a command where a file shows another package manager, or an environment that is not on PATH.
+var runners = []struct{ command, file, instead string }{
 	{"npm test", "pnpm-lock.yaml", "pnpm test"},
 	{"npm test", "yarn.lock", "yarn test"},
 	{"npm test", "bun.lock", "bun run test"},
 	{"pytest", "uv.lock", "uv run pytest"},
 	{"pytest", "poetry.lock", "poetry run pytest"},
+	{"pytest", ".venv/bin/pytest", ".venv/bin/python -m pytest"},
+	{"pytest", "venv/bin/pytest", "venv/bin/python -m pytest"},
 }
 
 // TestCommand returns the command that is likely to run the tests of the project at root, or "". It runs nothing.
@@ -45,13 +49,13 @@ func TestCommand(root string) string {
 	for _, sign := range testSigns {
 		shows := func(name string) bool {
 			text, err := safefile.ReadSmall(filepath.Join(root, name), maxFileBytes)
-			return err == nil && regexp.MustCompile(sign.pattern).Match(text)
+			return err == nil && regexp.MustCompile(sign.pattern).Match(text) && !regexp.MustCompile(noTests).Match(text)
 		}
 		if !slices.ContainsFunc(strings.Fields(sign.files), shows) {
 			continue
 		}
 		for _, runner := range runners {
-			if runner.command == sign.command && safefile.Exists(filepath.Join(root, runner.lock)) {
+			if runner.command == sign.command && safefile.Exists(filepath.Join(root, runner.file)) {
 				return runner.instead
 			}
 		}

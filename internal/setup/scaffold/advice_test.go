@@ -22,6 +22,10 @@ func TestTheLikelyTestCommand(t *testing.T) {
 		{map[string]string{"Makefile": "test := 1\n", "Cargo.toml": ""}, "cargo test"},
 		{map[string]string{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, "uv run pytest"},
 		{map[string]string{"pyproject.toml": "[project]"}, ""},
+		{map[string]string{"conftest.py": "", ".venv/bin/pytest": ""}, ".venv/bin/python -m pytest"},
+		{map[string]string{"package.json": `{"scripts": {"test": "echo no tests yet"}}`}, ""},
+		{map[string]string{"package.json": `{"scripts": {"test": "exit 0"}}`}, ""},
+		{map[string]string{"package.json": `{"scripts": {"test": "echo \"unit\"; vitest"}}`}, "npm test"},
 	} {
 		if got := scaffold.TestCommand(testkit.Tree(t, c.files)); got != c.want {
 			t.Errorf("%v: got %q, want %q", c.files, got, c.want)

@@ -142,15 +142,19 @@ func (d *draft) open(name string) (*file, error) {
 
 // resolve keeps writes inside the project and out of git's own folder, whatever a repository's links and settings say.
 // Only a host's files at the root of the repository lie above it.
-func (d *draft) resolve(name string) (string, error) {
+func (d *draft) resolve(name string) (path string, err error) {
 	limit := d.root
 	if last := d.targets[len(d.targets)-1]; last.Subproject != "" && (name == last.Hooks.File || name == last.MCP.File) {
 		limit, _ = config.GitRoot(d.root)
 	}
-	if name = d.throughTextLinks(name); !filepath.IsAbs(name) {
-		name = filepath.Join(d.root, name)
+	path = filepath.Join(d.root, name)
+	// Most names are of hosts that the project does not have, and so hold no link.
+	if top, _, _ := strings.Cut(name, "/"); safefile.Taken(filepath.Join(d.root, top)) {
+		if path = d.throughTextLinks(name); !filepath.IsAbs(path) {
+			path = filepath.Join(d.root, path)
+		}
+		path, err = safefile.ResolveInside(limit, path)
 	}
-	path, err := safefile.ResolveInside(limit, name)
 	if slices.Contains(strings.Split(strings.ToLower(d.relative(path)), "/"), ".git") {
 		return "", errors.New("it leads into git's own folder")
 	}

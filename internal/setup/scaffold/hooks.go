@@ -14,7 +14,7 @@ import (
 func (d *draft) writeHostFiles() {
 	for _, h := range d.targets {
 		for _, name := range h.HookFiles(d.root) {
-			switch h.Hooks.Layout {
+			switch h.Hooks.Format {
 			case host.Plugin:
 				d.writePlugin(name, h)
 			case host.Scripts:
@@ -27,7 +27,7 @@ func (d *draft) writeHostFiles() {
 	}
 }
 
-// hookEntry is an element of an event's list, in any layout.
+// hookEntry is an element of an event's list, in any format.
 type hookEntry struct {
 	Matcher    string      `json:"matcher,omitempty"`
 	Hooks      []hookEntry `json:"hooks,omitempty"`
@@ -52,9 +52,9 @@ func (d *draft) hookEntries(h host.Host, name string) []hookEntry {
 	switch {
 	case !wanted:
 		return nil
-	case h.Hooks.Layout == host.FlatByShell:
+	case h.Hooks.Format == host.FlatByShell:
 		return []hookEntry{{Type: "command", Bash: "trap 'exit 0' EXIT; " + bare, PowerShell: bare + "; exit 0"}}
-	case h.Hooks.Layout != host.Flat:
+	case h.Hooks.Format != host.Flat:
 		return []hookEntry{{Matcher: event.Matcher, Hooks: []hookEntry{{Type: "command", Command: command}}}}
 	}
 	entries := []hookEntry{{Matcher: event.Matcher, Command: command}}
@@ -77,7 +77,7 @@ var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?devinify hook
 // writeHooks makes a host's JSON file call devinify at the wanted events and at no others.
 func (d *draft) writeHooks(name string, h host.Host) {
 	needed := len(d.hookEvents(h)) > 0
-	versioned := h.Hooks.Layout == host.Flat || h.Hooks.Layout == host.FlatByShell
+	versioned := h.Hooks.Format == host.Flat || h.Hooks.Format == host.FlatByShell
 	d.editJSON(name, needed, func(doc *jsonedit.Document) error {
 		if needed && versioned {
 			_ = doc.Add(1, "version") // the top is an object
@@ -85,7 +85,7 @@ func (d *draft) writeHooks(name string, h host.Host) {
 		hadHooks := doc.Has("hooks")
 		for _, event := range h.Hooks.Events {
 			list := []string{"hooks", event.Name}
-			if h.Hooks.Layout == host.GroupedBare {
+			if h.Hooks.Format == host.GroupedBare {
 				list = list[1:]
 			}
 			if err := d.writeHookList(doc, h, list, d.hookEntries(h, event.Name)); err != nil {

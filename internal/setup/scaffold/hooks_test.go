@@ -36,7 +36,7 @@ func TestHookLinesGetTheirInputAndBlockNobody(t *testing.T) {
 	missing.Env = append([]string{}, append(user.Env, systemPath)...)
 
 	for _, h := range host.All() {
-		if h.Hooks.Layout == host.Plugin || h.Hooks.Layout == host.Scripts {
+		if h.Hooks.Format == host.Plugin || h.Hooks.Format == host.Scripts {
 			continue
 		}
 		for _, name := range []string{"sh", "dash", "bash", "zsh", "pwsh"} {

@@ -42,19 +42,21 @@ func CheckLoginShell(ctx context.Context, hosts []string) error {
 		shell, binaries.PathFix(filepath.Dir(program)))
 }
 
-// reachLoginShell links the tools into ~/.local/bin if the login shell lacks them. The usual profiles add that folder.
-func (d *draft) reachLoginShell(ctx context.Context) {
-	if d.NoHooks && !d.guarded() || CheckLoginShell(ctx, d.Hosts) == nil {
-		return
+// reachLoginShell links the tools into ~/.local/bin if the login shell lacks them, since the usual
+// profiles add that folder. It returns notes for the user.
+func (w *wanted) reachLoginShell(ctx context.Context) (notes []string) {
+	if w.NoHooks && !w.guarded() || CheckLoginShell(ctx, w.Hosts) == nil {
+		return nil
 	}
 	if dir, err := binaries.HomeDir(); err == nil && os.MkdirAll(dir, 0o777) == nil {
 		for _, name := range binaries.Names {
 			if program, err := exec.LookPath(name); err == nil && os.Symlink(program, filepath.Join(dir, name)) == nil {
-				d.notef("Linked the tools into %s, for Cursor's hooks, which run in a login shell.", dir)
+				notes = []string{"Linked the tools into " + dir + ", for Cursor's hooks, which run in a login shell."}
 			}
 		}
 	}
-	if err := CheckLoginShell(ctx, d.Hosts); err != nil {
-		d.notef("Warning: %v", err)
+	if err := CheckLoginShell(ctx, w.Hosts); err != nil {
+		notes = append(notes, "Warning: "+err.Error())
 	}
+	return notes
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,7 +125,8 @@ func heldBlock(f *file) bool { return !document.Parse([]byte(f.before.text)).Blo
 // An MCP server that other projects have come to need stays.
 func (r *receipt) restore(d *draft) (all bool) {
 	originals, movedIntact := map[string]content{}, true
-	for name, entry := range r.Files {
+	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
+		entry := r.Files[name]
 		f, err := d.open(name)
 		if original, intact := entry.original(f.before); intact && err == nil {
 			originals[name] = original

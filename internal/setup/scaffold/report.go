@@ -97,7 +97,6 @@ Check it all with `+"`devinify doctor`.\n", listed(titles), d.LessonsFile, d.Pla
 
 	report.Next, report.Err = d.addOrSuggestCheck(ctx, check)
 	report.Next += d.suggestLessons(loaded)
-	d.reachLoginShell(ctx)
 	report.Notes = append(d.notes, tools.Advice()...)
 	if len(tools.Foreign) > 0 {
 		report.Err = fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+

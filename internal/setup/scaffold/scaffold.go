@@ -76,6 +76,10 @@ func Init(ctx context.Context, project *config.Project, opts Options) (*Report, 
 		return d.dryReport(tools, opts.Check), nil
 	}
 
+	// A login shell can be slow, so it is asked while the files are written.
+	loginNotes := make(chan []string, 1)
+	go func(choices wanted) { loginNotes <- choices.reachLoginShell(ctx) }(d.wanted)
+
 	record, snapshots := readReceipt(d.root), countSnapshots(d.root)
 	if err := d.apply(ctx, record, plan); err != nil {
 		return nil, err
@@ -85,6 +89,7 @@ func Init(ctx context.Context, project *config.Project, opts Options) (*Report, 
 		_ = memory.Open(project).Record(ctx)
 		d.updateReceipt(snapshots)
 	}
+	d.notes = append(d.notes, <-loginNotes...)
 	return d.initReport(ctx, tools, opts.Check), nil
 }
 
