@@ -107,5 +107,5 @@ func TestALessonHoldsAfterTheShellHasMoved(t *testing.T) {
 		if got := testkit.Read(t, p.Path("src/gen/a.txt")) + testkit.Read(t, p.Path("src/a.txt")); got != "generatedx\n" {
 			t.Errorf("the two files hold %q", got)
 		}
-	}, only("cursor"))
+	}, inCursor)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -70,11 +71,10 @@ func (d *draft) initReport(ctx context.Context, tools *binaries.Installation, ch
 	if len(tools.Steps) > 0 {
 		report.Text += "installed " + installed(tools) + "\n"
 	}
-	var titles, loaded []string
-	allow := ""
+	var titles, allow, loaded []string
 	for _, h := range d.hosts {
 		titles = append(titles, h.Title)
-		allow += fmt.Sprintf("  %s: %s\n", h.Title, h.Allow)
+		allow = append(allow, fmt.Sprintf("  %s: %s\n", h.Title, h.Allow))
 		files, rules := h.Loaded(d.root), d.need(h.RulesFile(d.root, d.hosts)).realName
 		if !host.Includes(d.root, files, rules) {
 			d.notef("%s will not load %s: `devinify doctor` says why.", h.Title, rules)
@@ -93,11 +93,11 @@ func (d *draft) initReport(ctx context.Context, tools *binaries.Installation, ch
 
 So that the tools run without prompts and with network, allow each TOOL of %s:
 %s
-Check it all with `+"`devinify doctor`.\n", listed(titles), d.LessonsFile, d.PlanFile, local, listed(binaries.Names), allow)
+Check it all with `+"`devinify doctor`.\n", listed(titles), d.LessonsFile, d.PlanFile, local, listed(binaries.Names), strings.Join(allow, ""))
 
 	report.Next, report.Err = d.addOrSuggestCheck(ctx, check)
 	report.Next += d.suggestLessons(loaded)
-	report.Notes = append(d.notes, tools.Advice()...)
+	report.Notes = slices.Concat(d.notes, tools.Advice())
 	if len(tools.Foreign) > 0 {
 		report.Err = fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+
 			"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(tools.Foreign))

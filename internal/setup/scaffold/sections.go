@@ -102,12 +102,12 @@ func (d *draft) moveSection(k sectionKind, source, home *file) {
 	if k.fillsWithoutHeading(home) {
 		target = home.parseByName()
 	}
-	arrived := ""
+	var arrived []string
 	for _, section := range k.in(target) {
-		arrived += "\n" + target.Slice(section.Span)
+		arrived = append(arrived, target.Slice(section.Span))
 	}
 	switch {
-	case strings.HasSuffix(words(arrived), words(text)):
+	case strings.HasSuffix(words(strings.Join(arrived, "\n")), words(text)):
 		// A run that was killed has brought the section here, and not yet taken it from there.
 	case k.what == lessons.what && len(target.Lessons) > 0:
 		d.mergeLessons(home, target, doc)
