@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +51,7 @@ func (r *run) sendLive(parent context.Context) error {
 
 	s := &sender{
 		run: r, stop: stop, requests: requests,
-		pacer:      pace.New(cmp.Or(r.MaxConcurrent, pace.DefaultMost), r.Notify),
+		pacer:      pace.New(r.MaxConcurrent, r.summary.left(), r.Notify),
 		memory:     semaphore.NewWeighted(maxBytesInProgress),
 		workers:    workerPool{tasks: make(chan func())},
 		changed:    make(chan struct{}, 1),

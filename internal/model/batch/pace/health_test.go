@@ -16,7 +16,7 @@ var errDown = errors.New("down")
 
 // sendAll gives each row three retries for failures that are not excused, as the client does.
 func sendAll(rows int, attempt func(row int) llm.Outcome) (lost int, err error) {
-	pacer := New(DefaultMost, func(string) {})
+	pacer := New(0, rows, func(string) {})
 	var failed atomic.Int32
 	var all sync.WaitGroup
 	for row := range rows {

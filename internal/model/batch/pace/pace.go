@@ -26,9 +26,6 @@ import (
 	"github.com/devinify/devinify/internal/model/llm"
 )
 
-// DefaultMost is the most requests at once, unless the user says otherwise.
-const DefaultMost = 1024
-
 const (
 	// A busy machine wakes us late. Sending may catch up by this much, or high rates could not be kept.
 	catchUp       = 250 * time.Millisecond
@@ -83,12 +80,13 @@ type ticket struct {
 	others int // running beside it
 }
 
-// New returns a pacer that runs at most this many requests at once. notify hears of long pauses.
-func New(most int, notify func(string)) *Pacer {
+// New returns a pacer for so many rows. It runs at most most requests at once, and 0 leaves that to it.
+// notify hears of long pauses.
+func New(most, rows int, notify func(string)) *Pacer {
 	now := time.Now()
 	return &Pacer{
 		notify: notify, turnstile: make(chan struct{}, 1), changed: make(chan struct{}, 1),
-		rate: newRate(now), window: newWindow(most), alarm: alarm{excess: headStart}, health: health{lastServed: now},
+		rate: newRate(now), window: newWindow(most, rows), health: health{lastServed: now},
 	}
 }
 
@@ -164,6 +162,7 @@ func (p *Pacer) leave(t ticket, outcome llm.Outcome, now time.Time) (excused boo
 	defer p.mu.Unlock()
 	p.running--
 	p.rate.readHeaders(outcome)
+	p.window.vouched = outcome.Requests.Remaining / 2
 	select {
 	case p.changed <- struct{}{}:
 	default:
@@ -211,12 +210,13 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 	p.refused++
 	if t.number > p.reacted {
 		p.react(t, now)
-	} else if p.crowded {
-		// It was on its way already, and was counted among those that the provider serves at once.
-		p.window.limitBelow(p.window.peak - 1)
+	} else {
+		// It was on its way already. Its place is not filled again, so an overshoot is not repeated.
+		p.window.shrink(p.running)
+		p.weigh(t)
 	}
 
-	pause := p.pauseFor(outcome.RetryAfter, now)
+	pause := p.pauseFor(outcome.RetryAfter)
 	until := now.Add(pause)
 	starved := p.running == 0 && now.Sub(p.health.lastServed) > llm.MaxLimitWait
 	switch {
@@ -230,8 +230,15 @@ func (p *Pacer) refusal(t ticket, outcome llm.Outcome, now time.Time) {
 	p.paused = until
 }
 
+// weigh ends the search if a refusal is no chance: it is one of many, or the headers say that the budget is low.
+func (p *Pacer) weigh(t ticket) {
+	if p.alarm.rings(t.number) || p.rate.stated > 0 {
+		p.rate.endSearch()
+	}
+}
+
 // pauseFor is how long everyone waits after a refusal.
-func (p *Pacer) pauseFor(asked time.Duration, now time.Time) time.Duration {
+func (p *Pacer) pauseFor(asked time.Duration) time.Duration {
 	if asked != 0 && asked != coarseWait {
 		return max(asked, time.Duration(p.streak)*shortestPause/2)
 	}
@@ -239,12 +246,7 @@ func (p *Pacer) pauseFor(asked time.Duration, now time.Time) time.Duration {
 		return 0
 	}
 	intervals := firstPause * math.Pow(pauseGrowth, float64(min(p.streak, 30)-1))
-	pause := min(time.Duration(float64(max(p.rate.interval(), shortestPause))*intervals), cmp.Or(asked, longestPause))
-	// Many limits count by the second, and the opening burst has spent only the first.
-	if left := p.rate.started.Add(time.Second + shortestPause).Sub(now); left > -2*shortestPause {
-		return min(pause, max(left, 0))
-	}
-	return pause
+	return min(time.Duration(float64(max(p.rate.interval(), shortestPause))*intervals), cmp.Or(asked, longestPause))
 }
 
 // react answers the refusal of a request that was sent under the present settings.
@@ -260,11 +262,7 @@ func (p *Pacer) react(t ticket, now time.Time) {
 	if gained > 0 || p.rate.searching {
 		p.streak = 0
 	}
-	alarmed := p.alarm.rings(gained)
-	// A refusal is no chance if the provider's headers say that its budget is low.
-	if alarmed || p.rate.stated > 0 {
-		p.rate.endSearch()
-	}
+	p.weigh(t)
 	if p.rate.searching {
 		return
 	}
@@ -284,7 +282,7 @@ func (p *Pacer) react(t ticket, now time.Time) {
 		p.window.limitBelow(others)
 	default:
 		p.window.release()
-		p.rate.cut(t.at, measured, gained)
+		p.rate.cut(measured, gained)
 		p.due = now.Add(time.Duration(resendAfter * float64(p.rate.interval())))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,11 +21,12 @@ const ms = time.Millisecond
 type world struct {
 	name string
 	llmtest.Capacity
-	uneven  bool          // latency varies from a fifth to nine fifths
-	travel  time.Duration // each way
-	noise   float64       // the share refused at random
-	hard    bool          // finding this limit takes a good part of so short a job
-	seconds float64       // the job's length at full capacity; 20 by default
+	uneven   bool          // latency varies from a fifth to nine fifths
+	travel   time.Duration // each way
+	refusing time.Duration // how long a refusal takes
+	noise    float64       // the share refused at random
+	hard     bool          // finding this limit takes a good part of so short a job
+	seconds  float64       // the job's length at full capacity; 20 by default
 }
 
 func (w world) capacity() float64 {
@@ -43,79 +44,136 @@ type result struct {
 
 var errRefused = errors.New("refused")
 
+// event is a step of the simulation.
+type event struct {
+	at time.Time
+	do func()
+}
+
+// simulation runs one event at a time, so that a seed gives one result.
+type simulation struct {
+	world
+	result
+	pacer   *Pacer
+	limiter func() *llmtest.Limiter
+	random  *rand.Rand
+	events  []event // the next is last
+	waiting []int   // how often each row at the gate has been refused
+	unread  int
+	queued  []func() // at the provider
+	serving int
+}
+
+func (s *simulation) after(wait time.Duration, do func()) {
+	at := time.Now().Add(wait)
+	i, _ := slices.BinarySearchFunc(s.events, at, func(e event, at time.Time) int { return at.Compare(e.at) })
+	s.events = slices.Insert(s.events, i, event{at, do})
+}
+
 // simulate sends rows as a job does: each takes its turn, and a refused one waits as the client would.
 func simulate(w world, rows, most int, seed uint64, meanwhile func(elapsed time.Duration) *llmtest.Limiter) result {
-	limiter := llmtest.NewLimiter(w.Capacity)
-	pacer := New(most, func(string) {})
-	random := rand.New(rand.NewPCG(seed, 1))
-	r := result{rows: rows}
-	start, running := time.Now(), 0
-	var mu sync.Mutex
-	attempt := func() llm.Outcome {
-		mu.Lock()
-		latency, travel, unlucky := w.Latency, cmp.Or(w.travel, ms/2), random.Float64() < w.noise
-		travel += time.Duration(random.Int64N(int64(travel))) / 2
-		if w.uneven {
-			latency = time.Duration(float64(latency) * (0.2 + 1.6*random.Float64()))
+	start, capacity := time.Now(), w.Capacity
+	if w.Queue {
+		capacity.AtOnce = 0
+	}
+	limiter := llmtest.NewLimiter(capacity)
+	s := &simulation{
+		world: w, pacer: New(most, rows, func(string) {}), random: rand.New(rand.NewPCG(seed, 1)),
+		waiting: []int{0}, unread: rows - 1, result: result{rows: rows},
+	}
+	s.limiter = func() *llmtest.Limiter {
+		if meanwhile == nil {
+			return limiter
 		}
-		running++
-		r.most = max(r.most, running)
-		if meanwhile != nil {
-			limiter = cmp.Or(meanwhile(time.Since(start)), limiter)
+		return cmp.Or(meanwhile(time.Since(start)), limiter)
+	}
+	for s.err == nil {
+		wait, last := s.sendWhatMayGo(), len(s.events)-1
+		switch {
+		case last >= 0 && (wait == 0 || time.Until(s.events[last].at) <= wait):
+			next := s.events[last]
+			s.events = s.events[:last]
+			time.Sleep(time.Until(next.at))
+			next.do()
+		case wait > 0:
+			time.Sleep(wait)
+		default:
+			s.took = time.Since(start)
+			return s.result
 		}
-		limiter := limiter
-		mu.Unlock()
+	}
+	s.took = time.Since(start)
+	return s.result
+}
 
-		time.Sleep(travel)
-		var verdict llmtest.Verdict
+// sendWhatMayGo returns how long the next row must wait, or 0 if that depends on an event.
+func (s *simulation) sendWhatMayGo() time.Duration {
+	for len(s.waiting) > 0 {
+		t, wait, err := s.pacer.try(time.Now())
+		if t.number == 0 {
+			s.err = err
+			return wait
+		}
+		tries := s.waiting[0]
+		s.waiting, s.most = s.waiting[1:], max(s.most, t.others+1)
+		if tries == 0 && s.unread > 0 {
+			s.waiting, s.unread = append(s.waiting, 0), s.unread-1
+		}
+		s.attempt(t, tries)
+	}
+	return 0
+}
+
+func (s *simulation) attempt(t ticket, tries int) {
+	latency, travel, unlucky := s.Latency, cmp.Or(s.travel, ms/2), s.random.Float64() < s.noise
+	travel += time.Duration(s.random.Int64N(int64(travel))) / 2
+	if s.uneven {
+		latency = time.Duration(float64(latency) * (0.2 + 1.6*s.random.Float64()))
+	}
+	s.after(travel, func() {
+		limiter, verdict := s.limiter(), llmtest.Verdict{}
 		if !unlucky {
 			verdict = limiter.Admit(context.Background())
 		}
+		outcome := llm.Outcome{Served: verdict.Admitted, RetryAfter: verdict.RetryAfter}
+		outcome.Requests = llm.Allowance{Limit: verdict.Limit, Remaining: verdict.Remaining, Reset: verdict.Reset}
 		if verdict.Admitted {
-			time.Sleep(latency)
-			limiter.Release()
+			s.serve(latency, func() {
+				limiter.Release()
+				s.after(travel, func() { s.pacer.leave(t, outcome, time.Now()) })
+			})
+			return
 		}
-		time.Sleep(travel)
-
-		mu.Lock()
-		defer mu.Unlock()
-		running--
-		outcome := llm.Outcome{Served: verdict.Admitted, Requests: llm.Allowance{Limit: verdict.Limit, Remaining: verdict.Remaining, Reset: verdict.Reset}}
-		if !verdict.Admitted {
-			r.refused++
-			outcome.Refusal, outcome.RetryAfter = errRefused, verdict.RetryAfter
-		}
-		return outcome
-	}
-	var all sync.WaitGroup
-	for range rows {
-		gate := pacer.Gate()
-		leave, err := gate(context.Background())
-		if err != nil {
-			r.err = err
-			break
-		}
-		all.Go(func() {
-			for tries := 0; err == nil; tries++ {
-				outcome := attempt()
-				leave(outcome)
-				if outcome.Served {
-					return
-				}
-				time.Sleep(cmp.Or(outcome.RetryAfter, time.Duration(tries)*100*ms))
-				leave, err = gate(context.Background())
-			}
+		s.refused++
+		outcome.Refusal = errRefused
+		s.after(travel+s.refusing, func() {
+			s.pacer.leave(t, outcome, time.Now())
+			s.after(cmp.Or(outcome.RetryAfter, time.Duration(tries)*100*ms), func() { s.waiting = append(s.waiting, tries+1) })
 		})
+	})
+}
+
+func (s *simulation) serve(latency time.Duration, done func()) {
+	if s.Queue && s.serving == s.AtOnce {
+		s.queued = append(s.queued, func() { s.serve(latency, done) })
+		return
 	}
-	all.Wait()
-	r.took = time.Since(start)
-	return r
+	s.serving++
+	s.after(latency, func() {
+		s.serving--
+		done()
+		if len(s.queued) > 0 {
+			next := s.queued[0]
+			s.queued = s.queued[1:]
+			next()
+		}
+	})
 }
 
 func (w world) run(t *testing.T, seed uint64) (used, refused float64) {
 	var r result
 	seconds := cmp.Or(w.seconds, 20)
-	synctest.Test(t, func(*testing.T) { r = simulate(w, int(w.capacity()*seconds), DefaultMost, seed, nil) })
+	synctest.Test(t, func(*testing.T) { r = simulate(w, int(w.capacity()*seconds), 0, seed, nil) })
 	if r.err != nil {
 		t.Errorf("%s: %v", w.name, r.err)
 	}
@@ -175,14 +233,26 @@ func (w world) require(t *testing.T, seed uint64, leastUsed, mostRefused float64
 
 func TestFindsTheLimitAndStaysThere(t *testing.T) {
 	for _, w := range worlds() {
-		switch {
-		case w.uneven && w.Burst >= 200 && w.hard:
-			// The burst allows a rate at which a sixth of this short job is on its way when the first refusal comes.
-			w.require(t, 1, 0.9, 0.35)
-		case w.hard:
+		if w.hard {
 			w.require(t, 1, 0.8, 0.2)
-		default:
+		} else {
 			w.require(t, 1, 0.9, 0.1)
+		}
+	}
+}
+
+// The burst ends with no warning, and all that is sent until the first refusal arrives is refused too.
+func TestALongBurstBeforeALowLimit(t *testing.T) {
+	burst := llmtest.Capacity{PerSecond: 50, Burst: 1000, Latency: 300 * ms}
+	for _, w := range []world{
+		{name: "near", Capacity: burst},
+		{name: "far and uneven", Capacity: burst, travel: 30 * ms, uneven: true},
+		{name: "refusals as slow as answers", Capacity: burst, refusing: 300 * ms},
+		{name: "all of the time is travel", Capacity: llmtest.Capacity{PerSecond: 50, Burst: 1000}, travel: 120 * ms},
+	} {
+		for _, w.seconds = range []float64{25, 30, 40, 60} {
+			// What the burst does not cover goes at the limit.
+			w.require(t, 1, 0.8*w.seconds/(w.seconds-19), 0.15)
 		}
 	}
 }
@@ -233,7 +303,7 @@ func TestRandomRefusalsDoNotHaltAJob(t *testing.T) {
 	for _, noise := range []float64{0.01, 0.05, 0.2, 0.33} {
 		for seed := range uint64(3) {
 			synctest.Test(t, func(t *testing.T) {
-				r := simulate(world{Capacity: llmtest.Capacity{Latency: 100 * ms}, noise: noise}, 2000, DefaultMost, seed, nil)
+				r := simulate(world{Capacity: llmtest.Capacity{Latency: 100 * ms}, noise: noise}, 2000, 0, seed, nil)
 				if r.err != nil || r.took > 15*time.Minute {
 					t.Errorf("with %.0f%% refused at random, 2,000 rows took %s: %v", 100*noise, r.took, r.err)
 				}
@@ -255,7 +325,7 @@ func TestFollowsALimitThatChanges(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c.before.Latency = 200 * ms
 			after := llmtest.NewLimiter(c.after)
-			r := simulate(world{Capacity: c.before, uneven: true}, c.rows, DefaultMost, 1, func(elapsed time.Duration) *llmtest.Limiter {
+			r := simulate(world{Capacity: c.before, uneven: true}, c.rows, 0, 1, func(elapsed time.Duration) *llmtest.Limiter {
 				if elapsed < 30*time.Second {
 					return nil
 				}
@@ -273,7 +343,7 @@ func TestKeepsToTheCapAndDoesNotFloodAQueue(t *testing.T) {
 		if r := simulate(world{Capacity: llmtest.Capacity{Latency: time.Second}}, 100, 3, 1, nil); r.most != 3 {
 			t.Errorf("capped at 3, it ran %d at once", r.most)
 		}
-		if r := simulate(world{Capacity: llmtest.Capacity{Latency: time.Second, AtOnce: 2, Queue: true}}, 2000, DefaultMost, 1, nil); r.most > DefaultMost/2 {
+		if r := simulate(world{Capacity: llmtest.Capacity{Latency: time.Second, AtOnce: 2, Queue: true}}, 2000, 0, 1, nil); r.most > widestWindow/2 {
 			t.Errorf("%d requests stood in a queue that serves 2", r.most)
 		}
 	})
@@ -281,7 +351,7 @@ func TestKeepsToTheCapAndDoesNotFloodAQueue(t *testing.T) {
 
 func TestGivesUpOnAProviderThatTakesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := simulate(world{noise: 1}, 1000, DefaultMost, 1, nil)
+		r := simulate(world{noise: 1}, 1000, 0, 1, nil)
 		if !errors.Is(r.err, errRefused) || r.took < llm.MaxLimitWait || r.refused > 40 {
 			t.Errorf("after %s and %d refusals: %v", r.took, r.refused, r.err)
 		}
@@ -291,7 +361,7 @@ func TestGivesUpOnAProviderThatTakesNothing(t *testing.T) {
 func TestObeysRetryAfter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var notes []string
-		pacer := New(DefaultMost, func(note string) { notes = append(notes, note) })
+		pacer := New(0, 1, func(note string) { notes = append(notes, note) })
 		leave, _ := pacer.Gate()(t.Context())
 		leave(llm.Outcome{Refusal: errRefused, RetryAfter: 30 * time.Second})
 		start := time.Now()
@@ -302,6 +372,15 @@ func TestObeysRetryAfter(t *testing.T) {
 		leave(llm.Outcome{Refusal: errRefused, RetryAfter: time.Hour})
 		if _, err := pacer.Gate()(t.Context()); !errors.Is(err, errRefused) {
 			t.Errorf("asked to wait an hour: %v", err)
+		}
+	})
+}
+
+func TestRateHeadersLetAShortJobGoAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ample := llmtest.Capacity{PerSecond: 200, Burst: 10_000, Latency: 2 * time.Second, RateHeaders: true}
+		if r := simulate(world{Capacity: ample}, 1000, 0, 1, nil); r.took > 5*ample.Latency || r.refused > 0 {
+			t.Errorf("%+v", r)
 		}
 	})
 }

@@ -22,7 +22,7 @@ const (
 	firstBudget = 0.83
 	// Below this rate a measurement rests on so few requests that it may cut by no more than this factor.
 	slowRate       = 3.3
-	deepestSlowCut = 0.5
+	deepestSlowCut = 0.25
 
 	// A cut goes to the measured rate, but by no less than this factor.
 	slightestCut = 0.926
@@ -36,9 +36,10 @@ const (
 	creep = 0.0013
 	// Other probing is slight for about this long after a cut, and then ever faster.
 	calmSecondsPerCut   = 6.2
-	mostCalmSeconds     = 30
+	openingCuts         = 3
 	openingCalmRequests = 94.0
 	leastCalmSeconds    = 1.7
+	mostCalmSeconds     = 30
 
 	marksKept           = 9
 	shortSpan, longSpan = 45 * time.Millisecond, 3 * time.Second
@@ -57,7 +58,6 @@ type rate struct {
 	best      float64 // the highest ceiling since the last alarm
 
 	cuts    int
-	lastCut time.Time
 	base    float64 // what that left
 	ceiling float64 // where recovery from it levels off
 	seconds float64 // of sending since then; pauses do not count
@@ -92,8 +92,8 @@ func (r *rate) grow() {
 	regained := (r.ceiling - r.base) * (1 - math.Exp(-r.seconds/regainSeconds))
 	// Each cut makes the estimate surer, and the probing gentler.
 	calm := min(calmSecondsPerCut*float64(r.cuts), mostCalmSeconds)
-	// A cut made while the opening burst still counted is often far too deep, and at a high rate a probe costs little.
-	if r.lastCut.Sub(r.started) < longSpan {
+	// The first cuts are often far too deep, and at a high rate a probe costs little.
+	if r.cuts <= openingCuts {
 		calm = min(calm, max(openingCalmRequests/r.base, leastCalmSeconds))
 	}
 	probing := r.seconds / calm
@@ -136,12 +136,12 @@ func (m mark) since(earlier mark) (perSecond float64) {
 func (r *rate) endSearch() { r.searching, r.best = false, 0 }
 
 // cut slows down after a refusal, which came this many admissions after the last.
-func (r *rate) cut(at time.Time, measured float64, gained int) {
+func (r *rate) cut(measured float64, gained int) {
 	slightest := slightestCut - quickRefusalCut/float64(1+max(gained, 1))
 	deepest := min(r.now*deepestSlowCut, slowRate)
 	r.base = max(min(measured, r.now*slightest), deepest, leastRate)
 	r.ceiling = max(r.base, min(r.now*regainBelowRefused, r.base*mostRegain))
-	r.now, r.climb, r.seconds, r.crept, r.lastCut = r.base, 0, 0, 0, at
+	r.now, r.climb, r.seconds, r.crept = r.base, 0, 0, 0
 	r.cuts++
 
 	if gained > 1 {

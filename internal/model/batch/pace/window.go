@@ -1,9 +1,15 @@
 package pace
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
-	firstWindow, leastWindow = 64, 32
+	firstWindow, leastWindow, widestWindow = 64, 32, 1024
+	// A provider's burst can end with no warning, and then all that is on its way is refused.
+	// So at most one in this many of a job's rows runs at once.
+	rowsPerRisk = 12
 	// Requests a second that one process can hope for. More connections than that needs only cost memory.
 	fastest = 4000
 	// Requests served before the window tries one more than the limit.
@@ -12,7 +18,9 @@ const (
 
 // window is how many requests may run at once.
 type window struct {
-	most int // the user's cap
+	most    int // the cap
+	risked  int // as many as the job can afford to have refused
+	vouched int // as many as the rate headers show room for
 
 	// A server that queues never refuses. It only answers more slowly, so size follows the latency.
 	size         float64
@@ -28,13 +36,15 @@ type window struct {
 	step    int
 }
 
-func newWindow(most int) window {
-	return window{most: most, size: firstWindow}
+func newWindow(most, rows int) window {
+	return window{most: cmp.Or(most, widestWindow), risked: cmp.Or(most, max(rows/rowsPerRisk, firstWindow)), size: firstWindow}
 }
 
 func (w *window) admits(running int) bool {
-	return running < min(w.most, int(w.size)) && (w.limit == 0 || running < w.limit)
+	return running < min(w.most, max(w.risked, w.vouched), int(w.size), cmp.Or(w.limit, w.most))
 }
+
+func (w *window) shrink(running int) { w.size = max(min(w.size, float64(running)), leastWindow) }
 
 // gap keeps a probe apart from the request before it. Sent together, the two
 // would be refused by a limit on the rate as well, and the window would keep the blame.
@@ -50,19 +60,19 @@ func (w *window) limitBelow(others int) {
 	if w.step > 0 || w.limit == 0 {
 		w.spacing = min(max(4*w.spacing, firstProbe), rarestProbe)
 	}
-	// In a crowd the count is uncertain, since some requests are always on the wire.
-	w.peak = max(others, 1)
-	w.limit = w.peak - w.peak/25
+	w.limit = max(others, 1)
+	w.peak = w.limit
 	w.probeIn, w.step = max(w.spacing, 2*w.limit), 0
 }
 
 // thinOut answers a server that ran out of room while this many others ran.
 // Unless a probe was the cause, there is no telling how many would fit.
 func (w *window) thinOut(others int) {
-	if w.step == 0 {
-		others = (others + 1) / 2
+	if w.step > 0 {
+		w.limitBelow(w.limit - w.step)
+	} else {
+		w.limitBelow((others + 1) / 2)
 	}
-	w.limitBelow(others)
 }
 
 // release lifts a limit that has proved not to be the cause of refusals.
