@@ -30,6 +30,8 @@ type planRecord struct {
 	Change int    `json:"change"`       // the count at its last change
 	By     string `json:"by,omitempty"` // the conversation that made it, if that is known
 	Closed bool   `json:"closed,omitempty"`
+	// GivenUpBy is the conversation that closed it with no proof, or with a blocked step.
+	GivenUpBy string `json:"given_up_by,omitempty"`
 	Work
 }
 

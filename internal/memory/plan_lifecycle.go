@@ -101,7 +101,7 @@ func (st *state) oldPlans() []document.Plan {
 }
 
 // RetirePlan moves a plan to history, unless it is no longer as the caller read it. It returns a report.
-func (s *Store) RetirePlan(ctx context.Context, plan Plan) (string, error) {
+func (s *Store) RetirePlan(ctx context.Context, plan Plan, abandoned bool) (string, error) {
 	return s.change(ctx, func(st *state) (string, error) {
 		now, found := st.named(plan.Name)
 		if !found || now.Body != plan.Body {
@@ -109,6 +109,11 @@ func (s *Store) RetirePlan(ctx context.Context, plan Plan) (string, error) {
 		}
 		if err := st.retire(ctx, now); err != nil {
 			return "", err
+		}
+		record := st.ledger.record(plan.Name)
+		record.GivenUpBy = ""
+		if abandoned || len(plan.Open()) > 0 {
+			record.GivenUpBy = st.caller()
 		}
 		report := fmt.Sprintf("Closed the plan %s, and moved it to history.", plan.Name)
 		if own := (View{st}).OwnPlans(); len(own) > 0 {
@@ -119,6 +124,16 @@ func (s *Store) RetirePlan(ctx context.Context, plan Plan) (string, error) {
 		}
 		return report, nil
 	})
+}
+
+// GivenUp names the plans that the conversation has closed unfinished, and that are still closed.
+func (v View) GivenUp() (names []string) {
+	for _, record := range v.st.ledger.Plans {
+		if record.Closed && record.GivenUpBy != "" && record.GivenUpBy == v.st.caller() {
+			names = append(names, record.Name)
+		}
+	}
+	return names
 }
 
 // ResumePlan makes a plan the current one, and brings it back from history if it is there.

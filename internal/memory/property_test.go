@@ -174,7 +174,7 @@ func (d dice) command(t *testing.T, store *Store) (name string, holds func(befor
 		_, err = store.BlockStep(ctx, number, d.text(planWord))
 		return "block", keepsOthers, err
 	case choice == 7 && plan.Name != "":
-		_, err = store.RetirePlan(ctx, plan)
+		_, err = store.RetirePlan(ctx, plan, false)
 		if err == nil {
 			_, err = store.ResumePlan(ctx, plan.Name)
 		}

@@ -73,6 +73,8 @@ type Agent struct {
 	reminded bool   // the plan has sent the model back
 	failures failures
 
+	givenUpBefore []string // plans, for which an earlier task has answered
+
 	given []string // the IDs of the lessons that the model has had since the history was last summarised
 	told  planner.Reminders
 }
@@ -155,6 +157,9 @@ func (a *Agent) begin(ctx context.Context, task string) error {
 		}
 	}
 	if task != "" {
+		if view, err := a.store().Read(ctx); err == nil {
+			a.givenUpBefore = view.GivenUp()
+		}
 		return a.transcript.add(llm.User(task))
 	}
 	if !a.Unfinished() {

@@ -16,16 +16,22 @@ func TestOnlyAProvedPlanIsSuccess(t *testing.T) {
 	add := llmtest.Call("plan", `{"action":"add","text":"Make a","check":"grep -q good a"}`)
 	tick := llmtest.Call("plan", `{"action":"done","step":1}`)
 	block := llmtest.Call("plan", `{"action":"block","step":1,"text":"No access"}`)
+	end, abandon := llmtest.Call("plan", `{"action":"close"}`), llmtest.Call("plan", `{"action":"close","abandon":true}`)
+	byShell := llmtest.Call("execute_command", `{"command":"devinify plan close --abandon"}`)
 	for name, c := range map[string]struct {
 		script []llmtest.Reply
 		code   int
 	}{
-		"proved":            {[]llmtest.Reply{add, write("a", "good"), tick}, 0},
-		"left open":         {[]llmtest.Reply{add}, 1},
-		"blocked":           {[]llmtest.Reply{add, block}, 1},
-		"ticked by hand":    {[]llmtest.Reply{add, edit("scratchpad.md", "[ ]", "[x]")}, 1},
-		"broken afterwards": {[]llmtest.Reply{add, write("a", "good"), tick, write("a", "bad")}, 1},
-		"written by hand":   {[]llmtest.Reply{write("scratchpad.md", "# Scratchpad\n\n- [ ] Make a\n")}, 1},
+		"proved":             {[]llmtest.Reply{add, write("a", "good"), tick}, 0},
+		"left open":          {[]llmtest.Reply{add}, 1},
+		"blocked":            {[]llmtest.Reply{add, block}, 1},
+		"ticked by hand":     {[]llmtest.Reply{add, edit("scratchpad.md", "[ ]", "[x]")}, 1},
+		"broken afterwards":  {[]llmtest.Reply{add, write("a", "good"), tick, write("a", "bad")}, 1},
+		"closed":             {[]llmtest.Reply{add, write("a", "good"), tick, end}, 0},
+		"closed blocked":     {[]llmtest.Reply{add, block, end}, 1},
+		"abandoned":          {[]llmtest.Reply{add, abandon}, 1},
+		"abandoned by shell": {[]llmtest.Reply{add, edit("scratchpad.md", "[ ]", "[x]"), byShell}, 1},
+		"written by hand":    {[]llmtest.Reply{write("scratchpad.md", "# Scratchpad\n\n- [ ] Make a\n")}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, nil, append(c.script, done, done, done)...)
@@ -36,6 +42,13 @@ func TestOnlyAProvedPlanIsSuccess(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPlanThatWasGivenUpFailsOnlyItsOwnTask(t *testing.T) {
+	s := newSession(t, nil, llmtest.Call("plan", `{"action":"add","text":"Make a"}`),
+		llmtest.Call("plan", `{"action":"close","abandon":true}`), done, done)
+	wantPart(t, s.Run("devinify", "agent", "Work").Stderr, "was given up")
+	s.OK("devinify", "agent", "--resume", "Say hello")
 }
 
 func TestARepeatedFailureEndsTheTask(t *testing.T) {

@@ -43,7 +43,7 @@ func (p *Planner) Close(ctx context.Context, abandon bool, reason string) (Closi
 			return Closing{Report: proof.String()}, fmt.Errorf("the plan %s stays open: %w", plan.Name, err)
 		}
 	}
-	note, err := p.Store.RetirePlan(ctx, plan)
+	note, err := p.Store.RetirePlan(ctx, plan, abandon)
 	if err != nil {
 		return Closing{}, err
 	}

@@ -26,8 +26,8 @@ func newAgent(streams *console.Streams) *cobra.Command {
 provider of llm_api. With no TASK on a terminal, it is a conversation. A TASK
 of - is read from stdin.
 
-It exits 1 if it leaves steps of its plan open or unproved, and 3 if the provider
-refuses the key or the quota is spent.
+It exits 1 if it gives its plan up, or leaves steps of it open or unproved, and 3
+if the provider refuses the key or the quota is spent.
 
 Commands pass the guard and run in the sandbox, with the network on. What the
 guard asks about is put to you on a terminal, and refused elsewhere.`,
