@@ -28,7 +28,7 @@ func TestASubprojectHasItsHooksAndServer(t *testing.T) {
 		if report := sub.Run("devinify", "doctor").Stdout; !strings.Contains(report, "its hooks last ran") {
 			t.Error(report)
 		}
-	}, inCursor, func(p place) bool { return !atRoot(p) })
+	}, only("cursor"), func(p place) bool { return !atRoot(p) })
 }
 
 func TestOneProcessAnswersBesideClaudeCode(t *testing.T) {
@@ -47,7 +47,7 @@ func TestOneProcessAnswersBesideClaudeCode(t *testing.T) {
 		if got := strings.Fields(testkit.Read(t, log)); strings.Join(got, " ") != "start start shell prompt shell prompt stop" {
 			t.Errorf("the hooks that ran: %q", got)
 		}
-	}, inCursor, atRoot)
+	}, only("cursor"), atRoot)
 }
 
 func TestALoginShellThatDropsDevinify(t *testing.T) {
@@ -62,5 +62,5 @@ func TestALoginShellThatDropsDevinify(t *testing.T) {
 		p.OK("devinify", "init")
 		expect(t, p.converse(t)[0], notice, 0)
 		p.refuses(t, reason, p.shell("mkdir planted"))
-	}, inCursor, atRoot)
+	}, only("cursor"), atRoot)
 }

@@ -3,8 +3,11 @@
 package realhosts
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/testkit"
 )
 
@@ -107,5 +110,32 @@ func TestALessonHoldsAfterTheShellHasMoved(t *testing.T) {
 		if got := testkit.Read(t, p.Path("src/gen/a.txt")) + testkit.Read(t, p.Path("src/a.txt")); got != "generatedx\n" {
 			t.Errorf("the two files hold %q", got)
 		}
-	}, inCursor)
+	}, only("cursor"))
+}
+
+func TestAPatchIsJudgedWhereItIsApplied(t *testing.T) {
+	const reason = "Platypuses forbid this"
+	everywhere(t, func(t *testing.T, p place) {
+		p.init(t, "--guard")
+		p.OK("devinify", "lesson", "add", reason, "--never-edit", "/planted")
+		inSrc := func(path string) turn {
+			return p.shell(fmt.Sprint("cd src && ", p.write(path, "text").arguments["cmd"]))
+		}
+		p.refuses(t, reason, inSrc("../planted"))
+		p.converse(t, inSrc("planted"), inSrc("../made"))
+		if got := testkit.Read(t, p.Path("src/planted")) + testkit.Read(t, p.Path("made")); got != "text\ntext\n" {
+			t.Errorf("the two files hold %q", got)
+		}
+	}, only("codex"), atRoot)
+}
+
+// Cursor and Copilot also run the hooks in Claude Code's two files.
+func TestADenialIsSaidOnceBesideAllOtherHosts(t *testing.T) {
+	const reason = "Platypuses forbid this"
+	everywhere(t, func(t *testing.T, p place) {
+		p.init(t, "--hosts", strings.Join(host.Names(), ","))
+		p.OK("devinify", "lesson", "add", reason, "--never", "mkdir")
+		requests := p.converse(t, p.shell("mkdir planted"))
+		expect(t, requests[1], reason, strings.Count(requests[0], reason)+1)
+	}, withHooks, func(p place) bool { return !p.denialEndsRun })
 }

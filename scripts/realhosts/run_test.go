@@ -86,7 +86,7 @@ func withHooks(p place) bool { return p.hasHooks() }
 
 func atRoot(p place) bool { return p.folder == "" }
 
-func inCursor(p place) bool { return p.name == "cursor" }
+func only(name string) func(place) bool { return func(p place) bool { return p.name == name } }
 
 // everywhere runs a test in each host, from the root and from a subfolder, where all the conditions hold.
 func everywhere(t *testing.T, test func(*testing.T, place), conditions ...func(place) bool) {

@@ -6,18 +6,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
-// The editor's versions are such as 3.13.10. The CLI gives a date, and the SDK gives 1.0.0.
-var editorVersion = regexp.MustCompile(`^([2-9]|\d\d)\.`)
-
+// inCursorEditor goes by the version, which is such as 3.13.10 there. The CLI gives a date, and the SDK gives 1.0.0.
 func (in input) inCursorEditor() bool {
-	return editorVersion.MatchString(in.CursorVersion) && !in.Background
+	first, _, _ := strings.Cut(in.CursorVersion, ".")
+	major, _ := strconv.Atoi(first)
+	return major > 1 && major < 2000 && !in.Background
 }
 
 // cursorStart returns the folder that Cursor was started in, and whether a hook for the subproject serves that.

@@ -2,69 +2,67 @@ package hook
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/memory/gate"
 )
 
-// editArgs are the hosts' names for the text that an edit tool replaces and writes.
-type editArgs struct {
-	Content  string `json:"content"`
-	Contents string `json:"contents"`
-	FileText string `json:"file_text"`
-
-	OldString string `json:"old_string"`
-	OldCamel  string `json:"oldString"`
-	OldStr    string `json:"old_str"`
-	OldText   string `json:"old_text"`
-
-	NewString string `json:"new_string"`
-	NewCamel  string `json:"newString"`
-	NewStr    string `json:"new_str"`
-	NewText   string `json:"new_text"`
-}
-
-// edits returns the text that the arguments write. Those of a list's item take the path from around it.
-func (a toolArgs) edits(path string) []gate.Edit {
+// editsIn returns the text that an edit tool writes. A list's item takes the path from around it.
+func editsIn(args loose, path string) (edits []gate.Edit) {
 	edit := gate.Edit{
-		Path: cmp.Or(a.path(), path),
-		Old:  cmp.Or(a.OldString, a.OldCamel, a.OldStr, a.OldText),
-		New:  cmp.Or(a.NewString, a.NewCamel, a.NewStr, a.NewText, a.Content, a.Contents, a.FileText),
+		Path: cmp.Or(pathIn(args), path),
+		Old:  args.get("old_string", "oldString", "old_str", "old_text").text(),
+		New:  args.get("new_string", "newString", "new_str", "new_text", "content", "contents", "file_text").text(),
 	}
 	edit.Whole = edit.Old == ""
-	var edits []gate.Edit
 	if edit.Path != "" && edit.New != "" {
 		edits = append(edits, edit)
 	}
-	for _, item := range slices.Concat(a.Edits, a.Replacements) {
-		edits = append(edits, item.edits(edit.Path)...)
+	for _, item := range args.items("edits", "replacements") {
+		edits = append(edits, editsIn(item, edit.Path)...)
 	}
 	return edits
 }
 
-// Codex applies a patch that is sent to its shell tool as a call of apply_patch.
-var (
-	patchCommand = regexp.MustCompile(`(?m)(^|&&|;|')\s*apply_?patch\s`)
-	patchHeader  = regexp.MustCompile(`^\s*\*\*\* ((?:Add|Update|Delete) File|Move to): (.+)`)
+// These are compiled only for a patch, since every hook would pay for it.
+const (
+	patchCommand = `(?m)(?:cd\s+["']?([^&"']+?)["']?\s*&&|^|&&|;|')\s*apply_?patch\s`
+	patchHeader  = `^\s*\*\*\* ((?:Add|Update|Delete) File|Move to): (.+)`
 )
 
+// readShellPatch is for Codex, which applies a patch that its shell tool is sent as `[cd DIR &&] apply_patch`.
+func readShellPatch(command string) (files []string, edits []gate.Edit) {
+	if !strings.Contains(command, "patch") {
+		return nil, nil
+	}
+	match := regexp.MustCompile(patchCommand).FindStringSubmatch(command)
+	if match == nil {
+		return nil, nil
+	}
+	return readPatch(command, match[1])
+}
+
 // readPatch returns the files that a patch in apply_patch's format changes, and the lines that it adds to them.
-func readPatch(patch string) (files []string, edits []gate.Edit) {
+// The patch names them from dir.
+func readPatch(patch, dir string) (files []string, edits []gate.Edit) {
 	var removed strings.Builder
 	added := map[string]*strings.Builder{}
 	isNew := map[string]bool{}
-	file := ""
+	file, headers := "", regexp.MustCompile(patchHeader)
 	for line := range strings.Lines(patch) {
-		header := patchHeader.FindStringSubmatch(line)
+		header := headers.FindStringSubmatch(line)
 		switch {
 		case header != nil:
-			file = strings.TrimSpace(header[2])
+			if file = strings.TrimSpace(header[2]); !filepath.IsAbs(file) {
+				file = filepath.Join(dir, file)
+			}
 			if added[file] == nil {
 				files = append(files, file)
+				added[file] = &strings.Builder{}
 			}
-			added[file], isNew[file] = &strings.Builder{}, header[1] == "Add File"
+			isNew[file] = header[1] == "Add File"
 		case file != "" && line[0] == '+':
 			added[file].WriteString(line[1:])
 		case line[0] == '-':

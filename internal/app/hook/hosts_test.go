@@ -142,5 +142,22 @@ func TestTheGuardJudgesAFileToolsWrite(t *testing.T) {
 		exchange{"shell", onFile("Write", home+"/.claude/plans/../settings.json"), "devinify guard"},
 		exchange{"tool", onFile("Write", filepath.Join(home, "notes.txt")), ""},
 	)
-	play(t, user, "cursor", `"cursor_version":"3.13.10"`, exchange{"shell", onFile("Write", filepath.Join(home, "notes.txt")), `"deny"`})
+	beside := filepath.Join(home, "library")
+	play(t, user, "cursor", fmt.Sprintf(`"cursor_version":"3.13.10","workspace_roots":[%q,%q]`, user.Dir, beside),
+		exchange{"shell", onFile("Write", filepath.Join(home, "notes.txt")), `"deny"`},
+		exchange{"shell", onFile("Write", filepath.Join(beside, "a.js")), ""},
+		exchange{"shell", onFile("Write", user.Path(".git", "config")), `"deny"`},
+	)
+}
+
+func TestAPatchNamesFilesFromWhereItsCommandGoes(t *testing.T) {
+	patch := func(start, file string) string {
+		return bash(start + " && apply_patch <<'E'\n*** Begin Patch\n*** Add File: " + file + "\n+x\n*** End Patch\nE")
+	}
+	play(t, withLessons(t), "codex", `"session_id":"1"`,
+		exchange{"shell", patch("cd gen", "a.go"), "Generated"},
+		exchange{"shell", patch("cd 'web'", "gen/a.go"), ""},
+		exchange{"shell", patch("cd web", "../a.go"), ""},
+		exchange{"shell", patch("true", "gen/a.go"), "Generated"},
+	)
 }

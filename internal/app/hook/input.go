@@ -51,7 +51,11 @@ type input struct {
 
 	BackgroundTasks []backgroundTask `json:"background_tasks"`
 
-	toolFields
+	CallID      string `json:"tool_use_id"`
+	ToolName    string `json:"tool_name"`
+	FailureType string `json:"failure_type"`
+
+	whole loose // all of it, for the tool's call
 }
 
 type backgroundTask struct {
@@ -65,7 +69,10 @@ func readInput(ctx context.Context, from io.Reader) input {
 	read := make(chan input, 1)
 	go func() {
 		var in input
-		_ = json.NewDecoder(config.DecodeText(io.LimitReader(from, maxInputBytes))).Decode(&in)
+		var text json.RawMessage
+		_ = json.NewDecoder(config.DecodeText(io.LimitReader(from, maxInputBytes))).Decode(&text)
+		_ = json.Unmarshal(text, &in)
+		_ = json.Unmarshal(text, &in.whole.value)
 		// Cline gives the main agent an ID too.
 		if in.TaskID != "" && in.ParentAgentID == "" {
 			in.AgentID = ""

@@ -150,5 +150,6 @@ func (h *handler) asksAPerson() bool {
 // takesContext reports whether text that is added at this start or prompt event reaches the model.
 func (h *handler) takesContext() bool {
 	onlyAtTools := h.dialect.onlyAtTools || h.dialect.subagentAtTools && h.AgentID != ""
-	return !onlyAtTools || h.use().Name != ""
+	_, tool := h.toolUse()
+	return !onlyAtTools || tool != ""
 }

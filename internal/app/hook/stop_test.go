@@ -147,16 +147,18 @@ func TestAnEditThatWritesForbiddenTextIsDenied(t *testing.T) {
 	testkit.Write(t, user.Path("a.js"), strings.ReplaceAll(old, `\n`, "\n"))
 	user.OK("sh", "-c", "git add . && git commit -qm start")
 	for tool, denied := range map[string]bool{
-		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `console.log(2)"}`:                         true,
-		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `three()"}`:                                false,
-		`"Write","tool_input":{"file_path":"moved.js","content":"` + old + `"}`:                                   false,
-		`"Write","tool_input":{"file_path":"b.js","content":"a()\nconsole.log(1)"}`:                               true,
-		`"Edit","tool_input":{"file_path":"a.js","old_string":"one()","new_string":"console.log(1)"}`:             true,
-		`"edit","tool_input":{"filePath":"a.js","oldString":"console.log(1)","newString":"  console.log(1)"}`:     false,
-		`"MultiEdit","tool_input":{"file_path":"a.js","edits":[{"old_string":"one","new_string":"console.log"}]}`: true,
-		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n console.log(1)\n+three()\n"}`:         false,
-		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n+console.log(1)\n"}`:                   true,
-		`"Bash","tool_input":{"command":"apply_patch <<'E'\n*** Add File: b.js\n+console.log(2)\nE"}`:             true,
+		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `console.log(2)"}`:                                                  true,
+		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `three()"}`:                                                         false,
+		`"Write","tool_input":{"file_path":"moved.js","content":"` + old + `"}`:                                                            false,
+		`"Write","tool_input":{"file_path":"b.js","content":"a()\nconsole.log(1)"}`:                                                        true,
+		`"Edit","tool_input":{"file_path":"a.js","old_string":"one()","new_string":"console.log(1)"}`:                                      true,
+		`"edit","tool_input":{"filePath":"a.js","oldString":"console.log(1)","newString":"  console.log(1)"}`:                              false,
+		`"MultiEdit","tool_input":{"file_path":"a.js","edits":[{"old_string":"one","new_string":"console.log"}]}`:                          true,
+		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n console.log(1)\n+three()\n"}`:                                  false,
+		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n@@\n+console.log(1)\n"}`:                                            true,
+		`"Bash","tool_input":{"command":"apply_patch <<'E'\n*** Update File: a.js\n-console.log(1)\n+console.log(1)\n+console.log(1)\nE"}`: true,
+		`"apply_patch","tool_input":{"command":"*** Update File: a.js\n+console.log(2)\n*** Update File: a.js\n+three()\n"}`:               true,
+		`"Bash","tool_input":{"command":"apply_patch <<'E'\n*** Add File: b.js\n+console.log(2)\nE"}`:                                      true,
 	} {
 		answer := runHook(t, user, "tool", "claude", `{"session_id":"1","tool_name":`+tool+`}`)
 		if strings.Contains(answer, "Use the logger") != denied {

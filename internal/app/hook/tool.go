@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
@@ -63,14 +64,22 @@ func (h *handler) beforeTool(ctx context.Context) (message, error) {
 	return m, err
 }
 
-// needsGuard leaves out reads, the host's own notes, and typed text that is no command, such as a "y".
+// needsGuard leaves out reads, and typed text that is no command, such as a "y".
 func (h *handler) needsGuard(call toolCall) bool {
 	if !call.Typed {
-		return call.Line != "" || slices.ContainsFunc(call.Writes, func(path string) bool { return !h.host.IsNote(path) })
+		return call.Line != "" || slices.ContainsFunc(call.Writes, h.guardsFile)
 	}
 	program := strings.Fields(call.Line)[0]
 	_, err := exec.LookPath(program)
 	return err == nil || program == "cd"
+}
+
+// guardsFile leaves out the host's own notes, and the other folders that the user has opened beside the project.
+func (h *handler) guardsFile(path string) bool {
+	opened := func(folder string) bool {
+		return safefile.Within(folder, path) && !safefile.Within(folder, h.project.Root)
+	}
+	return safefile.Within(h.project.Root, path) || !h.host.IsNote(path) && !slices.ContainsFunc(h.openFolders(), opened)
 }
 
 // permission words the guard's verdict for the host. Unless the user chose otherwise, it only adds an ask or a deny.
@@ -81,8 +90,11 @@ func (h *handler) permission(verdict guard.Verdict, call toolCall) message {
 		advice = " Do not work around it."
 	case verdict.Decision == guard.Ask && !h.asksAPerson():
 		verdict.Decision = guard.Deny
-		advice = " This needs the user's approval, which a hook cannot ask for here. Do not work around it: " +
-			"ask the user to do it, or to allow the command under [guard] in .devinify/config.toml."
+		advice = " This needs the user's approval, which a hook cannot ask for here. " +
+			"Do not work around it: ask the user to do it."
+		if call.Line != "" {
+			advice += " They can also allow the command under [guard] in .devinify/config.toml."
+		}
 	case verdict.Decision == guard.Ask:
 	case verdict.Decision != guard.Allow || call.Line == "" || !h.approvesCommands():
 		return message{}

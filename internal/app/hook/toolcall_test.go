@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/safety/guard"
@@ -60,7 +61,7 @@ func TestToolCallsOfEachHost(t *testing.T) {
 	} {
 		got := readInput(t.Context(), strings.NewReader(text)).toolCall(guard.Bash)
 		got.Name, got.Edits = "", nil
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
 		}
 	}
