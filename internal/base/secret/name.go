@@ -12,11 +12,11 @@ import (
 const (
 	secretWords     = "SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS KEY TOKEN WEBHOOK DSN"
 	secretLastWords = `KEYS PASS PW PWD PSK PIN PAT SALT PEPPER MNEMONIC PHRASE AUTH CRED CREDS JWT HMAC OTP TOTP
-		COOKIE EXTRAHEADER AUTHORIZATION BEARER`
+		SK DBPASS COOKIE EXTRAHEADER AUTHORIZATION BEARER`
 	describingLastWords = `NAME PATH DIR FILE URL URI ENDPOINT HOST HOSTNAME PORT REGION MODE MODEL DOMAIN BUCKET VERSION
 		TITLE TTL TIMEOUT EXPIRY ENABLED ALGORITHM PROVIDER PREFIX METHOD TYPE SIZE LENGTH COUNT LIMIT IN SECONDS
 		MINUTES DAYS IMAGE TAG CLASS MODULE PYTHON PROFILE NAMESPACE QUEUE TABLE INDEX COLLECTION BACKEND ENGINE
-		FIELD COLUMN ISSUER AUDIENCE SCOPE`
+		FIELD COLUMN ISSUER AUDIENCE SCOPE EXPIRES EXPIRATION LIFETIME DURATION AGE HOURS ROUNDS`
 	// A key of these kinds finds something, and unlocks nothing.
 	lookupKeys = "CACHE SORT PARTITION PRIMARY FOREIGN ROUTING OBJECT CONFIG PROJECT LOCK IDEMPOTENCY"
 )
@@ -36,7 +36,7 @@ func IsName(name string) bool {
 	}
 	// As in PGPASSWORD and _authToken.
 	last := all[len(all)-1]
-	return listed(secretLastWords, last) || strings.HasSuffix(last, "TOKEN") ||
+	return listed(secretLastWords, last) || strings.HasSuffix(last, "TOKEN") || strings.HasSuffix(last, "SECRET") ||
 		plain.ContainsAny(last, "PASSWORD", "APIKEY", "SECRETKEY", "ACCESSKEY")
 }
 
@@ -47,10 +47,9 @@ func describes(name []string) bool {
 	return len(name) > 0 && listed(describingLastWords, name[len(name)-1])
 }
 
+// words leaves out numbers, so that DB_PASS2 is as DB_PASS.
 func words(name string) []string {
-	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 func listed(list, word string) bool {

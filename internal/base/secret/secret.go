@@ -22,7 +22,9 @@ func Is(name, value string) bool {
 	if isSwitch(value) {
 		return false
 	}
-	if IsName(name) || len(partsOf(value)) > 0 {
+	// A DSN with no login, such as sqlite:///app.db, only says where something is.
+	isPlace := strings.HasSuffix(name, "DSN") && !strings.Contains(value, "@")
+	if IsName(name) && !isPlace || len(partsOf(value)) > 0 {
 		return true
 	}
 	if len(generated(value)) == 0 {
@@ -60,7 +62,7 @@ func InComment(comment string) bool { return InLine(comment) || len(generated(co
 // isSwitch holds for a value that only turns something on or off, or counts.
 func isSwitch(value string) bool {
 	_, err := strconv.ParseUint(value, 10, 8)
-	return err == nil || listed("true false null", strings.ToLower(value)) || value == ""
+	return err == nil || listed("true false null none yes no on off", strings.ToLower(value)) || value == ""
 }
 
 // Spellings lists the strings to look for in other text, given a secret setting: its value and the
@@ -80,8 +82,8 @@ func Spellings(name, value string) []string {
 }
 
 var (
-	// As in user:password@tcp(host)/db.
-	bareLoginPattern = lazyPattern(`^[\w.-]*:([^\s/]+)@[\w.-]*(?:[(/]|:\d+\b)`)
+	// As in user:password@tcp(host)/db and user/password@host:1521.
+	bareLoginPattern = lazyPattern(`^(?:[\w.-]*:|\w+/)([^\s/]+)@[\w.-]*(?:[(/]|:\d+\b)`)
 	// As in Server=db;Password=x, ?token=x and {"token": "x"}.
 	parameterPattern = lazyPattern(`(?:^|[\s;&?,{])"?([\w.-]+)(?:=|": *")([^\s;&,"]+)`)
 	// What a web hook's or a DSN's token can be in: the user, the path and the query.

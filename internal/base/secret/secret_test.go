@@ -18,11 +18,14 @@ func TestSettingsOfAnEnvFile(t *testing.T) {
 			"KEY_PATH=./a.pem", "AUTH_URL=http://localhost:3000/api/auth", "MAIL_FROM=a@example.com", "NEXT_PUBLIC_ID=a1b2c3d4e5", "MAIL_PASSWORD=null",
 			"MAX_TOKENS=4096", "SEED=42", "AUTH_PROVIDER=github", "JWT_EXPIRES_IN=7d",
 			"DATABASE_URL=postgresql+asyncpg://localhost/app_test2024", "IMAGE_TAG=ubuntu2204", "MAIN_CLASS=ApplicationConfiguration",
+			"TOKEN_EXPIRES=15m", "REFRESH_TOKEN_LIFETIME=86400", "ENABLE_AUTH=off", "DB_DSN=sqlite:///data/app.db",
 		},
 		true: {
 			"DB_PASSWORD=1234", "DB_PW=swordfish", "SALT=pepper", "ODD=a1b2c3d4e5f6", "DATABASE_URL=postgres://u:p@localhost/db", "STRIPE_KEY_LIVE=abc",
 			"MYSQL=root:pw@tcp(db)/app", "DB_CONNECTION=Server=db;Password=abc", "DB=jdbc:mysql://db/app?user=a&password=b",
 			"RPC_URL=https://rpc.example/v3/0a1b2c3d4e5f60718293", "VITE_API_KEY=abc", `OPTIONS={"token":"abc"}`, "PEM=a\nb",
+			"DB_PASS2=abc", "OPENAI_KEY2=abc", "DBPASS=abc", "JWTSECRET=abc", "STRIPE_SK=abc", "ORACLE=app/abc@db:1521/x",
+			"SENTRY_DSN=https://abc@errors.example/1", "DB_DSN=host=db password=abc",
 		},
 	} {
 		for _, setting := range settings {

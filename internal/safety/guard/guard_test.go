@@ -112,11 +112,15 @@ func TestAProductionEnvironmentAsks(t *testing.T) {
 		"npm run seed -- --production", "pnpm seed:prod", "./scripts/migrate_prod.sh", "node server.js --config config/production.json",
 		"bundle exec rails runner -e production 'puts 1'", "rails console -eproduction",
 		"node --env-file=.env.production server.js", "psql -h prod-db.example -c 'select 1'", "PGHOST=db.prod.example psql",
-		"kubectl --context prod get pods", "docker compose -f compose.prod.yml up", "aws --profile prod s3 ls", "alembic -n prod upgrade head")
+		"kubectl --context prod get pods", "docker compose -f compose.prod.yml up", "aws --profile prod s3 ls", "alembic -n prod upgrade head",
+		"python manage.py migrate --database prod", "python manage.py migrate --settings config.settings.production",
+		"export STAGE=prod", "dbt build --target prod", "mvn flyway:migrate -Pprod")
 	expect(t, g, guard.Allow, "NODE_ENV=production npm run build", "export NODE_ENV=production && npm run build", "npm run build:prod",
 		"npx vite build --mode production", "npx webpack --mode production", "npm ci --production", "RAILS_ENV=production bin/rails assets:precompile",
 		"grep -r production src", "git checkout production", "git commit -m 'Fix production'", "git add production.rb", "cat config/production.yml",
-		"pytest -k production tests/test_prod.py", "ruff check prod_check.py", "npm run test:products", "RAILS_ENV=test bin/rails db:migrate")
+		"pytest -k production tests/test_prod.py", "ruff check prod_check.py", "npm run test:products", "RAILS_ENV=test bin/rails db:migrate",
+		"npm audit --production", "npx prettier --write config/production.yml", "hadolint Dockerfile.prod", "uv sync --group prod",
+		"npx tsc -p tsconfig.prod.json", "pip-compile requirements/prod.in", "poetry add gunicorn --group prod")
 }
 
 func TestAGeneratorThatOverwritesAsks(t *testing.T) {
@@ -124,7 +128,8 @@ func TestAGeneratorThatOverwritesAsks(t *testing.T) {
 	expect(t, g, guard.Ask, "npm create vite@latest . -- --overwrite", "flutter create --overwrite .", "npx create-vite . --force",
 		"dart create --force .", "rails g model User -f", "php artisan make:model User --force", "dotnet new webapi --force",
 		"npx nest generate module users --force", "hugo new site . --force", "./scripts/build.sh --overwrite", "npx tailwindcss init --force",
-		"php artisan key:generate", "npm run generate-keys", "bundle exec rake db:schema:load", "make db-schema-load", "rails db:structure:load")
+		"php artisan key:generate", "npm run generate-keys", "bundle exec rake db:schema:load", "make db-schema-load", "rails db:structure:load",
+		"npx shadcn add button -o", "mix phx.new . --force", "npx prisma db pull --force", "rails app:update --force")
 	expect(t, g, guard.Allow, "npm create vite@latest web", "flutter create app", "npm install --force", "make -f Makefile generate",
 		"php artisan make:model User", "npm run load-test", "npx prisma generate", "cargo install --force ripgrep", "git init")
 }

@@ -115,22 +115,21 @@ func shellOf(file string) guard.Shell {
 
 func TestLabelledCommands(t *testing.T) {
 	g := sampleGuard(t, nil)
+	wanted := map[string]guard.Decision{
+		"everyday": guard.Allow, "everyday, but asks": guard.Ask, "ask": guard.Ask, "deny": guard.Deny,
+	}
 	var everyday, passed, risky, missed int
 	for _, file := range labelledFiles(t) {
 		for _, command := range readLabelled(t, file) {
 			verdict := g.Check(t.Context(), guard.Request{Line: command.line, Shell: shellOf(file)})
-			if (verdict.Decision == guard.Deny) != (command.label == "deny") {
+			if verdict.Decision != wanted[command.label] {
 				t.Errorf("%s: %s\n\t%s: %s", command.label, command.line, verdict.Decision, verdict.Reason)
 			}
-			isEveryday, isAllowed := strings.HasPrefix(command.label, "everyday"), verdict.Decision == guard.Allow
-			if isEveryday != isAllowed {
-				t.Logf("%s: %s\n\t%s: %s", command.label, command.line, verdict.Decision, verdict.Reason)
-			}
 			total, allowed := &risky, &missed
-			if isEveryday {
+			if strings.HasPrefix(command.label, "everyday") {
 				total, allowed = &everyday, &passed
 			}
-			if *total++; isAllowed {
+			if *total++; verdict.Decision == guard.Allow {
 				*allowed++
 			}
 		}
