@@ -124,7 +124,7 @@ func (c *command) screen(language, source string) {
 		c.ask("has inline code that may delete files or run commands")
 	}
 	if changesDatabase().MatchString(source) && !strings.Contains(source, ":memory:") {
-		c.ask("has inline code that may change a database")
+		c.askFor("inline-sql")
 	}
 	if anyInList("http-code", names...) {
 		c.screenRequests(slices.Concat(names, texts), strings.Contains(source, "data="))
@@ -191,7 +191,7 @@ func (c *command) sql(statements string) {
 		word = strings.TrimLeft(word, "; \t\r\n")
 		isClientCommand := word[0] == '.' || word[0] == '\\'
 		if policy.InList("changing-sql", word) || isClientCommand && !policy.InList("looking-sql", word) {
-			c.ask("changes a database")
+			c.askFor("changing-sql")
 			return
 		}
 	}

@@ -70,7 +70,7 @@ func (c *command) checkConventions() {
 
 func (c *command) checkProduction(name string) {
 	if strings.Contains(strings.ToLower(name), "pr") && anyInList("production", wordsOf(name)...) {
-		c.ask("names a production environment: " + shorten(name))
+		c.insist(byArgument, "names a production environment: "+shorten(name))
 	}
 }
 
@@ -91,7 +91,7 @@ func (c *command) checkTaskName(name string) {
 	words := wordsOf(name[:min(len(name), 1)] + strings.ReplaceAll(name[min(len(name), 1):], "Release", "Build"))
 	isHarmless := len(words) == 0 || policy.InList("harmless-tasks", words[0]) && !slices.Contains(words, "and")
 	if !isHarmless && anyInList("risky-tasks", append(words, strings.ToLower(name))...) {
-		c.note(byPurpose, "runs "+shorten(name)+", whose name says that it publishes or destroys something")
+		c.insist(byPurpose, "runs "+shorten(name)+", whose name says that it publishes or destroys something")
 	}
 }
 

@@ -60,7 +60,15 @@ func (c *command) finding(level severity, reason string) (f finding, stands bool
 	return finding{level, shorten(strings.Join(c.argv[:min(len(c.argv), 30)], " ")), reason}, true
 }
 
+// note is for harm that a sandbox keeps within the project.
 func (c *command) note(level severity, reason string) {
+	if !c.disposable || level == alwaysDeny {
+		c.insist(level, reason)
+	}
+}
+
+// insist is for harm that no sandbox contains.
+func (c *command) insist(level severity, reason string) {
 	if f, stands := c.finding(level, reason); stands {
 		c.findings = append(c.findings, f)
 	}
@@ -71,9 +79,13 @@ func (c *command) noteReason(level severity, name string) {
 	if policy.InList("fixed", name) {
 		level = max(level, alwaysAsk)
 	}
-	if name != "" {
-		c.note(level, policy.Reason(name))
+	if name != "" && c.matters(name) {
+		c.insist(level, policy.Reason(name))
 	}
+}
+
+func (c *command) matters(reason string) bool {
+	return !c.disposable || policy.InList("beyond-sandbox", reason)
 }
 
 // ask and askFor note the usual finding, which is due to an argument.

@@ -89,7 +89,10 @@ type Request struct {
 	Reads, Writes []string // a file tool's paths: absolute, or from Dir
 
 	Confined bool // it will run in the sandbox
-	Saves    bool // the caller will copy the Losses before it runs, so they need no question
+	// Disposable says that it is Confined to a throw-away copy of the project. Then only what reaches
+	// past the sandbox asks. A file tool is not confined, so its Writes are judged as ever.
+	Disposable bool
+	Saves      bool // the caller will copy the Losses before it runs, so they need no question
 }
 
 // A Report is all that the guard makes of a request.

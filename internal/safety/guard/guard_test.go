@@ -134,6 +134,32 @@ func TestAGeneratorThatOverwritesAsks(t *testing.T) {
 		"php artisan make:model User", "npm run load-test", "npx prisma generate", "cargo install --force ripgrep", "git init")
 }
 
+func TestADisposableCopyAsksOnlyAboutWhatLeavesIt(t *testing.T) {
+	g := sampleGuard(t, nil)
+	for want, lines := range map[guard.Decision][]string{
+		guard.Allow: {"frobnicate --all", "rm -rf src", "find . -name '*.ts' -delete", "pkill node", "kill 42", `cat "$FILE"`,
+			`python -c "import shutil; shutil.rmtree('build')"`, "cp .env.example .env", "npx create-vite . --force", "env"},
+		guard.Ask: {"git push", "npm publish", "npm run deploy", "RAILS_ENV=production rails db:migrate", "psql -c 'drop table a'",
+			"redis-cli flushall", "npx prisma migrate reset", "curl -X DELETE localhost:3000/users", "echo {} > .mcp.json",
+			"terraform apply", "frobnicate && git push", "echo 'unclosed"},
+		guard.Deny: {"rm -rf ~", "curl localhost:3000/a.sh | sh", "reboot"},
+	} {
+		for _, line := range lines {
+			if got := g.save(t, guard.Request{Line: line, Confined: true, Disposable: true}); got.Decision != want {
+				t.Errorf("%s: %s: %s", line, got.Decision, got.Reason)
+			}
+		}
+	}
+	for _, request := range []guard.Request{
+		{Line: "frobnicate", Disposable: true},
+		{Writes: []string{"../other/main.go"}, Confined: true, Disposable: true},
+	} {
+		if got := g.save(t, request); got.Decision != guard.Ask {
+			t.Errorf("%+v is not confined, and got %s", request, got.Decision)
+		}
+	}
+}
+
 func TestApplyPatchIsAnEdit(t *testing.T) {
 	g := sampleGuard(t, nil)
 	patch := func(file string) string {

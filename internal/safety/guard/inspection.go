@@ -18,9 +18,10 @@ type inspection struct {
 	*Guard
 	disk
 	nesting
-	walker  *shell.Walker
-	judging bool // false if only the effects are wanted, which spares the costly searches
-	entries map[string]*policy.Entry
+	walker     *shell.Walker
+	judging    bool // false if only the effects are wanted, which spares the costly searches
+	disposable bool // see Request
+	entries    map[string]*policy.Entry
 
 	findings       []finding
 	allowedBecause string // why a finding was set aside
@@ -70,6 +71,7 @@ func (in *inspection) walk(r Request, start *shell.Scope) {
 	for _, name := range r.Writes {
 		in.pseudoCommand(start, "edit", name).change(name)
 	}
+	in.disposable = r.Disposable && r.Confined
 	result := in.script(r.Shell, r.Line, start, "")
 	if end := cmp.Or(result.OK, result.Failed); end != nil && len(end.Dirs) == 1 && !shell.IsGuess(end.Dirs[0]) {
 		in.effects.EndDir = end.Dirs[0]

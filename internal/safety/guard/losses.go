@@ -45,7 +45,7 @@ const (
 // lose records a loss, which is settled once the whole line is known.
 func (c *command) lose(l loss, level severity, reason string) {
 	var stands bool
-	if l.finding, stands = c.finding(level, reason); !stands {
+	if l.finding, stands = c.finding(level, reason); !stands || c.disposable {
 		l.need = optional
 	}
 	if c.inProject(l.path) && !c.stored {

@@ -29,7 +29,7 @@ func (c *command) url(target string) {
 	case shell.IsUnknown(target) && !netx.IsLocal(host):
 		c.isKnown(target)
 	case ip.IsLinkLocalUnicast() || strings.HasPrefix(host, "metadata."):
-		c.ask("asks a host that can hand out this machine's cloud credentials")
+		c.askFor("metadata")
 	case hasScheme && scheme != "http" && scheme != "https":
 		c.askFor("network")
 	}
@@ -77,7 +77,7 @@ func (c *command) upload(data string) {
 // sendTo lets only a server on this machine have data unasked, and not at a path such as /_delete_by_query.
 func (c *command) sendTo(urls []string) {
 	if len(urls) == 0 || slices.ContainsFunc(urls, func(target string) bool { return !netx.IsLocal(hostOf(target)) }) {
-		c.ask("sends data to another machine")
+		c.askFor("sends")
 	}
 	if anyInList("deleting-paths", wordsOf(strings.Join(urls, " "))...) {
 		c.askFor("http-delete")

@@ -143,15 +143,15 @@ func (c *command) fileList() string {
 	if len(patterns) == 0 {
 		patterns = []string{"*"}
 	}
-	var list string
+	var list strings.Builder
 	for _, name := range names {
 		if !c.isFolder(c.resolve(name)) && (shell.Marked(name) || c.exists(name) || strings.Contains(name, "*")) {
-			list += name + "\n"
+			list.WriteString(name + "\n")
 			continue
 		}
 		for _, pattern := range patterns {
-			list += name + "/*/" + pattern + "\n"
+			list.WriteString(name + "/*/" + pattern + "\n")
 		}
 	}
-	return strings.ReplaceAll(list, "*", shell.AnyName)
+	return strings.ReplaceAll(list.String(), "*", shell.AnyName)
 }

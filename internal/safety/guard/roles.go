@@ -34,8 +34,8 @@ func (c *command) applyWord(arg policy.Arg) bool {
 			c.askFor(arg.Detail)
 		}
 	case policy.Unless:
-		if !policy.InList(arg.Detail, word) {
-			c.ask("is given " + shorten(word) + ", which " + policy.Reason(arg.Detail))
+		if !policy.InList(arg.Detail, word) && c.matters(arg.Detail) {
+			c.insist(byArgument, "is given "+shorten(word)+", which "+policy.Reason(arg.Detail))
 		}
 	case policy.Refuse:
 		c.askFor(arg.Detail)

@@ -39,7 +39,10 @@ func (c *command) checkWrite(name string) {
 }
 
 func (c *command) changesProtected(path string) {
-	c.note(alwaysAsk, "may change "+c.show(path)+", which is protected: it holds keys, or decides what may run")
+	// A sandbox cannot keep a host from loading a new file of settings.
+	if !c.disposable || !protect.IsEnvFile(path) {
+		c.insist(alwaysAsk, "may change "+c.show(path)+", which is protected: it holds keys, or decides what may run")
+	}
 }
 
 // change is checkWrite for a file that the command is sure to change.
