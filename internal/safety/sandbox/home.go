@@ -76,9 +76,11 @@ func (j *jail) showInstallation(path string) {
 	}
 }
 
-// A cache is a folder that a tool can be pointed at. The user's own, if named, is lent read-only
-// to a command with no network until the sandbox has one of its own, so that tests run at once.
-type cache struct{ variable, usual string }
+// Each of these points a tool at a folder in the project's own cache.
+const cacheVariables = `GOMODCACHE GOCACHE GOPATH CARGO_HOME COREPACK_HOME npm_config_cache pnpm_config_store_dir
+	YARN_CACHE_FOLDER YARN_GLOBAL_FOLDER BUN_INSTALL_CACHE_DIR DENO_DIR PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR
+	GRADLE_USER_HOME DOTNET_CLI_HOME NUGET_PACKAGES COMPOSER_CACHE_DIR BUNDLE_USER_HOME XDG_STATE_HOME
+	PLAYWRIGHT_BROWSERS_PATH`
 
 func (j *jail) cacheFor(variable string) string {
 	return filepath.Join(j.cache(), strings.ToLower(variable))
@@ -87,30 +89,49 @@ func (j *jail) cacheFor(variable string) string {
 func (j *jail) provideCaches() {
 	j.set(j.cache(), writable)
 	j.env["XDG_CACHE_HOME"] = j.cache()
-	goPath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(j.paths.Home, "go")), ":")
-	userCache, _ := os.UserCacheDir()
-	// web_scraper never writes to its driver, so the user's will do with the network too.
-	driver := cmp.Or(os.Getenv("PLAYWRIGHT_DRIVER_PATH"), filepath.Join(userCache, "ms-playwright-go", browser.DriverVersion))
-	if safefile.IsDir(driver) {
-		j.env["PLAYWRIGHT_DRIVER_PATH"] = j.paths.Real(driver)
-		j.show(j.paths.Real(driver))
+	for variable := range strings.FieldsSeq(cacheVariables) {
+		j.env[variable] = j.cacheFor(variable)
 	}
-	for _, c := range []cache{
-		{"GOMODCACHE", filepath.Join(goPath, "pkg", "mod")},
-		{"CARGO_HOME", filepath.Join(j.paths.Home, ".cargo")},
-		{"COREPACK_HOME", filepath.Join(j.paths.Home, ".cache", "node", "corepack")},
-		{"PLAYWRIGHT_BROWSERS_PATH", filepath.Join(userCache, "ms-playwright")},
-		{"GOCACHE", ""}, {"GOPATH", ""}, {"npm_config_cache", ""}, {"pnpm_config_store_dir", ""},
-		{"YARN_CACHE_FOLDER", ""}, {"YARN_GLOBAL_FOLDER", ""}, {"BUN_INSTALL_CACHE_DIR", ""}, {"DENO_DIR", ""},
-		{"PIP_CACHE_DIR", ""}, {"UV_CACHE_DIR", ""}, {"POETRY_CACHE_DIR", ""}, {"GRADLE_USER_HOME", ""},
-		{"DOTNET_CLI_HOME", ""}, {"NUGET_PACKAGES", ""}, {"COMPOSER_CACHE_DIR", ""}, {"BUNDLE_USER_HOME", ""}, {"XDG_STATE_HOME", ""},
+	goPath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), j.paths.Home+"/go"), ":")
+	// With no network, the user's caches serve until the project has its own, so that tests run at once.
+	for variable, usual := range map[string]string{
+		"GOMODCACHE":    goPath + "/pkg/mod",
+		"CARGO_HOME":    j.paths.Home + "/.cargo",
+		"COREPACK_HOME": j.paths.Home + "/.cache/node/corepack",
 	} {
-		dir, users := j.cacheFor(c.variable), cmp.Or(os.Getenv(c.variable), c.usual)
-		canLend := c.usual != "" && filepath.IsAbs(users) && safefile.IsDir(users)
-		if canLend && !j.Network && !safefile.Exists(dir) {
-			dir = j.paths.Real(users)
-			j.show(dir)
+		if !j.Network && !safefile.Exists(j.env[variable]) {
+			j.env[variable] = cmp.Or(j.lend(variable, usual), j.env[variable])
 		}
-		j.env[c.variable] = dir
+	}
+	j.lendPlaywright()
+}
+
+// lend shows the user's own folder for a variable, and returns it if there is one.
+func (j *jail) lend(variable, usual string) string {
+	dir := cmp.Or(os.Getenv(variable), usual)
+	if !filepath.IsAbs(dir) || !safefile.IsDir(dir) {
+		return ""
+	}
+	j.show(j.paths.Real(dir))
+	return j.paths.Real(dir)
+}
+
+// lendPlaywright links each browser apart, so that a command can download another beside them.
+func (j *jail) lendPlaywright() {
+	const driver, browsers = "PLAYWRIGHT_DRIVER_PATH", "PLAYWRIGHT_BROWSERS_PATH"
+	j.env[driver] = j.lend(driver, browser.DriverDir())
+	// Earlier commands may have left links in the cache, and a root follows none that lead out.
+	cache, err := os.OpenRoot(j.cache())
+	if err != nil {
+		return
+	}
+	defer cache.Close()
+	own := strings.ToLower(browsers)
+	userCache, _ := os.UserCacheDir()
+	for _, dir := range subfolders(j.lend(browsers, userCache+"/ms-playwright")) {
+		// A browser's folder has its revision in its name. The others are Playwright's records.
+		if name := filepath.Base(dir); strings.Contains(name, "-") && cache.MkdirAll(own, 0o700) == nil {
+			_ = cache.Symlink(dir, filepath.Join(own, name))
+		}
 	}
 }

@@ -77,3 +77,28 @@ func TestUnprivileged(t *testing.T) {
 		t.Errorf("%v: %s", err, got)
 	}
 }
+
+func TestTheUsersBrowsersAreLentBesideNewOnes(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	testkit.Write(t, filepath.Join(u.Home, ".cache/ms-playwright/chromium-1/chrome"), "mine")
+	for _, flag := range []string{"--network", "--network=false"} {
+		script := `cd "$PLAYWRIGHT_BROWSERS_PATH" && mkdir -p firefox-2 && ! touch chromium-1/new && cat chromium-1/chrome`
+		if got := mustRun(t, u, script, flag); got != "mine" {
+			t.Errorf("%s: got %q", flag, got)
+		}
+	}
+}
+
+func TestTheCachesOfARemovedProjectGo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	const fill = `mkdir -p $GOMODCACHE/a/b && chmod -R a-w $GOMODCACHE && printf %s "$XDG_CACHE_HOME"`
+	kept := mustRun(t, u, fill, "--network")
+	u.Dir = testkit.Tree(t, nil)
+	gone := mustRun(t, u, fill, "--network")
+	testkit.Must(t, os.RemoveAll(u.Dir))
+	u.Dir = testkit.Tree(t, nil)
+	mustRun(t, u, "true")
+	u.OK("sh", "-c", `chmod -R u+w "$0" && test ! -e "$1" && test ! -e "$1.state"`, kept, gone)
+}
