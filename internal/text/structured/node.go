@@ -8,11 +8,14 @@
 package structured
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -41,16 +44,15 @@ type Node struct {
 	kind   kind
 	value  string // of a scalar
 	source string // its text; in YAML, the lines from its key to the next
-	file   *file  // in an API, where its references start
+	file   *file  // where its references start
 
-	json    []byte // the source with any comments blanked; nil unless it is JSON
-	isLines bool   // it is an array without brackets
+	json string // the source with any comments blanked; empty unless it is JSON
 
 	yaml  *yaml.Node
 	alias *Node    // the node that it repeats
 	list  []member // unless it is JSON
 
-	index map[string]*Node // its members, once a reference has led through it
+	index map[string]*Node // its members, and those that YAML's << merges in; nil until it is needed
 }
 
 type member struct {
@@ -69,22 +71,19 @@ func Parse(text string, syntax Syntax) (*Node, error) {
 // members yields each key or index with its value.
 func (n *Node) members() iter.Seq2[string, *Node] {
 	return func(yield func(string, *Node) bool) {
-		switch {
-		case n == nil || n.kind == scalar:
-		case n.json != nil:
-			n.scan(yield)
-		default:
-			for _, m := range n.list {
-				if m.file == nil {
-					m.file = n.file
-				}
-				if !yield(m.key, m.Node) {
-					return
-				}
+		if n == nil || n.kind == scalar {
+			return
+		}
+		gjson.Parse(n.json).ForEach(func(key, value gjson.Result) bool { return yield(key.String(), n.part(value)) })
+		for _, m := range n.list {
+			if !yield(m.key, m.Node) {
+				return
 			}
 		}
 	}
 }
+
+func (n *Node) add(key string, m *Node) { n.list = append(n.list, member{key, m}) }
 
 func (n *Node) count() (count int) {
 	for range n.members() {
@@ -93,25 +92,8 @@ func (n *Node) count() (count int) {
 	return count
 }
 
-// get follows keys, also into a mapping that YAML's << merges in.
-func (n *Node) get(keys ...string) *Node {
-	for _, key := range keys {
-		found := n.own(key)
-		if found == nil && n != nil && n.json == nil {
-			merged := n.own("<<")
-			found = merged.own(key)
-			for _, m := range merged.members() {
-				if found == nil && merged.kind == array {
-					found = m.own(key)
-				}
-			}
-		}
-		n = found
-	}
-	return n
-}
-
-func (n *Node) own(key string) *Node {
+// get returns the member of a key, or nil.
+func (n *Node) get(key string) *Node {
 	if n != nil && n.index != nil {
 		return n.index[key]
 	}
@@ -123,21 +105,17 @@ func (n *Node) own(key string) *Node {
 	return nil
 }
 
-// text is the scalar at a path of keys, or "".
-func (n *Node) text(keys ...string) string {
-	if found := n.get(keys...); found != nil {
-		return found.value
-	}
-	return ""
-}
+// text is the scalar under a key, or "".
+func (n *Node) text(key string) string { return cmp.Or(n.get(key), &Node{}).value }
 
 // At returns the value that a JSON pointer names. If there is none, the error lists the keys where it went astray.
-func (n *Node) At(pointer string) (*Node, error) { return n.walk(pointer, (*Node).get) }
-
-func (n *Node) walk(pointer string, step func(*Node, ...string) *Node) (*Node, error) {
+func (n *Node) At(pointer string) (*Node, error) {
 	reached := "#"
 	for _, escaped := range strings.Split(pointer, "/")[1:] {
-		next := step(n, strings.ReplaceAll(strings.ReplaceAll(escaped, "~1", "/"), "~0", "~"))
+		if n.file.root != nil { // in an API, many references take the same way
+			n.indexed()
+		}
+		next := n.get(strings.ReplaceAll(strings.ReplaceAll(escaped, "~1", "/"), "~0", "~"))
 		if next == nil && pointer == "/" {
 			break
 		}
@@ -149,20 +127,23 @@ func (n *Node) walk(pointer string, step func(*Node, ...string) *Node) (*Node, e
 	return n, nil
 }
 
+// indexed prepares an object for being looked into again and again.
+func (n *Node) indexed() *Node {
+	if n != nil && n.kind == object && n.index == nil {
+		n.index = maps.Collect(n.members())
+	}
+	return n
+}
+
 func (n *Node) choices() string {
-	const mostKeys = 20
 	if n.kind != object {
 		return "that is " + n.summary()
 	}
 	var keys []string
 	for key := range n.members() {
-		if len(keys) == mostKeys {
-			keys = append(keys, "…")
-			break
-		}
 		keys = append(keys, escapeKey(key))
 	}
-	return "the keys there are " + plain.OneLine(strings.Join(keys, ", "))
+	return "the keys there are " + plain.OneLine(plain.Some(keys, 20))
 }
 
 // escapeKey writes a key as one step of a JSON pointer.
@@ -182,7 +163,7 @@ func (n *Node) summary() string {
 
 // String is the value as a file of its own.
 func (n *Node) String() string {
-	if n.json == nil {
+	if n.json == "" {
 		return encodeYAML(n.yaml)
 	}
 	last := n.source[strings.LastIndexByte(n.source, '\n')+1:]

@@ -29,21 +29,19 @@ type entry struct {
 	node, item    *Node  // item is the operation's path item
 }
 
-var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
+const methods = "get put post delete options head patch trace query"
 
 // API returns the value that source holds as a description, or nil if it is none.
 func (n *Node) API(source Source) *API {
-	if n.kind != object || n.get("info") == nil || n.text("openapi")+n.text("swagger") == "" {
+	if n == nil || n.kind != object || n.get("info") == nil || n.text("openapi")+n.text("swagger") == "" {
 		return nil
 	}
-	n.file = &file{Source: source, root: n}
-	n.index = maps.Collect(n.members())
+	n.file.Source, n.file.root = source, n.indexed()
 	a := &API{shared: &Node{kind: object, file: n.file}, files: map[string]*file{source.URL.String(): n.file}}
 	a.shared.inherit(n, func(key string) bool {
-		return !slices.Contains([]string{"paths", "webhooks", "x-webhooks", "components", "definitions"}, key)
+		return !plain.IsOneOf(key, "paths webhooks x-webhooks components definitions")
 	})
-	a.components = a.resolve(n, "components")
-	a.components.getIndexed()
+	a.components = a.resolve(n, "components").indexed()
 	for _, section := range []string{"paths", "webhooks", "x-webhooks"} {
 		for path, item := range a.resolve(n, section).members() {
 			a.addOperations(path, a.resolve(item), section != "paths")
@@ -58,7 +56,8 @@ func (n *Node) API(source Source) *API {
 	schemas := cmp.Or(a.resolve(a.components, "schemas"), a.resolve(n, "definitions"))
 	for name := range schemas.members() {
 		title := plain.OneLine(name)
-		a.entries = append(a.entries, entry{title: title, anchor: "schema/" + title, group: "Schemas", node: schemas.getIndexed(name)})
+		schema := schemas.indexed().get(name) // the very node that references will lead to
+		a.entries = append(a.entries, entry{title: title, anchor: "schema/" + title, group: "Schemas", node: schema})
 	}
 	return a
 }
@@ -69,14 +68,14 @@ func (a *API) addOperations(path string, item *Node, isWebhook bool) {
 		a.entries = append(a.entries, entry{title: path + " (not read)", anchor: "path" + path, group: "Operations", node: item})
 	}
 	for method, operation := range item.members() {
-		if !slices.Contains(methods, method) {
+		if !plain.IsOneOf(method, methods) {
 			continue
 		}
 		e := entry{method: strings.ToUpper(method), path: path, node: a.resolve(operation), item: item}
 		e.title = strings.TrimSuffix(plain.OneLine(e.method+" "+path+": "+e.node.text("summary")), ":")
 		generated := method + strings.NewReplacer("{", "", "}", "", "/", "-").Replace(path)
 		e.anchor = plain.OneLine(cmp.Or(e.node.text("operationId"), generated))
-		e.group = cmp.Or(plain.OneLine(e.node.text("tags", "0")), "Operations")
+		e.group = cmp.Or(plain.OneLine(e.node.get("tags").text("0")), "Operations")
 		if isWebhook {
 			e.group = "Webhooks"
 		}
@@ -132,12 +131,12 @@ func withDashes(name string) string { return strings.ReplaceAll(name, " ", "-") 
 func (a *API) startsGroup(i int) bool { return i == 0 || a.entries[i-1].group != a.entries[i].group }
 
 // Outline lists the tags, each with its operations, and then the schemas.
-func (a *API) Outline() (lines []OutlineEntry) {
+func (a *API) Outline() (lines []string) {
 	for i, e := range a.entries {
 		if a.startsGroup(i) {
-			lines = append(lines, OutlineEntry{0, e.group + " (#tag/" + withDashes(e.group) + ")"})
+			lines = append(lines, fmt.Sprintf("- %s (#tag/%s)", e.group, withDashes(e.group)))
 		}
-		lines = append(lines, OutlineEntry{1, e.title + " (#" + e.anchor + ")"})
+		lines = append(lines, fmt.Sprintf("  - %s (#%s)", e.title, e.anchor))
 	}
 	return lines
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,11 +14,11 @@ import (
 // operation is the source of an operation, with what it takes over from its path and from the description.
 // The long keys come last, where a limit on the output cuts least.
 func (a *API) operation(e entry) *Node {
-	whole := &Node{kind: object}
-	isLong := func(key string) bool { return key == "parameters" || key == "requestBody" || key == "responses" }
+	whole := &Node{kind: object, file: e.node.file}
+	isLong := func(key string) bool { return plain.IsOneOf(key, "parameters requestBody responses") }
 	whole.inherit(e.node, func(key string) bool { return !isLong(key) })
-	whole.inherit(e.item, func(key string) bool { return !isLong(key) && !slices.Contains(methods, key) })
-	whole.inherit(a.shared, func(key string) bool { return slices.Contains(sharedKeys, key) })
+	whole.inherit(e.item, func(key string) bool { return !isLong(key) && !plain.IsOneOf(key, methods) })
+	whole.inherit(a.shared, func(key string) bool { return plain.IsOneOf(key, sharedKeys) })
 
 	defined := cmp.Or(a.resolve(a.components, "securitySchemes"), a.resolve(a.shared, "securityDefinitions"))
 	schemes := &Node{kind: object}
@@ -32,12 +31,11 @@ func (a *API) operation(e entry) *Node {
 		}
 	}
 	whole.inherit(e.node, isLong)
-	whole.file = e.node.file
 	return whole
 }
 
 // sharedKeys are those of a description that hold for each operation. All but the first two are Swagger 2's.
-var sharedKeys = []string{"servers", "security", "schemes", "host", "basePath", "consumes", "produces"}
+const sharedKeys = "servers security schemes host basePath consumes produces"
 
 // parameters are an operation's own, after those of its path that it does not override.
 func (a *API) parameters(e entry) *Node {
@@ -54,7 +52,7 @@ func (a *API) parameters(e entry) *Node {
 				all.list[at].Node = parameter
 			} else {
 				places[id] = len(all.list)
-				all.list = append(all.list, member{strconv.Itoa(len(all.list)), parameter})
+				all.add(id, parameter)
 			}
 		}
 	}
@@ -155,7 +153,7 @@ func (p *printer) printMember(into *yaml.Node, key string, m *Node) *yaml.Node {
 		p.waiting = p.waiting[:before+len(kept)]
 	}
 	name := &yaml.Node{Kind: yaml.ScalarNode, Value: key}
-	if m.json != nil {
+	if m.json != "" {
 		name.Tag = "!!str"
 	}
 	into.Content = append(into.Content, name, printed)
@@ -181,7 +179,7 @@ func (p *printer) resolveWaiting(room int) {
 			r.name.LineComment = "written out elsewhere in this text"
 		case size > room && !isFirst:
 			r.name.LineComment = fmt.Sprintf("left out, %d chars", size)
-			if target.file != nil && target.file != p.api.shared.file {
+			if target.file != p.api.shared.file {
 				r.name.LineComment += ", in " + target.file.URL.Redacted()
 			}
 		default:

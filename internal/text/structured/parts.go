@@ -11,23 +11,18 @@ import (
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
-// OutlineEntry is one line of an outline.
-type OutlineEntry struct {
-	Depth int // from 0
-	Text  string
+// Outline is the lines of a nested list of the keys below a value, each with its pointer and size.
+// The value itself lies at pointer.
+func (n *Node) Outline(pointer string) []string {
+	return n.outline(strings.TrimSuffix(pointer, "/"), "- ")
 }
 
-// Outline lists the keys below a value, each with its pointer and size. The value itself lies at pointer.
-func (n *Node) Outline(pointer string) []OutlineEntry {
-	return n.appendOutline(nil, strings.TrimSuffix(pointer, "/"), 0)
-}
-
-func (n *Node) appendOutline(entries []OutlineEntry, pointer string, depth int) []OutlineEntry {
-	const maxOutlineDepth = 8
+func (n *Node) outline(pointer, bullet string) (entries []string) {
+	const maxLevels = 8
 	for key, m := range n.members() {
 		// The items of an array are much alike, so three will do.
-		if n.kind == array && key == "3" && n.own("4") != nil {
-			return append(entries, OutlineEntry{depth, fmt.Sprintf("… up to #%s/%d", pointer, n.count()-1)})
+		if n.kind == array && key == "3" && n.get("4") != nil {
+			return append(entries, fmt.Sprintf("%s… up to #%s/%d", bullet, pointer, n.count()-1))
 		}
 		key = plain.OneLine(key)
 		inner := pointer + "/" + escapeKey(key)
@@ -35,9 +30,9 @@ func (n *Node) appendOutline(entries []OutlineEntry, pointer string, depth int) 
 		if m.kind != scalar {
 			size = m.summary() + ", " + size
 		}
-		entries = append(entries, OutlineEntry{depth, fmt.Sprintf("%s (#%s, %s)", key, inner, size)})
-		if depth+1 < maxOutlineDepth && m.alias == nil && !m.isListOf(scalar) {
-			entries = m.appendOutline(entries, inner, depth+1)
+		entries = append(entries, fmt.Sprintf("%s%s (#%s, %s)", bullet, key, inner, size))
+		if len(bullet) < 2*maxLevels && m.alias == nil && !m.isListOf(scalar) {
+			entries = append(entries, m.outline(inner, "  "+bullet)...)
 		}
 	}
 	return entries
@@ -45,11 +40,7 @@ func (n *Node) appendOutline(entries []OutlineEntry, pointer string, depth int) 
 
 // isListOf reports whether n is an array that begins with a value of this kind.
 func (n *Node) isListOf(k kind) bool {
-	if n.kind != array {
-		return false
-	}
-	first := n.own("0")
-	return first != nil && first.kind == k
+	return n.kind == array && cmp.Or(n.get("0"), n).kind == k
 }
 
 // Answer is what a query found.
@@ -95,10 +86,11 @@ func (n *Node) Query(pointer, words string, budget int) Answer {
 
 // eachPassage visits the members below n, each under its pointer. Large ones and lists of records are taken apart.
 func (n *Node) eachPassage(pointer string, visit func(pointer string, m *Node)) {
-	const maxPassageBytes = 2000
+	const maxPassageBytes, maxDepth = 2000, 32 // a byte is scanned once for each level around it
 	for key, m := range n.members() {
 		inner := pointer + "/" + escapeKey(key)
-		if m.kind != scalar && m.alias == nil && (len(m.source) > maxPassageBytes || m.isListOf(object) && m.own("1") != nil) {
+		hasParts := m.kind != scalar && m.alias == nil && strings.Count(inner, "/") < maxDepth
+		if hasParts && (len(m.source) > maxPassageBytes || m.isListOf(object) && m.get("1") != nil) {
 			m.eachPassage(inner, visit)
 		} else {
 			visit(inner, m)
@@ -108,7 +100,7 @@ func (n *Node) eachPassage(pointer string, visit func(pointer string, m *Node)) 
 
 func (n *Node) markdown(pointer string) string {
 	syntax := JSON
-	if n.json == nil {
+	if n.json == "" {
 		syntax = YAML
 	}
 	return "## #" + plain.OneLine(pointer) + "\n\n" + plain.Fenced(n.String(), string(syntax))

@@ -24,7 +24,7 @@ func (s Source) Parse() (*Node, error) {
 	return Parse(s.Text, YAML)
 }
 
-// file is one of the files of a description.
+// file is one of the files of a description. It is filled in when it joins one.
 type file struct {
 	Source
 	root *Node
@@ -61,7 +61,7 @@ func (a *API) open(from *file, name string) *file {
 		f.root, f.err = f.Parse()
 	}
 	if f.err == nil {
-		f.root.file = f
+		*f.root.file = *f
 	}
 	return f
 }
@@ -76,15 +76,7 @@ func (a *API) target(n *Node) (*Node, error) {
 	if pointer != "" && pointer[0] != '/' {
 		return nil, fmt.Errorf("#%s is not a JSON pointer", pointer)
 	}
-	return f.root.walk(plain.Unescaped(pointer), (*Node).getIndexed)
-}
-
-// getIndexed is get for a value that is looked into again and again.
-func (n *Node) getIndexed(keys ...string) *Node {
-	if n != nil && n.index == nil {
-		n.index = maps.Collect(n.members())
-	}
-	return n.get(keys...)
+	return f.root.At(plain.Unescaped(pointer))
 }
 
 // inPlaceOf returns n as it stands in for a reference. Keys beside the $ref come first, and win.
@@ -92,14 +84,9 @@ func (n *Node) inPlaceOf(reference *Node) *Node {
 	if n.kind != object || reference.count() == 1 {
 		return n
 	}
-	merged := &Node{kind: object}
-	for key, m := range reference.members() {
-		if key != "$ref" {
-			merged.list = append(merged.list, member{key, m})
-		}
-	}
+	merged := &Node{kind: object, file: n.file}
+	merged.inherit(reference, func(key string) bool { return key != "$ref" })
 	merged.inherit(n, func(string) bool { return true })
-	merged.file = n.file
 	return merged
 }
 
@@ -108,7 +95,7 @@ func (n *Node) inherit(from *Node, wanted func(key string) bool) {
 	own := maps.Collect(n.members())
 	for key, m := range from.members() {
 		if own[key] == nil && wanted(key) {
-			n.list = append(n.list, member{key, m})
+			n.add(key, m)
 		}
 	}
 }

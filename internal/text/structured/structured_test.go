@@ -38,7 +38,7 @@ func TestOutlinePointersLeadToTheirParts(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, entry := range root.Outline("") {
-				at := pointer.FindStringSubmatch(entry.Text)[1]
+				at := pointer.FindStringSubmatch(entry)[1]
 				found[i] = append(found[i], at)
 				part, err := root.At(at)
 				if err != nil || syntax == structured.JSON && !json.Valid([]byte(part.String())) {
@@ -65,7 +65,7 @@ func TestReferencesAndAliasesCannotBlowUp(t *testing.T) {
 	if len(sections) != 41 || len(markdown) > 2<<20 || len(root.Outline("")) > 1000 {
 		t.Errorf("%d sections in %d bytes", len(sections), len(markdown))
 	}
-	if _, err := structured.Parse(strings.Repeat("[", 1e6), structured.JSON); err == nil || !strings.Contains(err.Error(), "512 deep") {
+	if _, err := structured.Parse(strings.Repeat("[", 1e6), structured.JSON); err == nil || !strings.Contains(err.Error(), "max depth") {
 		t.Errorf("deep JSON: %v", err)
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func parseYAML(text string) (*Node, error) {
-	r := yamlReader{text: text, anchored: map[*yaml.Node]*Node{}}
+	r := yamlReader{text: text, file: &file{}, anchored: map[*yaml.Node]*Node{}}
 	offset := 0
 	for line := range strings.Lines(text) {
 		r.lineStarts = append(r.lineStarts, offset)
@@ -38,15 +38,17 @@ func parseYAML(text string) (*Node, error) {
 
 type yamlReader struct {
 	text       string
+	file       *file
 	lineStarts []int
 	anchored   map[*yaml.Node]*Node
 }
 
 func (r *yamlReader) node(y *yaml.Node, start, end int) *Node {
-	n := &Node{value: y.Value, source: r.text[start:end], yaml: y}
+	n := &Node{value: y.Value, source: r.text[start:end], yaml: y, file: r.file}
 	if target := r.anchored[y.Alias]; target != nil {
-		n.kind, n.value, n.list, n.yaml, n.alias = target.kind, target.value, target.list, target.yaml, target
-		return n
+		alias := *target
+		alias.source, alias.alias = n.source, target
+		return &alias
 	}
 	// A member's lines are only a measure of its size and words, so a flow style need not be exact.
 	startOf := func(i int) int {
@@ -59,19 +61,30 @@ func (r *yamlReader) node(y *yaml.Node, start, end int) *Node {
 	case yaml.MappingNode:
 		n.kind = object
 		for i := 0; i+1 < len(y.Content); i += 2 {
-			value := r.node(y.Content[i+1], startOf(i), max(startOf(i), startOf(i+2)))
-			n.list = append(n.list, member{y.Content[i].Value, value})
+			n.add(y.Content[i].Value, r.node(y.Content[i+1], startOf(i), max(startOf(i), startOf(i+2))))
 		}
+		n.merge(n.get("<<"))
 	case yaml.SequenceNode:
 		n.kind = array
 		for i, item := range y.Content {
-			n.list = append(n.list, member{strconv.Itoa(i), r.node(item, startOf(i), max(startOf(i), startOf(i+1)))})
+			n.add(strconv.Itoa(i), r.node(item, startOf(i), max(startOf(i), startOf(i+1))))
 		}
 	}
 	if y.Anchor != "" {
 		r.anchored[y] = n
 	}
 	return n
+}
+
+// merge lets get find the members of a mapping, or of a list of them, under keys that n lacks.
+func (n *Node) merge(from *Node) {
+	for key, m := range from.members() {
+		if from.kind == array && m.kind == object {
+			n.merge(m)
+		} else if n.indexed().index[key] == nil {
+			n.index[key] = m
+		}
+	}
 }
 
 func encodeYAML(y *yaml.Node) string {

@@ -18,20 +18,12 @@ func ReadAll(from io.Reader, size int64) ([]byte, error) {
 	if size > MaxBodyBytes {
 		return nil, ErrTooLarge
 	}
-	from = io.LimitReader(from, MaxBodyBytes+1)
-	var content []byte
-	var err error
-	if size > 0 {
-		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		_, err = buffer.ReadFrom(from)
-		content = buffer.Bytes()
-	} else {
-		content, err = io.ReadAll(from)
-	}
-	if len(content) > MaxBodyBytes {
+	buffer := bytes.NewBuffer(make([]byte, 0, max(size, 0)+bytes.MinRead))
+	read, err := buffer.ReadFrom(io.LimitReader(from, MaxBodyBytes+1))
+	if read > MaxBodyBytes {
 		return nil, ErrTooLarge
 	}
-	return content, err
+	return buffer.Bytes(), err
 }
 
 // readBody undoes the encodings that servers send unasked; net/http has undone gzip.

@@ -14,7 +14,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/cookiejar"
@@ -48,7 +47,7 @@ type Client struct {
 	Dialer
 	Logf func(format string, args ...any) // if set, told of each exchange
 
-	transports sync.Map // poolKey -> *http.Transport
+	transports sync.Map // of *http.Transport
 	loadRoots  sync.Once
 	pauses     sync.Map // host -> time.Time
 }
@@ -99,53 +98,48 @@ func (c *Client) attempt(parent context.Context, request Request) (*Response, er
 			}
 			return nil, err
 		}
-		location := redirectTarget(response.Status, response.Header)
-		if location == "" {
+		if response.location() == "" {
 			return response, nil
 		}
-		request, err = request.redirected(response, location)
-		if err != nil {
+		if err := request.follow(response); err != nil {
 			return nil, err
 		}
 	}
 	return nil, fmt.Errorf("gave up after %d redirects, the last to %s", MaxRedirects, request.URL.Redacted())
 }
 
-func redirectTarget(status int, header http.Header) string {
-	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return header.Get("Location")
+// location is where a redirect leads, or "" for any other answer.
+func (r *Response) location() string {
+	if r.Status/100 != 3 {
+		return ""
 	}
-	return ""
+	return r.Header.Get("Location")
 }
 
-func (r Request) redirected(by *Response, location string) (Request, error) {
-	next, err := r.URL.Parse(location)
-	if err != nil {
-		return r, fmt.Errorf("redirected to %q, which is not a valid URL", location)
+// follow turns r into the request that a redirect asks for.
+func (r *Request) follow(redirect *Response) error {
+	next, err := r.URL.Parse(redirect.location())
+	if err != nil || !IsWeb(next) {
+		return fmt.Errorf("not following a redirect to %q: only http and https are followed", redirect.location())
 	}
-	if !IsWeb(next) {
-		return r, fmt.Errorf("not following a redirect to %q: only http and https are followed", location)
-	}
-	if next.Fragment == "" {
-		next.Fragment, next.RawFragment = r.URL.Fragment, r.URL.RawFragment
-	}
-	if by.Status != http.StatusTemporaryRedirect && by.Status != http.StatusPermanentRedirect {
+	next.Fragment = cmp.Or(next.Fragment, r.URL.Fragment)
+	if redirect.Status < http.StatusTemporaryRedirect {
 		r.Body = nil
 	}
-	r.URL, r.Reach = next, by.Reach
-	if r.Redirect != nil {
-		err = r.Redirect(next, r.Reach)
+	r.URL, r.Reach = next, redirect.Reach
+	if r.Redirect == nil {
+		return nil
 	}
-	return r, err
+	return r.Redirect(next, r.Reach)
 }
 
 // exchange sends one request and reads its answer.
 func (c *Client) exchange(ctx context.Context, request Request) (*Response, error) {
-	if err := protect.CheckURL(request.URL); err != nil {
+	outgoing, err := request.outgoing(ctx)
+	if err := cmp.Or(err, protect.CheckURL(request.URL)); err != nil {
 		return nil, err
 	}
-	outgoing, started := request.outgoing(ctx), time.Now()
+	started := time.Now()
 	incoming, reach, err := c.RoundTrip(outgoing, request.Reach)
 	if err != nil {
 		return nil, err
@@ -153,36 +147,35 @@ func (c *Client) exchange(ctx context.Context, request Request) (*Response, erro
 	defer incoming.Body.Close()
 	request.Jar.SetCookies(request.URL, incoming.Cookies())
 	response := &Response{URL: request.URL, Status: incoming.StatusCode, Header: incoming.Header, Reach: reach}
-	if redirectTarget(response.Status, response.Header) == "" {
+	if response.location() == "" {
 		response.Body, err = readBody(incoming)
-		if err != nil {
-			return nil, err
-		}
 	}
 	c.logf("%s %s: %s, %s, %d bytes in %s", outgoing.Method, request.URL.Redacted(), incoming.Status,
-		cmp.Or(incoming.Header.Get("Content-Type"), "no type"), len(response.Body), time.Since(started).Round(time.Millisecond))
-	return response, nil
+		incoming.Header.Get("Content-Type"), len(response.Body), time.Since(started).Round(time.Millisecond))
+	return response, err
 }
 
-func (r Request) outgoing(ctx context.Context) *http.Request {
-	target := *r.URL
-	// net/url escapes a path as browsers do, but sends a query as it was typed.
-	target.RawQuery = escapeQuery(target.RawQuery)
-	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {UserAgent()}}}
+func (r *Request) outgoing(ctx context.Context) (*http.Request, error) {
+	method := http.MethodGet
 	if r.Body != nil {
-		request.Method, request.ContentLength = http.MethodPost, int64(len(r.Body))
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
-		request.Body, _ = request.GetBody()
+		method = http.MethodPost
 	}
-	maps.Copy(request.Header, r.Header.Clone())
-	maps.Copy(request.Header, r.Scoped.For(r.URL).Clone())
+	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, err
+	}
+	// net/url escapes a path as browsers do, but sends a query as it was typed.
+	request.URL.RawQuery = escapeQuery(r.URL.RawQuery)
+	request.Header.Set("User-Agent", UserAgent())
+	maps.Copy(request.Header, r.Header)
+	maps.Copy(request.Header, r.Scoped.For(r.URL))
 	// Headers copied from a browser ask for encodings that we cannot read.
 	request.Header.Del("Accept-Encoding")
 	request.Host = request.Header.Get("Host")
 	for _, cookie := range r.Jar.Cookies(r.URL) {
 		request.AddCookie(cookie)
 	}
-	return request.WithContext(ctx)
+	return request, nil
 }
 
 func escapeQuery(query string) string {

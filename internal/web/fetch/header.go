@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,11 +33,9 @@ func Scope(u *url.URL, header http.Header) (*url.URL, Scoped) {
 	bare := *u
 	bare.User = nil
 	if u.User != nil && header.Get("Authorization") == "" {
-		header = header.Clone()
-		if header == nil {
-			header = http.Header{}
-		}
-		header.Set("Authorization", basicAuth(u.User))
+		given := header
+		header = http.Header{"Authorization": {basicAuth(u.User)}}
+		maps.Copy(header, given)
 	}
 	return &bare, Scoped{Origin: &bare, Header: header}
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"time"
 
@@ -25,73 +24,71 @@ const (
 	proxyLookupPause   = time.Minute
 )
 
-// proxyFor returns nil when target is to be dialled directly.
-func (d *Dialer) proxyFor(target *url.URL) (*url.URL, error) {
-	if netx.IsLocal(target.Hostname()) {
-		return nil, nil
+// route returns the proxy for target, or nil if that is to be dialled directly, and so judged then. A proxy may pick
+// any of a host's addresses, so all must pass here, and left is the reach that all of them leave.
+func (d *Dialer) route(ctx context.Context, reach Reach, target *url.URL) (via *url.URL, left Reach, err error) {
+	host, proxyFor := target.Hostname(), d.Proxy
+	if proxyFor == nil {
+		proxyFor = http.ProxyFromEnvironment
 	}
-	if d.Proxy != nil {
-		return d.Proxy(&http.Request{URL: target})
+	via, err = proxyFor(&http.Request{URL: target})
+	if netx.IsLocal(host) {
+		return nil, Public, nil
 	}
-	return http.ProxyFromEnvironment(&http.Request{URL: target})
+	if via == nil {
+		return nil, Public, err
+	}
+	left = reach
+	for _, network := range d.networksOf(ctx, host) {
+		err = cmp.Or(err, reach.judge(host, network))
+		left = left.through(network)
+	}
+	return via, left, err
 }
 
-// judgeForProxy vets a host that a proxy will dial for us, and returns the
-// reach left to it. The proxy may pick any of its addresses, so all must pass.
-func (d *Dialer) judgeForProxy(ctx context.Context, reach Reach, host string) (Reach, error) {
+// networksOf says where a host lies that a proxy will dial. A silent resolver does not hold up each request of a crawl.
+func (d *Dialer) networksOf(parent context.Context, host string) (networks []Reach) {
 	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
 		host = ascii // as net/http will tell it to the proxy
 	}
-	addrs := d.resolveBehindProxy(ctx, host)
-	if len(addrs) == 0 {
-		network := networkOfName(host)
-		if !reach.allows(network) {
-			return Public, &OutOfReachError{Host: host, network: network}
-		}
-		return reach.through(network), nil
-	}
-	left := reach
-	for _, addr := range addrs {
-		if network := networkOf(addr); !reach.allows(network) {
-			return Public, &OutOfReachError{Host: host, network: network}
-		}
-		left = left.Through(addr)
-	}
-	return left, nil
-}
-
-// resolveBehindProxy does not let a silent resolver hold up each request of a crawl.
-func (d *Dialer) resolveBehindProxy(parent context.Context, host string) []netip.Addr {
-	if at, ok := d.unanswered.Load(host); ok && time.Since(at.(time.Time)) < proxyLookupPause {
-		return nil
+	lookup := net.DefaultResolver.LookupNetIP
+	if d.Resolve != nil {
+		lookup = d.Resolve
 	}
 	ctx, cancel := context.WithTimeout(parent, proxyLookupTimeout)
 	defer cancel()
-	addrs, _ := d.resolve(ctx, host)
-	if len(addrs) == 0 && ctx.Err() != nil && parent.Err() == nil {
+	if at, ok := d.unanswered.Load(host); !ok || time.Since(at.(time.Time)) > proxyLookupPause {
+		addrs, _ := lookup(ctx, "ip", host)
+		for _, addr := range addrs {
+			networks = append(networks, networkOf(addr))
+		}
+	}
+	if ctx.Err() != nil && parent.Err() == nil {
 		d.unanswered.Store(host, time.Now())
 	}
-	return addrs
+	if networks == nil {
+		return []Reach{networkOfName(host)}
+	}
+	return networks
 }
 
 // tunnel asks a proxy for a raw connection. The user chose the proxy, so it may be anywhere.
 func (d *Dialer) tunnel(ctx context.Context, via *url.URL, hostPort string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	defaultPort := map[string]string{"http": "80", "https": "443"}[via.Scheme]
-	if defaultPort == "" {
+	if !IsWeb(via) {
 		socks, err := proxy.FromURL(via, nil)
 		if err != nil {
 			return nil, err
 		}
 		return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", hostPort)
 	}
-	raw, err := d.direct(ctx, Anywhere, net.JoinHostPort(via.Hostname(), cmp.Or(via.Port(), defaultPort)))
+	raw, err := d.direct(ctx, Anywhere, net.JoinHostPort(via.Hostname(), Port(via)))
 	if err != nil {
 		return nil, &net.OpError{Op: "proxyconnect", Net: "tcp", Err: err}
 	}
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-	conn := net.Conn(raw)
+	conn := raw
 	if via.Scheme == "https" {
 		conn = tls.Client(raw, &tls.Config{ServerName: via.Hostname()})
 	}
@@ -107,12 +104,11 @@ func requestTunnel(conn net.Conn, via *url.URL, hostPort string) error {
 	if via.User != nil {
 		request.Header.Set("Proxy-Authorization", basicAuth(via.User))
 	}
-	if err := request.Write(conn); err != nil {
-		return fmt.Errorf("the proxy %s opened no tunnel to %s: %w", via.Host, hostPort, err)
-	}
+	written := request.Write(conn)
 	// The client speaks first in a tunnel, so this reader swallows none of its bytes.
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeaderBytes)), request) //nolint:bodyclose // the body is the tunnel
-	if err != nil {
+	answer := bufio.NewReader(io.LimitReader(conn, maxHeaderBytes))
+	response, err := http.ReadResponse(answer, request) //nolint:bodyclose // the body is the tunnel
+	if err := cmp.Or(written, err); err != nil {
 		return fmt.Errorf("the proxy %s opened no tunnel to %s: %w", via.Host, hostPort, err)
 	}
 	return netx.TunnelError(via, hostPort, response)

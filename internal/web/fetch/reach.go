@@ -1,9 +1,10 @@
 package fetch
 
 import (
-	"fmt"
 	"net/netip"
 	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Reach is the set of networks that a request may enter besides the public
@@ -20,10 +21,8 @@ const (
 	Anywhere  = Loopback | private | linkLocal
 )
 
-// Through is the reach that is left to a page which was served from addr.
+// through is the reach that is left to a page which was served from a network.
 // It only ever shrinks: once a public server has had its say, nothing private follows.
-func (r Reach) Through(addr netip.Addr) Reach { return r.through(networkOf(addr)) }
-
 func (r Reach) through(network Reach) Reach {
 	if network == Loopback {
 		// A dev server may send us on to a sign-in page on the LAN.
@@ -32,18 +31,25 @@ func (r Reach) through(network Reach) Reach {
 	return r & network
 }
 
-func (r Reach) allows(network Reach) bool { return r&network == network }
+// judge refuses a host whose network is out of reach.
+func (r Reach) judge(host string, network Reach) error {
+	if r&network != network {
+		return &OutOfReachError{host}
+	}
+	return nil
+}
 
 // networkOf returns the one network that addr lies in.
 func networkOf(addr netip.Addr) Reach {
 	addr = addr.WithZone("").Unmap()
-	if addr.IsLoopback() || addr.IsUnspecified() {
-		return Loopback
-	}
-	if inner, ok := embeddedIPv4(addr); ok {
-		return networkOf(inner)
-	}
+	raw := addr.As16()
 	switch {
+	case addr.IsLoopback(), addr.IsUnspecified():
+		return Loopback
+	case within(addr, "64:ff9b::/96", "::/96"): // NAT64, or compatible with IPv4
+		return networkOf(netip.AddrFrom4([4]byte(raw[12:])))
+	case within(addr, "2002::/16"): // 6to4
+		return networkOf(netip.AddrFrom4([4]byte(raw[2:6])))
 	case addr.IsLinkLocalUnicast(), within(addr, "100.100.100.200/32", "168.63.129.16/32", "fd00:ec2::/32"):
 		return linkLocal
 	// 198.18.0.0/15 is left out: proxies in "fake IP" mode map every public name there.
@@ -52,18 +58,6 @@ func networkOf(addr netip.Addr) Reach {
 		return private
 	}
 	return Public
-}
-
-// embeddedIPv4 finds the address that a NAT64, 6to4 or IPv4-compatible address stands for.
-func embeddedIPv4(addr netip.Addr) (netip.Addr, bool) {
-	raw := addr.As16()
-	switch {
-	case within(addr, "64:ff9b::/96", "::/96"):
-		return netip.AddrFrom4([4]byte(raw[12:])), true
-	case within(addr, "2002::/16"):
-		return netip.AddrFrom4([4]byte(raw[2:6])), true
-	}
-	return addr, false
 }
 
 func within(addr netip.Addr, prefixes ...string) bool {
@@ -83,25 +77,16 @@ func networkOfName(host string) Reach {
 	case last == "internal", last == "metadata", last == "", last[0] >= '0' && last[0] <= '9':
 		// A proxy may read 2130706433 or 0x7f.1 as any address at all.
 		return Anywhere
-	case last == host, last == "local", last == "localdomain", last == "lan", last == "home", last == "corp", last == "arpa":
+	case last == host, plain.IsOneOf(last, "local localdomain lan home corp arpa"):
 		return private
 	}
 	return Public
 }
 
 // OutOfReachError says that an address was not dialled, because whoever named it may not lead us there.
-type OutOfReachError struct {
-	Host    string
-	network Reach
-}
+type OutOfReachError struct{ Host string }
 
 func (e *OutOfReachError) Error() string {
-	kind := "private"
-	switch e.network {
-	case Loopback:
-		kind = "loopback"
-	case linkLocal:
-		kind = "link-local"
-	}
-	return fmt.Sprintf("not following a page or search result to %s, which is a %s address. If you trust it, name it yourself", e.Host, kind)
+	return "not following a page or search result to " + e.Host +
+		", which is a local or private address. If you trust it, name it yourself"
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -123,19 +124,28 @@ func TestOnlyJudgedAddressesAreDialled(t *testing.T) {
 	}
 }
 
-func TestSilentAddressDoesNotHoldUpTheNext(t *testing.T) {
-	web, client := newWeb(t)
-	web.Host("public.test", "2001:db8::1", publicAddr)
-	connect := client.Connect
-	client.Connect = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-		if to.Addr().Is6() {
-			<-ctx.Done()
-			return nil, io.EOF
-		}
-		return connect(ctx, to)
+// The other tests here run on a network in memory.
+func TestTheSystemsDialerIsJudgedToo(t *testing.T) {
+	var connections atomic.Int32
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		connections.Add(1)
+		return ctx
 	}
-	_, err := client.Do(t.Context(), fetch.Request{URL: chain(t, "public.test")})
-	testkit.Must(t, err)
+	server.Start()
+	defer server.Close()
+	for _, host := range []string{"127.0.0.1", "localhost", "App.Localhost."} {
+		target, before := address(t, strings.Replace(server.URL, "127.0.0.1", host, 1)), connections.Load()
+		client := new(fetch.Client)
+		if _, err := client.Do(t.Context(), fetch.Request{URL: target}); !outOfReach(err) {
+			t.Errorf("%s, for a stranger: %v", host, err)
+		}
+		response, err := client.Do(t.Context(), fetch.Request{URL: target, Reach: fetch.Loopback})
+		testkit.Must(t, err)
+		if made := connections.Load() - before; made != 1 || response.Reach != fetch.Loopback {
+			t.Errorf("%s: %d connections, and reach %b", host, made, response.Reach)
+		}
+	}
 }
 
 func TestRuleHoldsBehindAProxy(t *testing.T) {
@@ -169,7 +179,7 @@ func TestSilentResolverDelaysOnlyTheFirstRequestBehindAProxy(t *testing.T) {
 		client := &fetch.Client{Dialer: fetchtest.New(t, func(http.ResponseWriter, *http.Request) {}).Dialer()}
 		client.Proxy = http.ProxyURL(address(t, "http://10.9.9.9:3128"))
 		lookups := 0
-		client.Resolve = func(ctx context.Context, _ string) ([]netip.Addr, error) {
+		client.Resolve = func(ctx context.Context, _, _ string) ([]netip.Addr, error) {
 			lookups++
 			<-ctx.Done()
 			return nil, ctx.Err()

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
+	"slices"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/fault"
@@ -36,9 +36,9 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		var asked time.Duration
 		if err != nil {
 			again, err = isTransient(err), netx.Explain(err)
-		} else if isTransientStatus(response.Status) {
+		} else if slices.Contains(transientStatuses, response.Status) {
 			again, asked = true, response.RetryAfter()
-			c.pause(host, asked)
+			c.Pause(host, asked)
 		}
 		if !again || attempt >= request.Retries || asked > request.MaxWait {
 			return response, err
@@ -48,7 +48,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		}
 		backoff := firstBackoff << min(attempt, 5)
 		backoff += rand.N(backoff / 2)
-		c.logf("%s: %v; trying again in %s", request.URL.Redacted(), cmp.Or(err, response.Err()), max(backoff, asked).Round(time.Millisecond))
+		c.logf("%s: %v; trying again", request.URL.Redacted(), cmp.Or(err, response.Err()))
 		if err := netx.Sleep(ctx, backoff); err != nil {
 			return nil, err
 		}
@@ -58,20 +58,14 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	}
 }
 
-func isTransientStatus(status int) bool {
-	switch status {
-	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
-		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return false
-}
+// transientStatuses are a timeout, a rate limit, and the failures of a server or a gateway.
+var transientStatuses = []int{408, 429, 500, 502, 503, 504}
 
 // RetryAfter is how long the server asked us to wait, or 0.
 func (r *Response) RetryAfter() time.Duration { return netx.ParseWait(r.Header.Get("Retry-After")) }
 
-// pause holds back every request to host, not only the one that was told to wait.
-func (c *Client) pause(host string, length time.Duration) {
+// Pause holds back every request to host that has Retries, not only the one that was told to wait.
+func (c *Client) Pause(host string, length time.Duration) {
 	if length > max(0, c.pauseLeft(host)) {
 		c.pauses.Store(host, time.Now().Add(length))
 	}

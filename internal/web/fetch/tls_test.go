@@ -123,7 +123,7 @@ func TestProxyTunnels(t *testing.T) {
 	} {
 		client := &fetch.Client{Dialer: fetch.Dialer{
 			Proxy:   http.ProxyURL(address(t, proxy)),
-			Resolve: func(context.Context, string) ([]netip.Addr, error) { return nil, nil },
+			Resolve: func(context.Context, string, string) ([]netip.Addr, error) { return nil, nil },
 		}}
 		// The browser speaks its own TLS through Dial.
 		browser := &http.Client{Transport: &http.Transport{ForceAttemptHTTP2: true, DialContext: func(ctx context.Context, _, to string) (net.Conn, error) {
@@ -157,7 +157,7 @@ func TestSandboxProxyGetsItsHostsAdvice(t *testing.T) {
 	defer proxy.Close()
 	client := &fetch.Client{Dialer: fetch.Dialer{
 		Proxy:   http.ProxyURL(address(t, proxy.URL)),
-		Resolve: func(context.Context, string) ([]netip.Addr, error) { return nil, nil },
+		Resolve: func(context.Context, string, string) ([]netip.Addr, error) { return nil, nil },
 	}}
 	for target, blocked := range map[string]bool{
 		"https://site.test/": true, "http://site.test/Blocked-by-sandbox-network-policy": true, "http://site.test/members-only": false,

@@ -3,6 +3,7 @@ package fetch
 import (
 	"context"
 	"crypto/x509"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -18,14 +19,6 @@ const (
 	handshakeTimeout = time.Minute
 )
 
-// poolKey keys the connection pools. Each reach has its own, or a stranger's
-// link could ride on a connection that was opened for the user.
-type poolKey struct {
-	reach  Reach
-	proxy  string
-	secure bool
-}
-
 // RoundTrip sends one request as it is: no redirects, retries or limits. It
 // also returns the reach left to the answer.
 func (c *Client) RoundTrip(request *http.Request, reach Reach) (*http.Response, Reach, error) {
@@ -34,52 +27,38 @@ func (c *Client) RoundTrip(request *http.Request, reach Reach) (*http.Response, 
 		// Reading the system's certificates takes as long as reaching a near server, so do both at once.
 		c.loadRoots.Do(func() { go func() { _, _ = x509.SystemCertPool() }() })
 	}
-	proxy, err := c.proxyFor(request.URL)
+	ctx := request.Context()
+	proxy, left, err := c.route(ctx, reach, request.URL)
 	if err != nil {
 		return nil, Public, err
 	}
-	if proxy != nil {
-		left, err := c.judgeForProxy(request.Context(), reach, request.URL.Hostname())
-		if err != nil {
-			return nil, Public, err
-		}
-		response, err := c.transport(Anywhere, proxy, secure).RoundTrip(request)
-		if err != nil || secure {
-			return response, left, err
-		}
-		if err := netx.SandboxBlock(proxy, request.URL.Host, response); err != nil {
-			_ = response.Body.Close()
-			return nil, Public, err
-		}
-		return response, left, nil
+	if proxy == nil {
+		trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { left = reach.over(got.Conn) }}
+		request = request.WithContext(httptrace.WithClientTrace(ctx, trace))
+	} else {
+		reach = Anywhere // the user chose the proxy
 	}
-	left := Public
-	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
-		left = reach.Through(got.Conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr())
-	}})
-	response, err := c.transport(reach, nil, secure).RoundTrip(request.WithContext(ctx))
-	return response, left, err
+	response, err := c.transport(reach, proxy, secure).RoundTrip(request)
+	if err != nil || secure {
+		return response, left, err
+	}
+	if err := netx.SandboxBlock(proxy, request.URL.Host, response); err != nil {
+		_ = response.Body.Close()
+		return nil, Public, err
+	}
+	return response, left, nil
 }
 
+// transport returns a pool of connections. Each reach has its own, or a stranger's
+// link could ride on a connection that was opened for the user.
 func (c *Client) transport(reach Reach, proxy *url.URL, secure bool) *http.Transport {
-	key := poolKey{reach: reach, secure: secure}
-	if proxy != nil {
-		key.proxy = proxy.String()
-	}
-	if known, ok := c.transports.Load(key); ok {
-		return known.(*http.Transport)
-	}
 	made := &http.Transport{
 		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
 			if proxy != nil && secure {
 				// net/http's own tunnel offers a TLS proxy HTTP/2, and then speaks HTTP/1 to it.
 				return c.tunnel(ctx, proxy, hostPort)
 			}
-			conn, err := c.direct(ctx, reach, hostPort)
-			if err != nil {
-				return nil, err
-			}
-			return conn, nil
+			return c.direct(ctx, reach, hostPort)
 		},
 		ForceAttemptHTTP2:      secure,
 		MaxIdleConns:           128,
@@ -91,6 +70,6 @@ func (c *Client) transport(reach Reach, proxy *url.URL, secure bool) *http.Trans
 	if !secure {
 		made.Proxy = http.ProxyURL(proxy)
 	}
-	known, _ := c.transports.LoadOrStore(key, made)
+	known, _ := c.transports.LoadOrStore(fmt.Sprintln(reach, proxy, secure), made)
 	return known.(*http.Transport)
 }

@@ -7,11 +7,11 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/devinify/devinify/internal/base/netx"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // HasScheme reports whether typed text begins like a whole URL.
@@ -28,7 +28,7 @@ func ParseURL(typed string) (*url.URL, error) {
 		return nil, fmt.Errorf("not a valid URL: %w", errors.Unwrap(err))
 	case u.Scheme == "file" || IsWeb(u):
 		return u, nil
-	case u.Scheme == "http" || u.Scheme == "https":
+	case strings.HasPrefix(u.Scheme, "http"):
 		return nil, errors.New("not a valid URL: it names no host")
 	}
 	return nil, fmt.Errorf("cannot read %s URLs, only http, https and files", u.Scheme)
@@ -52,11 +52,10 @@ func ImpliedScheme(source string) string {
 		return ""
 	}
 	host := strings.ToLower(u.Hostname())
-	ending := filepath.Ext(host)
 	if _, err := netip.ParseAddr(host); err == nil || netx.IsLocalhostName(host) {
 		return "http"
 	}
-	if strings.HasPrefix(host, "www.") || slices.Contains([]string{".com", ".org", ".net", ".io", ".dev", ".edu", ".gov"}, ending) {
+	if strings.HasPrefix(host, "www.") || plain.IsOneOf(filepath.Ext(host), ".com .org .net .io .dev .edu .gov") {
 		return "https"
 	}
 	return ""
@@ -108,11 +107,8 @@ func Locate(typed string, exists func(path string) bool) (*url.URL, error) {
 		return FileURL(typed), nil
 	}
 	if path, fragment, found := strings.Cut(typed, "#"); found && exists(path) {
-		file, err := ParseURL("file:///#" + fragment)
-		if err != nil {
-			return nil, err
-		}
-		file.Path = FileURL(path).Path
+		file := FileURL(path)
+		file.Fragment = plain.Unescaped(fragment)
 		return file, nil
 	}
 	if scheme := ImpliedScheme(typed); scheme != "" {

@@ -2,9 +2,7 @@ package scrape
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -14,7 +12,6 @@ import (
 
 	"golang.org/x/net/html/charset"
 
-	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/convert"
 	"github.com/devinify/devinify/internal/text/structured"
@@ -25,11 +22,11 @@ import (
 type format int
 
 const (
-	formatHTML     format = iota
-	formatMarkdown        // a page that its server offers as Markdown
-	formatDocument        // one that package convert reads
-	formatVerbatim        // text, source code and data, which come out as they are
-	formatBinary
+	formatBinary format = iota // or not read
+	formatHTML
+	formatMarkdown // a page that its server offers as Markdown
+	formatDocument // one that package convert reads
+	formatVerbatim // text, source code and data, which come out as they are
 )
 
 // content is a source's bytes, with what is known of their type.
@@ -83,45 +80,34 @@ func (c content) opening() string {
 }
 
 func (c content) format() format {
-	mediaType, extension := c.mediaType(), c.extension()
+	mediaType := c.mediaType()
 	switch {
 	case convert.Detect(c.name, c.body) != "":
 		return formatDocument
 	case c.isBinary():
 		return formatBinary
-	case mediaType == "text/html" || mediaType == "application/xhtml+xml":
+	case plain.IsOneOf(mediaType, "text/html application/xhtml+xml"):
 		// Many scripts serve data under their server's default type.
-		if !strings.HasPrefix(c.opening(), "<") && (c.isData() || json.Valid(c.body) || c.isLinesWithoutTags()) {
+		isLines := !bytes.Contains(c.body, []byte("<")) && bytes.Contains(bytes.TrimSpace(c.body), []byte("\n"))
+		if isLines || !strings.HasPrefix(c.opening(), "<") && (c.isData() || json.Valid(c.body)) {
 			return formatVerbatim
 		}
 		return formatHTML
-	case mediaType == "text/markdown" || mediaType == "text/x-markdown":
-		if c.isMarkdownFile() {
-			return formatVerbatim
-		}
+	case c.isMarkdownFile():
+	case plain.IsOneOf(mediaType, "text/markdown text/x-markdown"):
 		return formatMarkdown
 	case mediaType != "" && mediaType != "application/octet-stream":
-		return formatVerbatim
-	case isOneOf(extension, ".html .htm .xhtml .shtml") || c.looksLikeHTML():
+	case plain.IsOneOf(c.extension(), ".html .htm .xhtml .shtml") || c.looksLikeHTML():
 		return formatHTML
 	}
 	return formatVerbatim
 }
 
-func (c content) isLinesWithoutTags() bool {
-	return !bytes.Contains(c.body, []byte("<")) && bytes.Contains(bytes.TrimSpace(c.body), []byte("\n"))
-}
-
 func (c content) looksLikeHTML() bool {
 	opening := c.opening()
-	if !strings.HasPrefix(opening, "<") || c.isMarkdownFile() {
-		return false
-	}
-	if strings.Contains(opening, "<!doctype html") || strings.Contains(opening, "<html") {
-		return true
-	}
 	// Templates and components begin with a tag too, but have an extension to say what they are.
-	return c.extension() == "" && !strings.HasPrefix(opening, "<?") && !c.isList()
+	isFragment := c.extension() == "" && !strings.HasPrefix(opening, "<?") && !c.isList()
+	return strings.HasPrefix(opening, "<") && (isFragment || plain.ContainsAny(opening, "<!doctype html", "<html"))
 }
 
 func (c content) isBinary() bool {
@@ -129,33 +115,34 @@ func (c content) isBinary() bool {
 	sniffed := http.DetectContentType(c.body)
 	if strings.HasPrefix(sniffed, "text/") {
 		// Servers call TypeScript video/mp2t, so the declared type alone does not make content binary.
-		return isOneOf(family, "image audio video font") && !utf8.Valid(c.body)
+		return plain.IsOneOf(family, "image audio video font") && !utf8.Valid(c.body)
 	}
 	hasNUL := bytes.IndexByte(c.body[:min(len(c.body), 8192)], 0) >= 0
-	if family == "text" || c.isData() || isOneOf(c.extension(), ".html .htm") {
+	if family == "text" || c.isData() || plain.IsOneOf(c.extension(), ".html .htm") {
 		return hasNUL && !utf8.Valid(c.body) && !strings.Contains(strings.ToLower(c.contentType), "utf-16")
 	}
 	return hasNUL || !utf8.Valid(c.body)
 }
 
-func (c content) isMarkdownFile() bool { return isOneOf(c.extension(), ".md .markdown .mdx") }
+func (c content) isMarkdownFile() bool { return plain.IsOneOf(c.extension(), ".md .markdown .mdx") }
 
 // isData reports whether the content is meant for a program, which needs its very bytes.
 func (c content) isData() bool {
-	return isOneOf(c.extension(), ".csv .tsv .json .jsonl .ndjson .dat") ||
-		isOneOf(c.mediaType(), "text/csv text/x-csv text/comma-separated-values text/tab-separated-values text/xml") ||
+	return plain.IsOneOf(c.extension(), ".csv .tsv .json .jsonl .ndjson .dat") ||
+		plain.IsOneOf(c.mediaType(), "text/csv text/x-csv text/comma-separated-values text/tab-separated-values text/xml") ||
 		strings.HasPrefix(c.mediaType(), "application/")
 }
 
 // syntax is the notation of JSON or YAML, or "". It is not certain if only the opening suggests it.
 func (c content) syntax() (syntax structured.Syntax, isCertain bool) {
-	mediaType, extension, opening := c.mediaType(), c.extension(), c.opening()
+	// A media type ends in the name of its syntax, as application/ld+json does.
+	names, opening := c.extension()+" "+c.mediaType()+" ", c.opening()
 	switch {
-	case isOneOf(extension, ".jsonl .ndjson"), strings.HasSuffix(mediaType, "ndjson"), strings.HasSuffix(mediaType, "jsonl"):
+	case plain.ContainsAny(names, "jsonl ", "ndjson "):
 		return structured.JSONLines, true
-	case isOneOf(extension, ".json .jsonc"), strings.HasSuffix(mediaType, "json"):
+	case plain.ContainsAny(names, "json ", "jsonc "):
 		return structured.JSON, true
-	case isOneOf(extension, ".yaml .yml"), strings.HasSuffix(mediaType, "yaml"):
+	case plain.ContainsAny(names, "yaml ", "yml "):
 		return structured.YAML, true
 	case c.isMarkdownFile():
 	case strings.HasPrefix(opening, "{"), strings.HasPrefix(opening, "["):
@@ -173,37 +160,4 @@ func (c content) verbatim() []byte {
 		return c.decoded()
 	}
 	return c.body
-}
-
-// binaryError is the error for content that has no text to give.
-type binaryError struct {
-	mediaType string
-	size      int
-	advice    string
-}
-
-func (c content) binaryError(ctx context.Context) error {
-	mediaType := http.DetectContentType(c.body)
-	if mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/") {
-		mediaType = cmp.Or(c.mediaType(), mediaType)
-	}
-	advice := option.Hint(ctx, ". %s gives its bytes", optRaw)
-	if strings.HasPrefix(mediaType, "image/") {
-		advice += ". To ask about an image, pass it to llm_api --image"
-	}
-	return &binaryError{mediaType, len(c.body), advice}
-}
-
-func (e *binaryError) Error() string {
-	return fmt.Sprintf("it is a binary file (%s, %d bytes), not a page or text%s", e.mediaType, e.size, e.advice)
-}
-
-// isOneOf reports whether word is among the words of a list.
-func isOneOf(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if word == listed {
-			return true
-		}
-	}
-	return false
 }

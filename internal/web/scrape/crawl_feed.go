@@ -1,11 +1,12 @@
 package scrape
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,12 +27,13 @@ type listedPage struct {
 
 // listXML covers all four formats, whose element names do not clash.
 type listXML struct {
-	URLs     []string    `xml:"url>loc"`
-	Sitemaps []string    `xml:"sitemap>loc"`
-	Channel  *listXML    `xml:"channel"`
-	Items    []listEntry `xml:"item"`
-	Entries  []listEntry `xml:"entry"`
-	Links    []listLink  `xml:"link"`
+	URLs         []string    `xml:"url>loc"`
+	Sitemaps     []string    `xml:"sitemap>loc"`
+	ChannelItems []listEntry `xml:"channel>item"`
+	ChannelLinks []listLink  `xml:"channel>link"`
+	Items        []listEntry `xml:"item"`
+	Entries      []listEntry `xml:"entry"`
+	Links        []listLink  `xml:"link"`
 }
 
 type listEntry struct {
@@ -48,63 +50,42 @@ type listLink struct {
 	Text string `xml:",chardata"`
 }
 
-// newListDecoder reads text that is UTF-8 already, and as loosely written as real feeds are.
-func newListDecoder(text string) *xml.Decoder {
-	decoder := xml.NewDecoder(strings.NewReader(text))
+// listOpening matches the first element of a sitemap or a feed.
+var listOpening = lazyRegexp(`^(<[?!][^>]*>|<!--(?s:.*?)-->|\s)*<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]`)
+
+func (c content) isList() bool { return listOpening().MatchString(c.opening()) }
+
+// parseList reads text that is UTF-8 already, and as loosely written as real feeds are.
+func parseList(text []byte) (*list, error) {
+	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	return decoder
-}
-
-// isList reports whether the content is a sitemap or a feed, going by its first element.
-func (c content) isList() bool {
-	opening := c.opening()
-	if !strings.HasPrefix(opening, "<") {
-		return false
-	}
-	for decoder := newListDecoder(opening); ; {
-		token, err := decoder.RawToken()
-		if err != nil {
-			return false
-		}
-		if element, ok := token.(xml.StartElement); ok {
-			return isOneOf(element.Name.Local, "urlset sitemapindex rss feed rdf")
-		}
-	}
-}
-
-func parseList(text string) (list, error) {
 	var root listXML
-	if err := newListDecoder(text).Decode(&root); err != nil && !errors.Is(err, io.EOF) {
-		return list{}, fmt.Errorf("the sitemap or feed is broken: %w", err)
+	if err := decoder.Decode(&root); err != nil {
+		return nil, fmt.Errorf("the sitemap or feed is broken: %w", err)
 	}
-	var found list
-	for _, part := range []*listXML{&root, cmp.Or(root.Channel, &listXML{})} {
-		for _, u := range part.URLs {
-			found.pages = append(found.pages, listedPage{u, "", rankListed})
-		}
-		for _, entry := range append(part.Items, part.Entries...) {
-			u := linkOf(entry.Links, "alternate")
-			if u == "" && fetch.HasScheme(entry.GUID) {
-				u = entry.GUID
-			}
-			found.pages = append(found.pages, listedPage{u, feedDate(cmp.Or(entry.Published, entry.PubDate, entry.Date)), rankListed})
-		}
-		found.lists = append(found.lists, part.Sitemaps...)
-		if next := linkOf(part.Links, "next"); next != "" {
-			found.lists = append(found.lists, next)
-		}
-		found.home = cmp.Or(found.home, linkOf(part.Links, "alternate"))
+	found := &list{lists: root.Sitemaps}
+	for _, u := range root.URLs {
+		found.pages = append(found.pages, listedPage{url: u, rank: rankListed})
 	}
+	for _, entry := range slices.Concat(root.Items, root.ChannelItems, root.Entries) {
+		u := linkOf(entry.Links, "alternate")
+		if u == "" && fetch.HasScheme(entry.GUID) {
+			u = entry.GUID
+		}
+		found.pages = append(found.pages, listedPage{u, dayOf(cmp.Or(entry.Published, entry.PubDate, entry.Date)), rankListed})
+	}
+	links := slices.Concat(root.Links, root.ChannelLinks)
+	found.lists, found.home = append(found.lists, linkOf(links, "next")), linkOf(links, "alternate")
 	return found, nil
 }
 
 // textSitemap matches the opening of a sitemap that is a URL on each line.
 var textSitemap = lazyRegexp(`^https?://\S+[ \t]*(\r|\n|$)`)
 
-func parseTextSitemap(text string) *list {
+func parseTextSitemap(text []byte) *list {
 	found := &list{}
-	for word := range strings.FieldsSeq(text) {
+	for word := range strings.FieldsSeq(string(text)) {
 		if fetch.HasScheme(word) {
 			found.pages = append(found.pages, listedPage{word, "", rankListed})
 		}
@@ -121,8 +102,8 @@ func linkOf(links []listLink, rel string) string {
 	return ""
 }
 
-// feedDate returns the day of an RFC 3339 or RFC 822 time, as its author saw it.
-func feedDate(written string) string {
+// dayOf returns the day of an RFC 3339 or RFC 822 time, as its author saw it.
+func dayOf(written string) string {
 	if _, afterWeekday, ok := strings.Cut(written, ","); ok {
 		written = afterWeekday
 	}

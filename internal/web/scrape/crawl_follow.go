@@ -27,36 +27,42 @@ func (c *crawl) follow(from target, found *result) (isListing bool) {
 		return false
 	}
 	leads := c.leadsOf(found, onward)
-	switch {
-	case c.Depth != nil:
-		// Only plain breadth-first order finds each page at its least depth.
-		for _, l := range leads {
-			c.queue(l.url, rankListed, onward)
-		}
-	case len(c.Include) == 0:
-		folder, _ := path.Split(from.start.url.Path)
-		for _, l := range leads {
-			if strings.HasPrefix(l.url.Path, folder) {
-				c.queue(l.url, rankListed, onward)
-			} else {
-				c.queue(l.url, rankOther, onward)
-			}
-		}
-	case from.role == roleStart || !from.wanted || from.page > 0:
+	folder, _ := path.Split(from.start.url.Path)
+	if c.Depth == nil && len(c.Include) > 0 && (from.role == roleStart || !from.wanted || from.page > 0) {
 		isListing = c.followIndex(from, leads, onward)
-	default:
-		for _, l := range leads {
-			c.queue(l.url, c.rankOf(l, rankRelated), onward)
+		leads = nil
+	}
+	for _, l := range leads {
+		rank := rankOther
+		switch {
+		case c.Depth != nil: // only plain breadth-first order finds each page at its least depth
+			rank = rankListed
+		case len(c.Include) > 0:
+			rank = c.rankOf(l, rankRelated)
+		case strings.HasPrefix(l.url.Path, folder):
+			rank = rankListed
 		}
+		c.queue(l.url, rank, onward)
 	}
-	onward.role = roleSitemap
-	for _, sitemap := range found.sitemaps {
-		c.queue(c.resolve(found.url, sitemap, onward), rankSitemap, onward)
-	}
-	for _, guide := range found.guides {
-		c.queue(c.resolve(found.url, guide, onward), rankGuided, onward)
+	if from.role == roleStart {
+		c.followSitemaps(found, onward)
 	}
 	return isListing
+}
+
+// followSitemaps queues the lists that a start's site keeps of its pages.
+func (c *crawl) followSitemaps(start *result, onward target) {
+	onward.role = roleSitemap
+	if start.sitemaps == nil {
+		start.sitemaps = []string{"/sitemap.xml"}
+	}
+	for _, sitemap := range start.sitemaps {
+		c.queue(c.resolve(start.url, sitemap, onward), rankSitemap, onward)
+	}
+	if onward.start.Query != "" {
+		c.queue(c.resolve(start.url, guideName, onward), rankGuided, onward)
+		c.queue(c.resolve(start.url, "/"+guideName, onward), rankGuided, onward)
+	}
 }
 
 // leadsOf returns the links of a page that the crawl may follow.
@@ -72,8 +78,8 @@ func (c *crawl) leadsOf(found *result, onward target) (leads []lead) {
 	series := seriesOf(found.url)
 	inSeries := func(l lead) bool { return seriesOf(l.url) == series }
 	// A list whose every page leads to new posts is worth following, however alike its pages read.
-	leadsOn := slices.ContainsFunc(leads, func(l lead) bool { return !inSeries(l) && !c.frontier.knows(keyOf(l.url)) })
-	if leadsOn || !c.traps.isEndless(found.shows, found.url) || !slices.ContainsFunc(leads, inSeries) {
+	leadsOn := slices.ContainsFunc(leads, func(l lead) bool { return !inSeries(l) && !c.frontier.knows(l.url) })
+	if leadsOn || !c.isEndless(found) || !slices.ContainsFunc(leads, inSeries) {
 		return leads
 	}
 	c.endless = cmp.Or(c.endless, found.url.Redacted())
@@ -82,15 +88,12 @@ func (c *crawl) leadsOf(found *result, onward target) (leads []lead) {
 
 // isSafe reports whether a link neither acts nor loops. It keeps those that do for the crawl's notes.
 func (c *crawl) isSafe(link extract.Link, u *url.URL) bool {
-	key := keyOf(u)
 	switch {
-	case c.frontier.knows(key):
-		return true
+	case c.frontier.knows(u):
 	case acts(link, u, c.hasCredentials):
-		if len(c.actions) < maxKnownURLs {
-			c.actions[key] = true
+		if c.see(sighting{what: "action", place: keyOf(u)}) == 1 {
+			c.actions = append(c.actions, u.Scheme+"://"+u.Host+u.Path) // its query may hold a token
 		}
-		c.firstAction = cmp.Or(c.firstAction, u.Scheme+"://"+u.Host+u.Path)
 		return false
 	case isLoop(u):
 		c.endless = cmp.Or(c.endless, u.Redacted())
@@ -171,6 +174,9 @@ func (c *crawl) resolve(base *url.URL, reference string, as target) *url.URL {
 		return nil
 	}
 	u.User = nil
+	if routeOf(u) == "" {
+		u.Fragment = ""
+	}
 	return u
 }
 
@@ -183,10 +189,10 @@ func (c *crawl) queue(u *url.URL, rank rank, t target) {
 	if u == nil {
 		return
 	}
-	t.url, t.rank, t.start = pageURL(u), rank, cmp.Or(c.sites[siteOf(u)], t.start)
-	t.wanted = t.role == roleLink && c.includes.matches(u)
-	if t.page == 0 && len(c.Include) > 0 {
+	t.url, t.key, t.rank, t.start = u, keyOf(u), rank, cmp.Or(c.sites[siteOf(u)], t.start)
+	t.wanted = (t.role == roleLink || t.role == roleStart) && c.includes.matches(u)
+	if t.page == 0 && len(c.Include) > 0 && t.role != roleStart {
 		t.page = pageNumber(u)
 	}
-	c.frontier.add(keyOf(u), &t)
+	c.frontier.add(&t)
 }

@@ -1,12 +1,13 @@
 package scrape
 
 import (
-	"iter"
+	"cmp"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
@@ -16,7 +17,8 @@ const maxKnownURLs = 200_000
 
 // target is a URL that a crawl knows of.
 type target struct {
-	url       string
+	url       *url.URL
+	key       string
 	start     *visit // of the start that led here, for its headers
 	reach     fetch.Reach
 	depth     int
@@ -25,8 +27,6 @@ type target struct {
 	wanted    bool   // it matches --include
 	page      int    // its number, if it looks like a further page of a listing
 	published string // as a feed gave it
-	linkedAs  string // if it was reached by a redirect
-	hops      int    // redirects so far
 }
 
 // role is why a URL is visited.
@@ -55,59 +55,40 @@ const (
 
 // frontier holds the URLs still to be visited: by rank, then in the order found.
 type frontier struct {
-	queues   [ranks][]*target
-	known    map[string]*target // nil once visited
-	overflow bool
+	queues [ranks][]*target   // with entries that were since visited, or queued again at a better rank
+	known  map[string]*target // nil once visited
 }
 
 // add queues a target, unless its page was visited or waits at as good a rank.
-func (f *frontier) add(key string, t *target) {
-	waiting, known := f.known[key]
-	switch {
-	case known && (waiting == nil || waiting.rank <= t.rank):
-		return
-	case known:
-		// The old entry is skipped when its turn comes.
-		waiting.url = ""
-	case len(f.known) >= maxKnownURLs:
-		f.overflow = true
-		return
+func (f *frontier) add(t *target) {
+	waiting, known := f.known[t.key]
+	if !known && len(f.known) < maxKnownURLs || waiting != nil && t.rank < waiting.rank {
+		f.known[t.key] = t
+		f.queues[t.rank] = append(f.queues[t.rank], t)
 	}
-	f.known[key] = t
-	f.queues[t.rank] = append(f.queues[t.rank], t)
 }
 
 // visit marks a page as visited, and reports whether this is the first time.
 func (f *frontier) visit(key string) bool {
 	waiting, known := f.known[key]
-	if waiting != nil {
-		waiting.url = ""
-	}
 	f.known[key] = nil
 	return waiting != nil || !known
 }
 
-func (f *frontier) knows(key string) bool {
-	_, known := f.known[key]
+func (f *frontier) knows(u *url.URL) bool {
+	_, known := f.known[keyOf(u)]
 	return known
 }
 
-func (f *frontier) visited(key string) bool {
-	waiting, known := f.known[key]
-	return known && waiting == nil
-}
-
 // waiting yields the targets in the order in which they will be visited.
-func (f *frontier) waiting() iter.Seq[*target] {
-	return func(yield func(*target) bool) {
-		for r := range f.queues {
-			for len(f.queues[r]) > 0 && f.queues[r][0].url == "" {
-				f.queues[r][0], f.queues[r] = nil, f.queues[r][1:]
+func (f *frontier) waiting(yield func(*target) bool) {
+	for r := range f.queues {
+		for _, t := range f.queues[r] {
+			if f.known[t.key] == t && !yield(t) {
+				return
 			}
-			for _, t := range f.queues[r] {
-				if t.url != "" && !yield(t) {
-					return
-				}
+			if f.known[t.key] != t && t == f.queues[r][0] {
+				f.queues[r] = f.queues[r][1:]
 			}
 		}
 	}
@@ -124,30 +105,29 @@ func siteOf(u *url.URL) string {
 
 // keyOf is the same for the usual spellings of one page's URL.
 func keyOf(u *url.URL) string {
-	bare := u.Path
-	if at := strings.Index(strings.ToLower(bare), ";jsessionid="); at >= 0 {
-		bare = bare[:at]
-	}
-	folder, file := path.Split(bare)
-	if file == "index.html" || file == "index.htm" {
-		file = ""
+	bare, _, _ := strings.Cut(cmp.Or(u.Path, "/"), ";jsessionid=")
+	if folder, file := path.Split(bare); file == "index.html" || file == "index.htm" {
+		bare = folder
 	}
 	parameters := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(parameter string) bool {
-		name, value, _ := strings.Cut(parameter, "=")
-		return name == "" || strings.HasPrefix(name, "utm_") || isOneOf(name, "fbclid gclid replytocom") || isSessionID(name, value)
+		return parameter == "" || idleParameter().MatchString(parameter)
 	})
 	slices.Sort(parameters)
-	return siteOf(u) + "/" + strings.TrimPrefix(folder, "/") + file + "?" + strings.Join(parameters, "&") + "#" + routeOf(u)
+	return siteOf(u) + bare + "?" + strings.Join(parameters, "&") + "#" + routeOf(u)
 }
 
-// isSessionID knows the usual names. Under any other, a session's pages are found to be repeats once they are loaded.
-func isSessionID(name, value string) bool {
-	const shortest = 16 // ?sid=12 is a story
-	if name == "s" {    // also what a search is for
-		return len(value) >= 2*shortest && isID(value)
+// idleParameter matches those of trackers, and the usual names of sessions. Under any other name, a session's pages
+// are found to be repeats once they are loaded. A short value, as in ?sid=12 or ?s=word, is a story or a search.
+var idleParameter = lazyRegexp(`(?i)^(utm_\w*|fbclid|gclid|replytocom)=|^s=[0-9a-f-]{32,}$` +
+	`|^(phpsessid|jsessionid|sid|sessid|sessionid|session_id|oscsid|zenid)=.{16}`)
+
+// stemOf is the same for /page, /page/, /page.html and /page.md, which are most often one page.
+func stemOf(u *url.URL) string {
+	bare := *u
+	for _, ending := range []string{".md", ".html", "/index", "/"} {
+		bare.Path = strings.TrimSuffix(bare.Path, ending)
 	}
-	return len(value) >= shortest &&
-		isOneOf(strings.ToLower(name), "phpsessid jsessionid sid sessid sessionid session_id oscsid zenid")
+	return keyOf(&bare)
 }
 
 // routeOf is the page of a single-page app that a URL's fragment names, or "" for its first.
@@ -160,17 +140,9 @@ func routeOf(u *url.URL) string {
 	return strings.Trim(route, "!/")
 }
 
-// pageURL is a URL without its fragment, unless that is a route.
-func pageURL(u *url.URL) string {
-	if routeOf(u) != "" {
-		return u.String()
-	}
-	return withoutFragment(u)
-}
-
 // isAsset reports whether a URL plainly names something that has no text for a reader.
 func isAsset(u *url.URL) bool {
-	return isOneOf(strings.ToLower(path.Ext(u.Path)),
+	return plain.IsOneOf(strings.ToLower(path.Ext(u.Path)),
 		".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .tif .tiff .mp3 .mp4 .m4a .mov .avi .mkv .webm .ogg .wav "+
 			".zip .tar .tgz .gz .bz2 .xz .zst .7z .rar .exe .msi .dmg .pkg .deb .rpm .apk .iso .jar .whl .wasm "+
 			".woff .woff2 .ttf .otf .eot .css .docx .xlsx .pptx .epub")

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // What a URL and a link's text say about a page before it is loaded.
@@ -15,6 +17,7 @@ import (
 var (
 	numberedPage = lazyRegexp(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$` +
 		`|[?&](?:page|paged|start|offset)=(\d+)`)
+	nextLabel   = lazyRegexp(`(?i)^\PL*(next|older)(\PL+(page|posts|entries|articles))?\PL*$`)
 	archivePage = lazyRegexp(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?` +
 		`|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
 )
@@ -34,9 +37,7 @@ func turnsTo(u *url.URL, text string, current int, wanted bool) int {
 	if number := pageNumber(u); number > 0 {
 		return number
 	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
-	isShort := len(words) == 1 || len(words) == 2 && isOneOf(words[1], "page posts entries articles")
-	saysNext := isShort && isOneOf(words[0], "next older")
+	saysNext := nextLabel().MatchString(text)
 	last := path.Base(u.Path)
 	if number, err := strconv.Atoi(last); err == nil && !isYear(last) && (saysNext || text == last) {
 		return number
@@ -60,5 +61,5 @@ func isYear(text string) bool { return len(text) == 4 && text >= "1990" && text 
 
 // isMainIndex reports whether a URL looks like the one that lists all wanted pages.
 func (all includes) isMainIndex(u *url.URL) bool {
-	return isOneOf(path.Base(u.Path), "blog posts articles news") || all.matches(u.JoinPath("post"))
+	return plain.IsOneOf(path.Base(u.Path), "blog posts articles news") || all.matches(u.JoinPath("post"))
 }

@@ -1,7 +1,6 @@
 package scrape
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,7 +13,7 @@ import (
 
 var errForbidden = errors.New("the site's robots.txt forbids crawling this page. Single pages can still be read")
 
-// server is what a crawl knows of one origin.
+// server keeps a crawl to one origin's robots.txt.
 type server struct {
 	once   sync.Once
 	robots robots
@@ -22,52 +21,46 @@ type server struct {
 	turn   chan struct{} // full from the start of one page until the delay after it has passed
 }
 
-// robotsPolicy keeps a crawl to each server's robots.txt.
-type robotsPolicy struct {
-	servers sync.Map // origin -> *server
-}
-
-func (m *robotsPolicy) serverOf(ctx context.Context, v visit) *server {
-	u := &url.URL{Scheme: v.url.Scheme, Host: v.url.Host, Path: "/robots.txt"}
-	known, _ := m.servers.LoadOrStore(u.String(), &server{turn: make(chan struct{}, 1)})
+func (c *crawl) serverOf(v visit) *server {
+	v.url, v.redirect = &url.URL{Scheme: v.url.Scheme, Host: v.url.Host, Path: "/robots.txt"}, nil
+	known, _ := c.servers.LoadOrStore(v.url.String(), &server{turn: make(chan struct{}, 1)})
 	s := known.(*server)
 	s.once.Do(func() {
-		v.url, v.redirect = u, nil
-		response, err := v.get(ctx)
+		response, err := v.get()
 		switch {
 		case err != nil:
 			s.err = err
 		case response.Status >= http.StatusInternalServerError || response.Status == http.StatusTooManyRequests:
-			s.err = fmt.Errorf("cannot crawl while %s fails: %w", u, response.Err())
+			s.err = fmt.Errorf("cannot crawl while %s fails: %w", v.url, response.Err())
 		case response.Err() == nil:
 			s.robots = parseRobots(string(contentOf(response).decoded()))
 		}
 		if s.robots.delay >= time.Second {
-			v.scraper.notef("%s asks for %s between pages", u, s.robots.delay)
+			v.scraper.notef("%s asks for %s between pages", v.url, s.robots.delay)
 		}
 	})
 	return s
 }
 
-// permit returns the reason why v may not be loaded, if there is one.
-func (m *robotsPolicy) permit(ctx context.Context, v visit) error {
-	s := m.serverOf(ctx, v)
-	if s.err == nil && !s.robots.allows(v.url) {
+// permit returns the reason why a URL may not be loaded, if there is one.
+func (s *server) permit(u *url.URL) error {
+	if !s.robots.allows(u) {
 		return fault.Refused("%w", errForbidden)
 	}
 	return s.err
 }
 
 // load loads v if robots.txt permits it, and no sooner after the last page than robots.txt asks.
-func (m *robotsPolicy) load(ctx context.Context, v visit) (*document, error) {
-	if err := m.permit(ctx, v); err != nil {
-		return nil, err
+func (s *server) load(v visit) *document {
+	if err := s.permit(v.url); err != nil {
+		return failed(err)
 	}
-	if s := m.serverOf(ctx, v); s.robots.delay > 0 {
-		if !send(ctx, s.turn, struct{}{}) {
-			return nil, ctx.Err()
+	if s.robots.delay > 0 {
+		select {
+		case s.turn <- struct{}{}:
+			defer func() { time.AfterFunc(s.robots.delay, func() { <-s.turn }) }()
+		case <-v.ctx.Done():
 		}
-		defer func() { time.AfterFunc(s.robots.delay, func() { <-s.turn }) }()
 	}
-	return v.load(ctx)
+	return v.load()
 }

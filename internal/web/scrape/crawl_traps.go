@@ -1,12 +1,14 @@
 package scrape
 
 import (
+	"fmt"
 	"hash/maphash"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
@@ -15,6 +17,7 @@ import (
 
 const (
 	maxSegmentRepeats = 3
+	maxSightings      = 5 * maxKnownURLs
 	// minOwnText is the least text that two pages do not share by chance.
 	minOwnText = 200
 	// How many pages of a calendar, or of a numbered list, may differ in nothing but their dates and numbers.
@@ -31,21 +34,19 @@ type fingerprint struct {
 
 var fingerprintSeed = maphash.MakeSeed()
 
-func fingerprintOf(doc *document, options Options) fingerprint {
-	if doc.html == nil {
-		return fingerprint{text: maphash.Bytes(fingerprintSeed, doc.content.body), isLong: len(doc.content.body) >= minOwnText}
+func (d *document) fingerprint() (shows fingerprint) {
+	if d.format != formatHTML {
+		return fingerprint{text: maphash.Bytes(fingerprintSeed, d.content.body), isLong: len(d.content.body) >= minOwnText}
 	}
-	page := doc.html
-	var shows fingerprint
-	if options.Selector == "" {
-		shows.text, shows.isLong = page.TextHash, page.TextSize >= minOwnText
+	if d.Selector == "" {
+		shows.text, shows.isLong = d.read.TextHash, d.read.TextSize >= minOwnText
 	}
 	// A clock or a random tip changes a page's text, but not its content.
-	if options.Selector == "" && len(page.Markdown) >= minOwnText {
-		shows.content = maphash.String(fingerprintSeed, page.Title+passage.WithoutLinks(page.Markdown))
+	if d.Selector == "" && len(d.read.Markdown) >= minOwnText {
+		shows.content = maphash.String(fingerprintSeed, d.read.Title+passage.WithoutLinks(d.read.Markdown))
 	}
-	if isCalendar(doc.url) || doc.url.RawQuery != "" && numberedParameter().MatchString(doc.url.RawQuery) {
-		shows.wording = wordingOf(doc)
+	if isCalendar(d.url) || numberedParameter().MatchString(d.url.RawQuery) {
+		shows.wording = wordingOf(string(d.content.body))
 	}
 	return shows
 }
@@ -55,16 +56,13 @@ const dateWords = `jan feb mar apr may jun jul aug sep sept oct nov dec
 	mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th`
 
 // wordingOf hashes the set of words in a page's source, which a calendar's empty months share.
-func wordingOf(doc *document) (sum uint64) {
+func wordingOf(source string) (sum uint64) {
 	seen := map[string]bool{}
-	for word := range strings.FieldsSeq(dateWords) {
-		seen[word] = true
-	}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(string(doc.content.body)), partsWords) {
-		if !seen[word] && !strings.ContainsFunc(word, unicode.IsDigit) {
-			seen[word] = true
+	for word := range strings.FieldsFuncSeq(strings.ToLower(source), partsWords) {
+		if !seen[word] && !strings.ContainsFunc(word, unicode.IsDigit) && !plain.IsOneOf(word, dateWords) {
 			sum += maphash.String(fingerprintSeed, word)
 		}
+		seen[word] = true
 	}
 	return sum
 }
@@ -73,13 +71,10 @@ var (
 	calendarURL = lazyRegexp(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])` +
 		`|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
 		`|[/=](1[89]|2\d)\d\d[/-](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([/-]\d\d?)?/?($|[?&])`)
-	token             = lazyRegexp(`;[^/]*|/\(S\(\w+\)\)`)
 	numberedParameter = lazyRegexp(`=-?\d{1,10}\b`)
 )
 
-func isCalendar(target *url.URL) bool {
-	return strings.ContainsFunc(target.RequestURI(), unicode.IsDigit) && calendarURL().MatchString(target.RequestURI())
-}
+func isCalendar(target *url.URL) bool { return calendarURL().MatchString(target.RequestURI()) }
 
 // seriesOf is the same for the pages of one calendar, and for URLs that differ only in the numbers of their query.
 func seriesOf(target *url.URL) string {
@@ -91,9 +86,6 @@ func seriesOf(target *url.URL) string {
 
 // isLoop reports whether a path repeats a folder as only a relative link in a loop would.
 func isLoop(target *url.URL) bool {
-	if strings.Count(target.Path, "/") <= maxSegmentRepeats {
-		return false
-	}
 	segments := strings.Split(target.Path, "/")
 	slices.Sort(segments)
 	for i := maxSegmentRepeats; i < len(segments); i++ {
@@ -104,61 +96,45 @@ func isLoop(target *url.URL) bool {
 	return false
 }
 
-// traps remembers what a crawl has seen.
-type traps struct {
-	shown map[shownKey]bool // true if the page was wanted
-	alike map[shownKey]int
-	paths map[string]bool // of the pages and their links, without tokens
+// sighting is something that a crawl counts.
+type sighting struct {
+	what, place string
+	hash        uint64
 }
 
-type shownKey struct {
-	hash  uint64
-	place string
-}
-
-func newTraps() traps {
-	return traps{shown: map[shownKey]bool{}, alike: map[shownKey]int{}, paths: map[string]bool{}}
-}
-
-// withoutTokens is a URL up to its query, without any session ID in its path.
-func withoutTokens(target string) string {
-	target, _, _ = strings.Cut(target, "#")
-	target, _, _ = strings.Cut(target, "?")
-	if strings.ContainsAny(target, ";(") {
-		return token().ReplaceAllString(target, "")
+// see counts a sighting, and returns how many like it there have been.
+func (c *crawl) see(s sighting) int {
+	if len(c.seen) < maxSightings {
+		c.seen[s]++
 	}
-	return target
+	return c.seen[s]
 }
 
 // isRepeat reports whether a page shows what an earlier one did. A short page must also have the same path.
-// A further page of a gallery is no repeat, though only its links are new.
-func (t *traps) isRepeat(found *result, wanted bool) bool {
-	shows, place := found.shows, withoutTokens(found.url.String())
-	isFurther := found.url.RawQuery != "" && t.paths[place]
+// A further page of a gallery is no repeat, though only its links are new. Pages that are wanted are only
+// compared with one another.
+func (c *crawl) isRepeat(found *result, wanted bool) bool {
+	isNewPath := func(u string) bool {
+		return c.see(sighting{what: "path", place: u[:strings.IndexAny(u+"?", "?#;(")]}) == 1 // a session's ID may follow
+	}
+	isFurther := !isNewPath(found.url.String()) && found.url.RawQuery != ""
 	leadsOn := false
 	for _, link := range found.links {
-		if target := withoutTokens(link.URL); !t.paths[target] && len(t.paths) < maxKnownURLs {
-			t.paths[target], leadsOn = true, true
-		}
+		leadsOn = isNewPath(link.URL) || leadsOn
 	}
-	t.paths[place] = true
-	place += "#" + routeOf(found.url)
-	if shows.isLong {
-		place = ""
+	shown := sighting{what: fmt.Sprint("text of a page that is wanted: ", wanted)}
+	if !found.shows.isLong {
+		shown.place = found.url.Host + found.url.Path + "#" + routeOf(found.url)
 	}
 	repeats := false
-	for _, hash := range []uint64{shows.text, shows.content} {
-		key := shownKey{hash, place}
-		wasWanted, seen := t.shown[key]
-		repeats = repeats || hash != 0 && seen && (wasWanted || !wanted)
-		t.shown[key] = wasWanted || wanted
+	for _, shown.hash = range []uint64{found.shows.text, found.shows.content} {
+		repeats = shown.hash != 0 && c.see(shown) > 1 || repeats
 	}
 	return repeats && (!isFurther || !leadsOn)
 }
 
 // isEndless counts a page, and reports whether its series has long shown nothing new.
-func (t *traps) isEndless(shows fingerprint, target *url.URL) bool {
-	key := shownKey{shows.wording, seriesOf(target)}
-	t.alike[key]++
-	return t.alike[key] > maxLikePages || t.alike[key] > maxLikeDates && isCalendar(target)
+func (c *crawl) isEndless(found *result) bool {
+	alike := c.see(sighting{"wording", seriesOf(found.url), found.shows.wording})
+	return alike > maxLikePages || alike > maxLikeDates && isCalendar(found.url)
 }

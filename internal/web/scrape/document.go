@@ -3,114 +3,131 @@ package scrape
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/convert"
 	"github.com/devinify/devinify/internal/text/convert/pdf"
 	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/text/structured"
+	"github.com/devinify/devinify/internal/web/browser"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
-// document is a source once it has been loaded.
+// document is a source once it has been loaded. Its Page has what is known so far, and any failure.
 type document struct {
-	visit    visit    // that loaded it
-	url      *url.URL // where it was found; nil for standard input
-	status   int
-	reach    fetch.Reach // how far its links may lead
-	rendered bool
-	notes    []string // for the Page
+	visit // with the URL where it was found, and the reach of its links
+	Page
 
 	original content // as it came
 	content  content // unpacked
 	format   format
 	fragment string // the part that was asked for, and has yet to be found
 
-	html    *extract.Page   // nil unless it is HTML
-	noMatch bool            // Options.Selector matched nothing in html
+	read    extract.Page    // of anything but HTML, only the title and the text until readText is called
+	noMatch bool            // Options.Selector matched nothing
 	api     *structured.API // if the page only displays this description
-	title   string          // of a converted document
-	text    string          // of anything but HTML
 }
 
-// parse fills in doc from its content.
-func (v visit) parse(ctx context.Context, doc *document, c content) (err error) {
-	doc.visit, doc.original = v, c
-	if doc.url != nil && !v.crawling {
-		doc.fragment = doc.url.Fragment
+// failed is the document of a source that gave nothing.
+func failed(err error) *document {
+	return &document{visit: visit{url: &url.URL{}}, Page: Page{Err: err}}
+}
+
+// parse makes a document of content. An error page is parsed too, since it may be a wall.
+func (v visit) parse(page Page, c content) *document {
+	d := &document{visit: v, Page: page, original: c}
+	if !v.crawling {
+		d.fragment = v.url.Fragment
 	}
-	if v.Raw && !v.crawling && !doc.rendered {
-		return nil
+	if !v.Raw || v.crawling || page.Rendered {
+		d.Err = cmp.Or(page.Err, d.interpret())
 	}
-	c, err = c.unpacked()
+	isWalled := d.read.Wall != extract.NoWall && d.Status != http.StatusNotFound
+	if isWalled {
+		d.Err = fault.Refused("the site shows %s in place of the page", d.read.Wall)
+	}
+	if isWalled || d.Status == http.StatusUnauthorized || d.Status == http.StatusForbidden {
+		d.Err = browser.WithLoginAdvice(d.Err, v.url)
+	}
+	return d
+}
+
+func (d *document) interpret() (err error) {
+	d.content, err = d.original.unpacked()
 	if err != nil {
 		return err
 	}
-	doc.content, doc.format = c, c.format()
-	if doc.format == formatVerbatim && v.needsHTML() && c.contentType == "" && c.extension() == "" {
-		doc.format = formatHTML
+	d.format = d.content.format()
+	if d.format == formatVerbatim && d.needsHTML() && d.content.contentType+d.content.extension() == "" {
+		d.format = formatHTML
 	}
-	switch doc.format {
+	switch d.format {
 	case formatBinary:
-		return c.binaryError(ctx)
+		return d.binaryError()
 	case formatDocument:
-		return v.convert(ctx, doc)
+		return d.convert()
 	case formatHTML:
-		return v.extract(ctx, doc)
+		d.read, err = d.extract(extract.Options{
+			Fragment: d.fragment, Selector: d.Selector, Full: d.Full, Classes: d.Classes,
+			Links: d.Links || d.crawling, NoMarkdown: d.Raw || d.Links && d.fragment == "",
+		})
+	default:
+		d.read.Markdown = string(d.content.decoded())
 	}
-	doc.text = string(c.decoded())
-	return nil
-}
-
-func (v visit) extract(ctx context.Context, doc *document) (err error) {
-	doc.html, err = extractHTML(ctx, doc.content.decoded(), extract.Options{
-		Base: doc.url, Fragment: doc.fragment, Selector: v.Selector, Full: v.Full, Classes: v.Classes,
-		Links: v.Links || v.crawling, NoMarkdown: v.Raw || v.Links && doc.fragment == "",
-	})
+	if d.crawling && d.isSearchForm() {
+		d.read.NeedsBrowser, d.read.Incomplete = false, false
+	}
 	// Scripts or a refresh may yet bring what the selector names.
-	doc.noMatch = errors.Is(err, extract.ErrNoMatch)
-	if err != nil && !doc.noMatch {
-		return err
+	d.noMatch = errors.Is(err, extract.ErrNoMatch)
+	if d.noMatch {
+		return nil
 	}
-	if v.crawling && isSearchForm(doc) {
-		doc.html.NeedsBrowser, doc.html.Incomplete = false, false
-	}
-	return nil
+	return err
 }
 
-func (v visit) convert(ctx context.Context, doc *document) error {
-	c := doc.content
-	format := convert.Detect(c.name, c.body)
-	options := convert.Options{Timeout: cmp.Or(v.Timeout, fetch.DefaultTimeout)}
-	isPages := false
-	if format == convert.PDF {
-		options.Pages, isPages = pdf.ParsePages(doc.fragment)
+var errBinary = errors.New("it is a binary file")
+
+func (d *document) binaryError() error {
+	mediaType := http.DetectContentType(d.content.body)
+	if mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/") {
+		mediaType = cmp.Or(d.content.mediaType(), mediaType)
 	}
-	converted, err := convert.ToMarkdown(ctx, format, c.body, options)
+	advice := d.hint(". %s gives its bytes", optRaw)
+	if strings.HasPrefix(mediaType, "image/") {
+		advice += ". To ask about an image, pass it to llm_api --image"
+	}
+	return fmt.Errorf("%w (%s, %d bytes), not a page or text%s", errBinary, mediaType, len(d.content.body), advice)
+}
+
+func (d *document) convert() error {
+	format := convert.Detect(d.content.name, d.content.body)
+	pages, isPages := pdf.ParsePages(d.fragment)
+	options := convert.Options{Pages: pages, Timeout: cmp.Or(d.Timeout, fetch.DefaultTimeout)}
+	converted, err := convert.ToMarkdown(d.ctx, format, d.content.body, options)
 	switch {
 	case errors.Is(err, pdf.ErrTimeout):
-		return fmt.Errorf("%w; ask for some pages with #page=1-50%s", err, option.Hint(ctx, ", or raise %s", optTimeout))
+		return fmt.Errorf("%w; ask for some pages with #page=1-50%s", err, d.hint(", or raise %s", optTimeout))
 	case errors.Is(err, convert.ErrNoText) && format == convert.PDF:
-		return fmt.Errorf("%w. %s", err, pictureAdvice(max(options.Pages.First, 1)))
-	case err != nil && format == convert.Notebook:
-		return fmt.Errorf("%w%s", err, option.Hint(ctx, ". %s gives its bytes", optRaw))
+		return fmt.Errorf("%w. %s", err, pictureAdvice(max(pages.First, 1)))
 	case err != nil:
-		return err
+		return fmt.Errorf("%w%s", err, d.hint(". %s gives its bytes", optRaw))
 	}
-	doc.title, doc.text = converted.Title, converted.Markdown
-	if isPages {
-		doc.notes = append(doc.notes, fmt.Sprintf("Only the section #%s is shown. The PDF has %d pages", doc.fragment, converted.Total))
-		doc.fragment = ""
+	d.read.Title, d.read.Markdown = converted.Title, converted.Markdown
+	if isPages && format == convert.PDF {
+		d.notef("Only the section #%s is shown. The PDF has %d pages", d.fragment, converted.Total)
+		d.fragment = ""
 	}
-	if blank := converted.Blank; len(blank) > 0 && doc.fragment == "" && v.Query == "" && !v.Outline {
-		doc.notes = append(doc.notes, fmt.Sprintf("No text was found on %d of the pages. %s", len(blank), pictureAdvice(blank[0])))
+	if blank := converted.Blank; len(blank) > 0 && d.fragment == "" && d.Query == "" && !d.Outline {
+		d.notef("No text was found on %d of the pages. %s", len(blank), pictureAdvice(blank[0]))
 	}
 	return nil
 }
@@ -119,10 +136,10 @@ func pictureAdvice(page int) string {
 	return fmt.Sprintf("`web_scraper screenshot 'FILE.pdf#page=%d'` shows a page", page)
 }
 
-// isSearchForm reports whether doc is a site's search page, whose scripts have no words to search for.
-func isSearchForm(doc *document) bool {
-	return doc.url.RawQuery == "" && isOneOf(path.Base(doc.url.Path), "search search.html") &&
-		bytes.Contains(doc.content.body, []byte("<form"))
+// isSearchForm reports whether this is a site's search page, whose scripts have no words to search for.
+func (d *document) isSearchForm() bool {
+	return d.url.RawQuery == "" && plain.IsOneOf(path.Base(d.url.Path), "search search.html") &&
+		bytes.Contains(d.content.body, []byte("<form"))
 }
 
 // A tree takes up to a kilobyte for each tag. So tags are limited, and large pages take turns.
@@ -133,27 +150,19 @@ const (
 
 var htmlInWork = semaphore.NewWeighted(maxHTMLAtOnce)
 
-func extractHTML(ctx context.Context, html []byte, options extract.Options) (*extract.Page, error) {
+func (d *document) extract(options extract.Options) (extract.Page, error) {
+	html := d.content.decoded()
 	if len(html) > maxTags && bytes.Count(html, []byte("<")) > maxTags {
-		return nil, fmt.Errorf("the page has more than the limit of %d tags", maxTags)
+		return extract.Page{}, fmt.Errorf("the page has more than the limit of %d tags", maxTags)
 	}
 	weight := int64(min(len(html), maxHTMLAtOnce))
-	if err := htmlInWork.Acquire(ctx, weight); err != nil {
-		return nil, err
+	if err := htmlInWork.Acquire(d.ctx, weight); err != nil {
+		return extract.Page{}, err
 	}
 	defer htmlInWork.Release(weight)
-	return extract.HTML(html, options)
-}
-
-// emptyError says why a document that loaded well has nothing to show.
-func (d *document) emptyError(ctx context.Context) error {
-	switch {
-	case d.html == nil || len(d.content.body) == 0:
-		return errors.New("it is empty")
-	case d.html.Refresh != "":
-		return fmt.Errorf("the page only sends its reader on to %s", d.html.Refresh)
-	case d.html.NeedsBrowser && !d.rendered:
-		return errors.New("the page is empty until its scripts run" + option.Hint(ctx, "; try %s always", optRender))
+	if d.url.IsAbs() {
+		options.Base = d.url
 	}
-	return errors.New("the page has no text; `web_scraper screenshot` shows it")
+	page, err := extract.HTML(html, options)
+	return *cmp.Or(page, &extract.Page{}), err
 }

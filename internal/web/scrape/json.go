@@ -2,6 +2,7 @@ package scrape
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,48 +10,15 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
-// field is one member of a --json line.
-type field struct {
-	name      string
-	value     any
-	byDefault bool
-}
-
-func fieldsOf(page *Page, file string) []field {
-	message := ""
-	if page.Err != nil {
-		message = page.Err.Error()
-	}
-	return []field{
-		{"url", page.URL, true},
-		{"final_url", page.FinalURL, true},
-		{"status", page.Status, true},
-		{"title", page.Title, true},
-		{"published", page.Published, true},
-		{"markdown", page.Markdown, file == ""},
-		{"rendered", page.Rendered, true},
-		{"file", file, file != ""},
-		{"notes", append([]string{}, page.Notes...), len(page.Notes) > 0},
-		{"next_offset", page.NextOffset, page.NextOffset > 0},
-		{"error", message, message != ""},
-	}
-}
-
-// FieldNames lists the members that a line of JSON can have.
-func FieldNames() (names []string) {
-	for _, f := range fieldsOf(&Page{}, "") {
-		names = append(names, f.name)
-	}
-	return names
-}
+// Fields are the members that a line of JSON can have, in their usual order.
+const Fields = "url, final_url, status, title, published, markdown, rendered, file, notes, next_offset, error"
 
 // CheckFields returns the names that --fields gave, tidied.
-func CheckFields(given []string) ([]string, error) {
-	var names []string
+func CheckFields(given []string) (names []string, err error) {
 	for _, name := range given {
 		name = strings.TrimSpace(name)
-		if !slices.Contains(FieldNames(), name) {
-			return nil, fault.Usage("--fields: there is no field %q. Choose from %s", name, strings.Join(FieldNames(), ", "))
+		if !plain.IsOneOf(name+",", Fields+",") {
+			return nil, fault.Usage("--fields: there is no field %q. Choose from %s", name, Fields)
 		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)
@@ -59,28 +27,33 @@ func CheckFields(given []string) ([]string, error) {
 	return names, nil
 }
 
-// JSON is the page as a line, with the chosen fields in the order chosen, or else the default ones.
-// If the page was saved in a file, that takes the place of its text.
+// JSON is the page as a line, with the chosen fields in the order chosen, or else those that apply.
+// If the page was saved in a file, that takes the place of its text. No choice of fields hides a failure.
 func (p *Page) JSON(chosen []string, file string) []byte {
-	fields := fieldsOf(p, file)
+	values := map[string]any{
+		"url": p.URL, "final_url": p.FinalURL, "status": p.Status, "title": p.Title, "published": p.Published,
+		"markdown": p.Markdown, "rendered": p.Rendered, "file": file, "notes": append([]string{}, p.Notes...),
+		"next_offset": p.NextOffset, "error": "",
+	}
+	if len(chosen) == 0 {
+		isLeftOut := map[string]bool{
+			"markdown": file != "", "file": file == "", "notes": p.Notes == nil, "next_offset": p.NextOffset == 0, "error": true,
+		}
+		chosen = slices.DeleteFunc(strings.Split(Fields, ", "), func(name string) bool { return isLeftOut[name] })
+	}
+	if p.Err != nil {
+		values["error"] = p.Err.Error()
+		if !slices.Contains(chosen, "error") {
+			chosen = append(slices.Clip(chosen), "error")
+		}
+	}
 	var line bytes.Buffer
-	encoder := plain.JSONEncoder(&line)
 	separator := "{"
-	write := func(f field) {
-		line.WriteString(separator + `"` + f.name + `":`)
-		_ = encoder.Encode(f.value) // strings and numbers always encode
+	for _, name := range chosen {
+		fmt.Fprintf(&line, "%s%q:", separator, name)
+		_ = plain.JSONEncoder(&line).Encode(values[name]) // strings and numbers always encode
 		line.Truncate(line.Len() - len("\n"))
 		separator = ","
 	}
-	for _, name := range chosen {
-		write(fields[slices.IndexFunc(fields, func(f field) bool { return f.name == name })])
-	}
-	for _, f := range fields {
-		// No choice of fields hides a failure.
-		if f.byDefault && (len(chosen) == 0 || f.name == "error" && !slices.Contains(chosen, f.name)) {
-			write(f)
-		}
-	}
-	line.WriteString("}\n")
-	return line.Bytes()
+	return append(line.Bytes(), "}\n"...)
 }

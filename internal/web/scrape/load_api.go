@@ -2,14 +2,12 @@ package scrape
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"html"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/structured"
 )
 
@@ -17,13 +15,9 @@ import (
 // of it away. The description itself is in the page, or is named by the page,
 // by a start-up script or by a configuration that one of those names.
 
-// apiViewerMarks are markup, so a page that only writes about a viewer has them escaped.
-var apiViewerMarks = []string{
-	`id="swagger-ui"`, `id='swagger-ui'`, `id=swagger-ui`, "<redoc", `id="redoc`, `id='redoc`,
-	"<rapi-doc", `<script id="api-reference"`, "<elements-api",
-}
-
 var (
+	// apiViewer matches markup, which a page that only writes about a viewer has escaped.
+	apiViewer         = lazyRegexp(`<\w+\s[^<>]*\bid=["']?(swagger-ui["'\s>]|redoc)|<(redoc|rapi-doc|elements-api)|<script id="api-reference"`)
 	inlineDescription = lazyRegexp(`(?:"swaggerDoc"\s*:|"spec"\s*:\s*\{\s*"data"\s*:|\bspec"?\s*[:=]|Redoc\.init\()\s*\{\s*"`)
 	descriptionURL    = lazyRegexp(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()` +
 		`\s*["'\x60]([^"'\x60\s]+)["'\x60]` +
@@ -33,66 +27,45 @@ var (
 // maxDescriptionRequests bounds the search for a description.
 const maxDescriptionRequests = 5
 
-// showsAPI reports whether a page is a viewer whose description should be read in its place.
-func (d *document) showsAPI() bool {
-	if d.html == nil || d.visit.needsHTML() || d.visit.Links || d.visit.Raw {
-		return false
-	}
-	body := d.content.body
-	isViewer := func(mark string) bool {
-		at := bytes.Index(body, []byte(mark))
-		return at >= 0 && !bytes.Contains(body[max(0, at-20):at], []byte("&lt;"))
-	}
-	// Every mark has one of these, and most pages have none.
-	mayBeViewer := bytes.Contains(body, []byte("swagger-ui")) || bytes.Contains(body, []byte("redoc")) || d.html.NeedsBrowser
-	return mayBeViewer && slices.ContainsFunc(apiViewerMarks, isViewer)
-}
-
 // findAPI sets d.api if the page is a viewer, and its description can be found.
-func (d *document) findAPI(ctx context.Context) {
-	if !d.showsAPI() {
+func (d *document) findAPI() {
+	body := d.content.body
+	// The pattern is slow, and most pages cannot match it.
+	mayBeViewer := d.read.NeedsBrowser || bytes.Contains(body, []byte("swagger-ui")) || bytes.Contains(body, []byte("redoc"))
+	wantsPage := d.needsHTML() || d.Links || d.Raw
+	if d.Err != nil || d.format != formatHTML || wantsPage || !mayBeViewer || !apiViewer().Match(body) {
 		return
 	}
-	page := d.source(ctx, string(d.content.decoded()))
-	d.api = inlineAPI(page)
-	waiting := descriptionURLs(page.Text, page.URL)
+	page := d.source(string(d.content.decoded()))
+	d.api = apiIn(page)
+	waiting := descriptionURLs(page.Text, d.url)
 	for i := 0; d.api == nil && i < min(len(waiting), maxDescriptionRequests); i++ {
 		source, err := page.Open(waiting[i])
 		if err != nil {
 			continue
 		}
-		d.api = parseAPI(source)
-		if d.api == nil {
-			d.api = inlineAPI(source)
-		}
+		d.api = apiIn(source)
 		if d.api != nil {
-			d.notes = append(d.notes, "Read from the page's OpenAPI description, "+waiting[i].Redacted())
+			d.notef("Read from the page's OpenAPI description, %s", waiting[i].Redacted())
 		}
-		waiting = slices.Insert(waiting, i+1, descriptionURLs(source.Text, page.URL)...)
+		waiting = slices.Insert(waiting, i+1, descriptionURLs(source.Text, d.url)...)
 	}
 }
 
-func parseAPI(source structured.Source) *structured.API {
-	root, err := source.Parse()
-	if err != nil {
-		return nil
-	}
-	return root.API(source)
-}
-
-// inlineAPI finds a description that is written into a page or a script.
-func inlineAPI(source structured.Source) *structured.API {
+// apiIn returns the description that a source is, or that is written into it as a page or a script.
+func apiIn(source structured.Source) *structured.API {
 	// Redoc's own page has megabytes of markup before its state.
 	text := source.Text[max(0, strings.Index(source.Text, "__redoc_state =")):]
-	if !plain.ContainsAny(text, `"openapi"`, `"swagger"`) {
-		return nil
+	root, _ := source.Parse()
+	if api := root.API(source); api != nil {
+		return api
 	}
 	for _, at := range inlineDescription().FindAllStringIndex(text, maxDescriptionRequests) {
 		var value json.RawMessage
 		start := strings.LastIndexByte(text[:at[1]], '{')
 		_ = json.NewDecoder(strings.NewReader(text[start:])).Decode(&value) // what is not JSON stays empty
-		source.Text = string(value)
-		if api := parseAPI(source); api != nil {
+		root, _ := structured.Parse(string(value), structured.JSON)
+		if api := root.API(source); api != nil {
 			return api
 		}
 	}

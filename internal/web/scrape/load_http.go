@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"mime"
 	"net/http"
 	"net/http/cookiejar"
@@ -12,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/web/browser"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -25,86 +26,61 @@ const (
 	acceptMarkdown = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
 )
 
-// visit is one URL to load, and the rights that come with it.
-type visit struct {
-	Options
-	scraper *Scraper
-	url     *url.URL // nil for standard input
-	reach   fetch.Reach
-	scoped  fetch.Scoped
-	jar     http.CookieJar
-
-	crawling bool
-	maxWait  time.Duration                          // see fetch.Request
-	redirect func(to *url.URL, _ fetch.Reach) error // likewise; also asked before a meta refresh
-}
-
-func (s *Scraper) newVisit(u *url.URL, options Options) visit {
-	u, scoped := fetch.Scope(u, options.Header)
-	return visit{Options: options, scraper: s, url: u, reach: options.Reach, scoped: scoped}
-}
-
-// overHTTP loads a document without the browser, following meta refreshes.
-// An answer such as a 404 comes back as a document beside its error.
-func (v visit) overHTTP(ctx context.Context) (*document, error) {
-	if v.jar == nil {
-		v.jar, _ = cookiejar.New(nil) // it fails on no options
+// overHTTP loads a document without the browser, with the login that the user saved for the site, if there is one.
+// It follows meta refreshes.
+func (v visit) overHTTP() *document {
+	login, err := browser.LoginFor(v.url)
+	if err != nil {
+		return failed(err)
 	}
-	reloaded := false
-	for range maxRefreshes + 1 {
-		response, err := v.get(ctx)
+	v.jar, _ = cookiejar.New(nil) // it fails on no options
+	if login != nil {
+		header := http.Header{"User-Agent": {login.UserAgent}}
+		maps.Copy(header, v.scoped.For(v.url))
+		v.jar, v.scoped = login.Jar(), fetch.Scoped{Origin: v.url, Header: header}
+	}
+	for refreshes := range maxRefreshes + 1 {
+		response, err := v.get()
 		if err != nil {
-			return nil, err
+			return failed(err)
 		}
-		doc := &document{url: response.URL, status: response.Status, reach: response.Reach}
-		err = v.parse(ctx, doc, contentOf(response))
-		if failure := failureOf(response); failure != nil {
-			return doc, failure
-		}
-		if err != nil || doc.html == nil {
-			return doc, err
-		}
-		if doc.html.Reloads && !reloaded && response.Header.Get("Set-Cookie") != "" {
-			v.url, v.reach, reloaded = doc.url, doc.reach, true
-			continue
-		}
-		if doc.html.Refresh == "" {
-			return doc, nil
-		}
-		next, err := doc.url.Parse(doc.html.Refresh)
+		v.url, v.reach = response.URL, response.Reach
+		doc := v.parse(Page{Status: response.Status, Err: failureOf(response)}, contentOf(response))
+		// A page that reloads itself may only want its cookie back.
+		wantsCookie := doc.read.Reloads && refreshes == 0 && response.Header.Get("Set-Cookie") != ""
+		next, err := v.url.Parse(doc.read.Refresh)
 		if err != nil || !fetch.IsWeb(next) {
-			return doc, fmt.Errorf("not following a refresh to %q: only http and https are followed", doc.html.Refresh)
+			return failed(fmt.Errorf("not following a refresh to %q: only http and https are followed", doc.read.Refresh))
 		}
-		next.Fragment = cmp.Or(next.Fragment, doc.url.Fragment)
-		if withoutFragment(next) == withoutFragment(doc.url) {
-			return doc, nil
+		if response.Err() != nil || withoutFragment(next) == withoutFragment(v.url) && !wantsCookie {
+			return doc
 		}
 		if v.redirect != nil {
-			if err := v.redirect(next, doc.reach); err != nil {
-				return nil, err
+			if err := v.redirect(next, v.reach); err != nil {
+				return failed(err)
 			}
 		}
-		v.url, v.reach = next, doc.reach
+		next.Fragment = cmp.Or(next.Fragment, v.url.Fragment)
+		v.url = next
 	}
-	return nil, fmt.Errorf("gave up after %d meta refreshes, the last to %s", maxRefreshes, v.url.Redacted())
+	return failed(fmt.Errorf("gave up after %d meta refreshes, the last to %s", maxRefreshes, v.url.Redacted()))
 }
 
-func (v visit) get(ctx context.Context) (*fetch.Response, error) {
+func (v visit) get() (*fetch.Response, error) {
 	accept := acceptMarkdown
 	// Markdown has neither a page's menus nor, as a rule, its anchors.
-	wantsMarkup := v.needsHTML() || v.Raw || v.Links || v.crawling || v.url.Fragment != ""
-	if wantsMarkup {
+	if v.needsHTML() || v.Raw || v.Links || v.crawling || v.url.Fragment != "" {
 		accept = acceptHTML
 	}
-	response, err := v.scraper.HTTP.Do(ctx, fetch.Request{
+	response, err := v.scraper.HTTP.Do(v.ctx, fetch.Request{
 		URL: v.url, Reach: v.reach, Header: http.Header{"Accept": {accept}}, Scoped: v.scoped, Jar: v.jar,
 		Redirect: v.redirect, Timeout: v.Timeout, Retries: retries, MaxWait: v.maxWait,
 		Waiting: func(length time.Duration) {
 			v.scraper.notef("Waiting %s, as %s asks", length.Round(time.Second), v.url.Host)
 		},
 	})
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = fmt.Errorf("%w%s", err, option.Hint(ctx, "; %s allows longer", optTimeout))
+	if errors.Is(err, context.DeadlineExceeded) && v.ctx.Err() == nil {
+		err = fmt.Errorf("%w%s", err, v.hint("; %s allows longer", optTimeout))
 	}
 	return response, err
 }
@@ -125,7 +101,6 @@ func failureOf(response *fetch.Response) error {
 }
 
 func withoutFragment(u *url.URL) string {
-	whole := *u
-	whole.Fragment, whole.RawFragment = "", ""
-	return whole.String()
+	whole, _, _ := strings.Cut(u.String(), "#")
+	return whole
 }

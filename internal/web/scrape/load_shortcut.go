@@ -1,12 +1,13 @@
 package scrape
 
 import (
-	"context"
 	"errors"
 	"net/url"
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Each pattern matches a host, without www, and a path.
@@ -24,29 +25,28 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 var errNoShortcut = errors.New("the page must be read as a page")
 
 // byShortcut loads a URL by the way that its site offers to programs.
-func (v visit) byShortcut(ctx context.Context) (*document, error) {
-	host := strings.TrimPrefix(strings.ToLower(v.url.Host), "www.")
-	isPublicName := strings.HasSuffix(host, ".com") || strings.HasSuffix(host, ".net")
-	if !isPublicName || v.crawling || v.needsHTML() || v.wantsBrowser() {
-		return nil, errNoShortcut
+func (v visit) byShortcut() *document {
+	name := strings.TrimPrefix(strings.ToLower(v.url.Host), "www.") + v.url.EscapedPath()
+	// The first test saves most pages the compiling of the patterns.
+	if !plain.ContainsAny(name, ".com/", ".net/") || v.crawling || v.needsHTML() || v.wantsBrowser() {
+		return failed(errNoShortcut)
 	}
-	if match := stackQuestion().FindStringSubmatch(host + v.url.EscapedPath()); match != nil && !v.Raw {
-		return v.loadQuestion(ctx, match)
+	if match := stackQuestion().FindStringSubmatch(name); match != nil && !v.Raw {
+		return v.loadQuestion(match[1], match[2] == "a", match[3])
 	}
-	match := githubPage().FindStringSubmatch(host + v.url.EscapedPath())
+	match := githubPage().FindStringSubmatch(name)
 	if match == nil {
-		return nil, errNoShortcut
+		return failed(errNoShortcut)
 	}
 	// These are the download_url and the diff_url of GitHub's REST API.
 	address := "https://raw.githubusercontent.com/" + match[1] + "/" + match[2]
 	if match[3] != "" {
 		address = "https://github.com/" + match[1] + "/" + match[3] + ".diff"
 	}
-	file, _ := url.Parse(address) // its path was escaped
-	file.Fragment, v.url = v.url.Fragment, file
-	doc, err := v.overHTTP(ctx)
-	if err == nil && doc.original.mediaType() == "text/html" {
-		return nil, errNoShortcut
+	v.url, _ = url.Parse(address + "#" + v.url.EscapedFragment()) // its path was escaped
+	doc := v.overHTTP()
+	if doc.original.mediaType() == "text/html" {
+		return failed(errNoShortcut)
 	}
-	return doc, err
+	return doc
 }

@@ -48,10 +48,7 @@ func impersonate(t *testing.T, pages map[string]string) *scrape.Scraper {
 	t.Cleanup(server.Close)
 	return &scrape.Scraper{HTTP: fetch.Client{Dialer: fetch.Dialer{
 		Proxy: http.ProxyURL(nil),
-		Resolve: func(context.Context, string) ([]netip.Addr, error) {
-			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
-		},
-		Connect: func(context.Context, netip.AddrPort) (net.Conn, error) {
+		Connect: func(context.Context, string, func(netip.Addr) error) (net.Conn, error) {
 			return net.Dial("tcp", server.Listener.Addr().String())
 		},
 	}}}
@@ -66,7 +63,8 @@ func TestSitesAreReadThroughTheirWayIn(t *testing.T) {
 		"stackoverflow.com/questions/9/gone":      "<html><p>The page.",
 		api + "questions/7":                       `{"items":[{"question_id":7,"title":"Why &lt;b&gt;?","body":"<p>Asked.</p>","score":2,"creation_date":86400,"owner":{"display_name":"q"}}]}`,
 		api + "questions/7/answers":               `{"items":[{"question_id":7,"answer_id":8,"body":"<pre><code>if x:\n  y()</code></pre>","score":5,"is_accepted":true,"owner":{"display_name":"a"}}]}`,
-		api + "answers/8":                         `{"items":[{"question_id":7,"answer_id":8}],"backoff":1}`,
+		api + "answers/8":                         `{"items":[{"question_id":7,"answer_id":8}]}`,
+		api + "answers/6":                         `{"items":[{"question_id":7,"answer_id":6}],"backoff":1}`,
 		api + "posts/7;8/comments":                `{"items":[{"post_id":8,"body":"Not on 3.9.","score":1,"owner":{"display_name":"c"}},{"post_id":8,"body":"Thanks"}]}`,
 	})
 	answer := "## Answer by a\n\n**a** 1970-01-01 (5 votes, accepted)\n\n```\nif x:\n  y()\n```\n\n> Not on 3.9. (c)"
@@ -86,9 +84,7 @@ func TestSitesAreReadThroughTheirWayIn(t *testing.T) {
 		}
 	}
 	start := time.Now()
-	for range 2 {
-		scraper.Read(t.Context(), "stackoverflow.com/a/8", scrape.Options{Reach: fetch.Anywhere, Render: scrape.RenderNever})
-	}
+	scraper.Read(t.Context(), "stackoverflow.com/a/6", scrape.Options{Reach: fetch.Anywhere, Render: scrape.RenderNever})
 	if waited := time.Since(start); waited < time.Second {
 		t.Errorf("the API asked for a backoff of 1 s, and was called again within %s", waited)
 	}

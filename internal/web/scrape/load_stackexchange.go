@@ -2,9 +2,7 @@ package scrape
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"html"
 	"net/http"
@@ -12,11 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/devinify/devinify/internal/base/netx"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 const stackExchangeAPI = "https://api.stackexchange.com/2.3/"
@@ -40,78 +37,56 @@ type stackPost struct {
 
 func (p stackPost) day() string { return time.Unix(p.Created, 0).UTC().Format(time.DateOnly) }
 
-// loadQuestion builds a question's page from the API: the question, its answers by votes, and the comments that have votes.
-func (v visit) loadQuestion(ctx context.Context, match []string) (*document, error) {
-	doc := &document{url: v.url, status: http.StatusOK}
-	list := func(method, ids string) ([]stackPost, error) { return v.listPosts(ctx, doc, match[1], method, ids) }
-	id := match[3]
-	if match[2] == "a" {
-		linked, err := list("answers/{ids}", id)
-		if err != nil || len(linked) == 0 {
-			return nil, errors.Join(err, errors.New("no such answer"))
+// loadQuestion builds a question's page from the API: the question, its answers by votes, and the comments that have
+// votes or code. The API knows a site by its domain name.
+func (v visit) loadQuestion(site string, isAnswer bool, id string) *document {
+	if isAnswer {
+		linked, _ := v.listPosts(site, "answers/"+id)
+		if len(linked) == 0 {
+			return failed(errNoShortcut)
 		}
 		id = strconv.Itoa(linked[0].QuestionID)
 	}
-	posts, err := list("questions/{ids}", id)
-	if err != nil || len(posts) != 1 {
-		return nil, errors.Join(err, errors.New("no such question"))
+	posts, _ := v.listPosts(site, "questions/"+id)
+	if len(posts) != 1 {
+		return failed(errNoShortcut)
 	}
-	answers, err := list("questions/{ids}/answers", id)
+	answers, err := v.listPosts(site, "questions/"+id+"/answers")
 	if err != nil {
-		return nil, err
+		return failed(err)
 	}
+	page := Page{Status: http.StatusOK}
 	if posts[0].Answers > len(answers) {
-		doc.notes = append(doc.notes, fmt.Sprintf("Only the best %d of %d answers are shown", len(answers), posts[0].Answers))
+		page.notef("Only the best %d of %d answers are shown", len(answers), posts[0].Answers)
 	}
-	const maxIDs = 100
-	ids := []string{id}
-	for _, answer := range answers[:min(len(answers), maxIDs-1)] {
-		ids = append(ids, strconv.Itoa(answer.AnswerID))
+	for _, answer := range answers {
+		id += ";" + strconv.Itoa(answer.AnswerID)
 	}
-	comments, err := list("posts/{ids}/comments", strings.Join(ids, ";"))
+	all, err := v.listPosts(site, "posts/"+id+"/comments")
+	comments := slices.DeleteFunc(all, func(c stackPost) bool { return c.Score <= 0 && !strings.Contains(c.Body, "<code>") })
 	if err != nil {
-		doc.notes = append(doc.notes, "The comments could not be loaded")
+		page.notef("The comments could not be loaded")
+	} else if len(comments) < len(all) {
+		page.notef("Comments that have neither votes nor code are left out")
 	}
-	loaded := len(comments)
-	comments = slices.DeleteFunc(comments, func(c stackPost) bool { return c.Score <= 0 && !strings.Contains(c.Body, "<code>") })
-	if len(comments) < loaded {
-		doc.notes = append(doc.notes, "Comments that have neither votes nor code are left out")
-	}
-	v.Full = true
+	v.Full, v.reach = true, fetch.Public
 	thread := threadHTML(append(posts, answers...), comments)
-	return doc, v.parse(ctx, doc, content{body: thread, contentType: "text/html; charset=utf-8"})
+	return v.parse(page, content{body: thread, contentType: "text/html; charset=utf-8"})
 }
 
-// stackBackoffs holds the time until which the API has asked that a method not be used. It counts by IP address.
-var stackBackoffs sync.Map
-
-// listPosts asks a method of the API for a site, which it knows by its domain name.
-func (v visit) listPosts(ctx context.Context, doc *document, site, method, ids string) ([]stackPost, error) {
-	stored, _ := stackBackoffs.Load(method)
-	if until, _ := stored.(time.Time); time.Now().Before(until) {
-		v.scraper.notef("Waiting %s, as Stack Exchange asks", time.Until(until).Round(time.Second))
-		if err := netx.Sleep(ctx, time.Until(until)); err != nil {
-			return nil, err
-		}
-	}
-	v.url, _ = url.Parse(stackExchangeAPI + strings.Replace(method, "{ids}", ids, 1) +
-		"?filter=withbody&sort=votes&order=desc&pagesize=100&site=" + site)
-	response, err := v.get(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := response.Err(); err != nil {
+// listPosts asks for 99 at most, since the API takes 100 IDs: those of a question and its answers.
+func (v visit) listPosts(site, method string) ([]stackPost, error) {
+	v.url, _ = url.Parse(stackExchangeAPI + method + "?filter=withbody&sort=votes&order=desc&pagesize=99&site=" + site)
+	response, err := v.get()
+	if err := cmp.Or(err, response.Err()); err != nil {
 		return nil, err
 	}
 	var answer struct {
 		Items   []stackPost
-		Backoff int // seconds
+		Backoff time.Duration // in seconds
 	}
-	doc.reach = response.Reach
 	err = json.Unmarshal(response.Body, &answer)
-	if answer.Backoff > 0 {
-		stackBackoffs.Store(method, time.Now().Add(time.Duration(answer.Backoff)*time.Second))
-	}
+	v.scraper.HTTP.Pause(v.url.Host, answer.Backoff*time.Second)
 	return answer.Items, err
 }
 

@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -13,12 +14,23 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 // DefaultMaxConcurrent is how many sources are read at once unless Options say otherwise.
 const DefaultMaxConcurrent = 5
+
+// Render says when a page goes to the browser.
+type Render string
+
+// The values of Render. The zero value is RenderAuto too.
+const (
+	RenderAuto   Render = "auto"
+	RenderAlways Render = "always"
+	RenderNever  Render = "never"
+)
 
 // The options that messages name.
 const (
@@ -76,43 +88,46 @@ type Job struct {
 
 // Check returns a usage error for a job that makes no sense.
 func (j Job) Check(ctx context.Context) error {
-	stdin := slices.Index(j.Sources, StdinSource)
+	bounds := cmp.Or(j.Crawl, &CrawlOptions{})
+	negative := given(map[option.Name]bool{
+		optMaxChars: j.MaxChars < 0, optOffset: j.Offset < 0, optMaxConcurrent: j.MaxConcurrent < 0,
+		optBest: j.Best < 0, optLimit: bounds.Limit < 0, optDepth: bounds.Depth != nil && *bounds.Depth < 0,
+	})
+	base, _ := url.Parse(j.BaseURL)
+	for i, source := range j.Sources {
+		switch {
+		case strings.TrimSpace(source) == "":
+			return fault.Usage("one of the sources is empty")
+		case source == StdinSource && slices.Index(j.Sources, source) < i:
+			return fault.Usage("standard input can be read only once")
+		case j.Crawl != nil && startURL(source) == nil:
+			return fault.Usage("a crawl needs an http or https URL, and %s is not one", withoutPassword(source))
+		}
+	}
 	switch {
 	case len(j.Sources) == 0:
 		return fault.Usage("name a URL, a file, or - for standard input\nSee `web_scraper --help`")
-	case slices.ContainsFunc(j.Sources, func(source string) bool { return strings.TrimSpace(source) == "" }):
-		return fault.Usage("one of the sources is empty")
-	case stdin >= 0 && slices.Contains(j.Sources[stdin+1:], StdinSource):
-		return fault.Usage("standard input can be read only once")
-	case j.Best < 0, j.Best > 0 && j.Query == "":
+	case len(negative) > 0:
+		return usage(ctx, "%s cannot be negative", negative[0])
+	case j.Render != "" && !plain.IsOneOf(string(j.Render), "auto always never"):
+		return usage(ctx, "%s must be auto, always or never", optRender)
+	case j.Best > 0 && j.Query == "":
 		return usage(ctx, "%s needs a number of pages, and %s", optBest, optQuery)
-	}
-	if j.Crawl != nil {
-		if err := j.Crawl.check(ctx, j.Sources); err != nil {
-			return err
-		}
-	}
-	return j.check(ctx)
-}
-
-func (o Options) check(ctx context.Context) error {
-	switch {
-	case o.MaxChars < 0:
-		return usage(ctx, "%s cannot be negative", optMaxChars)
-	case o.Offset < 0:
-		return usage(ctx, "%s cannot be negative", optOffset)
-	case o.MaxConcurrent < 0:
-		return usage(ctx, "%s must be at least 1", optMaxConcurrent)
-	case o.Query != "" && strings.TrimSpace(o.Query) == "":
+	case j.Query != "" && strings.TrimSpace(j.Query) == "":
 		return usage(ctx, "%s needs some words", optQuery)
-	case o.Render == RenderNever && o.WaitFor != "":
+	case j.Render == RenderNever && j.WaitFor != "":
 		return usage(ctx, "%s needs the browser, so it does not go with %s never", optWaitFor, optRender)
-	case o.Query != "" && o.Offset > 0:
+	case j.Query != "" && j.Offset > 0:
 		return usage(ctx, "%s does not go with %s, which picks the best sections that fit; raise %s to get more",
 			optOffset, optQuery, optMaxChars)
-	case o.Links && o.NoLinks:
-		return usage(ctx, "%s does not go with %s", optLinks, optNoLinks)
+	case j.BaseURL != "" && (base == nil || !fetch.IsWeb(base) && base.Scheme != "file"):
+		return usage(ctx, "%s must be a whole URL, such as https://example.com/docs/", optBaseURL)
 	}
+	_, err := compileIncludes(ctx, bounds.Include)
+	return cmp.Or(err, j.checkView(ctx), extract.CheckSelector(j.Selector))
+}
+
+func (o Options) checkView(ctx context.Context) error {
 	// These say what is shown, so only one can be given.
 	views := given(map[option.Name]bool{
 		optRaw: o.Raw, optQuery: o.Query != "", optLinks: o.Links, optOutline: o.Outline, optClasses: o.Classes,
@@ -123,16 +138,13 @@ func (o Options) check(ctx context.Context) error {
 			optMaxChars: o.MaxChars > 0, optOffset: o.Offset > 0,
 		})...)
 	}
+	if o.Links && o.NoLinks {
+		views = append(views, optNoLinks)
+	}
 	if len(views) > 1 {
 		return usage(ctx, "%s does not go with %s", views[0], views[1])
 	}
-	if o.BaseURL != "" {
-		base, err := url.Parse(o.BaseURL)
-		if err != nil || !fetch.IsWeb(base) && base.Scheme != "file" {
-			return usage(ctx, "%s must be a whole URL, such as https://example.com/docs/", optBaseURL)
-		}
-	}
-	return extract.CheckSelector(o.Selector)
+	return nil
 }
 
 func given(options map[option.Name]bool) []option.Name {
@@ -152,17 +164,17 @@ func usage(ctx context.Context, format string, args ...any) error {
 // needsHTML reports whether the options ask for something that Markdown cannot give.
 func (o Options) needsHTML() bool { return o.Full || o.Classes || o.Selector != "" }
 
+// wantsBrowser reports whether the caller asked for the browser, whatever the page.
+func (o Options) wantsBrowser() bool { return o.Render == RenderAlways || o.WaitFor != "" }
+
 // ParseHeader reads lines of the form "Name: value". Its errors quote no value, which may be a secret.
 func ParseHeader(lines []string) (http.Header, error) {
 	header := http.Header{}
 	for _, line := range lines {
 		name, value, ok := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !ok || !httpguts.ValidHeaderFieldName(name) {
-			return nil, fault.Usage("--header must be a name, a colon and a value, such as 'Accept-Language: de'")
-		}
-		if !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fault.Usage("the value of --header %s holds a line break or another control character", name)
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fault.Usage("--header must be a name, a colon and a value on one line, such as 'Accept-Language: de'")
 		}
 		header.Add(name, value)
 	}

@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -16,11 +17,11 @@ type Page struct {
 	Markdown  string // the content alone, or the part of it that was asked for
 	Rendered  bool   // by the browser
 
-	// Raw holds the very bytes of a source under Options.Raw, or of one that is
+	// Bytes are the very bytes of a source under Options.Raw, or of one that is
 	// text or data, if all of it was asked for. Markdown is then its printable form.
-	Raw      []byte
-	IsBinary bool // Raw has no printable form
-	IsData   bool // Raw is for a program, as CSV or JSON is, and no byte of it may change
+	Bytes    []byte
+	IsBinary bool // they have no printable form
+	IsData   bool // they are for a program, as CSV or JSON is, and none may change
 
 	Notes      []string // what was left out, and how to get it
 	NextOffset int      // where the rest begins, or 0 if this is the end
@@ -29,7 +30,7 @@ type Page struct {
 	isDeadLink bool   // a crawl was led here, and found nothing
 	excerpt    string // what answers the query, with its links
 	verbatim   bool
-	extension  string // of a file that would hold Raw
+	extension  string // of a file that would hold Bytes
 }
 
 // Text renders the page for a reader: title and URL, content, then notes.
@@ -38,28 +39,22 @@ func (p *Page) Text() string {
 	if p.Err != nil {
 		return "Error: " + plain.Printable(p.Err.Error()) + "\n"
 	}
-	var text strings.Builder
-	text.Grow(len(p.Markdown) + 512)
-	paragraph := func(content string) {
-		if content == "" {
-			return
-		}
-		if text.Len() > 0 {
-			text.WriteByte('\n')
-		}
-		text.WriteString(content)
-		if !strings.HasSuffix(content, "\n") {
-			text.WriteByte('\n')
-		}
+	var paragraphs []string
+	heading := labelled("Title", p.Title) + labelled("URL", p.FinalURL) + labelled("Published", p.Published)
+	if !p.verbatim && heading != "" {
+		paragraphs = append(paragraphs, heading)
 	}
-	if !p.verbatim {
-		paragraph(labelled("Title", p.Title) + labelled("URL", p.FinalURL) + labelled("Published", p.Published))
+	if p.Markdown != "" {
+		paragraphs = append(paragraphs, strings.TrimSuffix(p.Markdown, "\n")+"\n")
 	}
-	paragraph(p.Markdown)
 	for _, note := range p.Notes {
-		paragraph("[" + plain.OneLine(note) + "]")
+		paragraphs = append(paragraphs, "["+note+"]\n")
 	}
-	return text.String()
+	return strings.Join(paragraphs, "\n")
+}
+
+func (p *Page) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, plain.OneLine(fmt.Sprintf(format, args...)))
 }
 
 // Banner is the line that goes before each page when there are several.

@@ -72,17 +72,17 @@ func FuzzContent(f *testing.F) {
 	f.Add([]byte("User-agent: *\nDisallow: /*$\nCrawl-delay: 1e99"), "text/plain", "", uint8(2))
 	f.Add([]byte("\xc2\x01\x9b"), "text/plain; charset=utf-8", "con", uint8(3))
 	f.Fuzz(func(t *testing.T, body []byte, contentType, fragment string, mode uint8) {
-		v := visit{Options: Options{Outline: mode%4 == 1, Links: mode%4 == 2, MaxChars: int(mode / 4)}}
-		doc := &document{url: &url.URL{Scheme: "https", Host: "site.test", Fragment: fragment}}
-		err := v.parse(t.Context(), doc, content{body: body, contentType: contentType})
-		text := strings.ReplaceAll(view(t.Context(), fragment, doc, err, v.Options).Text(), "\r\n", "\n")
+		options := Options{Outline: mode%4 == 1, Links: mode%4 == 2, MaxChars: int(mode / 4)}
+		v := new(Scraper).newVisit(t.Context(), &url.URL{Scheme: "https", Host: "site.test", Fragment: fragment}, options)
+		page := v.parse(Page{}, content{body: body, contentType: contentType}).view(fragment)
+		text := strings.ReplaceAll(page.Text(), "\r\n", "\n")
 		if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Errorf("printed %q", text)
 		}
 		if name := fileName(fragment, ".md"); !filepath.IsLocal(name) || strings.ContainsAny(name[:len(name)-3], `/\:. `) || len(name) > 200 {
 			t.Errorf("saved as %q", name)
 		}
-		_, _ = parseList(string(body))
+		_, _ = parseList(body)
 		if delay := parseRobots(string(body)).delay; delay < 0 || delay > maxCrawlDelay {
 			t.Errorf("a delay of %s", delay)
 		}

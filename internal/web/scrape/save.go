@@ -25,24 +25,22 @@ const maxNameBytes = 120
 //
 // A file of that name that holds something else may have been edited, so it is first copied to ReplacedFolder.
 func (p *Page) Save(dir string) (path string, replaced bool, err error) {
-	content, extension := p.Raw, p.extension
+	content, extension := p.Bytes, p.extension
 	if content == nil {
 		content, extension = []byte(p.Text()), ".md"
 	}
 	name := fileName(p.URL, extension)
 	path = filepath.Join(dir, name)
 	old, err := safefile.ReadSmall(path, 4*fetch.MaxBodyBytes)
-	switch {
-	case !safefile.Exists(path):
-	case err != nil:
-		return path, false, fmt.Errorf("cannot write %s: %w", path, err)
-	case bytes.Equal(old, content):
+	if err == nil && bytes.Equal(old, content) {
 		return path, false, nil
-	default:
-		replaced = true
-		if err := safefile.Write(filepath.Join(dir, ReplacedFolder, name), old, 0o666); err != nil {
-			return path, false, err
-		}
+	}
+	replaced = safefile.Exists(path)
+	if replaced && err == nil {
+		err = safefile.Write(filepath.Join(dir, ReplacedFolder, name), old, 0o666)
+	}
+	if replaced && err != nil {
+		return path, false, fmt.Errorf("cannot keep a copy of %s: %w", path, err)
 	}
 	return path, replaced, safefile.Write(path, content, 0o666)
 }
@@ -57,9 +55,7 @@ func fileName(source, extension string) string {
 	if _, rest, ok := strings.Cut(source, "://"); ok {
 		readable = plain.Unescaped(rest)
 	}
-	for _, ending := range []string{".html", extension} {
-		readable = strings.TrimSuffix(readable, ending)
-	}
+	readable = strings.TrimSuffix(strings.TrimSuffix(readable, ".html"), extension)
 	readable = strings.Join(strings.FieldsFunc(readable, partsWords), "-")
 	readable = strings.ToValidUTF8(readable[:min(len(readable), maxNameBytes)], "")
 	hash := sha256.Sum256([]byte(source))
@@ -71,7 +67,7 @@ func fileName(source, extension string) string {
 func (c content) savedExtension() string {
 	const harmless = ".csv .tsv .json .jsonl .ndjson .xml .yaml .yml .md .rst " +
 		".pdf .docx .xlsx .pptx .epub .ipynb .png .jpg .jpeg .gif .webp"
-	if isOneOf(c.extension(), harmless) {
+	if plain.IsOneOf(c.extension(), harmless) {
 		return c.extension()
 	}
 	for _, kind := range []string{"csv", "json", "xml", "html", "pdf"} {

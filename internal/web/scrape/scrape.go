@@ -16,7 +16,6 @@ package scrape
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -55,44 +54,23 @@ func (s *Scraper) Pages(ctx context.Context, job Job) iter.Seq[*Page] {
 
 // Read reads one source.
 func (s *Scraper) Read(ctx context.Context, source string, options Options) *Page {
-	doc, err := s.document(ctx, source, options)
-	return view(ctx, withoutPassword(source), doc, err, options)
+	return s.open(ctx, source, options).view(withoutPassword(source))
 }
 
-func (s *Scraper) document(ctx context.Context, source string, options Options) (*document, error) {
-	if source == StdinSource {
-		if s.Stdin == nil {
-			return nil, errors.New("standard input cannot be read here")
-		}
-		body, err := fetch.ReadAll(s.Stdin, 0)
-		if err != nil {
-			return nil, err
-		}
-		return visit{Options: options, scraper: s, reach: options.Reach}.local(ctx, content{body: body})
-	}
+func (s *Scraper) open(ctx context.Context, source string, options Options) *document {
 	u, body, err := s.locate(source)
 	if err != nil {
-		return nil, err
+		return failed(err)
 	}
+	v := s.newVisit(ctx, u, options)
 	if fetch.IsWeb(u) {
-		return s.newVisit(u, options).load(ctx)
+		return v.load()
 	}
-	return s.newVisit(u, options).local(ctx, content{body: body, name: u.Path})
-}
-
-// local makes a document of a file or of standard input.
-func (v visit) local(ctx context.Context, c content) (*document, error) {
-	doc := &document{url: v.url, reach: v.reach}
-	if v.BaseURL != "" {
-		doc.url, _ = url.Parse(v.BaseURL) // Job.Check has vetted it
-		if v.url != nil {
-			doc.url.Fragment = cmp.Or(v.url.Fragment, doc.url.Fragment)
-		}
+	if options.BaseURL != "" {
+		v.url, _ = url.Parse(options.BaseURL) // Job.Check has vetted it
+		v.url.Fragment = cmp.Or(u.Fragment, v.url.Fragment)
 	}
-	if err := v.parse(ctx, doc, c); err != nil {
-		return doc, err
-	}
-	return v.loadLocal(ctx, doc)
+	return v.parse(Page{}, content{body: body, name: u.Path}).completed()
 }
 
 // ReadAll reads sources side by side, and yields their pages in the order
@@ -101,49 +79,17 @@ func (s *Scraper) ReadAll(ctx context.Context, sources []string, options Options
 	return func(yield func(*Page) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		limit := min(cmp.Or(options.MaxConcurrent, DefaultMaxConcurrent), len(sources))
-		running := make(chan struct{}, limit)
-		// Finished pages wait behind a slow one, but only so many.
-		results := make(chan chan *Page, limit*lookahead)
-		go func() {
-			defer close(results)
-			for _, source := range sources {
-				result := make(chan *Page, 1)
-				if !send(ctx, results, result) || !send(ctx, running, struct{}{}) {
-					return
-				}
-				go func() {
-					result <- s.Read(ctx, source, options)
-					<-running
-				}()
+		pages := newLoader[int, *Page](options)
+		defer close(pages.jobs)
+		for turn := range sources {
+			for i := turn; i < min(turn+pages.window, len(sources)); i++ {
+				pages.start(i, func() *Page { return s.Read(ctx, sources[i], options) })
 			}
-		}()
-		for result := range results {
-			if page, ok := receive(ctx, result); !ok || !yield(page) {
+			if page, ok := pages.take(ctx, turn); !ok || !yield(page) {
 				return
 			}
 		}
 	}
-}
-
-// lookahead is how many pages each worker may be ahead of the reader.
-const lookahead = 4
-
-func send[T any](ctx context.Context, to chan<- T, value T) bool {
-	select {
-	case to <- value:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func receive[T any](ctx context.Context, from <-chan T) (value T, ok bool) {
-	select {
-	case value = <-from:
-	case <-ctx.Done():
-	}
-	return value, ctx.Err() == nil
 }
 
 func (s *Scraper) project() (*config.Project, error) {

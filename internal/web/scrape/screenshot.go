@@ -47,7 +47,7 @@ func (s *Scraper) drawPDF(ctx context.Context, visit browser.Visit, view browser
 	if page.Err != nil {
 		return browser.Shot{}, fmt.Errorf("%s: %w", page.URL, page.Err)
 	}
-	if convert.Detect("", page.Raw) != convert.PDF {
+	if convert.Detect("", page.Bytes) != convert.PDF {
 		return browser.Shot{}, errNotPDF
 	}
 	pages, named := pdf.ParsePages(fragment)
@@ -57,7 +57,7 @@ func (s *Scraper) drawPDF(ctx context.Context, visit browser.Visit, view browser
 	case view.Selector != "":
 		return browser.Shot{}, fault.Usage("a PDF has no elements for %s to match", option.Spell(ctx, "selector"))
 	}
-	picture, total, err := pdf.Picture(ctx, page.Raw, max(pages.First, 1), cmp.Or(view.Width, browser.DefaultWidth))
+	picture, total, err := pdf.Picture(ctx, page.Bytes, max(pages.First, 1), cmp.Or(view.Width, browser.DefaultWidth))
 	if err != nil {
 		return browser.Shot{}, err
 	}

@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -12,8 +13,15 @@ import (
 // StdinSource is the source that stands for standard input.
 const StdinSource = "-"
 
-// locate works out what a source names: a web page, or a file, which it reads.
+// locate works out what a source names: a web page, or a file or standard input, which it reads.
 func (s *Scraper) locate(source string) (found *url.URL, body []byte, err error) {
+	if source == StdinSource {
+		if s.Stdin == nil {
+			return nil, nil, errors.New("standard input cannot be read here")
+		}
+		body, err = fetch.ReadAll(s.Stdin, 0)
+		return &url.URL{}, body, err
+	}
 	var name string
 	var readErr error
 	found, err = fetch.Locate(source, func(path string) bool {
@@ -46,11 +54,8 @@ func (s *Scraper) readFile(path string) (name string, body []byte, err error) {
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	if err != nil {
-		return "", nil, err
-	}
-	if info.IsDir() {
-		return "", nil, errors.New("it is a folder; name the files in it")
+	if err != nil || info.IsDir() {
+		return "", nil, cmp.Or(err, errors.New("it is a folder; name the files in it"))
 	}
 	body, err = fetch.ReadAll(file, info.Size())
 	return file.Name(), body, err

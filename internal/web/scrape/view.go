@@ -2,7 +2,7 @@ package scrape
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,206 +18,177 @@ import (
 // LongText is the size, in characters, past which a reader is told how to ask for less.
 const LongText = 30_000
 
-// viewer fills in a Page with the part of a document that its options ask for.
-type viewer struct {
-	*Page
-	ctx     context.Context // says how options are spelled
-	doc     *document
-	options Options
+// view returns the Page with the part of the document that the options ask for. It keeps none of the rest.
+func (d *document) view(source string) *Page {
+	d.URL, d.FinalURL = source, d.url.Redacted()
+	if d.Err == nil {
+		d.Err = d.show()
+	}
+	return new(d.Page)
 }
 
-// view makes a Page of what loading a source gave.
-func view(ctx context.Context, source string, doc *document, err error, options Options) *Page {
-	page := &Page{URL: source, Err: err}
-	if doc == nil {
-		return page
-	}
-	page.Status, page.Rendered, page.Notes = doc.status, doc.rendered, doc.notes
-	if doc.url != nil {
-		page.FinalURL = doc.url.Redacted()
-	}
-	if err == nil {
-		page.Err = viewer{page, ctx, doc, options}.show()
-	}
-	return page
-}
-
-func (v viewer) show() error {
-	var err error
-	switch doc := v.doc; {
-	case v.options.Raw:
-		v.showRaw()
+func (d *document) show() (err error) {
+	switch {
+	case d.Raw:
+		d.showRaw()
 		return nil
-	case doc.noMatch:
-		return fmt.Errorf("nothing on the page matches the selector %q%s",
-			v.options.Selector, v.hint("; %s shows what is there", optClasses))
-	case doc.html == nil && (v.options.Selector != "" || v.options.Classes):
-		needing := optSelector
-		if v.options.Selector == "" {
-			needing = optClasses
-		}
-		return fmt.Errorf("%s needs HTML, and this is %s", option.Spell(v.ctx, needing), cmp.Or(doc.content.mediaType(), "not"))
-	case doc.api != nil:
-		v.showAPI(doc.api)
-	case doc.html != nil:
-		err = v.showPage(doc.html)
-	case doc.format == formatVerbatim:
-		err = v.showFile()
+	case d.noMatch:
+		return fmt.Errorf("nothing on the page matches the selector %q%s", d.Selector, d.hint("; %s shows what is there", optClasses))
+	case d.format != formatHTML && (d.Selector != "" || d.Classes):
+		return fmt.Errorf("choosing by CSS needs HTML, and this is %s", cmp.Or(d.content.mediaType(), "not"))
+	case d.api != nil:
+		d.showAPI()
+	case d.format == formatVerbatim:
+		err = d.showFile()
 	default:
-		err = v.showPage(doc.asPage(v.options))
+		err = d.showPage()
 	}
 	if err != nil {
 		return err
 	}
-	if v.doc.html == nil || v.doc.api != nil {
-		v.Markdown = plain.Printable(v.Markdown)
+	if d.format != formatHTML || d.api != nil {
+		d.Markdown = plain.Printable(d.Markdown)
 	}
-	if v.options.NoLinks && v.doc.isMarkdown() {
-		v.Markdown = passage.WithoutLinks(v.Markdown)
+	if d.NoLinks && d.isMarkdown() {
+		d.Markdown, d.Bytes = passage.WithoutLinks(d.Markdown), nil
 	}
-	return v.cut()
+	return d.cut()
 }
 
-func (v viewer) showRaw() {
-	c := v.doc.original
-	v.Raw, v.IsData, v.verbatim, v.extension = append([]byte{}, c.body...), true, true, c.savedExtension()
-	v.IsBinary = c.isBinary()
-	if !v.IsBinary {
-		v.Markdown = plain.Printable(string(c.decoded()))
+func (d *document) showRaw() {
+	c := d.original
+	d.Bytes, d.extension = append([]byte{}, c.body...), c.savedExtension()
+	d.IsData, d.verbatim, d.IsBinary = true, true, c.isBinary()
+	if !d.IsBinary {
+		d.Markdown = plain.Printable(string(c.decoded()))
 	}
-	if v.doc.fragment != "" {
-		v.notef("The fragment #%s is not used, since %s gives the whole source", v.doc.fragment, option.Spell(v.ctx, optRaw))
+	if d.fragment != "" {
+		d.notef("The fragment #%s is not used, since %s gives the whole source", d.fragment, option.Spell(d.ctx, optRaw))
 	}
 }
 
-// showPage shows HTML, Markdown or text whose fragment has been looked for.
-func (v viewer) showPage(read *extract.Page) error {
-	v.Title, v.Published, v.Markdown = plain.OneLine(read.Title), read.Published, read.Markdown
-	if v.Markdown == "" && !v.options.Links {
-		return v.doc.emptyError(v.ctx)
+// showPage shows HTML, Markdown or text.
+func (d *document) showPage() error {
+	if d.format != formatHTML {
+		d.readText()
 	}
-	if read.IsWhole {
-		v.notef("Little was found as the page's content, so all of its text is shown")
+	d.Title, d.Published, d.Markdown = plain.OneLine(d.read.Title), d.read.Published, d.read.Markdown
+	if d.Markdown == "" && !d.Links {
+		return d.emptyError()
 	}
-	v.noteFragment(read.FragmentFound)
+	if d.read.IsWhole {
+		d.notef("Little was found as the page's content, so all of its text is shown")
+	}
+	d.noteFragment()
 	switch {
-	case v.options.Links:
-		v.listLinks(read.Links)
-	case v.options.Outline:
-		v.outline(outlineOf(read))
-		if v.Markdown == "" {
-			v.notef("The page has no sections, and %d characters in all", utf8.RuneCountInString(read.Markdown))
-		}
-	case v.options.Query != "":
-		v.answer(read)
+	case d.Links:
+		d.listLinks()
+	case d.Outline:
+		d.outline(d.sectionLines())
+	case d.Query != "":
+		d.answer()
 	}
 	return nil
 }
 
-func (v viewer) noteFragment(found bool) {
-	fragment := v.doc.fragment
+// emptyError says why a document that loaded well has nothing to show.
+func (d *document) emptyError() error {
 	switch {
-	case fragment == "":
-	case found:
-		v.notef("Only the section #%s is shown. For the whole page, leave the fragment off the URL", fragment)
-	case extract.IsRoute(fragment) && v.Rendered:
-	case extract.IsRoute(fragment) && v.doc.html != nil:
-		v.notef("#%s looks like a route of an app, whose scripts were not run%s", fragment, v.hint(". %s always runs them", optRender))
-	case v.doc.isMarkdown():
-		v.notef("The page has no section #%s, so all of it is shown%s", fragment, v.hint(". %s lists its sections", optOutline))
+	case d.format != formatHTML || len(d.content.body) == 0:
+		return errors.New("it is empty")
+	case d.read.Refresh != "":
+		return fmt.Errorf("the page only sends its reader on to %s", d.read.Refresh)
+	case d.read.NeedsBrowser && !d.Rendered:
+		return errors.New("the page is empty until its scripts run" + d.hint("; try %s always", optRender))
+	}
+	return errors.New("the page has no text; `web_scraper screenshot` shows it")
+}
+
+func (d *document) noteFragment() {
+	isRoute := extract.IsRoute(d.fragment) && d.format == formatHTML
+	switch {
+	case d.read.FragmentFound:
+		d.notef("Only the section #%s is shown. For the whole page, leave the fragment off the URL", d.fragment)
+	case d.fragment == "", isRoute && d.Rendered:
+	case isRoute:
+		d.notef("#%s looks like a route of an app, whose scripts were not run%s",
+			d.fragment, d.hint(". %s always runs them", optRender))
+	case d.isMarkdown():
+		d.notef("The page has no section #%s, so all of it is shown%s", d.fragment, d.hint(". %s lists its sections", optOutline))
 	default:
-		v.notef("The fragment #%s names no part of this file, so all of it is shown. "+
-			"#L20-L30 gives lines, and #/key a part of JSON or YAML", fragment)
+		d.notef("The fragment #%s names no part of this file, so all of it is shown. "+
+			"#L20-L30 gives lines, and #/key a part of JSON or YAML", d.fragment)
 	}
 }
 
-func (v viewer) listLinks(links []extract.Link) {
+func (d *document) listLinks() {
 	escapeText := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
-	lines := make([]string, len(links))
-	for i, link := range links {
-		lines[i] = "- [" + escapeText.Replace(link.Text) + "](" + extract.Destination(link.URL) + ")"
+	var lines []string
+	for _, link := range d.read.Links {
+		lines = append(lines, fmt.Sprintf("- [%s](%s)", escapeText.Replace(link.Text), extract.Destination(link.URL)))
 	}
-	v.Markdown = strings.Join(lines, "\n")
-	if len(links) == 0 {
-		v.notef("The page has no links")
+	d.Markdown = strings.Join(lines, "\n")
+	if lines == nil {
+		d.notef("The page has no links")
 	}
 }
 
-func outlineOf(read *extract.Page) (entries []structured.OutlineEntry) {
+func (d *document) sectionLines() (lines []string) {
 	var open []int // the levels of the sections around this one
-	for _, section := range read.Sections {
-		for len(open) > 0 && open[len(open)-1] >= section.Level {
-			open = open[:len(open)-1]
-		}
-		size := fmt.Sprintf("%d chars", utf8.RuneCountInString(read.Markdown[section.Start:section.End]))
+	for _, section := range d.read.Sections {
+		open = slices.DeleteFunc(open, func(level int) bool { return level >= section.Level })
+		size := fmt.Sprintf("%d chars", utf8.RuneCountInString(d.Markdown[section.Start:section.End]))
 		if section.Anchor != "" {
 			size = "#" + section.Anchor + ", " + size
 		}
-		entries = append(entries, structured.OutlineEntry{Depth: len(open), Text: section.Title + " (" + size + ")"})
+		lines = append(lines, fmt.Sprintf("%s- %s (%s)", strings.Repeat("  ", len(open)), section.Title, size))
 		open = append(open, section.Level)
 	}
-	return entries
+	return lines
 }
 
-// outline lists entries. Of a huge outline it lists the top levels.
-func (v viewer) outline(entries []structured.OutlineEntry) {
-	var sizes, counts []int // of each level
-	total := 0
-	for _, entry := range entries {
-		if entry.Depth == len(sizes) {
-			sizes, counts = append(sizes, 0), append(counts, 0)
-		}
-		size := 2*entry.Depth + len("- \n") + utf8.RuneCountInString(entry.Text)
-		sizes[entry.Depth] += size
-		counts[entry.Depth]++
-		total += size
+// outline shows the lines of a nested list. Of a huge one it shows the top levels.
+func (d *document) outline(all []string) {
+	if all == nil {
+		d.notef("There is nothing to outline, in %d characters", utf8.RuneCountInString(d.read.Markdown))
 	}
-	levels := len(sizes)
-	if total > max(LongText, v.options.MaxChars) {
+	d.Markdown = strings.Join(all, "\n")
+	if utf8.RuneCountInString(d.Markdown) <= max(LongText, d.MaxChars) {
+		return
+	}
+	var shown []string
+	for tooDeep := " "; len(shown) < len(all); tooDeep += "  " {
+		lines := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return strings.HasPrefix(line, tooDeep) })
+		text := strings.Join(lines, "\n")
 		// One title above all else is no outline.
-		size, count := 0, 0
-		for levels = 0; levels < len(sizes) && (count < 2 || size+sizes[levels] <= LongText/2); levels++ {
-			size, count = size+sizes[levels], count+counts[levels]
+		if len(shown) > 1 && utf8.RuneCountInString(text) > LongText/2 {
+			d.notef("Only the top levels are shown: %d of %d entries. For those below one, add its #fragment to the URL",
+				len(shown), len(all))
+			return
 		}
-	}
-	var lines []string
-	for _, entry := range entries {
-		if entry.Depth < levels {
-			lines = append(lines, strings.Repeat("  ", entry.Depth)+"- "+entry.Text)
-		}
-	}
-	v.Markdown = strings.Join(lines, "\n")
-	if len(lines) < len(entries) {
-		v.notef("Only the top levels are shown: %d of %d entries. For those below one, add its #fragment to the URL",
-			len(lines), len(entries))
+		shown, d.Markdown = lines, text
 	}
 }
 
-func (v viewer) answer(read *extract.Page) {
-	query := v.options.Query
-	excerpt := passage.Select(read.Markdown, query, v.options.MaxChars)
-	v.Markdown, v.excerpt = excerpt.Text, excerpt.Text
-	switch {
-	case !excerpt.Matched:
-		v.noteNoMatch()
-		return
-	case excerpt.Cut:
-		v.notef("Cut to the best matches for %q that fit in %d characters%s",
-			query, v.options.MaxChars, v.hint(". Raise %s for more", optMaxChars))
-	case strings.TrimSpace(excerpt.Text) != strings.TrimSpace(read.Markdown):
-		v.notef("Only the best matches for %q are shown, of %d characters in all", query, utf8.RuneCountInString(read.Markdown))
-	default:
-		return
-	}
+func (d *document) answer() {
+	whole := d.Markdown
+	excerpt := passage.Select(whole, d.Query, d.MaxChars)
 	var next []string
 	for _, offset := range excerpt.Next {
-		if anchor := anchorAt(read.Sections, offset); anchor != "" && !slices.Contains(next, anchor) {
+		if anchor := anchorAt(d.read.Sections, offset); anchor != "" && !slices.Contains(next, anchor) {
 			next = append(next, anchor)
 		}
 	}
-	v.noteNext(next)
-	if excerpt.Weak {
-		v.notef("The match is weak. %s", passage.GuessAdvice)
+	if excerpt.Matched && strings.TrimSpace(excerpt.Text) == strings.TrimSpace(whole) {
+		d.excerpt = whole
+		return
+	}
+	d.showAnswer(structured.Answer{Markdown: excerpt.Text, Next: next})
+	if excerpt.Cut {
+		d.notef("Cut to the best matches that fit in %d characters%s", d.MaxChars, d.hint(". Raise %s for more", optMaxChars))
+	}
+	if excerpt.Matched && excerpt.Weak {
+		d.notef("The match is weak. %s", passage.GuessAdvice)
 	}
 }
 
@@ -231,45 +202,39 @@ func anchorAt(sections []extract.Section, offset int) string {
 	return ""
 }
 
-func (v viewer) noteNext(fragments []string) {
-	if len(fragments) > 0 {
-		v.notef("Next best: #%s", strings.Join(fragments, ", #"))
+func (d *document) showAnswer(answer structured.Answer) {
+	d.Markdown, d.excerpt = answer.Markdown, answer.Markdown
+	if answer.Markdown == "" {
+		d.notef("Nothing on the page matches %q. Try other words%s. %s", d.Query, d.hint(", or %s", optOutline), passage.GuessAdvice)
+		return
 	}
-}
-
-func (v viewer) noteNoMatch() {
-	v.notef("Nothing on the page matches %q. Try other words%s. %s",
-		v.options.Query, v.hint(", or %s", optOutline), passage.GuessAdvice)
+	d.notef("Only the best matches for %q are shown", d.Query)
+	if len(answer.Next) > 0 {
+		d.notef("Next best: #%s", strings.Join(answer.Next, ", #"))
+	}
 }
 
 // cut keeps one page of the text.
-func (v viewer) cut() error {
-	offset := v.options.Offset
-	if offset == 0 && v.options.MaxChars == 0 {
+func (d *document) cut() error {
+	if d.Offset == 0 && d.MaxChars == 0 {
 		return nil
 	}
-	window := passage.Page(v.Markdown, offset, v.options.MaxChars)
-	if offset > window.Total {
-		return fmt.Errorf("%s %d is past the end: the text has %d characters", option.Spell(v.ctx, optOffset), offset, window.Total)
+	window := passage.Page(d.Markdown, d.Offset, d.MaxChars)
+	if d.Offset > window.Total {
+		return fmt.Errorf("%s %d is past the end: the text has %d characters", option.Spell(d.ctx, optOffset), d.Offset, window.Total)
 	}
-	if window.Text != v.Markdown {
-		v.Markdown, v.Raw = window.Text, nil
+	if window.Text != d.Markdown {
+		d.Markdown, d.Bytes = window.Text, nil
 	}
 	switch {
-	case window.More() && v.options.Query != "":
-		v.notef("Cut at character %d of %d%s", window.End, window.Total, v.hint(". Raise %s for the rest", optMaxChars))
+	case window.More() && d.Query != "":
+		d.notef("Cut at character %d of %d%s", window.End, window.Total, d.hint(". Raise %s for the rest", optMaxChars))
 	case window.More():
-		v.NextOffset = window.End
-		v.notef("Cut: characters %d to %d of %d%s", window.Start, window.End, window.Total,
-			v.hint(". For the rest, repeat with %s %d", optOffset, window.End))
-	case offset > 0:
-		v.notef("Characters %d to %d of %d: this is the end", window.Start, window.End, window.Total)
+		d.NextOffset = window.End
+		d.notef("Cut: characters %d to %d of %d%s", window.Start, window.End, window.Total,
+			d.hint(". For the rest, repeat with %s %d", optOffset, window.End))
+	case d.Offset > 0:
+		d.notef("Characters %d to %d of %d: this is the end", window.Start, window.End, window.Total)
 	}
 	return nil
-}
-
-func (v viewer) hint(format string, args ...any) string { return option.Hint(v.ctx, format, args...) }
-
-func (v viewer) notef(format string, args ...any) {
-	v.Notes = append(v.Notes, plain.OneLine(fmt.Sprintf(format, args...)))
 }

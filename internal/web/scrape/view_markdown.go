@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -14,44 +15,35 @@ import (
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
-// asPage gives text that was never HTML what extract gives a page: title, sections and links.
-func (d *document) asPage(options Options) *extract.Page {
-	page := &extract.Page{Title: d.title, Markdown: plain.Printable(d.text)}
+// readText gives text that was never HTML what extract gives a page: title, sections and links.
+func (d *document) readText() {
+	page := &d.read
+	page.Markdown = plain.Printable(page.Markdown)
 	if d.isMarkdown() {
-		matter := frontMatter(page.Markdown)
+		matter := frontMatter().FindString(page.Markdown)
 		page.Sections = sectionsOf(page.Markdown, len(matter))
-		page.Published = feedDate(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
+		page.Published = dayOf(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
 		page.Title = cmp.Or(page.Title, matterField(matter, "title"))
-		// A book's first heading is only that of its first chapter.
-		hasHeadline := len(page.Sections) > 0 && page.Sections[0].Level == 1 &&
-			(d.format != formatDocument || page.Sections[0].Start == 0)
-		if page.Title == "" && hasHeadline {
-			page.Title = page.Sections[0].Title
-		}
 	}
-	if d.fragment != "" {
-		narrow(page, d.fragment)
+	// A book's first heading is only that of its first chapter.
+	if len(page.Sections) > 0 && page.Sections[0].Level == 1 && (d.format != formatDocument || page.Sections[0].Start == 0) {
+		page.Title = cmp.Or(page.Title, page.Sections[0].Title)
 	}
-	if options.Links {
+	if at := sectionNamed(page, d.fragment); at >= 0 {
+		narrow(page, at)
+	}
+	if d.Links {
 		page.Links = linksOf(page.Markdown, d.url)
 	}
-	return page
 }
 
 // isMarkdown reports whether the text has headings and links, which a comment in code must not be taken for.
 func (d *document) isMarkdown() bool {
-	return d.format != formatVerbatim || d.content.isMarkdownFile() || isOneOf(path.Base(d.content.name), guideName+" llms-full.txt")
+	return d.format != formatVerbatim || d.content.isMarkdownFile() || plain.IsOneOf(path.Base(d.content.name), guideName+" llms-full.txt")
 }
 
-// frontMatter returns the block of settings that a text begins with, if it does.
-func frontMatter(text string) string {
-	if strings.HasPrefix(text, "---\n") || strings.HasPrefix(text, "---\r\n") {
-		if _, rest, ok := strings.Cut(text, "\n---"); ok {
-			return strings.TrimSuffix(text, strings.TrimLeft(rest, "\r\n"))
-		}
-	}
-	return ""
-}
+// frontMatter matches the block of settings that a text may begin with.
+var frontMatter = lazyRegexp(`(?s)^---\r?\n.*?\n---[\r\n]*`)
 
 func matterField(matter, name string) string {
 	_, rest, _ := strings.Cut(matter, "\n"+name+":")
@@ -81,48 +73,30 @@ func sectionsOf(markdown string, from int) []extract.Section {
 	return sections
 }
 
-// sectionWithAnchor finds the section for an anchor that the author wrote out, as {#name} or in a tag. It is -1 if there is none.
-// A tag with nothing after it but a heading marks that heading.
-func sectionWithAnchor(page *extract.Page, name string) int {
-	name = regexp.QuoteMeta(name)
-	written, err := regexp.Compile(`\{:? ?#` + name + `[ }]|<\w+ (?:id|name)=["']` + name + `["'][^>]*>(?:</\w+>)?\s*`)
-	if err != nil {
+// sectionNamed is the index of the section that a fragment names, or -1.
+func sectionNamed(page *extract.Page, fragment string) int {
+	anchor := extract.Slug(strings.TrimPrefix(fragment, "user-content-"))
+	if anchor == "" {
 		return -1
 	}
-	match := written.FindStringIndex(page.Markdown)
-	if match == nil {
-		return -1
+	if at := slices.IndexFunc(page.Sections, func(s extract.Section) bool { return s.Anchor == anchor }); at >= 0 {
+		return at
 	}
-	// A tag at the end of a heading's own line belongs to that heading.
-	lineStart := strings.LastIndexByte(page.Markdown[:match[0]], '\n') + 1
-	at := -1
-	for i, section := range page.Sections {
-		if section.Start == lineStart {
-			return i
-		}
-		if section.Start <= match[1] {
-			at = i
-		}
+	// An author may write an anchor out, as {#name} or in a tag. One that has a line to itself marks what follows.
+	pattern := `(?m)\{:? ?#%s[ }]|^<\w+ (id|name)=["']%[1]s["'][^>]*>(</\w+>)?\s*|<\w+ (id|name)=["']%[1]s["']`
+	written := regexp.MustCompile(fmt.Sprintf(pattern, regexp.QuoteMeta(strings.ToValidUTF8(fragment, ""))))
+	if match := written.FindStringIndex(page.Markdown); match != nil {
+		return sort.Search(len(page.Sections), func(i int) bool { return page.Sections[i].Start > match[1] }) - 1
 	}
-	return at
+	// A manual numbers its headings, and a slide's has its number and title.
+	return slices.IndexFunc(page.Sections, func(s extract.Section) bool {
+		return strings.TrimLeft(s.Anchor, "0123456789-") == anchor ||
+			strings.HasPrefix(anchor, "slide-") && strings.HasPrefix(s.Anchor, anchor+"-")
+	})
 }
 
-// narrow cuts a page down to the section that fragment names, if there is one.
-func narrow(page *extract.Page, fragment string) {
-	anchor := extract.Slug(strings.TrimPrefix(fragment, "user-content-"))
-	at := slices.IndexFunc(page.Sections, func(s extract.Section) bool { return s.Anchor == anchor })
-	if at < 0 {
-		at = sectionWithAnchor(page, fragment)
-	}
-	if at < 0 && anchor != "" { // a manual numbers its headings, and a slide's has its number and title
-		at = slices.IndexFunc(page.Sections, func(s extract.Section) bool {
-			return strings.TrimLeft(s.Anchor, "0123456789-") == anchor ||
-				strings.HasPrefix(anchor, "slide-") && strings.HasPrefix(s.Anchor, anchor+"-")
-		})
-	}
-	if at < 0 {
-		return
-	}
+// narrow cuts a page down to one of its sections.
+func narrow(page *extract.Page, at int) {
 	chosen := page.Sections[at]
 	page.Markdown, page.FragmentFound = strings.TrimRight(page.Markdown[chosen.Start:chosen.End], "\r\n"), true
 	page.Sections = slices.DeleteFunc(page.Sections[at:], func(s extract.Section) bool { return s.Start >= chosen.End })
@@ -145,11 +119,11 @@ func linksOf(markdown string, base *url.URL) []extract.Link {
 	prose := strings.Join(slices.Collect(passage.Prose(markdown)), "")
 	for _, match := range markdownLink().FindAllStringSubmatch(prose, -1) {
 		reference := match[2] + match[4] + match[5]
-		u, err := cmp.Or(base, &url.URL{}).Parse(reference)
+		u, err := base.Parse(reference)
 		if err != nil || reference == "" || reference[0] == '#' {
 			continue
 		}
-		if base != nil {
+		if base.IsAbs() {
 			reference = u.String()
 		}
 		if !seen[reference] {

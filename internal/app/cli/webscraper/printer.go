@@ -109,9 +109,9 @@ func (p *printer) shape(page *scrape.Page, file string) []byte {
 		return []byte("\n" + page.Banner() + page.Text())
 	case p.several:
 		return []byte(page.Banner() + page.Text())
-	case page.Raw == nil || p.streams.OutTerminal:
+	case page.Bytes == nil || p.streams.OutTerminal:
 		return []byte(page.Text())
-	case !page.IsData && drivesTerminal(page.Raw) && !isFile(os.Stdout):
+	case !page.IsData && drivesTerminal(page.Bytes) && !isFile(os.Stdout):
 		// Text in a pipe often ends on a terminal.
 		p.note("Control characters were left out. For the exact bytes, redirect to a file or use --output-dir")
 		return []byte(page.Text())
@@ -119,7 +119,7 @@ func (p *printer) shape(page *scrape.Page, file string) []byte {
 	for _, note := range page.Notes {
 		p.note(note)
 	}
-	return page.Raw
+	return page.Bytes
 }
 
 // drivesTerminal reports whether text could start an escape sequence, ring, rub out or switch character sets.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +25,7 @@ type readOptions struct {
 }
 
 func newRead(streams *console.Streams) *cobra.Command {
-	opts := readOptions{Job: scrape.Job{Options: scrape.Options{Reach: fetch.Anywhere, Render: scrape.RenderAuto}}}
+	opts := readOptions{Job: scrape.Job{Options: scrape.Options{Reach: fetch.Anywhere}}}
 	cmd := &cobra.Command{
 		Use:   "web_scraper URL|FILE|-...",
 		Short: "Read web pages as Markdown, and drive a browser",
@@ -73,10 +72,10 @@ Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
 	flags.StringArrayVar(&opts.bounds.Include, "include", nil, "print only crawled pages whose path matches `GLOB`, in which * crosses slashes (repeatable)")
 
 	flags.BoolVar(&opts.json, "json", false, "print one line of JSON a page")
-	flags.StringSliceVar(&opts.fields, "fields", nil, "print only these JSON `FIELDS`: "+strings.Join(scrape.FieldNames(), ", "))
+	flags.StringSliceVar(&opts.fields, "fields", nil, "print only these JSON `FIELDS`: "+scrape.Fields)
 	flags.StringVar(&opts.outputDir, "output-dir", "", "write one file a page into `DIR`, and print their paths")
 
-	flags.Var(&opts.Render, "render", "`WHEN` to use the browser: auto, always or never")
+	flags.StringVar((*string)(&opts.Render), "render", string(scrape.RenderAuto), "`WHEN` to use the browser: auto, always or never")
 	flags.StringVar(&opts.WaitFor, "wait-for", "", "use the browser, and wait for an element that matches this `CSS`")
 	flags.Var(newSeconds(&opts.Timeout), "timeout", "give up on a page after `D`, such as 10s or 2m (default 30s)")
 	flags.StringArrayVar(&opts.headers, "header", nil, "send `'K: V'` to the named hosts only (repeatable)")

@@ -58,11 +58,11 @@ func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
 	defer selfSigned.Close()
 	client := &fetch.Client{Dialer: network.Dialer()}
 	inMemory := client.Connect
-	client.Connect = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-		if to.Port() == 443 {
+	client.Connect = func(ctx context.Context, to string, judge func(netip.Addr) error) (net.Conn, error) {
+		if strings.HasSuffix(to, ":443") {
 			return net.Dial("tcp", selfSigned.Listener.Addr().String())
 		}
-		return inMemory(ctx, to)
+		return inMemory(ctx, to, judge)
 	}
 	s.clients.Store(httpproxy.Config{}, client)
 	defer s.shutDown()
