@@ -88,5 +88,5 @@ type OutOfReachError struct{ Host string }
 
 func (e *OutOfReachError) Error() string {
 	return "not following a page or search result to " + e.Host +
-		", which is a local or private address. If you trust it, name it yourself"
+		", which is a loopback address or another private address. If you trust it, name it yourself"
 }
