@@ -109,7 +109,8 @@ var table = []Host{
 		Variables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
 		MCP:       MCP{File: ".codex/config.toml", Entry: tomlServer},
 		Settings:  []string{".codex/rules/"},
-		Allow:     "trust the project and its hooks; for network use `devinify init --mcp`, or set network_access = true under [sandbox_workspace_write] in .codex/config.toml",
+		Allow: "trust the project and its hooks; for network use `devinify init --mcp`, " +
+			"or set network_access = true under [sandbox_workspace_write] in .codex/config.toml",
 	},
 	{
 		Name: "copilot", Title: "GitHub Copilot",
@@ -120,7 +121,8 @@ var table = []Host{
 		Skills:   sharedSkills,
 		OwnRules: []string{".github/copilot-instructions.md"},
 		Hooks: Hooks{
-			File: ".github/hooks/devinify.json", Format: FlatByShell, DirVariable: "COPILOT_PROJECT_DIR", Strict: true, MaxContext: 8000, MaxTurns: 8,
+			File: ".github/hooks/devinify.json", Format: FlatByShell, DirVariable: "COPILOT_PROJECT_DIR",
+			Strict: true, MaxContext: 8000, MaxTurns: 8,
 			Enable: "trust the folder: it skips hooks elsewhere, and does not say so",
 			Events: []HookEvent{
 				{Event: Start, Name: "sessionStart"},

@@ -92,6 +92,9 @@ func (c *checkup) rules(h host.Host, loaded []string, name string) {
 
 // hooks also says what happened, since hosts skip hooks that are set up correctly, and give no sign.
 func (c *checkup) hooks(ctx context.Context, h host.Host) {
+	if c.settings.NoHooks {
+		c.okf("no hook hands it the brief, so the rules tell it to run `devinify brief`")
+	}
 	registered := true
 	for _, target := range host.Targets(c.project.Root) {
 		if target.Name == h.Name && !c.hookFile(target) {
@@ -125,17 +128,14 @@ func (c *checkup) hookFile(h host.Host) bool {
 	if h.Subproject != "" {
 		place = "outside the editor it reads hooks only at the repository's root, and " + place
 	}
-	lacks := func(event host.Event) bool { return !slices.Contains(events, string(event)) }
-	switch {
-	case c.settings.NoHooks && lacks(host.Start):
-		c.okf("no hook hands it the brief, so the rules tell it to run `devinify brief`")
-	case lacks(host.Start):
-		c.found(Problem, place+" lacks the hook that hands it the brief", runInit)
-	case lacks(host.Tool) && lacks(host.Shell):
-		c.found(Warning, place+" lacks the hook with which lessons stop a command or an edit", runInit)
+	var missing []string
+	for _, wanted := range h.Hooks.Registered(!c.settings.NoHooks, c.settings.GuardHook || c.settings.AutoApprove) {
+		if !slices.Contains(events, string(wanted.Event)) {
+			missing = append(missing, wanted.Name)
+		}
 	}
-	if (c.settings.GuardHook || c.settings.AutoApprove) && lacks(host.Shell) {
-		c.found(Problem, place+" lacks the guard's hook", runInit)
+	if len(missing) > 0 {
+		c.found(Problem, place+" lacks the hook for "+strings.Join(missing, ", "), runInit)
 	}
 	return len(events) > 0
 }

@@ -38,7 +38,8 @@ func (c *checkup) shell() {
 	path, err := exec.LookPath(shell.Path)
 	switch {
 	case err != nil:
-		c.found(Problem, "no shell can run a plan's checks: "+shell.Path+" is not on PATH", "Install bash; on Windows, Git for Windows has it")
+		c.found(Problem, "no shell can run a plan's checks: "+shell.Path+" is not on PATH",
+			"Install bash; on Windows, Git for Windows has it")
 	case shell.PowerShell:
 		c.found(Warning, "checks run in PowerShell, "+path, "Install Git for Windows, so that checks written for bash run too")
 	default:
@@ -92,11 +93,13 @@ func (c *checkup) keys(ctx context.Context) {
 		c.okf("%s is set in %s", key.Name, cmp.Or(key.File, "the environment"))
 	}
 	if len(keys) == 0 {
-		c.found(Warning, "no provider's key is set, so llm_api can reach only a local model", "Copy .env.example to .env, and fill in one key")
+		c.found(Warning, "no provider's key is set, so llm_api can reach only a local model",
+			"Copy .env.example to .env, and fill in one key")
 	}
 	grants, _ := c.project.Untrusted()
 	for _, grant := range grants {
-		c.found(Warning, grant.File+" has settings that do not count until you trust them", "Read them, then run `devinify trust` in a terminal")
+		c.found(Warning, grant.File+" has settings that do not count until you trust them",
+			"Read them, then run `devinify trust` in a terminal")
 	}
 	if _, inGit := c.project.GitRoot(); inGit {
 		c.ignored(ctx, ".env", true)
@@ -125,7 +128,8 @@ func (c *checkup) ignored(ctx context.Context, name string, always bool) {
 	case git("ls-files", "--error-unmatch", "--", name) == nil:
 		c.trackedSettings(name)
 	default:
-		c.found(status, "git does not ignore "+name+", so keys there could be committed", "Run `devinify init`, or add the line `"+name+"` to .gitignore")
+		c.found(status, "git does not ignore "+name+", so keys there could be committed",
+			"Run `devinify init`, or add the line `"+name+"` to .gitignore")
 	}
 }
 

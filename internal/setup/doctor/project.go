@@ -25,20 +25,22 @@ func (c *checkup) setUp(ctx context.Context) {
 			lessons[lesson.ID()] = true
 		}
 	}
-	c.okf("%s: lessons in %s (%d in all files), the plan in %s", c.project.Root, memory.LessonsFile(cfg, files), len(lessons), memory.PlanFile(cfg, files))
+	c.okf("%s: lessons in %s (%d in all files), the plan in %s",
+		c.project.Root, memory.LessonsFile(cfg, files), len(lessons), memory.PlanFile(cfg, files))
 	for _, err := range unread {
 		c.failed(Warning, err)
 	}
 	if view, err := memory.Open(c.project).Read(ctx); err == nil {
 		for _, clause := range view.BrokenClauses() {
-			c.found(Problem, clause, "Write it as in `devinify lesson add --help`")
+			c.found(Problem, clause, "")
 		}
 	}
 
 	stale, notes, err := scaffold.Pending(ctx, c.project, scaffold.Options{Version: c.options.Version, SkillTexts: c.options.SkillTexts})
 	c.failed(Problem, err)
 	if len(stale) > 0 {
-		c.found(Warning, "missing, edited or out of date: "+strings.Join(stale, ", "), "Run `devinify init`; with --dry-run it shows the changes first")
+		c.found(Warning, "missing, edited or out of date: "+strings.Join(stale, ", "),
+			"Run `devinify init`; with --dry-run it shows the changes first")
 	}
 	for _, note := range notes {
 		c.found(Warning, note, "")

@@ -67,7 +67,8 @@ func TestCommand(root string) string {
 // addOrSuggestCheck adds the check as a lesson. With none, it offers the likely one to a project that has no check yet.
 func (d *draft) addOrSuggestCheck(ctx context.Context, check string) (string, error) {
 	if check != "" {
-		lesson := memory.NewLesson{Text: "The project's own check must pass before work is done", Clauses: document.Clauses{Checks: []string{check}}}
+		lesson := memory.NewLesson{Text: "The project's own check must pass before work is done"}
+		lesson.Clauses.Checks = []string{check}
 		report, err := memory.Open(d.project).AddLesson(ctx, lesson)
 		return "\n" + strings.TrimSpace(report) + "\n", err
 	}
@@ -84,7 +85,7 @@ func (d *draft) addOrSuggestCheck(ctx context.Context, check string) (string, er
 }
 
 // A line of prose has a few words, and is no heading, import or comment.
-var prose = regexp.MustCompile(`(?m)^[ \t]*[^#@<\s].*(\pL \pL|\p{Han})`)
+const prose = `(?m)(^|\r)[ \t]*[^#@<\s].*(\pL\pZ\pL|\p{Han})`
 
 // suggestLessons gives a sentence for the agent if the user keeps rules in prose in any of the files.
 func (d *draft) suggestLessons(loaded []string) string {
@@ -93,7 +94,7 @@ func (d *draft) suggestLessons(loaded []string) string {
 		rest := d.outsideBlock(name)
 		lessons.cut(rest, anySection)
 		plan.cut(rest, anySection)
-		if prose.MatchString(rest.text) && !slices.Contains(names, rest.realName) {
+		if regexp.MustCompile(prose).MatchString(rest.text) && !slices.Contains(names, rest.realName) {
 			names = append(names, rest.realName)
 		}
 	}
@@ -105,13 +106,14 @@ func (d *draft) suggestLessons(loaded []string) string {
 }
 
 // The scripts of devin.cursorrules that our tools replace.
-var pythonTools = regexp.MustCompile(`(web_scraper|search_engine|llm_api|plan_exec_llm)\.py|screenshot_utils|from (tools\.)?llm_api import`)
+const pythonTools = `(web_scraper|search_engine|llm_api|plan_exec_llm)\.py|screenshot_utils|from (tools\.)?llm_api import`
 
 func (d *draft) notePythonTools() {
+	pattern := regexp.MustCompile(pythonTools)
 	for _, f := range d.memoryFiles(d.ProjectConfig) {
 		var numbers []string
 		for line := range f.parse().Lines() {
-			if pythonTools.MatchString(line.Text) {
+			if pattern.MatchString(line.Text) {
 				numbers = append(numbers, strconv.Itoa(line.Number))
 			}
 		}

@@ -14,7 +14,8 @@ import (
 
 // The block is the part of a Markdown file that is devinify's. Its first line names the
 // version that wrote it and a sum of its body, which reveals a user's edit in any clone.
-const blockFormat = document.BeginMarker + " version=%s sum=%s (devinify init rewrites this block: put your own text outside it) -->\n\n%s\n" +
+const blockFormat = document.BeginMarker +
+	" version=%s sum=%s (devinify init rewrites this block: put your own text outside it) -->\n\n%s\n" +
 	document.EndMarker + "\n"
 
 var blockParts = regexp.MustCompile(`(?s)devinify:begin(?: version=(\S+))?(?: sum=(\w+))?.*?-->(.*)<!--`)

@@ -14,7 +14,10 @@ import (
 	"github.com/devinify/devinify/internal/memory"
 )
 
-const gitignore = ".gitignore"
+const (
+	gitignore    = ".gitignore"
+	unionComment = "# devinify: branches that each add lessons merge without a conflict\n"
+)
 
 // keyFiles are where people are told to put their keys.
 var keyFiles = []string{".env", ".env.local"}
@@ -33,7 +36,7 @@ var (
 		return slices.Contains(localFiles(), line)
 	}}
 	// Up to 0.2, init gave the files of lessons a union merge, which loses text.
-	unionMerges = lineGroup{".gitattributes", "# devinify: branches that each add lessons merge without a conflict\n", func(index int, line string) bool {
+	unionMerges = lineGroup{".gitattributes", unionComment, func(index int, line string) bool {
 		name, union := strings.CutSuffix(line, " merge=union")
 		ofLessons := index == 0 && strings.HasPrefix(strings.TrimPrefix(name, `"`), "/")
 		return union && (ofLessons || name == gitPattern(memory.ScopedFile) || name == gitPattern(memory.ArchiveFile))

@@ -71,7 +71,8 @@ func (d *draft) hookEntries(h host.Host, name string) []hookEntry {
 }
 
 // writtenByInit matches the hook lines of this and earlier versions.
-var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?devinify hook [a-z]+( --project "[^"]+")? --host [a-z]+( \\?; exit 0)?$` +
+var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?devinify hook [a-z]+` +
+	`( --project "[^"]+")? --host [a-z]+( \\?; exit 0)?$` +
 	`|^if ! command -v devinify >/dev/null; then echo '[^']+'; fi$`)
 
 // writeHooks makes a host's JSON file call devinify at the wanted events and at no others.

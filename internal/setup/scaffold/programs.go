@@ -14,8 +14,6 @@ import (
 // header has a sum of the rest, which tells a user's edit from an older version.
 const programHeader = "devinify init rewrites this file unless you edit it. sum="
 
-var programSum = regexp.MustCompile(programHeader + `(\w+)(?s)(.*)`)
-
 // writePlugin gives OpenCode a plugin that calls devinify at the wanted events, or with none takes it out.
 func (d *draft) writePlugin(name string, h host.Host) {
 	commands, body := "", ""
@@ -49,7 +47,7 @@ func (d *draft) putProgram(name, opening, body string) {
 	if f == nil {
 		return
 	}
-	sum := programSum.FindStringSubmatch(f.text)
+	sum := regexp.MustCompile(programHeader + `(\w+)(?s)(.*)`).FindStringSubmatch(f.text)
 	ours := sum != nil && sum[1] == sumOf(sum[2])
 	text := opening + programHeader + sumOf(body) + "\n" + body
 	bare, _, _ := strings.Cut(body, "\n")

@@ -93,14 +93,16 @@ func (d *draft) initReport(ctx context.Context, tools *binaries.Installation, ch
 
 So that the tools run without prompts and with network, allow each TOOL of %s:
 %s
-Check it all with `+"`devinify doctor`.\n", listed(titles), d.LessonsFile, d.PlanFile, local, listed(binaries.Names), strings.Join(allow, ""))
+Check it all with `+"`devinify doctor`.\n",
+		listed(titles), d.LessonsFile, d.PlanFile, local, listed(binaries.Names), strings.Join(allow, ""))
 
 	report.Next, report.Err = d.addOrSuggestCheck(ctx, check)
 	report.Next += d.suggestLessons(loaded)
 	report.Notes = slices.Concat(d.notes, tools.Advice())
 	if len(tools.Foreign) > 0 {
 		report.Err = fmt.Errorf("left %s alone: another program has that name, so the rules would call it in place of ours.\n"+
-			"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH", listed(tools.Foreign))
+			"All else is fine. Remove that program, or run `devinify init --bin-dir DIR` with a folder that is earlier on PATH",
+			listed(tools.Foreign))
 	}
 	return report
 }

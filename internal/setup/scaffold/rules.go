@@ -16,7 +16,7 @@ type Skill struct{ Name, Description, Body string }
 
 func skillFile(folder, name string) string { return path.Join(folder, "devinify-"+name, "SKILL.md") }
 
-var onlyFrontMatter = regexp.MustCompile(`^--- name: devinify-\S+ description: "[^"]*" ---$`)
+const onlyFrontMatter = `^--- name: devinify-\S+ description: "[^"]*" ---$`
 
 // wantedBlock is the text that one file should hold between the markers.
 type wantedBlock struct {
@@ -51,7 +51,7 @@ func (d *draft) writeBlocks() {
 			}
 			lessons.dropEmpty(f)
 			plan.dropEmpty(f)
-			if onlyFrontMatter.MatchString(words(f.text)) {
+			if regexp.MustCompile(onlyFrontMatter).MatchString(words(f.text)) {
 				f.shrink("")
 			}
 		}

@@ -26,9 +26,10 @@ var (
 // ensure adds an empty section to a file that has none.
 func (k sectionKind) ensure(f *file) {
 	doc, empty := f.parse(), templates.File(k.template)
+	onlyNotes := words(f.text) != "" && doc.Block.Empty() && len(doc.Lessons)+len(doc.Plan) == 0
 	switch {
 	case len(k.in(doc)) > 0, k.fillsWithoutHeading(f):
-	case strings.EqualFold(path.Base(f.name), k.template) && words(f.text) != "" && doc.Block.Empty() && len(doc.Lessons)+len(doc.Plan) == 0:
+	case onlyNotes && strings.EqualFold(path.Base(f.name), k.template):
 		// Notes in a scratchpad.md with no heading and no steps are the section's text.
 		heading, _, _ := strings.Cut(empty, "\n")
 		f.set(prependPart(f.text, heading+"\n"))
@@ -130,7 +131,8 @@ func (d *draft) moveWholeFile(k sectionKind, source, home *file) {
 		home.set(source.text)
 		source.shrink("")
 	case k.what == plan.what:
-		d.failf("%s has no Scratchpad heading, so its plan can move only to a new file of its own: name one, or add the heading", source.name)
+		d.failf("%s has no Scratchpad heading, so its plan can move only to a new file of its own: name one, or add the heading",
+			source.name)
 	default:
 		k.ensure(home)
 		d.mergeLessons(home, home.parseByName(), source.parseByName())

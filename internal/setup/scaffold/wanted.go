@@ -172,5 +172,6 @@ func (d *draft) makePlanLocal(named bool, files []*memory.File) error {
 			return nil
 		}
 	}
-	return fault.Usage("--local-plan cannot keep %s out of git, which tracks it or needs its rules or lessons: choose another --plan-file", d.PlanFile)
+	return fault.Usage("--local-plan cannot keep %s out of git, which tracks it or needs its rules or lessons: "+
+		"choose another --plan-file", d.PlanFile)
 }

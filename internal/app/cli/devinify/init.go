@@ -27,7 +27,16 @@ to the rules files of your IDE agents, and installs the tools that they call.
 Your own text stays as it is, and a second run changes nothing.
 
 Choices are remembered in .devinify/config.toml, so a bare init refreshes the
-project. Take a choice back with =false, as in --mcp=false.`,
+project. Take a choice back with =false, as in --mcp=false. A host that you
+leave out later loses its block, hooks and server.
+
+Lessons and a plan that the project has stay where they are, unless
+--lessons-file or --plan-file moves them. --local-plan first moves the plan
+out of any file that is tracked or shared.
+
+init writes through a symlink, also one that Git for Windows checked out as
+text. It leaves a block from a newer devinify, a hook that you changed, and
+another program that has a tool's name; for the last it exits 1.`,
 		Example: `  devinify init
   devinify init --dry-run
   devinify init --check 'npm test'
@@ -92,6 +101,9 @@ func runInit(ctx context.Context, streams *console.Streams, args []string, opts 
 	}
 	if around.Root != dir {
 		streams.Notef("This folder is inside the project at %s, and gets a plan and lessons of its own.", around.Root)
+		if !config.IsMarked(around.Root) {
+			streams.Notef("So that they also hold for an agent that starts there, run `devinify init` there too.")
+		}
 	}
 	report, err := scaffold.Init(ctx, config.At(dir), opts)
 	if err != nil {
