@@ -68,7 +68,7 @@ func TestCommand(root string) string {
 func (d *draft) addOrSuggestCheck(ctx context.Context, check string) (string, error) {
 	if check != "" {
 		lesson := memory.NewLesson{Text: "The project's own check must pass before work is done"}
-		lesson.Clauses.Checks = []string{check}
+		lesson.Checks = []string{check}
 		report, err := memory.Open(d.project).AddLesson(ctx, lesson)
 		return "\n" + strings.TrimSpace(report) + "\n", err
 	}

@@ -89,7 +89,11 @@ func randomFlags(random *rand.Rand) []string {
 
 func TestInitRepeatsAndUninstallRestoresAnyTree(t *testing.T) {
 	tools := copyTools(t, binaries.Names...)
-	for seed := range uint64(50) {
+	seeds := uint64(50)
+	if testing.Short() {
+		seeds = 10
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 1))
