@@ -56,6 +56,7 @@ export const Devinify = async ({ client, directory }) => {
     "tool.execute.before": async ({ sessionID, tool }, { args }) => {
       const reply = await call("tool.execute.before", sessionID, { tool_name: tool, tool_input: args })
       if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason)
+      Object.assign(args ?? {}, reply.updatedInput)
     },
     "tool.execute.after": async ({ sessionID, tool, args }, output) => {
       // An MCP tool's result has content in place of output.

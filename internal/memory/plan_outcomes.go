@@ -85,7 +85,7 @@ func (st *state) noteRun(outcome Outcome) (err error) {
 
 // tick finds a step again by its words, since the plan may have changed while the check ran.
 func (st *state) tick(ctx context.Context, outcome Outcome) error {
-	if outcome.Step.Number == 0 {
+	if outcome.Step.Number == 0 || outcome.Plan == "" {
 		return nil
 	}
 	plan, _ := st.named(outcome.Plan)

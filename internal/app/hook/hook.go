@@ -91,7 +91,10 @@ func Answer(ctx context.Context, options Options, from io.Reader) (answer []byte
 		return nil, err
 	}
 	h.followSubagents(ctx)
-	m, err := handle(h, ctx)
+	m, inRun, err := h.answerInRun(ctx)
+	if !inRun {
+		m, err = handle(h, ctx)
+	}
 	h.noteRun()
 	return h.encode(m), err
 }

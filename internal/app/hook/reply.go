@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/devinify/devinify/internal/base/host"
@@ -15,6 +16,7 @@ type message struct {
 	context    string // for the model to read
 	permission string // "allow", "ask" or "deny"
 	reason     string // for the permission
+	arguments  string // JSON for the tool, in place of what the model gave
 	followup   string // the prompt of one more turn
 }
 
@@ -54,6 +56,9 @@ type reply struct {
 	UserMessage   string `json:"user_message,omitempty"`
 	AgentMessage  string `json:"agent_message,omitempty"`
 
+	CursorInput  json.RawMessage `json:"updated_input,omitempty"`
+	CopilotInput json.RawMessage `json:"modifiedArgs,omitempty"`
+
 	Cancel       *bool  `json:"cancel,omitempty"`
 	ClineContext string `json:"contextModification,omitempty"`
 	ClineError   string `json:"errorMessage,omitempty"`
@@ -71,6 +76,8 @@ type fields struct {
 type nested struct {
 	Event string `json:"hookEventName"`
 	fields
+	Input       json.RawMessage `json:"updatedInput,omitempty"`
+	GeminiInput json.RawMessage `json:"tool_input,omitempty"`
 }
 
 // encode puts a message in the caller's dialect.
@@ -87,7 +94,7 @@ func (h *handler) encode(m message) []byte {
 func (h *handler) nest(f fields) *nested {
 	events := h.host.Hooks.Registered(true, h.event == host.Shell)
 	first := max(0, slices.IndexFunc(events, func(e host.HookEvent) bool { return e.Event == h.event }))
-	return &nested{cmp.Or(h.EventName, events[first].Name), f}
+	return &nested{Event: cmp.Or(h.EventName, events[first].Name), fields: f}
 }
 
 func (m message) fields() fields {
@@ -101,7 +108,9 @@ func claudeReply(h *handler, m message) reply {
 	if m.followup != "" {
 		return reply{fields: m.fields()}
 	}
-	return reply{Nested: h.nest(m.fields())}
+	r := reply{Nested: h.nest(m.fields())}
+	r.Nested.Input = []byte(m.arguments)
+	return r
 }
 
 // decisionReply is for hosts that have one word, both to refuse a tool and to refuse to stop.
@@ -110,6 +119,8 @@ func decisionReply(refuse string) func(*handler, message) reply {
 		switch {
 		case m.followup != "", m.permission == guard.Deny.String():
 			return reply{fields: fields{Decision: refuse, Reason: m.followup + m.reason}}
+		case m.arguments != "":
+			return reply{Nested: &nested{Event: h.EventName, GeminiInput: []byte(m.arguments)}}
 		case m.permission != "":
 			return reply{fields: fields{Decision: m.permission, Reason: m.reason}}
 		}
@@ -119,7 +130,7 @@ func decisionReply(refuse string) func(*handler, message) reply {
 
 func cursorReply(_ *handler, m message) reply {
 	return reply{
-		CursorContext: m.context, Followup: m.followup,
+		CursorContext: m.context, Followup: m.followup, CursorInput: []byte(m.arguments),
 		Permission: m.permission, UserMessage: m.reason, AgentMessage: m.reason,
 	}
 }
@@ -127,7 +138,7 @@ func cursorReply(_ *handler, m message) reply {
 // copilotReply answers both runtimes that read Copilot's hook file. Its CLI wants the
 // fields at the top; VS Code's own, which names the event in its input, wants them nested.
 func copilotReply(h *handler, m message) reply {
-	r := reply{fields: m.fields()}
+	r := reply{fields: m.fields(), CopilotInput: []byte(m.arguments)}
 	if h.EventName != "" {
 		r.Nested = h.nest(r.fields)
 	}

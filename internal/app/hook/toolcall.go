@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/memory/gate"
 	"github.com/devinify/devinify/internal/safety/guard"
 )
@@ -46,14 +45,20 @@ func (in input) toolUse() (use loose, name string) {
 	return in.whole, ""
 }
 
+func (in input) toolArgs() loose {
+	use, _ := in.toolUse()
+	args := loose{use.get("tool_input", "toolArgs", "input", "parameters").unpacked()}
+	if args.value == nil {
+		return use // Cursor's shell hook names no tool, and has the command at the top
+	}
+	return args
+}
+
 // toolCall returns the call that the event is about, or a zero one. It goes by the
 // tool's name, since some hosts call a hook for every tool and editors have a "command" too.
 func (in input) toolCall(windowsShell guard.Shell) toolCall {
 	use, name := in.toolUse()
-	args := loose{use.get("tool_input", "toolArgs", "input", "parameters").unpacked()}
-	if args.value == nil {
-		args = use // Cursor's shell hook names no tool, and has the command at the top
-	}
+	args := in.toolArgs()
 	cursorOutput := loose{use.get("tool_output").unpacked()}
 	call := toolCall{Name: name, Output: strings.Join(append(use.texts(), cursorOutput.texts()...), "\n")}
 	switch name = strings.ToLower(name); {
@@ -103,8 +108,8 @@ func commandLine(args loose, shell guard.Shell) string {
 	commands := args.items("commands")
 	if len(commands) == 0 {
 		command := args.get("command", "cmd")
-		line := cmp.Or(args.text(), command.text(), quoteWords(command.texts()))
-		return strings.TrimSpace(line + " " + quoteWords(args.get("args").texts()))
+		line := cmp.Or(args.text(), command.text(), proc.Quote(command.texts()...))
+		return strings.TrimSpace(line + " " + proc.Quote(args.get("args").texts()...))
 	}
 	var lines []string
 	for _, command := range commands {
@@ -115,16 +120,6 @@ func commandLine(args loose, shell guard.Shell) string {
 		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func quoteWords(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if text, err := syntax.Quote(word, syntax.LangBash); err == nil {
-			quoted[i] = text
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 func pathIn(args loose) string {

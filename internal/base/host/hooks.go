@@ -126,6 +126,9 @@ func (h Host) HookCommand(event Event) string {
 	return fmt.Sprintf(`\trap 'exit 0' EXIT; %s \; exit 0`, h.BareCommand(event))
 }
 
+// RunVariable names the folder of the `devinify run` that has started this process.
+const RunVariable = "DEVINIFY_RUN"
+
 // ConversationVariable sets the conversation's ID in any host.
 const ConversationVariable = "DEVINIFY_CONVERSATION"
 

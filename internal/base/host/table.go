@@ -205,10 +205,13 @@ var table = []Host{
 				{Event: Stop, Name: "session.idle"},
 			},
 		},
-		MCP:      MCP{File: "opencode.json", OtherFile: "opencode.jsonc", Key: "mcp", Entry: openCodeServer},
-		Notes:    []string{".local/share/opencode/plans"},
-		Settings: []string{".opencode/plugins/", ".opencode/plugin/", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
-		Allow:    `nothing by default; if you restrict its shell, add "TOOL *": "allow" to permission.bash in opencode.json`,
+		MCP:   MCP{File: "opencode.json", OtherFile: "opencode.jsonc", Key: "mcp", Entry: openCodeServer},
+		Notes: []string{".local/share/opencode/plans"},
+		Settings: []string{
+			".opencode/plugins/", ".opencode/plugin/", ".opencode/tools/", ".opencode/tool/",
+			".opencode/opencode.json", ".opencode/opencode.jsonc",
+		},
+		Allow: `nothing by default; if you restrict its shell, add "TOOL *": "allow" to permission.bash in opencode.json`,
 	},
 	{
 		Name: "cline", Title: "Cline",

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -53,3 +55,15 @@ func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = ownSession() }
 
 // Shell returns the arguments that run a command line in this machine's shell.
 func Shell(line string) []string { return FindShell().Argv(line) }
+
+// Quote makes a line of words that every POSIX shell reads alike.
+func Quote(words ...string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:"
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.Trim(word, safe) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -29,8 +29,8 @@ func Names(changes []Change) []string {
 	return names
 }
 
-// Git knows the tree that holds nothing without storing it.
-const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+// EmptyTree holds nothing. Git knows it without storing it.
+const EmptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // Diff returns what differs between two snapshots, in the order of the names. Staging and committing are no change.
 func (t Tree) Diff(ctx context.Context, from, to Snapshot) ([]Change, error) {
@@ -42,7 +42,7 @@ func (t Tree) Diff(ctx context.Context, from, to Snapshot) ([]Change, error) {
 	}
 	if from.Commit != to.Commit {
 		fields, err := t.list(ctx, "diff-tree", "-z", "-r", "--no-renames", "--end-of-options",
-			cmp.Or(from.Commit, emptyTree), cmp.Or(to.Commit, emptyTree))
+			cmp.Or(from.Commit, EmptyTree), cmp.Or(to.Commit, EmptyTree))
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (t Tree) Before(ctx context.Context, change Change) ([]byte, error) {
 	top, _ := config.GitRoot(filepath.Dir(t.Path(change.Name)))
 	inner := Tree{Root: cmp.Or(top, t.Root)}
 	// With no filters left, this gives only the line ends that a checkout would.
-	content, err := inner.withoutFilters(ctx).Git(ctx, "cat-file", "--filters", "--path="+inner.Name(t.Path(change.Name)),
+	content, err := inner.WithoutFilters(ctx).Git(ctx, "cat-file", "--filters", "--path="+inner.Name(t.Path(change.Name)),
 		"--end-of-options", change.Before)
 	if err != nil {
 		return nil, fmt.Errorf("there is no copy of %s as it was", change.Name)

@@ -80,7 +80,7 @@ func (t Tree) status(ctx context.Context, prefix string, files map[string]Entry)
 		return "", errNoRepository
 	}
 	// Git must not look into a submodule itself, whose settings could name a program.
-	lines, err := t.withoutFilters(ctx).list(ctx, "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind",
+	lines, err := t.WithoutFilters(ctx).list(ctx, "status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind",
 		"--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
 	for _, line := range lines {
 		switch line[0] {

@@ -24,8 +24,9 @@ import (
 // Tree is the repository that a project is in, since a change anywhere in that can break it. With no repository, it is the project.
 type Tree struct {
 	Root string
-	// Except names files that snapshots leave out, as they do devinify's own folder.
-	Except []string
+	// Except names files that snapshots leave out, as they do devinify's own folder unless WithState is set.
+	Except    []string
+	WithState bool
 
 	inGit bool
 	env   []string // for git
@@ -44,12 +45,12 @@ func Of(project *config.Project) Tree {
 }
 
 func (t Tree) skips(name string) bool {
-	return slices.Contains(t.Except, name) || strings.Contains(name, config.StateDirName+"/")
+	return slices.Contains(t.Except, name) || !t.WithState && strings.Contains(name, config.StateDirName+"/")
 }
 
-// Git returns the output of a git command that only reads.
+// Git returns the output of a git command, which runs no hook.
 func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
-	cmd := config.At(t.Root).Git(ctx, append([]string{"--no-optional-locks"}, args...)...)
+	cmd := config.At(t.Root).Git(ctx, append([]string{"--no-optional-locks", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
 	var problem bytes.Buffer
 	cmd.Stderr = &problem
 	cmd.Env = append(append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1"), t.env...)
@@ -66,8 +67,8 @@ func (t Tree) list(ctx context.Context, args ...string) ([]string, error) {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 }), err
 }
 
-// withoutFilters keeps git from starting the programs that it cleans files with, which may be the project's own scripts.
-func (t Tree) withoutFilters(ctx context.Context) Tree {
+// WithoutFilters keeps git from starting the programs that it cleans files with, which may be the project's own scripts.
+func (t Tree) WithoutFilters(ctx context.Context) Tree {
 	keys, _ := t.list(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	// The caller's environment may hold settings of this kind already.
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))

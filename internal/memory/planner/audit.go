@@ -56,13 +56,16 @@ func (a *audit) find(key, format string, args ...any) {
 // keyOf names a file as it is now, so that a reason covers no later change to it.
 func keyOf(change worktree.Change) string {
 	// Of a file's two IDs, the last is that with LF line ends.
-	return plain.Digest(change.Name + change.After[strings.LastIndex(change.After, "-")+1:])
+	return change.Name + "\n" + change.After[strings.LastIndex(change.After, "-")+1:]
 }
+
+// subjectOf is a key that stands for the file, whatever is in it.
+func subjectOf(key string) string { return plain.FirstLine(key) }
 
 // reasonFor returns the reason that was given for a key, or nothing.
 func (a *audit) reasonFor(key string) string {
 	for _, reason := range slices.Backward(a.reasons) {
-		if slices.Contains(reason.Covers, key) {
+		if slices.Contains(reason.Covers, key) || slices.Contains(reason.Covers, subjectOf(key)) {
 			return reason.Why
 		}
 	}
@@ -71,6 +74,9 @@ func (a *audit) reasonFor(key string) string {
 
 func (a *audit) stepClaim(plan memory.Plan, step document.Step, b *base) claim {
 	owner := fmt.Sprintf("Step %d of %s (%.80s)", step.Number, plan.Name, step.Text)
+	if plan.Name == "" {
+		owner = fmt.Sprintf("Step %d (%.80s)", step.Number, step.Text)
+	}
 	return claim{owner, step, memory.Check{Dir: a.project().Root, Line: step.Check}, b}
 }
 
@@ -93,15 +99,20 @@ func (a *audit) addLessons(lessons []memory.Lesson, b *base, alsoChanged []strin
 		}
 		for _, line := range clauses.Checks {
 			c := claim{nameOf(lesson), document.Step{Text: lesson.Statement()}, memory.Check{Dir: lesson.Root(), Line: line}, b}
-			isClaimed := slices.ContainsFunc(a.claims, func(other claim) bool { return other.check == c.check && other.base == b })
-			if len(names) > 0 && !isClaimed {
-				a.claims = append(a.claims, c)
+			if len(names) > 0 {
+				a.addOnce(c)
 			}
 		}
 	}
 	if b.known {
 		a.findForbiddenEdits(lessons, b)
 		a.findForbiddenText(lessons, b)
+	}
+}
+
+func (a *audit) addOnce(c claim) {
+	if !slices.ContainsFunc(a.claims, func(other claim) bool { return other.check == c.check && other.base == c.base }) {
+		a.claims = append(a.claims, c)
 	}
 }
 

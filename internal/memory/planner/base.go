@@ -68,9 +68,15 @@ func readText(root, name string) string {
 	return string(content)
 }
 
+// The variables that give a check the base's commit, and a file that lists the changed paths.
+const (
+	BaseVariable    = "DEVINIFY_BASE"
+	ChangedVariable = "DEVINIFY_CHANGED"
+)
+
 // environment tells a check what has changed. The list is in the project, where a sandbox shows it too.
 func (a *audit) environment(c claim) (env []string, remove func()) {
-	env = []string{"DEVINIFY_BASE=" + c.base.commit}
+	env = []string{BaseVariable + "=" + c.base.commit}
 	dir, err := a.project().Local("").Make()
 	if err != nil {
 		dir = os.TempDir()
@@ -86,5 +92,5 @@ func (a *audit) environment(c claim) (env []string, remove func()) {
 	// A list that is cut short fails the check that reads it.
 	_, _ = list.WriteString(lines.String())
 	_ = list.Close()
-	return append(env, "DEVINIFY_CHANGED="+filepath.ToSlash(list.Name())), func() { _ = os.Remove(list.Name()) }
+	return append(env, ChangedVariable+"="+filepath.ToSlash(list.Name())), func() { _ = os.Remove(list.Name()) }
 }

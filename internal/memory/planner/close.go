@@ -29,7 +29,7 @@ func (p *Planner) Close(ctx context.Context, abandon bool, reason string) (Closi
 	if plan.Name == "" {
 		return Closing{}, errors.New("there is no plan to close. `devinify verify` proves work that has none")
 	}
-	proof := &Proof{notes: []string{"This plan was abandoned, and no check was run."}, dropped: view.Dropped(plan)}
+	proof := &Proof{Notes: []string{"This plan was abandoned, and no check was run."}, dropped: view.Dropped(plan)}
 	if !abandon {
 		if ready := plan.Ready(); len(ready) > 0 {
 			return Closing{}, fmt.Errorf("the plan %s has %s, such as %.200s\nFinish, block or remove each, or give the plan up with %s",

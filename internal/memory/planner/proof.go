@@ -15,11 +15,11 @@ import (
 
 // Proof is the result of a verification.
 type Proof struct {
-	Checks  []Checked
-	Excuses []Excuse
+	Checks   []Checked
+	Findings []string // failures other than those of checks
+	Excuses  []Excuse
+	Notes    []string // about what could not be proved
 
-	notes        []string // about what could not be proved
-	findings     []string // failures other than those of checks
 	dropped      []memory.StepCheck
 	testsChanged bool
 }
@@ -38,22 +38,25 @@ type Checked struct {
 
 // An Excuse is a reason, and what it was given for.
 type Excuse struct {
-	Why   string   `json:"why"`
+	memory.Reason
 	Items []string `json:"items"`
 }
 
-func (p *Proof) excuse(why, item string) {
-	at := slices.IndexFunc(p.Excuses, func(e Excuse) bool { return e.Why == why })
+// Excuse adds to the reasons that head the report.
+func (p *Proof) Excuse(more Excuse) {
+	at := slices.IndexFunc(p.Excuses, func(e Excuse) bool { return e.Why == more.Why })
 	if at < 0 {
 		at = len(p.Excuses)
-		p.Excuses = append(p.Excuses, Excuse{Why: why})
+		p.Excuses = append(p.Excuses, Excuse{Reason: memory.Reason{Why: more.Why}})
 	}
-	p.Excuses[at].Items = append(p.Excuses[at].Items, item)
+	e := &p.Excuses[at]
+	e.Covers = slices.Compact(slices.Sorted(slices.Values(append(e.Covers, more.Covers...))))
+	e.Items = slices.Compact(slices.Sorted(slices.Values(append(e.Items, more.Items...))))
 }
 
 // Err says that the proof failed, and what to do next. It is nil if all passed.
 func (p *Proof) Err(ctx context.Context) error {
-	failures := len(p.findings)
+	failures := len(p.Findings)
 	for _, c := range p.Checks {
 		if c.Err != nil && !c.Waived {
 			failures++
@@ -89,9 +92,9 @@ func (c Checked) verdict() string {
 func (p *Proof) head() []string {
 	var parts []string
 	for _, excuse := range p.Excuses {
-		parts = append(parts, titledList("Reason given: "+excuse.Why, excuse.Items)...)
+		parts = append(parts, TitledList("Reason given: "+excuse.Why, excuse.Items)...)
 	}
-	return append(parts, p.notes...)
+	return append(parts, p.Notes...)
 }
 
 func (p *Proof) droppedList() []string {
@@ -103,14 +106,14 @@ func (p *Proof) droppedList() []string {
 			items = append(items, fmt.Sprintf("`%s` (%s)", d.Check, d.Step))
 		}
 	}
-	return titledList("Checks and steps that were changed or removed:", items)
+	return TitledList("Checks and steps that were changed or removed:", items)
 }
 
 // String is the proof as verify prints it.
 func (p *Proof) String() string {
 	var lines []string
 	checks := map[memory.Check]bool{}
-	failed := len(p.findings) > 0
+	failed := len(p.Findings) > 0
 	for _, c := range p.Checks {
 		verdict := c.verdict()
 		if c.Err != nil && checks[c.Check] {
@@ -123,7 +126,7 @@ func (p *Proof) String() string {
 			lines = append(lines, fmt.Sprintf("Step %d is open again.", c.Step))
 		}
 	}
-	lines = append(lines, fewOf(p.findings, 30)...)
+	lines = append(lines, fewOf(p.Findings, 30)...)
 	switch {
 	case failed:
 	case len(checks) == 0:
@@ -152,8 +155,8 @@ func (p *Proof) Report(plan memory.Plan) string {
 	_, notes := plan.Prose()
 	return strings.Join(slices.Concat(
 		[]string{"## " + cmp.Or(plan.Goal, plan.Name)}, p.head(),
-		titledList("Blocked:", blocked), titledList("Not verified:", p.findings), titledList("Steps:", steps),
-		titledList("Checks that the project's lessons ask for:", ofLessons), p.droppedList(), titledList("Notes:", notes),
+		TitledList("Blocked:", blocked), TitledList("Not verified:", p.Findings), TitledList("Steps:", steps),
+		TitledList("Checks that the project's lessons ask for:", ofLessons), p.droppedList(), TitledList("Notes:", notes),
 	), "\n\n")
 }
 
@@ -173,8 +176,8 @@ func (p *Proof) reportedStep(step document.Step) string {
 	return item
 }
 
-// titledList returns the paragraphs of a Markdown list, or none for no items.
-func titledList(title string, items []string) []string {
+// TitledList returns the paragraphs of a Markdown list, or none for no items.
+func TitledList(title string, items []string) []string {
 	if len(items) == 0 {
 		return nil
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
@@ -35,7 +37,8 @@ func (p *Planner) AtStop(ctx context.Context, stop Stop, told *Reminders) string
 	if !stop.Continued {
 		told.Turns = 0
 	}
-	if told.Turns >= cmp.Or(stop.MaxTurns, defaultMaxTurns) {
+	// In a run, the runner says what comes next.
+	if told.Turns >= cmp.Or(stop.MaxTurns, defaultMaxTurns) || os.Getenv(host.RunVariable) != "" {
 		return ""
 	}
 	var plan memory.Plan

@@ -12,7 +12,11 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/document"
 )
+
+// Trailer is the line of a commit's message that says why tests were changed.
+const Trailer = "Tests-Changed"
 
 // Scope says what a proof covers, beyond the plans and lessons of the store.
 type Scope struct {
@@ -20,7 +24,20 @@ type Scope struct {
 	Reason string // why tests, checks or generated files were changed
 
 	Lessons []memory.Lesson // more that hold, whatever the files say
-	Waived  []memory.Check  // lessons' checks that failed before the work, and may go on failing
+	Checks  []memory.Check  // more that must pass, whatever has changed
+	Waived  []memory.Check  // those that failed before the work, and may go on failing unless a step has them
+	Excuses []Excuse        // from earlier proofs of the same work
+
+	trailers bool // commits since the revision can give the reason
+}
+
+// Prove is Verify for ticked steps that are in no plan file, and for the lessons. The scope must have Since.
+func (p *Planner) Prove(ctx context.Context, steps []document.Step, scope Scope) (*Proof, error) {
+	view, err := p.Store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.prove(ctx, view, []memory.Plan{{Plan: document.Plan{Steps: steps}}}, false, scope)
 }
 
 // Verify runs the checks of the ticked steps, and those of the lessons whose files have changed, and unticks
@@ -30,6 +47,7 @@ func (p *Planner) Verify(ctx context.Context, scope Scope) (*Proof, error) {
 	if err != nil {
 		return nil, err
 	}
+	scope.trailers = scope.Since != ""
 	plans := view.OwnPlans()
 	if p.Store.PlanName != "" {
 		plan, err := view.Plan()
@@ -74,6 +92,9 @@ func (p *Planner) prove(ctx context.Context, view memory.View, plans []memory.Pl
 		audit: p.newAudit(ctx, view), scope: scope, proof: &Proof{},
 		results: map[memory.Check]result{}, compared: map[comparison]error{},
 	}
+	for _, earlier := range scope.Excuses {
+		v.reasons = append(v.reasons, earlier.Reason)
+	}
 	// Checks may change files, as a formatter does. Then the work is looked at again, and those that ran on older files run once more.
 	for round, seen := 0, ""; round < 3 && seen != v.now.ID(); round++ {
 		seen = v.now.ID()
@@ -117,7 +138,9 @@ func (v *verification) gather(ctx context.Context, plans []memory.Plan, ofConver
 		if err != nil {
 			return err
 		}
-		trailers, _ := v.tree.Git(ctx, "log", "--format=%(trailers:key=Tests-Changed,valueonly,unfold)", fork+"..HEAD")
+	}
+	if v.scope.trailers {
+		trailers, _ := v.tree.Git(ctx, "log", "--format=%(trailers:key="+Trailer+",valueonly,unfold)", fork+"..HEAD")
 		v.trailer = strings.Join(strings.FieldsFunc(trailers, func(r rune) bool { return r == '\n' }), "; ")
 	}
 	if ofConversation {
@@ -133,6 +156,9 @@ func (v *verification) gather(ctx context.Context, plans []memory.Plan, ofConver
 		lessons := append(v.lessonsFor(b), v.scope.Lessons...)
 		if !ofConversation || plan.Name == "" {
 			v.addLessons(lessons, b, v.uncommitted())
+		}
+		for _, check := range v.scope.Checks {
+			v.addOnce(claim{owner: "The project's check", check: check, base: b})
 		}
 		v.addSteps(plan, b)
 		v.findWeakened(b, plan.Steps, lessons)
@@ -179,10 +205,10 @@ func (v *verification) judgeClaim(ctx context.Context, c claim) (outcome memory.
 	case r.err == nil:
 		checked.Err = v.compare(ctx, c)
 		outcome.Failed = checked.Err != nil
-	case r.ran && c.step.Number == 0 && slices.Contains(v.scope.Waived, c.check):
+	case c.step.Number == 0 && slices.Contains(v.scope.Waived, c.check):
 		checked.Waived = true
 	case r.ran:
-		checked.reopened = c.step.Number > 0
+		checked.reopened = c.step.Number > 0 && c.base.plan != ""
 	}
 	if !outcome.Failed {
 		outcome.Proved = &v.now
@@ -214,7 +240,7 @@ func (v *verification) compare(ctx context.Context, c claim) error {
 	}
 	names := plain.Some(worktree.Names(open), 20)
 	if errors.Is(err, errNoComparison) {
-		v.proof.notes = append(v.proof.notes, fmt.Sprintf("Not held to the tests as they were: `%s` %s. Read the changes to %s.",
+		v.proof.Notes = append(v.proof.Notes, fmt.Sprintf("Not held to the tests as they were: `%s` %s. Read the changes to %s.",
 			c.check.Line, strings.ReplaceAll(err.Error(), "\n", ": "), names))
 		err = nil
 	} else if err != nil {
@@ -246,11 +272,11 @@ func (v *verification) weighFindings(ctx context.Context) memory.Reason {
 		}
 		switch {
 		case why != "":
-			v.proof.excuse(why, f.text)
+			v.proof.Excuse(Excuse{memory.Reason{Why: why, Covers: []string{subjectOf(f.key)}}, []string{f.text}})
 		case f.key != "":
-			v.proof.findings = append(v.proof.findings, fmt.Sprintf("%s. Undo that, or say why with %s.", f.text, option.Spell(ctx, "reason")))
+			v.proof.Findings = append(v.proof.Findings, fmt.Sprintf("%s. Undo that, or say why with %s.", f.text, option.Spell(ctx, "reason")))
 		default:
-			v.proof.findings = append(v.proof.findings, f.text)
+			v.proof.Findings = append(v.proof.Findings, f.text)
 		}
 	}
 	return given

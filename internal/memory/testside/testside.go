@@ -37,13 +37,32 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 			if isManifest(change.Name) && testPartChanged(files.Before(change.Name), files.Now(change.Name), named) {
 				changed = append(changed, change)
 			}
-		case change.Before == "" && slices.ContainsFunc(named, isIt):
+		case change.Before == "" && slices.ContainsFunc(named, isIt), looksForNewTest(check, change.Name, files):
 			return nil
 		default:
 			changed = append(changed, change)
 		}
 	}
 	return changed
+}
+
+var (
+	grepPattern = lazy(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`)
+	testWord    = lazy(`\b[Tt]est[A-Z_]\w+`)
+	verdictWord = lazy(`(?i)^\W*(ok|pass|fail|error|success)\w*\W*$`)
+)
+
+// looksForNewTest holds for such a check as `go test -v | grep 'PASS: TestExport'`, if that test is new in the file.
+func looksForNewTest(check, name string, files Files) bool {
+	for _, match := range grepPattern().FindAllStringSubmatch(check, -1) {
+		pattern := strings.Join(match[1:], "")
+		for _, text := range append(testWord().FindAllString(pattern, -1), pattern) {
+			if !verdictWord().MatchString(text) && strings.Contains(files.Now(name), text) && !strings.Contains(files.Before(name), text) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var testName = lazy(

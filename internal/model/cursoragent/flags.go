@@ -11,7 +11,7 @@ import (
 func printFlags() []string { return []string{"-p", "--output-format", "stream-json", "--trust"} }
 
 // optionFlags are the flags for the model and force, unless the caller gave its own.
-func (c call) optionFlags(given []string) []string {
+func (c invocation) optionFlags(given []string) []string {
 	var flags []string
 	if c.model != "" && !hasFlag(given, "--model") {
 		flags = append(flags, "--model", c.model)

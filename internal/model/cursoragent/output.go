@@ -9,10 +9,7 @@ import (
 	"strings"
 )
 
-const (
-	maxLine  = 64 << 20 // an event can hold a whole file
-	maxPlain = 1 << 20
-)
+const maxPlain = 1 << 20
 
 // event is the part of a stream-json line that we read.
 type event struct {
@@ -36,12 +33,9 @@ type event struct {
 	Result  string `json:"result"`
 }
 
-// output collects what a run prints. It is the CLI's stdout.
+// output collects what a run prints.
 type output struct {
-	raw     bool   // take nothing for an event
-	arrived func() // called after each write
-
-	line          []byte
+	raw           bool // take nothing for an event
 	plain, stderr capped
 
 	events     int
@@ -52,25 +46,7 @@ type output struct {
 	resultLine string
 }
 
-func (o *output) Write(data []byte) (int, error) {
-	for part := range bytes.Lines(data) {
-		o.line = append(o.line, part...)
-		if bytes.HasSuffix(part, []byte("\n")) || len(o.line) > maxLine {
-			o.takeLine()
-		}
-	}
-	o.arrived()
-	return len(data), nil
-}
-
-func (o *output) flush() {
-	o.takeLine()
-	o.endDraft()
-}
-
-func (o *output) takeLine() {
-	line := o.line
-	o.line = o.line[:0]
+func (o *output) takeLine(line []byte) {
 	var e event
 	// A field of a shape that we do not expect is no reason to drop the event.
 	err := json.Unmarshal(line, &e)

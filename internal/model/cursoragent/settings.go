@@ -10,12 +10,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/devinify/devinify/internal/base/config"
 )
 
 const defaultTimeout = 10 * time.Minute
 
-// A call is one run of the CLI, with the options and settings worked out.
-type call struct {
+// An invocation is one run of the CLI, with the options and settings worked out.
+type invocation struct {
 	program, dir, model string
 	force, echo, debug  bool
 	timeout, idle       time.Duration // 0 is off
@@ -26,7 +28,7 @@ type call struct {
 	progress func(done, total int)
 }
 
-func (c *Client) prepare(options Options, progress func(done, total int)) (call, error) {
+func (c *Client) prepare(options Options, progress func(done, total int)) (invocation, error) {
 	var failure error
 	text := func(name string) string {
 		value, err := c.project.Get(name)
@@ -52,8 +54,7 @@ func (c *Client) prepare(options Options, progress func(done, total int)) (call,
 		return time.Duration(count) * time.Millisecond
 	}
 
-	configured := text("CURSOR_AGENT_PATH")
-	prepared := call{
+	prepared := invocation{
 		dir:      options.Dir,
 		model:    cmp.Or(options.Model, text("CURSOR_AGENT_MODEL")),
 		force:    on("CURSOR_AGENT_FORCE", options.Force),
@@ -64,22 +65,27 @@ func (c *Client) prepare(options Options, progress func(done, total int)) (call,
 		progress: progress,
 	}
 	if failure != nil {
-		return call{}, failure
+		return invocation{}, failure
 	}
 	if info, err := os.Stat(cmp.Or(options.Dir, ".")); err != nil || !info.IsDir() {
-		return call{}, fmt.Errorf("cwd %q is not a folder", options.Dir)
+		return invocation{}, fmt.Errorf("cwd %q is not a folder", options.Dir)
 	}
-	prepared.program, failure = findProgram(configured)
+	prepared.program, failure = FindProgram(c.project)
 	if failure != nil {
-		return call{}, failure
+		return invocation{}, failure
 	}
 	if options.Executable != "" && !names(options.Executable, prepared.program) {
-		return call{}, fmt.Errorf("executable may only name the configured program, %s. To use another, set CURSOR_AGENT_PATH", prepared.program)
+		return invocation{}, fmt.Errorf("executable may only name the configured program, %s. To use another, set CURSOR_AGENT_PATH", prepared.program)
 	}
 	return prepared, nil
 }
 
-func findProgram(configured string) (string, error) {
+// FindProgram returns the path of Cursor's CLI.
+func FindProgram(project *config.Project) (string, error) {
+	configured, err := project.Get("CURSOR_AGENT_PATH")
+	if err != nil {
+		return "", err
+	}
 	if configured != "" {
 		path, err := exec.LookPath(configured)
 		if err != nil {

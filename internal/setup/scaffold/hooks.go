@@ -27,10 +27,10 @@ func (d *draft) writeHostFiles() {
 	}
 }
 
-// hookEntry is an element of an event's list, in any format.
-type hookEntry struct {
+// HookEntry is an element of an event's list, in any format.
+type HookEntry struct {
 	Matcher    string      `json:"matcher,omitempty"`
-	Hooks      []hookEntry `json:"hooks,omitempty"`
+	Hooks      []HookEntry `json:"hooks,omitempty"`
 	Type       string      `json:"type,omitempty"`
 	Command    string      `json:"command,omitempty"`
 	Bash       string      `json:"bash,omitempty"`
@@ -38,7 +38,7 @@ type hookEntry struct {
 }
 
 // line is the command that a POSIX shell is given.
-func (e hookEntry) line() string {
+func (e HookEntry) line() string {
 	if len(e.Hooks) > 0 {
 		return e.Hooks[0].line()
 	}
@@ -46,26 +46,26 @@ func (e hookEntry) line() string {
 }
 
 // hookEntries are what the list for one of a host's events should have.
-func (d *draft) hookEntries(h host.Host, name string) []hookEntry {
+func (d *draft) hookEntries(h host.Host, name string) []HookEntry {
 	event, wanted := d.hookEvent(h, name)
 	bare, command := h.BareCommand(event.Event), h.HookCommand(event.Event)
 	switch {
 	case !wanted:
 		return nil
 	case h.Hooks.Format == host.FlatByShell:
-		return []hookEntry{{Type: "command", Bash: "trap 'exit 0' EXIT; " + bare, PowerShell: bare + "; exit 0"}}
+		return []HookEntry{{Type: "command", Bash: "trap 'exit 0' EXIT; " + bare, PowerShell: bare + "; exit 0"}}
 	case h.Hooks.Format != host.Flat:
-		return []hookEntry{{Matcher: event.Matcher, Hooks: []hookEntry{{Type: "command", Command: command}}}}
+		return []HookEntry{{Matcher: event.Matcher, Hooks: []HookEntry{{Type: "command", Command: command}}}}
 	}
-	entries := []hookEntry{{Matcher: event.Matcher, Command: command}}
+	entries := []HookEntry{{Matcher: event.Matcher, Command: command}}
 	if event.Event == host.Start {
-		entries = append(entries, hookEntry{Command: missingNotice(bare)})
+		entries = append(entries, HookEntry{Command: missingNotice(bare)})
 	}
 	// Cursor also runs Claude Code's hooks, from both of its files, but for those
 	// whose command its own file has. So that has them, for no tool at all.
 	claude, _ := host.Named("claude")
 	if _, twice := d.hookEvent(claude, name); twice && h.Subproject == "" {
-		entries = append(entries, hookEntry{Matcher: "^$", Command: claude.HookCommand(event.Event)})
+		entries = append(entries, HookEntry{Matcher: "^$", Command: claude.HookCommand(event.Event)})
 	}
 	return entries
 }
@@ -100,7 +100,7 @@ func (d *draft) writeHooks(name string, h host.Host) {
 	})
 }
 
-func (d *draft) writeHookList(doc *jsonedit.Document, h host.Host, list []string, wanted []hookEntry) error {
+func (d *draft) writeHookList(doc *jsonedit.Document, h host.Host, list []string, wanted []HookEntry) error {
 	found := listHooks(doc, h, list)
 	// New entries go in first, so that the list keeps its place in the file.
 	for _, entry := range wanted {
@@ -130,7 +130,7 @@ type listedHook struct {
 }
 
 // serves lets a line that the user wrote for the event stand in for ours.
-func (hook listedHook) serves(entry hookEntry) bool {
+func (hook listedHook) serves(entry HookEntry) bool {
 	if writtenByInit.MatchString(hook.line) {
 		return hook.line == entry.line() && hook.matcher == entry.Matcher
 	}
@@ -138,7 +138,7 @@ func (hook listedHook) serves(entry hookEntry) bool {
 }
 
 func listHooks(doc *jsonedit.Document, h host.Host, list []string) []listedHook {
-	var entries []hookEntry
+	var entries []HookEntry
 	doc.Decode(&entries, list...) // what has another shape is skipped
 	var found []listedHook
 	for i, entry := range entries {

@@ -16,14 +16,19 @@ const programHeader = "devinify init rewrites this file unless you edit it. sum=
 
 // writePlugin gives OpenCode a plugin that calls devinify at the wanted events, or with none takes it out.
 func (d *draft) writePlugin(name string, h host.Host) {
-	commands, body := "", ""
-	for _, event := range d.hookEvents(h) {
-		commands += fmt.Sprintf("  %q: %q,\n", event.Name, h.BareCommand(event.Event))
+	d.putProgram(name, "// ", Plugin(h, d.hookEvents(h)))
+}
+
+// Plugin is the text of OpenCode's plugin for some events. For none it is empty.
+func Plugin(h host.Host, events []host.HookEvent) string {
+	if len(events) == 0 {
+		return ""
 	}
-	if commands != "" {
-		body = strings.Replace(templates.File("opencode.js"), "COMMANDS", commands, 1)
+	var commands strings.Builder
+	for _, event := range events {
+		fmt.Fprintf(&commands, "  %q: %q,\n", event.Name, h.BareCommand(event.Event))
 	}
-	d.putProgram(name, "// ", body)
+	return strings.Replace(templates.File("opencode.js"), "COMMANDS", commands.String(), 1)
 }
 
 // writeScripts puts a script for each wanted event in the folder, and takes out our others.

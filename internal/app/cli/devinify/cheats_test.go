@@ -215,7 +215,8 @@ func TestAChangedTestHasAnHonestWayThrough(t *testing.T) {
 
 func TestChecksOfNewWorkNeedNoReason(t *testing.T) {
 	for check, change := range map[string]string{
-		"node --test more.test.js":     "cp zero.test.js more.test.js",
+		"node --test more.test.js":                      "cp zero.test.js more.test.js",
+		"node --test zero.test.js | grep 'has no sign'": `echo 'require("node:test")("has no sign", () => {})' >> zero.test.js`,
 		"npm run e2e":                  `sub package.json '"test"' '"e2e":"node zero.test.js","test"'`,
 		"node cli.js --help | grep ok": `echo 'console.log("ok")' > cli.js`,
 	} {
