@@ -39,23 +39,31 @@ func newRepository(t *testing.T, files map[string]string) *testkit.User {
 	return user
 }
 
-// run starts the host in a folder of the project, and returns its request before each turn of the script.
-func (h realHost) run(t *testing.T, project *testkit.User, folder string, script []turn) ([]string, testkit.Result) {
+// withModel starts a model that plays the script, and returns a user whose host talks to it.
+func (h realHost) withModel(t *testing.T, project *testkit.User, script []turn) (*model, *testkit.User) {
 	finished := filepath.Join(project.Home, "finished")
 	testkit.Must(t, os.RemoveAll(finished))
 	m := startModel(t, h, script, func() { _ = os.WriteFile(finished, nil, 0o600) })
-	withURL := func(texts ...string) []string {
-		texts = slices.Clone(texts)
-		for i, text := range texts {
-			texts[i] = strings.NewReplacer("=URL", "="+m.url, "URL/", m.url+"/").Replace(text)
-		}
-		return texts
-	}
 	user := *project
-	user.Dir, user.Env = project.Path(folder), slices.Concat(project.Env, withURL(h.env...))
+	user.Env = slices.Concat(project.Env, m.withURL(h.env...))
 	for path, content := range h.settings {
-		testkit.Write(t, filepath.Join(user.Home, path), withURL(content)[0])
+		testkit.Write(t, filepath.Join(user.Home, path), m.withURL(content)[0])
 	}
+	return m, &user
+}
+
+func (m *model) withURL(texts ...string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = strings.NewReplacer("=URL", "="+m.url, "URL/", m.url+"/").Replace(text)
+	}
+	return texts
+}
+
+// run starts the host in a folder of the project, and returns its request before each turn of the script.
+func (h realHost) run(t *testing.T, project *testkit.User, folder string, script []turn) ([]string, testkit.Result) {
+	m, user := h.withModel(t, project, script)
+	user.Dir = project.Path(folder)
 	// A namespace of processes ends any daemon that the host leaves behind.
 	start := []string{"180", "unshare", "--pid", "--kill-child", "--mount-proc"}
 	if h.keptOpen != "" && slices.ContainsFunc(script, func(step turn) bool { return step.tool == "" }) {
@@ -67,7 +75,7 @@ func (h realHost) run(t *testing.T, project *testkit.User, folder string, script
 	}
 	start = append(start, program)
 	if h.login != nil {
-		user.OK("timeout", slices.Concat(start, withURL(h.login...))...)
+		user.OK("timeout", slices.Concat(start, m.withURL(h.login...))...)
 	}
 	result := user.Run("timeout", slices.Concat(start, h.argv[1:])...)
 	return m.received(), result

@@ -35,7 +35,11 @@ guard asks about is put to you on a terminal, and refused elsewhere.`,
   devinify agent "Build a to-do app with Vite and start it" --yes --keep-running
   devinify agent --resume`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runAgent(cmd.Context(), streams, options, strings.TrimSpace(strings.Join(args, " ")))
+			task, err := textOrStdin(streams, args)
+			if err != nil {
+				return err
+			}
+			return runAgent(cmd.Context(), streams, options, task)
 		},
 	}
 	flags := cmd.Flags()
@@ -48,19 +52,21 @@ guard asks about is put to you on a terminal, and refused elsewhere.`,
 	return cmd
 }
 
+// textOrStdin joins the words of a task, or reads it if the only word is a dash.
+func textOrStdin(streams *console.Streams, words []string) (string, error) {
+	if len(words) != 1 || words[0] != "-" {
+		return strings.TrimSpace(strings.Join(words, " ")), nil
+	}
+	piped, err := io.ReadAll(io.LimitReader(config.DecodeText(streams.In), maxTaskBytes+1))
+	if len(piped) > maxTaskBytes {
+		return "", fault.Usage("the task is longer than the 1 MiB limit: put the detail in a file, and name that file")
+	}
+	return strings.TrimSpace(string(piped)), err
+}
+
 func runAgent(ctx context.Context, streams *console.Streams, options agent.Options, task string) error {
 	if options.MaxIterations < 1 {
 		return fault.Usage("--max-iterations must be at least 1")
-	}
-	if task == "-" {
-		piped, err := io.ReadAll(io.LimitReader(config.DecodeText(streams.In), maxTaskBytes+1))
-		if err != nil {
-			return err
-		}
-		if len(piped) > maxTaskBytes {
-			return fault.Usage("the task is longer than the 1 MiB limit: put the detail in a file, and name that file")
-		}
-		task = strings.TrimSpace(string(piped))
 	}
 	if task == "" && !options.Resume && !streams.InTerminal {
 		return fault.Usage(`give a task, as in: devinify agent "Fix the failing test"`)

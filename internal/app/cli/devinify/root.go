@@ -13,11 +13,13 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 		Use:   "devinify",
 		Short: "Make an IDE agent plan its work, keep lessons and use the web",
 		Example: `  devinify init                    set this project up
+  devinify run "Add CSV export"    hand over a goal
   devinify brief                   show the plan and the lessons
   devinify lesson add "Use pnpm"   record a lesson
   devinify doctor                  check the setup`,
 	}
 	root.AddCommand(
+		newRun(streams),
 		newBrief(streams),
 		newLesson(streams),
 		newPlan(streams),

@@ -1,0 +1,57 @@
+package console
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/devinify/devinify/internal/base/plain"
+)
+
+// Status is a line at the foot of a terminal that says what a long job is doing,
+// and for how long it has run. Without a terminal only its notes show. It is safe for concurrent use.
+type Status struct {
+	streams *Streams
+	began   time.Time
+	ticker  *time.Timer
+
+	mu            sync.Mutex
+	phase, action string
+}
+
+const clearLine = "\r\x1b[K"
+
+// Status starts the line. The caller closes it.
+func (s *Streams) Status() *Status {
+	status := &Status{streams: s, began: time.Now()}
+	status.change(func() { status.ticker = time.AfterFunc(time.Second, func() { status.change(func() {}) }) })
+	return status
+}
+
+// Set changes what the line says.
+func (s *Status) Set(phase, action string) { s.change(func() { s.phase, s.action = phase, action }) }
+
+// Note prints a line that stays.
+func (s *Status) Note(line string) { s.change(func() { s.streams.Notef("%s", line) }) }
+
+// Close takes the line off the terminal.
+func (s *Status) Close() { s.Set("", "") }
+
+func (s *Status) change(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.streams.ErrTerminal && s.phase != "" {
+		fmt.Fprint(s.streams.Err, clearLine)
+	}
+	change()
+	if !s.streams.ErrTerminal || s.phase == "" {
+		return
+	}
+	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	line := fmt.Sprintf("%s  %s  %s", s.phase, time.Since(s.began).Round(time.Second), plain.OneLine(s.action))
+	fmt.Fprint(s.streams.Err, plain.Shorten(plain.Printable(line), max(width, 40)-2))
+	s.ticker.Reset(time.Second)
+}

@@ -1,0 +1,113 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/app/hook"
+	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/proc"
+	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/worktree"
+)
+
+// forHooks is what the hooks of this run's agents are told.
+func (r *runner) forHooks() hook.Run {
+	run := hook.Run{Worktree: r.Worktree, Sign: r.folder().Path("hooks-ran")}
+	if r.confinesCommands() {
+		run.Script = r.folder().Path("confine.sh")
+	}
+	return run
+}
+
+// mark is in the environment of all that the run starts, and of nothing else.
+func (r *runner) mark() string { return host.RunVariable + "=" + r.folder().Path("") }
+
+// confinesCommands holds for a host whose commands our hook puts in the sandbox. Our own agent does that itself.
+func (r *runner) confinesCommands() bool { return r.driver.host != nil && !r.NoSandbox }
+
+func (r *runner) ownPath() string {
+	return filepath.Dir(r.self) + string(filepath.ListSeparator) + os.Getenv("PATH")
+}
+
+// writeScript writes what the hook puts before each command. It sets PATH, which a host's login shell may have lost.
+func (r *runner) writeScript() error {
+	argv := slices.Concat(
+		[]string{"env", "PATH=" + r.ownPath(), r.self, "sandbox", "--network", "--read-only-git", "--"},
+		[]string{"env"}, r.movedVariables(), []string{"bash", "-c"},
+	)
+	return r.folder().Write(filepath.Base(r.forHooks().Script), []byte("exec "+proc.Quote(argv...)+` "$1"`+"\n"))
+}
+
+// shown is an agent's action as the agent gave it.
+func (r *runner) shown(action string) string {
+	if _, command, isWrapped := strings.Cut(action, "confine.sh"); isWrapped {
+		return strings.Trim(command, `'" `)
+	}
+	return strings.ReplaceAll(action, r.project.Root+string(filepath.Separator), "")
+}
+
+// shareSandbox lets a server or a page last from one of an agent's commands to the next.
+func (r *runner) shareSandbox(ctx context.Context) (stop func(), err error) {
+	if !r.confinesCommands() {
+		return func() {}, nil
+	}
+	end, err := r.box.Share(ctx)
+	// It would name new settings, which removeNewSettings deals with.
+	return func() { _ = end() }, err
+}
+
+func (r *runner) hooksRan() bool { return r.driver.host == nil || safefile.Exists(r.forHooks().Sign) }
+
+func (r *runner) noHooks() error {
+	return fmt.Errorf("%s did not run devinify's hooks, which confine its commands, so it was stopped. "+
+		"See that its settings do not turn hooks off", r.Host)
+}
+
+// removeNewSettings keeps a host from starting on a hook or a server that an agent wrote. The
+// sandbox protects those that exist, and can only name a new one. The run's folder keeps a copy.
+func (r *runner) removeNewSettings(ctx context.Context) error {
+	if r.NoSandbox || r.Command != "" {
+		return nil
+	}
+	return r.inWorktree(func(root *os.Root) error {
+		for _, name := range r.hostSettings() {
+			// One that git has is from the base, or from the user.
+			if slices.Contains(r.Settings, name) || worktree.Blob(ctx, filepath.Join(r.Worktree, name)) != "" {
+				continue
+			}
+			content, _ := root.ReadFile(name)
+			kept := "removed-" + strings.ReplaceAll(name, "/", "-")
+			if err := cmp.Or(ctx.Err(), r.writeOwn(kept, content)); err != nil {
+				return err
+			}
+			if err := root.Remove(name); err != nil {
+				return err
+			}
+			r.note("An agent added %s, with which a host could run a program outside the sandbox. It was moved to %s.", name, r.folder().Path(kept))
+		}
+		return nil
+	})
+}
+
+// hostSettings names those that exist, in the project and at the top of the worktree.
+func (r *runner) hostSettings() (found []string) {
+	for _, setting := range host.Protected() {
+		for _, name := range slices.Compact([]string{path.Clean(setting), r.inProject(setting)}) {
+			_ = fs.WalkDir(os.DirFS(r.Worktree), name, func(name string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() {
+					found = append(found, name)
+				}
+				return nil
+			})
+		}
+	}
+	return found
+}

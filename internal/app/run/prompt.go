@@ -1,0 +1,84 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/templates"
+)
+
+// briefing is what a prompt can say.
+type briefing struct {
+	Goal     string
+	Plan     string
+	Step     document.Step
+	Failure  string   // of the last try at the step
+	Setbacks []string // of the whole run
+	Base     string
+	Checks   []string // the project's
+	Failing  []string
+	Lessons  string
+	Confined bool
+}
+
+// prompt words a task, which is the name of a template.
+func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, step document.Step) (string, error) {
+	b := briefing{Goal: plan.Goal, Plan: plan.Body, Step: step, Base: r.Base[:12], Confined: r.Command == "" && !r.NoSandbox}
+	// The plan has the goal on one line. If it has another, the user has edited it.
+	if b.Goal == plain.OneLine(r.Goal) || b.Goal == "" {
+		b.Goal = r.Goal
+	}
+	if first, rest, _ := strings.Cut(b.Plan, "\n"); strings.HasPrefix(first, document.GoalLabel) {
+		b.Plan = strings.TrimSpace(rest)
+	}
+	for _, s := range r.Setbacks {
+		b.Setbacks = append(b.Setbacks, fmt.Sprintf("%s: %s", s.Step, plain.Shorten(s.Why, 1500)))
+		if s.Step == step.Text {
+			b.Failure = s.Why
+		}
+	}
+	b.Setbacks = b.Setbacks[max(0, len(b.Setbacks)-10):]
+	for _, check := range r.Checks {
+		b.Checks = append(b.Checks, check.Line)
+	}
+	for _, check := range r.Failing {
+		if !readsTheDiff(check) {
+			b.Failing = append(b.Failing, check.Line)
+		}
+	}
+	lessons, err := r.lessons(ctx)
+	if err != nil {
+		return "", err
+	}
+	b.Lessons = listLessons(lessons)
+
+	prompts, err := template.New("").Parse(templates.File("run.md"))
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = prompts.ExecuteTemplate(&text, task, b)
+	return r.user.Redact(strings.TrimSpace(text.String())) + "\n", err
+}
+
+// listLessons leaves out those that only advise about some file or command, since a hook brings them when they apply.
+func listLessons(lessons []memory.Lesson) string {
+	const budget = 6000
+	var list strings.Builder
+	for _, lesson := range lessons {
+		if clauses := lesson.Clauses(); clauses.Scoped() && !clauses.Acts() {
+			continue
+		}
+		if list.Len() > budget {
+			list.WriteString("`devinify lesson list` shows the rest.\n")
+			break
+		}
+		list.WriteString(document.Bulleted("- ", lesson.String()) + "\n")
+	}
+	return list.String()
+}

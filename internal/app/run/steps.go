@@ -1,0 +1,228 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/internal/memory/planner"
+)
+
+const (
+	maxTries = 3
+	// Later steps rest on earlier ones, so after this many in a row the rest would only cost money.
+	maxGivenUp = 2
+
+	planning = "Write the plan"
+	// repair is the step that the runner adds if the last commit fails a check.
+	repair = "Make every check pass on the work as a whole"
+)
+
+// plan has an agent write the steps.
+func (r *runner) plan(ctx context.Context, plan document.Plan) error {
+	r.begin("Planning", r.tryNumber(planning)+".")
+	result, err := r.ask(ctx, "plan", plan, document.Step{Text: planning})
+	if err != nil || len(result.plan.Steps) > 0 {
+		return err
+	}
+	if r.fail(planning, result.remarks, "No plan with steps was written.") {
+		return fmt.Errorf("the agent wrote no plan in %d tries: see %s", maxTries, result.log)
+	}
+	return nil
+}
+
+// try gives a step to a fresh agent, and commits its work if that is proved.
+func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step) error {
+	if r.givenUp >= maxGivenUp {
+		return fmt.Errorf("%d steps in a row could not be done", r.givenUp)
+	}
+	r.begin(fmt.Sprintf("Step %d of %d", step.Number, len(plan.Steps)), r.tryNumber(step.Text)+": "+plain.Shorten(step.Text, 120))
+	if err := r.seeItFail(ctx, step); err != nil {
+		return err
+	}
+	result, err := r.ask(ctx, "step", plan, step)
+	if err != nil {
+		return err
+	}
+	given := step
+	step, found := counterpart(result.plan.Steps, given)
+	switch {
+	case !found:
+		return r.setAside(ctx, given.Text)
+	case step.Blocked != "":
+		r.ui.Note("Blocked: " + step.Blocked)
+		delete(r.Tries, given.Text)
+		return r.setAside(ctx, step.Text)
+	}
+	failure, err := r.judge(ctx, result, step)
+	switch {
+	case err != nil:
+		return err
+	case failure == "":
+		r.givenUp = 0
+		delete(r.Tries, step.Text)
+		return r.changeStep(step, func(s *document.Step) { s.Done = true })
+	case !r.fail(step.Text, result.remarks, failure):
+		return nil
+	}
+	r.givenUp++
+	why := fmt.Sprintf("it failed %d times. %s", maxTries, summary(failure))
+	if err := r.changeStep(step, func(s *document.Step) { s.Blocked = why }); err != nil {
+		return err
+	}
+	return r.setAside(ctx, step.Text)
+}
+
+// seeItFail runs a step's check before the work. One that passes already will prove little.
+func (r *runner) seeItFail(ctx context.Context, step document.Step) error {
+	if step.Check == "" || r.Tries[step.Text] > 0 || slices.Contains(r.proof.passed, step.Check) || slices.Contains(r.Failed, step.Check) {
+		return nil
+	}
+	_, err := r.prove(ctx, []document.Step{step}, planner.Scope{})
+	return err
+}
+
+// judge commits the work on a step if it is proved, and else returns why not.
+func (r *runner) judge(ctx context.Context, result result, step document.Step) (failure string, err error) {
+	var proof *planner.Proof
+	if step.Text == repair {
+		proof, err = r.proveAll(ctx, result.plan, result.reason)
+	} else {
+		proof, err = r.proveStep(ctx, step, result.reason)
+	}
+	if err != nil {
+		return "", err
+	}
+	if proof.Err(ctx) != nil {
+		return proof.String(), nil
+	}
+	changes, err := r.changes(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(changes) == 0 && !result.noted && step.Text != repair {
+		return "No file was changed, and no note says why the step needs no change.", nil
+	}
+	r.accept(proof)
+	if len(changes) == 0 {
+		r.note("The step %q changed no file.", plain.Shorten(step.Text, 80))
+		return "", nil
+	}
+	commit, err := r.commitTo(ctx, r.branch(), changes, commitMessage(step, proof))
+	if err != nil {
+		return "", err
+	}
+	r.Commit = commit
+	r.ui.Note(fmt.Sprintf("Passed, and committed as %.7s.", commit))
+	return "", r.save()
+}
+
+// commitMessage carries each reason as the trailer that `verify --since` reads.
+func commitMessage(step document.Step, proof *planner.Proof) string {
+	paragraphs := []string{plain.Shorten(step.Text, 72)}
+	if paragraphs[0] != step.Text {
+		paragraphs = append(paragraphs, step.Text)
+	}
+	if step.Check != "" {
+		paragraphs = append(paragraphs, fmt.Sprintf("Proved by `%s`.", step.Check))
+	}
+	var trailers []string
+	for _, excuse := range proof.Excuses {
+		trailers = append(trailers, planner.Trailer+": "+excuse.Why)
+	}
+	return strings.TrimSpace(strings.Join(append(paragraphs, strings.Join(trailers, "\n")), "\n\n"))
+}
+
+// fail counts a try, and reports whether it was the last. A step that the user opens again has new tries.
+func (r *runner) fail(step string, remarks []string, failure string) (wasLast bool) {
+	r.ui.Note("Failed: " + summary(failure))
+	r.Setbacks = append(r.Setbacks, setback{step, r.user.Redact(strings.Join(append(remarks, failure), "\n"))})
+	if r.Tries == nil {
+		r.Tries = map[string]int{}
+	}
+	r.Tries[step]++
+	if r.Tries[step] < maxTries {
+		return false
+	}
+	delete(r.Tries, step)
+	return true
+}
+
+// summary is the line of a failure that says what failed.
+func summary(failure string) string {
+	for line := range strings.Lines(failure) {
+		if !plain.ContainsAny(line, "` passed", "` fails, as it did") && strings.Contains(line, ": ") && !strings.HasPrefix(line, "Reason") {
+			_, what, _ := strings.Cut(line, "): ")
+			failure = cmp.Or(what, line)
+			break
+		}
+	}
+	return plain.Shorten(plain.FirstLine(failure), 300)
+}
+
+func (r *runner) tryNumber(step string) string {
+	if r.Tries[step] == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", try %d", r.Tries[step]+1)
+}
+
+// review has a fresh agent read the whole diff. Its findings are new steps, and its lessons a commit.
+func (r *runner) review(ctx context.Context, plan document.Plan) error {
+	r.begin("Reviewing", " the whole change.")
+	result, err := r.ask(ctx, "review", plan, document.Step{})
+	if err != nil {
+		return err
+	}
+	r.Reviewed = true
+	if result.cutShort {
+		r.note("The review did not come to its end: see %s.", result.log)
+	}
+	changes, err := r.changes(ctx)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	step := document.Step{Text: "Record what the review found"}
+	failure, err := r.judge(ctx, result, step)
+	if err != nil || failure == "" {
+		return err
+	}
+	return r.setAside(ctx, step.Text)
+}
+
+// finish runs every check on the last commit. If one fails for the first time, it adds a step and does not end the run.
+func (r *runner) finish(ctx context.Context, plan document.Plan) (ended bool, err error) {
+	if err := r.setAside(ctx, "what no step asked for"); err != nil {
+		return false, err
+	}
+	r.begin("Running every check", " on the last commit.")
+	proof, err := r.proveAll(ctx, plan, "")
+	if err != nil {
+		return false, err
+	}
+	hasRepair := slices.ContainsFunc(plan.Steps, func(step document.Step) bool { return step.Text == repair })
+	if proof.Err(ctx) != nil && !hasRepair && r.Commit != r.Base {
+		r.ui.Note("Failed: " + summary(proof.String()))
+		r.Setbacks = append(r.Setbacks, setback{repair, proof.String()})
+		return false, r.writePlan(plan.InsertSteps(len(plan.Steps), []document.Step{{Text: repair}}))
+	}
+	r.proof.final = proof
+	r.accept(proof)
+	failing := slices.ContainsFunc(proof.Checks, func(c planner.Checked) bool { return c.Err != nil })
+	switch {
+	case len(plan.Open()) > 0:
+		return true, fmt.Errorf("%s could not be done", plain.Count(len(plan.Open()), "step"))
+	case failing || len(proof.Findings) > 0:
+		return true, errors.New("not every check passes on the last commit")
+	case r.Commit == r.Base:
+		return true, errors.New("no file was changed")
+	case len(proof.Checks) == 0:
+		return true, errors.New("nothing was proved, since neither a step nor the project has a check")
+	}
+	return true, nil
+}
