@@ -34,10 +34,18 @@ func (c *command) find() string {
 			for _, name := range found {
 				c.remove(name)
 			}
-		case strings.HasPrefix(word, "-ok") || word == "-exec" || word == "-execdir":
+		case word == "-exec" || word == "-execdir" || word == "-ok" || word == "-okdir":
 			var argv []string
 			argv, expression = cutAt(expression, func(arg string) bool { return arg == ";" || arg == "+" })
-			c.findExec(argv, found, strings.HasSuffix(word, "dir"))
+			s := c.scope
+			if strings.HasSuffix(word, "dir") {
+				s = s.In(shell.Unknown)
+			}
+			for _, name := range found {
+				if len(argv) > 0 {
+					c.Run(replaced(argv, "{}", name), s, "")
+				}
+			}
 			output = shell.Unknown
 		case word == "-printf" || word == "-ls":
 			output = shell.Unknown
@@ -58,20 +66,6 @@ func cutAt(words []string, isEnd func(string) bool) (before, rest []string) {
 		return words[:end], words[end:]
 	}
 	return words, nil
-}
-
-func (c *command) findExec(argv, found []string, inItsFolder bool) {
-	if len(argv) == 0 {
-		return
-	}
-	for _, name := range found {
-		s := c.scope
-		if inItsFolder {
-			name = absolute(c.dir, name)
-			s = s.In(name[:strings.LastIndexByte(name, '/')+1])
-		}
-		c.Run(replaced(argv, "{}", name), s, "")
-	}
 }
 
 func isAction(word string) bool {

@@ -45,7 +45,7 @@ func (c *command) printed() string {
 	case policy.PrintsEcho:
 		return echoed(c.argv[1:])
 	case policy.PrintsPrintf:
-		return formatted(operands)
+		return formatted(c.argv[1:])
 	case policy.PrintsFiles:
 		if len(files) > 0 || content != "" {
 			return content
@@ -112,6 +112,9 @@ func echoed(args []string) string {
 }
 
 func formatted(args []string) string {
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
 	if len(args) == 0 || len(args) > 100 || slices.ContainsFunc(args, shell.Marked) {
 		return shell.Taint(args...)
 	}

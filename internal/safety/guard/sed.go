@@ -12,8 +12,6 @@ func (c *command) sed(script string) {
 		switch {
 		case command == '/':
 			script = strings.TrimLeft(pastDelimiter(script, '/', true), "IM")
-		case command == '\\' && script != "":
-			script = strings.TrimLeft(pastDelimiter(script[1:], script[0], true), "IM")
 		case (command == 's' || command == 'y') && script != "":
 			script = pastDelimiter(pastDelimiter(script[1:], script[0], command == 's'), script[0], false)
 			// The flags e and w are left to be read as the commands that they equal.

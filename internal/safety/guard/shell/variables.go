@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,10 +55,6 @@ func (x *expander) Get(name string) expand.Variable {
 		}
 		return text(arguments.List[n-1])
 	}
-	// This is how expand asks for ~user.
-	if user, ok := strings.CutPrefix(name, "HOME "); ok && syntax.ValidName(user) {
-		return text(filepath.Join(filepath.Dir(x.Known["HOME"]), user))
-	}
 	return text(x.Outside(name))
 }
 
@@ -86,15 +81,11 @@ func (x *expander) assignment(node *syntax.Assign, exported, lasting bool) {
 			value.List = append(value.List, x.fields(cmp.Or(element.Value, &syntax.Word{}))...)
 		}
 	}
-	old := x.Get(node.Name.Value)
-	switch {
-	case node.Index != nil:
+	if node.Index != nil {
 		x.substitute(node.Index)
-		value = text(Taint(value.Str))
-	case node.Append && old.Kind == value.Kind:
-		value.Str, value.List = old.Str+value.Str, slices.Concat(old.List, value.List)
-	case node.Append:
-		value = text(Taint(old.Str, value.Str))
+	}
+	if node.Index != nil || node.Append {
+		value = text(Taint(x.Get(node.Name.Value).Str, value.Str))
 	}
 	x.assign(node.Name.Value, value, exported, lasting)
 }
@@ -114,10 +105,7 @@ func (w *Walker) declare(node *syntax.DeclClause, s *Scope) *Scope {
 			continue
 		}
 		for _, word := range x.fields(arg.Value) {
-			if name, value, ok := CutAssignment(word); ok {
-				names++
-				x.assign(name, text(value), true, true)
-			} else if strings.Trim(word, "-aArxg") != "" {
+			if strings.Trim(word, "-aArxg") != "" {
 				w.Handler.Ask(source(node), "shows or sets variables in a way that the guard does not follow")
 			}
 			exports = exports || strings.Contains(word, "x")

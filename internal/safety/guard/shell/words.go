@@ -138,10 +138,6 @@ func (x *expander) substitute(node syntax.Node) (lost string) {
 			// Sums are not worked out.
 			x.substitute(node.X)
 			node.X = &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: SomeNumber}}}
-		case *syntax.BinaryArithm:
-			if target, ok := node.X.(*syntax.Word); ok && node.Op == syntax.Assgn {
-				_ = x.Set(target.Lit(), text(SomeNumber))
-			}
 		}
 		return true
 	})
