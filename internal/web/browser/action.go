@@ -3,12 +3,14 @@ package browser
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -82,13 +84,17 @@ func (c Client) act(ctx context.Context, request Request) (reply Reply, err erro
 	request.Visit = Visit{URL: action.URL, WaitFor: action.WaitFor, Timeout: action.timeout(), Reach: fetch.Anywhere}
 	request.Session = cmp.Or(action.Name, c.Owner()) + strconv.FormatBool(c.AllowFiles)
 	for _, path := range action.Files {
-		request.Paths = append(request.Paths, c.absolute(path))
+		file := File{Name: filepath.Base(path), Path: c.absolute(path)}
+		if action.Verb == Upload {
+			if file.Content, err = c.readAtMost(path, MaxTransferBytes); err != nil {
+				return Reply{}, err
+			}
+		}
+		request.Files = append(request.Files, file)
 	}
 	switch action.Verb {
 	case Open:
 		err = c.resolve(&request)
-	case Upload:
-		request.Uploads, err = c.readUploads(action.Files)
 	case Download:
 		err = c.CheckWrite(action.Files[0])
 	}
@@ -124,8 +130,6 @@ func (a Action) StartsPage() bool {
 func (a Action) checkValues(ctx context.Context) error {
 	answers := a.Status != 0 || a.Body != "" || a.Method != ""
 	switch {
-	case a.Timeout < 0:
-		return fault.Usage("the timeout cannot be negative")
 	case a.MaxChars < 0:
 		return fault.Usage("%s cannot be negative", option.Spell(ctx, "max-chars"))
 	case a.Query != "" && strings.TrimSpace(a.Query) == "":
@@ -142,9 +146,10 @@ func (a Action) checkValues(ctx context.Context) error {
 
 // AsRef returns the REF in text, which may be typed as agents see it written, or "" if it is none.
 func AsRef(text string) string {
-	ref := strings.TrimPrefix(strings.TrimPrefix(strings.Trim(text, "[] "), "ref="), "@")
-	if number, ok := strings.CutPrefix(ref, "e"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
-		return ref
+	if match := refPattern().FindStringSubmatch(text); match != nil {
+		return match[1]
 	}
 	return ""
 }
+
+var refPattern = plain.Pattern(`^[\[ ]*(?:ref=)?@?(e\d+)[\] ]*$`)

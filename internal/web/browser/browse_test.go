@@ -13,7 +13,6 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/web/browser"
-	"github.com/devinify/devinify/internal/web/browser/browsertest"
 )
 
 // agent drives `web_scraper browse`.
@@ -213,7 +212,6 @@ func TestScreenshot(t *testing.T) {
 		"/endless": `<body style="margin: 0; height: 100000px">Long`,
 	})
 	user := newUser(t)
-	ownTempDir(t, user)
 	page := s.URL + "/page"
 	for want, args := range map[[2]int][]string{
 		{1280, 2000}: {page},
@@ -230,7 +228,8 @@ func TestScreenshot(t *testing.T) {
 		lacks(t, problems, "Chatter")
 	}
 	for path, want := range map[string][2]int{"/wide": {390, 720}, "/panel": {390, 3000}, "/reveal": {390, 3000}} {
-		user.OK("web_scraper", "screenshot", s.URL+path, "--width", "390", "--output", path[1:]+".png")
+		user.OK("web_scraper", "browse", "open", s.URL+path, "--width", "390")
+		user.OK("web_scraper", "browse", "screenshot", "--output", path[1:]+".png")
 		if got := pictureSize(t, user.Path(path+".png")); got != want {
 			t.Errorf("%s gave a picture of %v, want %v", path, got, want)
 		}
@@ -249,7 +248,7 @@ func TestScreenshot(t *testing.T) {
 	}
 
 	testkit.Write(t, user.Path("logo.svg"), `<svg xmlns="http://www.w3.org/2000/svg" width="200" height="900"><text y="20">Logo</text></svg>`)
-	contains(t, user.OK("web_scraper", "browse", "open", "logo.svg"), "Logo")
+	contains(t, user.OK("web_scraper", "browse", "open", "logo.svg", "--width", "1280"), "Logo")
 	for _, command := range [][]string{{"screenshot", "logo.svg"}, {"browse", "screenshot"}} {
 		said := user.OK("web_scraper", append(command, "--output", "logo.png")...)
 		if got := pictureSize(t, user.Path("logo.png")); got != [2]int{1280, 900} || said != "logo.png\n" {
@@ -266,7 +265,8 @@ func TestScreenshot(t *testing.T) {
 
 func TestAClientWithoutFilesSeesNone(t *testing.T) {
 	s := newSite(t, map[string]string{"/": "<p>On the web.</p>"})
-	user := browsertest.User(t, testkit.NewUser(t, map[string]string{"private.html": "<p>Private words.</p>"}))
+	user := newUser(t)
+	testkit.Write(t, user.Path("private.html"), "<p>Private words.</p>")
 	for _, variable := range append(user.Env, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=") {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)

@@ -68,6 +68,13 @@ type Page struct {
 	Note        string      // why it may be incomplete
 }
 
+func (p Page) statusError() error {
+	if p.Status < http.StatusBadRequest {
+		return nil
+	}
+	return (&fetch.Response{Status: p.Status}).Err()
+}
+
 // ErrDownload means that a URL holds a file that the browser would save and not show.
 var ErrDownload = errors.New("the URL is a download and not a page")
 
@@ -102,11 +109,9 @@ func (c Client) Screenshot(ctx context.Context, visit Visit, view View) (Shot, e
 		return Shot{}, err
 	}
 	reply, err := c.visit(ctx, Request{Job: JobScreenshot, Visit: visit, Action: Action{View: view}})
-	if err == nil {
-		err = robotCheck(reply.Page)
-	}
-	if err == nil && reply.Page.Status >= http.StatusBadRequest {
-		err = fmt.Errorf("the picture shows an error page: %w", (&fetch.Response{Status: reply.Page.Status}).Err())
+	err = cmp.Or(err, robotCheck(reply.Page))
+	if failure := reply.Page.statusError(); err == nil && failure != nil {
+		err = fmt.Errorf("the picture shows an error page: %w", failure)
 	}
 	return Shot{reply.Answer.PNG, reply.Problems}, err
 }
@@ -121,9 +126,6 @@ func (c Client) visit(ctx context.Context, request Request) (Reply, error) {
 // resolve completes a request's URL, and adds the login that was saved for it.
 func (c Client) resolve(request *Request) error {
 	visit := &request.Visit
-	if visit.Timeout < 0 {
-		return fault.Usage("the timeout cannot be negative")
-	}
 	visit.Timeout = cmp.Or(visit.Timeout, fetch.DefaultTimeout)
 	target, err := c.locate(visit.URL)
 	if err != nil {

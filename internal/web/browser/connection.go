@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/devinify/devinify/internal/base/option"
-	"github.com/devinify/devinify/internal/base/safefile"
 )
 
 const (
@@ -25,7 +23,7 @@ const (
 	launchAllowance = 90 * time.Second
 )
 
-var errDied = errors.New("the browser stopped in the middle of the job")
+var errDied = errors.New("the browser stopped in the middle of the job, and its pages are lost. Start again with `browse open URL`")
 
 // connection is an open socket to the warm process.
 type connection struct {
@@ -42,7 +40,13 @@ func (c Client) send(ctx context.Context, request Request) (Reply, error) {
 	if request.Job == JobBrowse && !request.Action.StartsPage() {
 		return sendToRunning(ctx, request)
 	}
-	program, err := c.browserPath(ctx)
+	// A warm process that is running has the rest.
+	program, err := findBrowser(c.Project, false)
+	if program == "" {
+		var setup Setup
+		setup, err = c.ensure(ctx)
+		program = setup.Browser
+	}
 	if err != nil {
 		return Reply{}, err
 	}
@@ -75,73 +79,54 @@ func toolArguments(ctx context.Context) map[option.Name]string {
 	return arguments
 }
 
-// sendToRunning acts on a page that is already open, so there is nothing to start or to repeat.
+// sendToRunning is for a job on pages that are already open, so there is nothing to start or to repeat.
 func sendToRunning(ctx context.Context, request Request) (Reply, error) {
-	conn := dialAny(ctx)
-	if conn != nil && conn.greeting.Protocol != Protocol {
-		_ = conn.Close()
-		conn = nil
+	conn, err := dial(ctx)
+	if err == nil && conn.greeting.Protocol != Protocol {
+		_, _ = conn.exchange(ctx, Request{Job: JobRetire})
+		err = ErrNoPage
 	}
-	if conn == nil {
-		if request.Action.Verb == Close {
-			return Reply{Answer: Answer{Text: NothingToClose}}, nil
-		}
-		return Reply{}, ErrNoPage
+	switch {
+	case err == nil:
+		return conn.exchange(ctx, request)
+	case request.Job == JobForget || request.Action.Verb == Close:
+		return Reply{Answer: Answer{Text: NothingToClose}}, nil
 	}
-	reply, err := conn.exchange(ctx, request)
-	if errors.Is(err, errDied) {
-		err = fmt.Errorf("%w, and the page is lost. Start again with `browse open URL`", errDied)
-	}
-	return reply, err
+	return Reply{}, ErrNoPage
 }
 
 // Stop closes the pages of a Client.Owner and ends the warm process, unless
 // someone else is using it. The empty owner stands for everyone. It says what it did.
 func Stop(ctx context.Context, owner string) (string, error) {
-	outcome := "The browser was not running."
-	for _, home := range homes() {
-		conn, err := home.dial(ctx)
-		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			continue
-		}
-		var reply Reply
-		if err == nil {
-			reply, err = conn.dismiss(Request{Job: JobStop, Owner: owner})
-		}
-		if err != nil {
-			home.kill()
-		}
-		outcome = cmp.Or(reply.Answer.Text, "Stopped the browser.")
+	conn, err := dial(ctx)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return "Killed the browser, which did not answer.", nil
 	}
-	return outcome, ctx.Err()
+	if err != nil {
+		return "The browser was not running.", ctx.Err()
+	}
+	// A process that stops sends no reply, and hangs up by exiting.
+	reply, _ := conn.exchange(ctx, Request{Job: JobStop, Owner: owner})
+	return cmp.Or(reply.Answer.Text, "Stopped the browser."), ctx.Err()
 }
 
-func dialAny(ctx context.Context) *connection {
-	for _, home := range homes() {
-		if conn, err := home.dial(ctx); err == nil {
-			return conn
-		}
-	}
-	return nil
-}
-
-func (h Home) dial(ctx context.Context) (*connection, error) {
-	if _, err := os.Lstat(h.Socket()); err != nil {
-		return nil, err
-	}
-	// Requests carry cookies, so they must not go to a socket that another user made.
-	if err := safefile.PrivateDir(h.dir()); err != nil {
+// dial connects to the warm process. One that does not greet us in time is killed.
+func dial(ctx context.Context) (*connection, error) {
+	h, err := findHome()
+	if err != nil {
 		return nil, err
 	}
 	socket, err := new(net.Dialer).DialContext(ctx, "unix", h.Socket())
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	conn := &connection{Conn: socket, from: json.NewDecoder(socket)}
 	_ = socket.SetDeadline(time.Now().Add(greetingTimeout))
 	if err := conn.from.Decode(&conn.greeting); err != nil {
 		_ = socket.Close()
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			h.kill()
+		}
 		return nil, err
 	}
 	return conn, nil
@@ -166,17 +151,4 @@ func (c *connection) exchange(ctx context.Context, request Request) (Reply, erro
 		return Reply{}, errDied
 	}
 	return reply, reply.err()
-}
-
-// dismiss sends a request that may have no reply, and waits for the other side
-// to hang up. After JobStop, that is when the process has exited.
-func (c *connection) dismiss(request Request) (Reply, error) {
-	defer c.Close()
-	_ = c.SetDeadline(time.Now().Add(greetingTimeout))
-	_ = json.NewEncoder(c).Encode(request)
-	var reply Reply
-	if err := c.from.Decode(&reply); errors.Is(err, os.ErrDeadlineExceeded) {
-		return Reply{}, err
-	}
-	return reply, nil
 }

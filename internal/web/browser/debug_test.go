@@ -90,7 +90,6 @@ func TestFilesTabsAndDragging(t *testing.T) {
 	for name, content := range map[string]string{"a.txt": "first", "b.csv": "second", "empty.txt": "", ".env": "KEY=private"} {
 		testkit.Write(t, a.user.Path(name), content)
 	}
-	ownTempDir(t, a.user)
 	page := a.do("open", s.URL+"/desk")
 
 	contains(t, a.do("upload", "#shown", "a.txt", "b.csv"), "a.txt:text/plain:first,b.csv:text/csv:second")
@@ -297,21 +296,4 @@ func TestDarkModeAndDevices(t *testing.T) {
 	contains(t, a.do("screenshot", "--dark", "-o", "dark.png")+"\n", `p "3 euros" is #333333 on #242424, a contrast of 1.2`+"\n")
 	lacks(t, a.do("screenshot", "-o", "light.png"), "layout:")
 	fails(t, a.try("screenshot", "-o", ".git/hooks/page.png"), 1, "is protected")
-}
-
-func TestStopLeavesOtherProjects(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, map[string]string{"/": "<p>Words</p>"})
-	ours := agent{t, loneUser(t)}
-	elsewhere := *ours.user
-	elsewhere.Dir = t.TempDir()
-	theirs := agent{t, &elsewhere}
-	ours.do("open", s.URL)
-	theirs.do("open", s.URL)
-
-	contains(t, ours.user.OK("web_scraper", "stop"), "Closed 1 page", "--all")
-	fails(t, ours.try("read"), 1, "no page is open", "stopped")
-	contains(t, theirs.do("read"), "Words")
-	contains(t, ours.user.OK("web_scraper", "stop", "--all"), "Stopped")
-	fails(t, theirs.try("read"), 1, "no page is open", "stopped")
 }

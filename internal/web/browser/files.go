@@ -24,10 +24,11 @@ type Files interface {
 	Write(path string, data []byte) error
 }
 
-// File is a file to upload.
+// File is one that an action names.
 type File struct {
 	Name    string
-	Content []byte
+	Path    string // absolute, to record
+	Content []byte // for Upload
 }
 
 func (c Client) files() Files {
@@ -51,13 +52,11 @@ func (c Client) absolute(path string) string {
 
 // saveDownload writes a download to path. A different file that is there is first copied, and the reply says where to.
 func (c Client) saveDownload(path string, reply Reply) (Reply, error) {
-	old, err := c.readAtMost(path, MaxTransferBytes+1)
+	old, err := c.readAtMost(path, MaxTransferBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return Reply{}, err
-	case len(old) > MaxTransferBytes:
-		return Reply{}, fmt.Errorf("%s exists, and is too large to keep a copy of. Name another file", path)
+		return Reply{}, fmt.Errorf("%w, so no copy of it can be kept. Name another file", err)
 	case !bytes.Equal(old, reply.Download):
 		kept := filepath.Join(os.TempDir(), "replaced-"+rand.Text()[:8]+"-"+filepath.Base(path))
 		if err := safefile.Write(kept, old, 0o600); err != nil {
@@ -73,30 +72,18 @@ func (c Client) saveDownload(path string, reply Reply) (Reply, error) {
 	return reply, nil
 }
 
-func (c Client) readUploads(paths []string) ([]File, error) {
-	var files []File
-	room := MaxTransferBytes
-	for _, path := range paths {
-		content, err := c.readAtMost(path, room+1)
-		if err != nil {
-			return nil, err
-		}
-		room -= len(content)
-		if room < 0 {
-			return nil, fmt.Errorf("cannot upload more than %d MiB at once", MaxTransferBytes>>20)
-		}
-		files = append(files, File{filepath.Base(path), content})
-	}
-	return files, nil
-}
-
-func (c Client) readAtMost(path string, limit int) ([]byte, error) {
+// readAtMost refuses a file that is larger than limit.
+func (c Client) readAtMost(path string, limit int64) ([]byte, error) {
 	file, err := c.files().Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, int64(limit)))
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+	}
+	return content, err
 }
 
 // localFiles are the command line's: any file that is neither secret nor protected.
@@ -107,10 +94,7 @@ type localFiles struct {
 }
 
 func (f localFiles) check(path string) error {
-	full, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
+	full, _ := filepath.Abs(path)
 	target := protect.Real(full)
 	nearby := protect.Inside(f.paths.Root, target) || protect.Inside(protect.Real(os.TempDir()), target)
 	switch info, err := os.Stat(full); {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -87,45 +86,37 @@ func findBrowser(project *config.Project, window bool) (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	for _, candidates := range []func() []string{systemBrowsers, downloadedBrowsers} {
-		for _, candidate := range slices.DeleteFunc(candidates(), unfit) {
-			if path, err := exec.LookPath(candidate); err == nil {
-				return path, nil
-			}
+	for _, candidate := range slices.DeleteFunc(usualBrowsers(), unfit) {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
 		}
 	}
 	return "", nil
 }
 
-func systemBrowsers() []string {
-	names := []string{"chromium-headless-shell", "chrome-headless-shell"}
-	switch runtime.GOOS {
-	case "darwin":
-		for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
-			program := filepath.Join("/Applications", app+".app", "Contents", "MacOS", app)
-			names = append(names, program, filepath.Join(os.Getenv("HOME"), program))
-		}
-	case "windows":
-		for _, program := range []string{`Google\Chrome\Application\chrome.exe`, `Chromium\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
-			for _, base := range []string{"PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"} {
-				names = append(names, filepath.Join(os.Getenv(base), program))
-			}
+// usualBrowsers lists the places of every system, and then what Playwright has downloaded, newest first.
+func usualBrowsers() []string {
+	places := []string{
+		"chromium-headless-shell", "chrome-headless-shell", "google-chrome", "google-chrome-stable",
+		"chromium", "chromium-browser", "microsoft-edge", "microsoft-edge-stable",
+	}
+	for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
+		program := "/Applications/" + app + ".app/Contents/MacOS/" + app
+		places = append(places, program, os.Getenv("HOME")+program)
+	}
+	for _, program := range []string{`\Google\Chrome\Application\chrome.exe`, `\Chromium\Application\chrome.exe`, `\Microsoft\Edge\Application\msedge.exe`} {
+		for _, base := range []string{"PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"} {
+			places = append(places, os.Getenv(base)+program)
 		}
 	}
-	return append(names, "google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "microsoft-edge-stable")
-}
-
-// downloadedBrowsers lists what Playwright has downloaded: headless shells first, and then newest first.
-func downloadedBrowsers() []string {
 	cache, _ := os.UserCacheDir()
 	dir := cmp.Or(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), filepath.Join(cache, "ms-playwright"))
-	var found []string
-	for _, program := range []string{"chrome-headless-shell", "chrome-headless-shell.exe", "chrome", "chrome.exe", "*.app/Contents/MacOS/*"} {
+	for _, program := range []string{"chrome-headless-shell*", "chrome", "chrome.exe", "*.app/Contents/MacOS/*"} {
 		matches, _ := filepath.Glob(filepath.Join(dir, "chromium*", "*", program))
 		slices.Reverse(matches)
-		found = append(found, matches...)
+		places = append(places, matches...)
 	}
-	return found
+	return places
 }
 
 // DriverDir is where playwright-go keeps its driver, so that other programs' copy is shared.

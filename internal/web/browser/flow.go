@@ -1,15 +1,18 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/netx"
-	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/spf13/pflag"
 )
 
 // A flow is a text file with one action a line, written as it would follow
@@ -28,12 +31,6 @@ type step struct {
 	source string
 }
 
-// word is a part of a line.
-type word struct {
-	text   string
-	quoted bool
-}
-
 // parseFlow returns the steps of the flow called name. Its errors begin with that name and a line number.
 func parseFlow(name, text string) ([]step, error) {
 	var steps []step
@@ -45,173 +42,113 @@ func parseFlow(name, text string) ([]step, error) {
 			continue
 		}
 		action, err := parseStep(line)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, i+1, err)
-		}
 		opened = opened || action.Verb == Open
-		if !opened && !action.StartsPage() {
-			return nil, fmt.Errorf("%s:%d: a flow must open a page first", name, i+1)
+		if err == nil && !opened && !action.StartsPage() {
+			err = errors.New("a flow must open a page first")
+		}
+		if err != nil {
+			return nil, fault.Usage("%s:%d: %s", name, i+1, err)
 		}
 		steps = append(steps, step{action, i + 1, line})
 	}
 	if !opened {
-		return nil, fmt.Errorf("%s opens no page, so it would prove nothing", name)
+		return nil, fault.Usage("%s opens no page, so it would prove nothing", name)
 	}
 	return steps, nil
 }
 
-func parseStep(line string) (Action, error) {
-	line = strings.TrimPrefix(line, "web_scraper browse ")
+func parseStep(line string) (action Action, err error) {
+	line = strings.TrimSpace(strings.TrimPrefix(line, "web_scraper browse "))
 	verb := strings.Fields(line)[0]
 	syntax, err := SyntaxOf(Verb(verb))
 	if err != nil {
-		return Action{}, err
+		return action, err
 	}
 	if !syntax.Replayed {
-		return Action{}, fmt.Errorf("%s cannot be a step of a flow", verb)
+		return action, fmt.Errorf("%s cannot be a step of a flow", verb)
 	}
-	rest := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), verb))
-	if syntax.Verb == Eval && rest != "" && !isQuote(rest[0]) {
+	rest := strings.TrimSpace(line[len(verb):])
+	if syntax.Verb == Eval && rest != "" && rest[0] != '"' && rest[0] != '\'' {
 		return Action{Verb: Eval, Text: rest}, nil
 	}
 	words, err := splitWords(rest)
-	if err != nil {
-		return Action{}, err
+	if err == nil {
+		words, err = takeOptions(&action, words)
 	}
-	var action Action
-	words, err = takeOptions(syntax, &action, words)
-	if err != nil {
-		return Action{}, err
+	if err == nil {
+		err = takeOperands(syntax, &action, words)
 	}
-	if err := takeOperands(syntax, &action, words); err != nil {
-		return Action{}, err
+	if AsRef(action.Ref)+AsRef(action.To) != "" {
+		err = errors.New(`a REF does not outlast its page; name the element by role and name, as in button "Save"`)
 	}
-	if AsRef(action.Ref) != "" || AsRef(action.To) != "" {
-		return Action{}, errors.New(`a REF does not outlast its page; name the element by role and name, as in button "Save"`)
-	}
-	return action, syntax.check(context.Background(), action)
+	return action, cmp.Or(err, syntax.check(context.Background(), action))
 }
 
-func isQuote(c byte) bool { return c == '"' || c == '\'' }
+var wordPattern = plain.Pattern(`(?:--[\w-]+=)?(?:` + quoted + `)|[^\s\pZ]+`)
 
-func splitWords(rest string) ([]word, error) {
-	var words []word
-	for {
-		rest = strings.TrimSpace(rest)
-		if rest == "" || rest == "#" || strings.HasPrefix(rest, "# ") {
+// splitWords leaves each word its quotes, so that text is never taken for an option or a variable.
+func splitWords(line string) (words []string, err error) {
+	for _, word := range wordPattern().FindAllString(line, -1) {
+		switch first := []rune(word)[0]; {
+		case word == "#":
 			return words, nil
+		case first == '“' || first == '‘':
+			return nil, errors.New(`it has curly quotes; write " in their place`)
+		case (first == '"' || first == '\'') && unquote(word) == word:
+			return nil, fmt.Errorf(`a %c is not closed, or a \ in it is not doubled`, first)
+		case first == '-' && !strings.HasPrefix(word, "--"):
+			word = quote(word) // such as -300
 		}
-		next, length, err := firstWord(rest)
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, next)
-		rest = rest[length:]
+		words = append(words, word)
 	}
+	return words, nil
 }
 
-func firstWord(text string) (first word, length int, err error) {
-	switch text[0] {
-	case '"':
-		quoted, err := strconv.QuotedPrefix(text)
-		if err != nil {
-			return word{}, 0, errors.New(`a " is not closed, or a \ in it is not doubled`)
-		}
-		inner, err := strconv.Unquote(quoted)
-		return word{inner, true}, len(quoted), err
-	case '\'':
-		inner, _, closed := strings.Cut(text[1:], "'")
-		if !closed {
-			return word{}, 0, errors.New("a ' is not closed")
-		}
-		return word{inner, true}, len(inner) + 2, nil
+// unquote returns a word as it is, unless it is in quotes.
+func unquote(word string) string {
+	if len(word) > 1 && word[0] == '\'' && word[len(word)-1] == '\'' {
+		return word[1 : len(word)-1]
 	}
-	if strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘") {
-		return word{}, 0, errors.New(`it has curly quotes; write " in their place`)
+	if text, err := strconv.Unquote(word); err == nil && word[0] == '"' {
+		return text
 	}
-	length = strings.IndexFunc(text+" ", unicode.IsSpace)
-	// The value in --body='a b' is a word of its own.
-	name, value, _ := strings.Cut(text[:length], "=")
-	if strings.HasPrefix(name, "--") && value != "" {
-		return word{text: name}, len(name) + 1, nil
-	}
-	return word{text: text[:length]}, length, nil
+	return word
 }
 
 // takeOptions sets the options among words, and returns the other words.
-func takeOptions(syntax Syntax, action *Action, words []word) ([]word, error) {
+func takeOptions(action *Action, words []string) ([]string, error) {
 	flags := action.Options()
-	var operands []word
-	for i := 0; i < len(words); i++ {
-		name, isOption := strings.CutPrefix(words[i].text, "--")
-		switch {
-		case !isOption || words[i].quoted:
-			operands = append(operands, words[i])
-		case name == "":
-			return append(operands, words[i+1:]...), nil
-		case name != "timeout" && !syntax.Takes(option.Name(name)):
-			return nil, fmt.Errorf("%s takes no --%s", syntax.Verb, name)
-		case name != "timeout" && flags.Lookup(name).NoOptDefVal != "":
-			_ = flags.Set(name, "true")
-		case i+1 == len(words):
-			return nil, fmt.Errorf("--%s needs a value", name)
-		case name == "timeout":
-			i++
-			action.Timeout = netx.ParseWait(words[i].text)
-			if action.Timeout == 0 {
-				return nil, errors.New("--timeout needs a time such as 10s or 2m")
-			}
-		default:
-			i++
-			if flags.Set(name, words[i].text) != nil {
-				return nil, fmt.Errorf("--%s needs a number", name)
+	flags.Func("timeout", "", func(value string) error {
+		if action.Timeout = netx.ParseWait(value); action.Timeout == 0 {
+			return errors.New("it needs a time such as 10s or 2m")
+		}
+		return nil
+	})
+	err := flags.ParseAll(words, func(flag *pflag.Flag, value string) error { return flags.Set(flag.Name, unquote(value)) })
+	return flags.Args(), err
+}
+
+func takeOperands(syntax Syntax, action *Action, words []string) error {
+	for at, next := range syntax.operands() {
+		// A Role has two words, or three with its number.
+		for end := min(at+3, len(words)); next.isElement() && end > at+1; end-- {
+			if role, ok := ParseRole(strings.Join(words[at:end], " ")); ok {
+				words = slices.Replace(words, at, end, role.String())
+				break
 			}
 		}
 	}
-	return operands, nil
-}
-
-func takeOperands(syntax Syntax, action *Action, words []word) error {
-	var args []string
-	for _, operand := range syntax.Operands {
-		if !operand.Field.IsElement() {
-			break
-		}
-		element, length := firstElement(words)
-		if length > 0 {
-			args = append(args, element)
-			words = words[length:]
-		} else if len(words) > 0 {
-			args = append(args, words[0].text)
-			words = words[1:]
+	for i, word := range words {
+		words[i] = unquote(word)
+		if word[0] == '$' && (syntax.Verb == Fill || syntax.Verb == Type) {
+			action.Variable, words[i] = strings.Trim(word, "${}"), ""
+			if !strings.HasPrefix(action.Variable, VariablePrefix) {
+				return fmt.Errorf("a flow can read only variables that start with %s. If %s is text, put it in quotes", VariablePrefix, word)
+			}
 		}
 	}
-	for _, next := range words {
-		variable, isVariable := strings.CutPrefix(next.text, "$")
-		if next.quoted || !isVariable || syntax.Verb != Fill && syntax.Verb != Type {
-			args = append(args, next.text)
-			continue
-		}
-		action.Variable = strings.Trim(variable, "{}")
-		if !strings.HasPrefix(action.Variable, VariablePrefix) {
-			return fmt.Errorf("a flow can read only variables that start with %s. If %s is text, put it in quotes", VariablePrefix, next.text)
-		}
-		args = append(args, "")
+	if syntax.Verb == Wait {
+		words = []string{strings.Join(words, " ")}
 	}
-	if syntax.Verb == Wait && len(args) > 1 {
-		args = []string{strings.Join(args, " ")}
-	}
-	return syntax.Parse(action, args)
-}
-
-// firstElement returns the Role that words begin with, and how many words it has: 0 if there is none.
-func firstElement(words []word) (element string, length int) {
-	if len(words) < 2 || words[0].quoted || !isRoleWord(words[0].text) || !words[1].quoted {
-		return "", 0
-	}
-	role := Role{Role: words[0].text, Name: words[1].text}
-	if len(words) > 2 && !words[2].quoted {
-		role.Nth = parseNth(words[2].text)
-	}
-	return role.String(), 2 + min(role.Nth, 1)
+	return syntax.Parse(action, words)
 }

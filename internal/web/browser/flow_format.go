@@ -4,27 +4,28 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // formatStep is the inverse of parseStep.
 func formatStep(action Action) string {
 	syntax, _ := SyntaxOf(action.Verb)
 	words := []string{string(action.Verb)}
-	for _, operand := range syntax.Operands {
-		values := action.values(operand.Field)
-		switch {
-		case operand.Field == FieldText && action.Variable != "":
-			words = append(words, "$"+action.Variable)
-			continue
-		case operand.Field == FieldText && operand.Repeats:
+	for _, next := range syntax.operands() {
+		values := action.givenFields()[next.field]
+		if next.field == "text" && next.repeats {
 			values = strings.Split(action.Text, "\n")
-		case operand.MayBeEmpty && len(values) == 0:
-			values = []string{""}
 		}
 		for _, value := range values {
-			words = append(words, formatOperand(action.Verb, operand, value))
+			words = append(words, next.format(value))
 		}
+		if values == nil && !next.optional {
+			words = append(words, `""`)
+		}
+	}
+	if action.Variable != "" {
+		words[len(words)-1] = "$" + action.Variable
 	}
 	for _, flag := range action.givenOptions() {
 		words = append(words, "--"+flag.Name)
@@ -38,20 +39,20 @@ func formatStep(action Action) string {
 	return strings.Join(words, " ")
 }
 
-func formatOperand(verb Verb, operand Operand, value string) string {
-	if role, ok := ParseRole(value); ok && operand.Field.IsElement() {
+func (o operand) format(value string) string {
+	if role, ok := ParseRole(value); ok && o.isElement() {
 		return role.String()
 	}
-	isProse := operand.Field == FieldText && !slices.Contains([]Verb{Press, Scroll, Tab}, verb)
-	if operand.Field.IsElement() || isProse {
+	if o.isElement() || slices.Contains([]string{"TEXT", "OPTION", "JAVASCRIPT"}, o.name) {
 		return quote(value)
 	}
 	return quoteIfNeeded(value)
 }
 
+var bareWord = plain.Pattern(`^[\pL\d/.*_][\pL!#-&(-\[\]-~]*$`)
+
 func quoteIfNeeded(text string) string {
-	isPlain := text != "" && !strings.ContainsAny(text, ` '`) && strconv.Quote(text) == `"`+text+`"`
-	if isPlain && !strings.ContainsAny(text[:1], "-#$[") && !strings.ContainsAny(text, "“‘") {
+	if bareWord().MatchString(text) {
 		return text
 	}
 	return quote(text)
@@ -59,8 +60,7 @@ func quoteIfNeeded(text string) string {
 
 // quote uses single quotes where they save escapes, as in JSON.
 func quote(text string) string {
-	printable := !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) || r == unicode.ReplacementChar })
-	if printable && strings.ContainsAny(text, `"\`) && !strings.Contains(text, "'") {
+	if strconv.CanBackquote(text) && strings.ContainsAny(text, `"\`) && !strings.Contains(text, "'") {
 		return "'" + text + "'"
 	}
 	return strconv.Quote(text)

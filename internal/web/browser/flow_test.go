@@ -62,8 +62,9 @@ func TestABadFlowIsRefusedWhole(t *testing.T) {
 		"open x\nfill textbox \"A\"":       "f:2: TEXT is missing",
 		"open x\nfill #a $OPENAI_API_KEY":  "f:2: a flow can read only variables that start with FLOW_",
 		"open x\nrun other.flow":           "f:2: run cannot be a step",
-		"open x --name other":              "f:1: open takes no --name",
-		"open x\nwait A --timeout forever": "f:2: --timeout needs a time",
+		"open x --name other":              "f:1: unknown flag: --name",
+		"open x --gone":                    "f:1: open takes no --gone",
+		"open x\nwait A --timeout forever": `f:2: invalid argument "forever" for "--timeout" flag: it needs a time`,
 	} {
 		if _, err := parseFlow("f", flow); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q gave %v, want %s", flow, err, want)

@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,31 +28,19 @@ func (h Home) dir() string { return filepath.Dir(string(h)) }
 // Socket is the path that the warm process listens on.
 func (h Home) Socket() string { return h.File("sock") }
 
-// homes lists the places for a socket, best first: the cache folder may be
-// missing, read-only or too deep.
-func homes() []Home {
+// findHome makes the folder for a socket in the cache, unless that is missing, read-only or too deep.
+func findHome() (Home, error) {
 	cache, err := config.BrowserCacheDir()
 	// A process in another network namespace has another localhost, so it is not shared.
 	network, _ := os.Readlink("/proc/self/ns/net")
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(cache+network)))[:12]
-	best, fallback := Home(filepath.Join(cache, name)), Home(filepath.Join(config.SocketDir(), name))
-	if err != nil || len(best.Socket()) > maxSocketPath {
-		return []Home{fallback}
+	home := Home(filepath.Join(cache, name))
+	// Requests carry cookies, so they must not go to a socket that another user made.
+	usable := err == nil && len(home.Socket()) <= maxSocketPath && safefile.PrivateDir(cache) == nil
+	if !usable || os.WriteFile(filepath.Join(cache, "probe"), nil, 0o600) != nil {
+		return Home(filepath.Join(config.SocketDir(), name)), safefile.PrivateDir(config.SocketDir())
 	}
-	return []Home{best, fallback}
-}
-
-// make creates the home's folder, and proves that it is private and can be written.
-func (h Home) make() error {
-	dir := h.dir()
-	if err := safefile.PrivateDir(dir); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(dir, "probe")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return home, nil
 }
 
 // kill ends a warm process that no longer answers. Its lock proves that the recorded id is still its own.

@@ -22,81 +22,47 @@ func (c Client) Install(ctx context.Context) (Setup, error) {
 	return c.ensure(ctx)
 }
 
-// browserPath is ensure for the browser alone, which is all that a running warm process lacks.
-func (c Client) browserPath(ctx context.Context) (string, error) {
-	if path, err := findBrowser(c.Project, false); path != "" || err != nil {
-		return path, err
-	}
-	setup, err := c.ensure(ctx)
-	return setup.Browser, err
-}
-
 func (c Client) ensure(ctx context.Context) (Setup, error) {
 	if os.Getenv(HelperVariable) != "" {
 		// Each helper would start another.
 		return Setup{}, errors.New("this program does not call helper.ServeIfAsked")
 	}
 	setup, err := Find(c.Project)
-	if err != nil {
-		return setup, err
+	if err != nil || setup.Missing() == nil || !c.MayInstall {
+		return setup, cmp.Or(err, setup.Missing())
 	}
-	if setup.Missing() == nil || !c.MayInstall {
-		return setup, setup.Missing()
-	}
-	unlock, err := lockDriverDir(ctx)
-	if err != nil {
-		return setup, cmp.Or(ctx.Err(), fmt.Errorf("%w: cannot store %s: %w\nSet PLAYWRIGHT_DRIVER_PATH to a folder that you can write to", ErrNotInstalled, setup.lacking(), err))
-	}
-	defer unlock()
-	if err := c.download(ctx); err != nil {
-		if ctx.Err() != nil {
-			return setup, ctx.Err()
-		}
-		setup, _ = Find(c.Project)
-		return setup, fmt.Errorf("%w: cannot download %s: %w\nRun `web_scraper install` with network access%s",
-			ErrNotInstalled, setup.lacking(), err, setup.otherFix())
-	}
-	setup, err = Find(c.Project)
-	if err != nil {
-		return setup, err
-	}
-	return setup, setup.Missing()
-}
-
-func lockDriverDir(ctx context.Context) (unlock func(), err error) {
 	if DriverDir() == "" {
-		return nil, errors.New("there is no home folder")
-	}
-	return safefile.Lock(ctx, DriverDir()+".lock", installTimeout)
-}
-
-// download runs playwright-go's installer in a child, because it prints, reads
-// its settings from the environment and cannot be cancelled.
-func (c Client) download(ctx context.Context) error {
-	// Whoever had the lock before may have done the work.
-	setup, err := Find(c.Project)
-	if err != nil || setup.Missing() == nil {
-		return err
+		return setup, fmt.Errorf("%w: there is no home folder to store %s in. Set PLAYWRIGHT_DRIVER_PATH", ErrNotInstalled, setup.lacking())
 	}
 	if c.Note != nil {
 		c.Note("Downloading " + setup.lacking() + ", once.")
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
+	failure := download(ctx, setup)
+	setup, err = Find(c.Project)
+	if failure != nil {
+		err = fmt.Errorf("%w: cannot download %s: %w\nRun `web_scraper install` with network access%s",
+			ErrNotInstalled, setup.lacking(), failure, setup.otherFix())
 	}
+	return setup, cmp.Or(ctx.Err(), err, setup.Missing())
+}
+
+// download runs playwright-go's installer in a child, because it prints, reads
+// its settings from the environment and cannot be cancelled.
+func download(ctx context.Context, setup Setup) error {
+	setup.Driver = DriverDir()
+	unlock, err := safefile.Lock(ctx, setup.Driver+".lock", installTimeout)
+	if err != nil {
+		return fmt.Errorf("%w\nSet PLAYWRIGHT_DRIVER_PATH to a folder that you can write to", err)
+	}
+	defer unlock()
 	ctx, cancel := context.WithTimeout(ctx, installTimeout)
 	defer cancel()
 	var output strings.Builder
-	setup.Driver = DriverDir()
+	self, _ := os.Executable()
 	cmd := proc.Command(ctx, self, InstallArgument)
 	cmd.Stdout, cmd.Env = &output, append(os.Environ(), HelperConfig{Setup: setup}.variable())
-	err = proc.Run(cmd)
-	if ctx.Err() != nil {
-		return fmt.Errorf("it did not finish in %s", installTimeout)
-	}
-	if err != nil {
-		return errors.New(cmp.Or(strings.TrimSpace(output.String()), err.Error()))
+	if err := proc.Run(cmd); err != nil {
+		return cmp.Or(ctx.Err(), errors.New(cmp.Or(strings.TrimSpace(output.String()), err.Error())))
 	}
 	return nil
 }
@@ -108,11 +74,8 @@ func (c Client) Window(ctx context.Context) (Setup, error) {
 		return Setup{}, err
 	}
 	program, err := findBrowser(c.Project, true)
-	if err != nil {
-		return Setup{}, err
-	}
 	if program == "" {
-		return Setup{}, errors.New("signing in needs a browser with a window. Install Chrome, Chromium or Edge, or set DEVINIFY_BROWSER to one's path")
+		return Setup{}, cmp.Or(err, errors.New("signing in needs a browser with a window. Install Chrome, Chromium or Edge, or set DEVINIFY_BROWSER to one's path"))
 	}
 	setup, err := c.ensure(ctx)
 	setup.Browser = program

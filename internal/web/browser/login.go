@@ -21,6 +21,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
@@ -118,16 +119,13 @@ func (l *Login) Save(target *url.URL) error {
 		return fmt.Errorf("%s set no cookies and no local storage, so nothing was saved", l.Site)
 	}
 	path, err := loginFile(l.Site)
+	if err == nil {
+		err = safefile.PrivateDir(filepath.Dir(path))
+	}
 	if err != nil {
 		return err
 	}
-	if err := safefile.PrivateDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	content, err := json.MarshalIndent(l, "", "  ")
-	if err != nil {
-		return err
-	}
+	content, _ := json.MarshalIndent(l, "", "  ")
 	return safefile.Write(path, append(content, '\n'), 0o600)
 }
 
@@ -159,36 +157,18 @@ func Forget(ctx context.Context, target *url.URL) error {
 	if err != nil {
 		return err
 	}
-	conn := dialAny(ctx)
-	if conn == nil {
-		return nil
-	}
-	request := Request{Job: JobForget, Login: &Login{Site: SiteOf(target)}}
-	if conn.greeting.Protocol != Protocol {
-		request = Request{Job: JobStop}
-	}
-	_, err = conn.dismiss(request)
+	_, err = sendToRunning(ctx, Request{Job: JobForget, Login: &Login{Site: SiteOf(target)}})
 	return err
 }
 
 // Logins lists the sites that have a saved login.
-func Logins() ([]string, error) {
+func Logins() (sites []string, err error) {
 	dir, err := config.LoginsDir()
-	if err != nil {
-		return nil, err
+	names, _ := fs.Glob(os.DirFS(dir), "*.json")
+	for _, name := range names {
+		sites = append(sites, plain.Unescaped(strings.TrimSuffix(name, ".json")))
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var sites []string
-	for _, entry := range entries {
-		name, isLogin := strings.CutSuffix(entry.Name(), ".json")
-		if site, err := url.QueryUnescape(name); err == nil && isLogin {
-			sites = append(sites, site)
-		}
-	}
-	return sites, nil
+	return sites, err
 }
 
 // WithLoginAdvice adds to a site's refusal how a person can get past it.

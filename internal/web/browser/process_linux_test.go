@@ -49,12 +49,13 @@ func helloSite(t *testing.T) *site {
 	return newSite(t, map[string]string{"/": shell(`root.append('Hello there.')`)})
 }
 
-func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
+// Starting a browser is what costs most here, so each test of this file follows one through several events.
+func TestOneProcessServesEveryone(t *testing.T) {
 	t.Parallel()
 	s, user := helloSite(t), loneUser(t)
 	user.Env = append(user.Env, "OPENAI_API_KEY=not-for-the-browser")
 	var calls sync.WaitGroup
-	for range 5 {
+	for range 3 {
 		calls.Go(func() { contains(t, user.Run("web_scraper", s.URL).Stdout, "Hello there.") })
 	}
 	calls.Wait()
@@ -68,33 +69,25 @@ func TestSimultaneousFirstCallsStartOneProcess(t *testing.T) {
 	if warmProcess(t, user) != first {
 		t.Error("devinify replaced the process that web_scraper started")
 	}
-	contains(t, user.OK("web_scraper", "stop"), "Stopped")
+	socketIsPrivate(t, user)
+
+	elsewhere := *user
+	elsewhere.Dir = t.TempDir()
+	ours, theirs := agent{t, user}, agent{t, &elsewhere}
+	ours.do("open", s.URL)
+	theirs.do("open", s.URL)
+	contains(t, user.OK("web_scraper", "stop"), "Closed 1 page", "--all")
+	fails(t, ours.try("read"), 1, "no page is open", "stopped")
+	contains(t, theirs.do("read"), "Hello there.")
+	contains(t, user.OK("web_scraper", "stop", "--all"), "Stopped")
+	fails(t, theirs.try("read"), 1, "no page is open", "stopped")
 	allEnd(t, user)
 }
 
 func TestACrashHeals(t *testing.T) {
 	t.Parallel()
-	s, user := helloSite(t), loneUser(t)
-	for _, victim := range []string{browser.ServeArgument, "run-driver", "--remote-debugging-pipe"} {
-		user.OK("web_scraper", "browse", "open", s.URL)
-		ids := processes(user, victim)
-		if len(ids) == 0 {
-			t.Fatalf("no process has %s", victim)
-		}
-		for _, id := range ids {
-			_ = syscall.Kill(id, syscall.SIGKILL)
-		}
-		fails(t, user.Run("web_scraper", "browse", "read"), 1, "browse open")
-		contains(t, user.OK("web_scraper", s.URL), "Hello there.")
-		warmProcess(t, user)
-	}
-	testkit.Must(t, syscall.Kill(warmProcess(t, user), syscall.SIGKILL))
-	allEnd(t, user)
-}
-
-func TestACrashedPageIsTriedAgain(t *testing.T) {
-	t.Parallel()
 	user := loneUser(t)
+	user.Env = append(user.Env, "XDG_CACHE_HOME="+user.Path(strings.Repeat("深 folder/", 20)))
 	s := newSite(t, map[string]string{"/": shell(`fetch('/words').then((r) => r.text()).then((text) => root.append(text))`)})
 	var crash sync.Once
 	s.HandleFunc("/words", func(w http.ResponseWriter, _ *http.Request) {
@@ -108,6 +101,23 @@ func TestACrashedPageIsTriedAgain(t *testing.T) {
 		fmt.Fprint(w, "Hello there.")
 	})
 	contains(t, user.OK("web_scraper", s.URL, "--render", "always", "--timeout", "1h"), "Hello there.")
+	socketIsPrivate(t, user)
+
+	user.OK("web_scraper", "browse", "open", s.URL)
+	for _, victim := range []string{browser.ServeArgument, "run-driver", "--remote-debugging-pipe"} {
+		ids := processes(user, victim)
+		if len(ids) == 0 {
+			t.Fatalf("no process has %s", victim)
+		}
+		for _, id := range ids {
+			_ = syscall.Kill(id, syscall.SIGKILL)
+		}
+		fails(t, user.Run("web_scraper", "browse", "read"), 1, "browse open")
+		contains(t, user.OK("web_scraper", "browse", "open", s.URL), "Hello there.")
+		warmProcess(t, user)
+	}
+	testkit.Must(t, syscall.Kill(warmProcess(t, user), syscall.SIGKILL))
+	allEnd(t, user)
 }
 
 // descendants finds the renderers too, whose environment cannot be read.
@@ -123,43 +133,40 @@ func descendants(id int) (ids []int) {
 	return ids
 }
 
-func TestANewBinaryReplacesTheProcess(t *testing.T) {
+func TestANewBinaryReplacesTheProcessWhichHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
 	t.Parallel()
 	s, user := helloSite(t), loneUser(t)
+	testkit.Write(t, user.Path("file"), "")
+	user.Env = append(user.Env, "XDG_CACHE_HOME="+user.Path("file", "cache"))
 	program := filepath.Join(t.TempDir(), "web_scraper")
-	var ids []int
-	for range 2 {
+	install := func() {
 		testkit.Must(t, exec.Command("cp", testkit.Binary(t, "web_scraper"), program+".new").Run())
 		testkit.Must(t, os.Rename(program+".new", program))
-		contains(t, user.OK(program, s.URL), "Hello there.")
-		ids = append(ids, warmProcess(t, user))
 	}
-	if ids[0] == ids[1] {
-		t.Error("the old binary's process is still in use")
-	}
-}
 
-func TestItHoldsNoPipeAndExitsWhenIdle(t *testing.T) {
-	t.Parallel()
-	s, user := helloSite(t), loneUser(t)
-	user.Env = append(user.Env, "DEVINIFY_BROWSER_IDLE=5s")
+	install()
 	reader, writer, err := os.Pipe()
 	testkit.Must(t, err)
 	defer reader.Close()
-	cmd := user.Command("web_scraper", s.URL)
+	cmd := user.Command(program, "browse", "open", s.URL)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = writer, writer, []*os.File{writer}
 	testkit.Must(t, cmd.Start())
 	testkit.Must(t, writer.Close())
 	output, _ := io.ReadAll(reader)
 	testkit.Must(t, cmd.Wait())
 	contains(t, string(output), "Hello there.")
-	warmProcess(t, user)
+	socketIsPrivate(t, user)
+
+	// Only a new process has this setting.
+	install()
+	user.Env = append(user.Env, "DEVINIFY_BROWSER_IDLE=1s")
+	contains(t, user.OK(program, "browse", "open", s.URL), "Hello there.")
 	allEnd(t, user)
 }
 
 func TestAnInterruptedCallLeavesNoPageLoading(t *testing.T) {
 	t.Parallel()
-	s, user := newSite(t, map[string]string{"/": shell(`fetch('/held')`)}), loneUser(t)
+	s, user := newSite(t, map[string]string{"/": shell(`fetch('/held')`)}), newUser(t)
 	asked, dropped := make(chan struct{}), make(chan struct{})
 	s.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {
 		close(asked)
@@ -174,30 +181,18 @@ func TestAnInterruptedCallLeavesNoPageLoading(t *testing.T) {
 	<-dropped
 }
 
-func TestTheSocketIsPrivateWhereverTheCacheIs(t *testing.T) {
-	s := helloSite(t)
-	for name, cache := range map[string]string{"short": "cache", "deep": strings.Repeat("深 folder/", 20), "unusable": "file/cache"} {
-		t.Run(name, func(t *testing.T) {
-			dir, err := os.MkdirTemp("/tmp", "")
-			testkit.Must(t, err)
-			t.Cleanup(func() { _ = os.RemoveAll(dir) })
-			testkit.Write(t, dir+"/file", "")
-			user := loneUser(t)
-			user.Env = append(user.Env, "XDG_CACHE_HOME="+filepath.Join(dir, cache))
-			user.OK("web_scraper", "browse", "open", s.URL)
-			contains(t, user.OK("web_scraper", "browse", "read"), "Hello there.")
-
-			_, orders, _ := strings.Cut(testkit.Read(t, "/proc/"+strconv.Itoa(warmProcess(t, user))+"/environ"), `{"Home":"`)
-			home, _, _ := strings.Cut(orders, `"`)
-			t.Setenv("XDG_CACHE_HOME", filepath.Join(dir, cache))
-			if !slices.Contains(config.BrowserDirs(), filepath.Dir(home)) {
-				t.Errorf("%s is not among the folders that a sandbox hides", home)
-			}
-			for _, path := range []string{filepath.Dir(home), browser.Home(home).Socket()} {
-				if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
-					t.Errorf("%s is missing or open to others: %v", path, err)
-				}
-			}
-		})
+// socketIsPrivate holds wherever the user's cache is, and even if that cannot be used.
+func socketIsPrivate(t *testing.T, user *testkit.User) {
+	t.Helper()
+	_, orders, _ := strings.Cut(testkit.Read(t, "/proc/"+strconv.Itoa(warmProcess(t, user))+"/environ"), `{"Home":"`)
+	home, _, _ := strings.Cut(orders, `"`)
+	hidden := append(config.BrowserDirs(), filepath.Join(user.Home, ".cache", "devinify", "browser"))
+	if !slices.Contains(hidden, filepath.Dir(home)) {
+		t.Errorf("%s is not among the folders that a sandbox hides", home)
+	}
+	for _, path := range []string{filepath.Dir(home), browser.Home(home).Socket()} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s is missing or open to others: %v", path, err)
+		}
 	}
 }

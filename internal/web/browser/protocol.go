@@ -19,7 +19,7 @@ import (
 
 // Protocol changes whenever a Request or Reply changes its meaning. Greeting
 // and JobRetire never change, so that any version can replace any other.
-const Protocol = 3
+const Protocol = 4
 
 // The arguments with which a binary runs itself as a helper.
 const (
@@ -56,10 +56,9 @@ func ThisBuild() Greeting {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		build.Version = info.Main.Version
 	}
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			build.Built = info.ModTime()
-		}
+	path, _ := os.Executable()
+	if info, err := os.Stat(path); err == nil {
+		build.Built = info.ModTime()
 	}
 	return build
 }
@@ -93,10 +92,9 @@ type Request struct {
 	Login     *Login
 
 	Visit   Visit
-	Action  Action   // of which JobScreenshot has only the View
-	Session string   // identifies a lasting page
-	Paths   []string // the action's files as absolute paths, to record
-	Uploads []File
+	Action  Action // of which JobScreenshot has only the View
+	Session string // identifies a lasting page
+	Files   []File
 	Flow    string // the absolute path of the flow that the action is a step of, if any
 }
 

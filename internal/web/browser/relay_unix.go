@@ -3,9 +3,9 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -69,14 +69,13 @@ func serveRelay(ctx context.Context, conn *net.UnixConn, run FlowRunner) {
 			continue
 		}
 		var request relayRequest
-		var reply Reply
-		err = json.Unmarshal(message[:length], &request)
+		_ = json.Unmarshal(message[:length], &request)
+		action := Action{Verb: Run, Files: []string{request.Flow}, Timeout: request.Timeout}
 		if strings.HasPrefix(request.Variable, VariablePrefix) {
-			reply.Answer.Text, err = run(ctx, Action{Variable: request.Variable})
-		} else if err == nil {
-			reply.Answer.Text, err = run(ctx, Action{Verb: Run, Files: []string{request.Flow}, Timeout: request.Timeout})
+			action = Action{Variable: request.Variable}
 		}
-		if err != nil {
+		var reply Reply
+		if reply.Answer.Text, err = run(ctx, action); err != nil {
 			reply.Error, reply.Code = err.Error(), fault.Code(err)
 		}
 		_ = json.NewEncoder(pipe).Encode(reply)
@@ -84,19 +83,16 @@ func serveRelay(ctx context.Context, conn *net.UnixConn, run FlowRunner) {
 	}
 }
 
-func passedFile(control []byte) *os.File {
-	messages, err := syscall.ParseSocketControlMessage(control)
-	if err != nil || len(messages) == 0 {
-		return nil
+func passedFile(control []byte) (file *os.File) {
+	messages, _ := syscall.ParseSocketControlMessage(control)
+	for _, message := range messages {
+		descriptors, _ := syscall.ParseUnixRights(&message)
+		for _, descriptor := range descriptors {
+			_ = file.Close() // only the last is wanted
+			file = os.NewFile(uintptr(descriptor), "reply")
+		}
 	}
-	descriptors, err := syscall.ParseUnixRights(&messages[0])
-	if err != nil || len(descriptors) == 0 {
-		return nil
-	}
-	for _, extra := range descriptors[1:] {
-		_ = syscall.Close(extra)
-	}
-	return os.NewFile(uintptr(descriptors[0]), "reply")
+	return file
 }
 
 // hasRelay reports whether this process inherited a relay.
@@ -112,10 +108,7 @@ func hasRelay() bool {
 
 func askRelay(ctx context.Context, request relayRequest) (Answer, error) {
 	descriptor, _ := strconv.Atoi(os.Getenv(relayVariable))
-	message, err := json.Marshal(request)
-	if err != nil {
-		return Answer{}, err
-	}
+	message, _ := json.Marshal(request)
 	from, to, err := os.Pipe()
 	if err != nil {
 		return Answer{}, err
@@ -124,12 +117,9 @@ func askRelay(ctx context.Context, request relayRequest) (Answer, error) {
 	defer context.AfterFunc(ctx, func() { _ = from.Close() })()
 	err = syscall.Sendmsg(descriptor, message, syscall.UnixRights(int(to.Fd())), nil, 0)
 	_ = to.Close()
-	if err != nil {
-		return Answer{}, fmt.Errorf("cannot ask for the flow to be run outside the sandbox: %w", err)
-	}
 	var reply Reply
-	if err := json.NewDecoder(from).Decode(&reply); err != nil {
-		return Answer{}, errors.New("the flow was stopped before it ended")
+	if err := cmp.Or(err, json.NewDecoder(from).Decode(&reply)); err != nil {
+		return Answer{}, fmt.Errorf("no answer came from outside the sandbox, where the flow was to run: %w", err)
 	}
 	return reply.Answer, reply.err()
 }

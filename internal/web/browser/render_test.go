@@ -28,6 +28,7 @@ func TestViteAppsAreRenderedUnasked(t *testing.T) {
 }
 
 func TestStaticPagesStartNoBrowser(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, map[string]string{
 		"/short":   "<title>Up</title><p>OK</p>",
 		"/scripts": "<title>Harbour</title>" + strings.Repeat(`<script src="/a.js"></script>`, 40) + `<div id="root"><p>` + prose + "</p></div>",

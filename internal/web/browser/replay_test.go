@@ -27,8 +27,7 @@ func TestAFlowIsSavedAndReplayed(t *testing.T) {
 	outcome.Store(works)
 	s := newSite(t, map[string]string{"/shop": shopPage})
 	s.HandleFunc("/shop.js", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, shopScript, outcome.Load()) })
-	a := agent{t, loneUser(t)}
-	a.user.Env = append(a.user.Env, "TMPDIR="+t.TempDir())
+	a := agent{t, newUser(t)}
 	testkit.Write(t, a.user.Path("receipt.txt"), "paid")
 
 	a.do("mock", "/order", "--body", `{"ok":true}`)
@@ -77,8 +76,9 @@ wait "Jam ordered" --timeout 3s
 	outcome.Store(works)
 	contains(t, a.do("read"), "Jam ordered")
 
-	a.user.OK("web_scraper", "stop")
-	failsAt("flows/shop.flow", "flows/shop.flow:5:", "FLOW_PASSWORD is not set")
+	// The browser remembers a password only for the flow that it was left out of.
+	testkit.Write(t, a.user.Path("flows/copy.flow"), want)
+	failsAt("flows/copy.flow", "flows/copy.flow:5:", "FLOW_PASSWORD is not set")
 	testkit.Write(t, a.user.Path(".env"), "FLOW_PASSWORD=made-up-word\n")
 	// As a person may edit it on Windows, and with no wait before an element that comes late.
 	edited := "\ufeff" + strings.NewReplacer("\n", "\r\n", "wait \"Jam\"\n", "\r\n", `"Sign in"`, "'Sign*' # any wording").Replace(want)

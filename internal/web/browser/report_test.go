@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"github.com/devinify/devinify/internal/base/testkit"
+	"github.com/devinify/devinify/internal/web/browser"
 )
 
 // The two apps are the same page, built with MUI and with Element Plus.
@@ -139,13 +140,16 @@ func TestWaitMatchesWholeWordsInTheirCase(t *testing.T) {
 	for _, text := range []string{"Saved", "saved", "unsaved", "Total: $100", "$25"} {
 		a.do("wait", text, "--gone")
 	}
-	ownTempDir(t, a.user)
 	testkit.Write(t, a.user.Path("a.flow"), "open "+s.URL+"\nwait Saved --timeout 2")
 	if result := a.try("run", "a.flow"); result.Code != 1 || !strings.Contains(result.Stderr, `The page has "Unsaved"`) {
 		t.Errorf("a part of a word gave %+v", result)
 	}
 	testkit.Write(t, a.user.Path("a.flow"), "open "+s.URL+"\nclick button \"Keep\"")
+	a.user.Env = append(a.user.Env, browser.ScreenshotsVariable+"="+a.user.Dir)
 	contains(t, a.do("run", "a.flow"), "passed", "asserted nothing")
+	if size := pictureSize(t, a.user.Path("a.flow.png")); size != [2]int{1280, 720} {
+		t.Errorf("the picture of the flow's end is %v", size)
+	}
 }
 
 func TestARepeatedActionIsAwaitedLikeTheFirst(t *testing.T) {

@@ -2,7 +2,8 @@ package browser
 
 import (
 	"strconv"
-	"strings"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Role names an element as a person would, so that the name outlasts the page.
@@ -20,33 +21,17 @@ func (r Role) String() string {
 	return text
 }
 
+// quoted matches text in double quotes, with backslash escapes, or in single quotes.
+const quoted = `"(?:\\.|[^"\\])*"|'[^']*'`
+
+var rolePattern = plain.Pattern(`^\s*([a-z-]+) (` + quoted + `)\s*(?:\[([1-9]\d*)\])?\s*$`)
+
 // ParseRole reads what Role.String writes.
 func ParseRole(text string) (Role, bool) {
-	word, rest, _ := strings.Cut(strings.TrimSpace(text), " ")
-	quoted, err := strconv.QuotedPrefix(rest)
-	if err != nil || !isRoleWord(word) || quoted[0] != '"' {
+	match := rolePattern().FindStringSubmatch(text)
+	if match == nil {
 		return Role{}, false
 	}
-	role := Role{Role: word}
-	role.Name, _ = strconv.Unquote(quoted)
-	rest = strings.TrimSpace(rest[len(quoted):])
-	if rest == "" {
-		return role, true
-	}
-	role.Nth = parseNth(rest)
-	return role, role.Nth > 0
-}
-
-func isRoleWord(word string) bool {
-	return word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") == ""
-}
-
-// parseNth returns the number in "[2]", or 0.
-func parseNth(word string) int {
-	inner, opens := strings.CutPrefix(word, "[")
-	inner, closes := strings.CutSuffix(inner, "]")
-	if n, err := strconv.Atoi(inner); err == nil && opens && closes && n > 0 {
-		return n
-	}
-	return 0
+	nth, _ := strconv.Atoi(match[3])
+	return Role{match[1], unquote(match[2]), nth}, true
 }

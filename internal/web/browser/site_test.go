@@ -22,13 +22,13 @@ import (
 	"github.com/devinify/devinify/internal/web/browser/browsertest"
 )
 
-// sharedHome is the home of most tests' users, which so share one browser. It also holds the built apps.
+// sharedHome is the home of most tests' users, which so share one browser. It also holds their temporary files and the built apps.
 var sharedHome string
 
 func TestMain(m *testing.M) {
 	helper.ServeIfAsked()
 	// These tests mostly wait for pages, so more of them can run at once than there are cores.
-	_ = flag.Set("test.parallel", "5")
+	_ = flag.Set("test.parallel", "6")
 	var err error
 	if sharedHome, err = os.MkdirTemp("", "home"); err != nil {
 		log.Fatal(err)
@@ -50,7 +50,7 @@ func newUser(t *testing.T) *testkit.User {
 	user := testkit.NewUser(t, nil)
 	user.Home = sharedHome
 	user.Env = append(user.Env, browsertest.Env(t)...)
-	user.Env = append(user.Env, "HOME="+sharedHome, "LOCALAPPDATA="+sharedHome)
+	user.Env = append(user.Env, "HOME="+sharedHome, "LOCALAPPDATA="+sharedHome, "TMPDIR="+sharedHome)
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(testkit.Binary(t, "web_scraper"), args...)
 		cmd.Env = user.Env
@@ -67,13 +67,6 @@ func newUser(t *testing.T) *testkit.User {
 
 // loneUser has a browser of its own, to stop, crash or set up.
 func loneUser(t *testing.T) *testkit.User { return browsertest.User(t, testkit.NewUser(t, nil)) }
-
-// ownTempDir gives a user a temporary folder that goes with the test. The shared browser must be running, or it would take that as its own.
-func ownTempDir(t *testing.T, user *testkit.User) {
-	user.OK("web_scraper", "browse", "mock", "/unused")
-	user.OK("web_scraper", "browse", "close")
-	user.Env = append(user.Env, "TMPDIR="+t.TempDir())
-}
 
 // site is a loopback server that remembers its requests. Besides the pages
 // that it is given, /slow answers late and /never does not answer.

@@ -52,107 +52,120 @@ const (
 // validation and the flow format all derive from it.
 var Verbs = []Syntax{
 	{
-		Verb: Open, Operands: []Operand{{Name: "URL|FILE", Field: FieldURL}},
+		Verb: Open, Operands: "URL|FILE",
 		Options: []option.Name{"wait-for", "width", "height", "dark", "device"}, Slow: true, Replayed: true,
-		Summary: "Load a page, and show the start of its snapshot", Examples: []string{"localhost:5173", "localhost:5173 --device 'iPhone 15' --dark"},
+		Summary:  "Load a page, and show the start of its snapshot",
+		Examples: []string{"localhost:5173", "localhost:5173 --device 'iPhone 15' --dark"},
 	},
 	{
-		Verb: Snapshot, Operands: []Operand{optionalRef}, Options: []option.Name{"query", "max-chars"},
-		Summary: "Print the accessibility tree of the page or an element, with a REF on each control", Examples: []string{"", "--query 'delete pet'"},
+		Verb: Snapshot, Operands: "[REF]", Options: []option.Name{"query", "max-chars"},
+		Summary:  "Print the accessibility tree of the page or an element, with a REF on each control",
+		Examples: []string{"", "--query 'delete pet'"},
 	},
 	{
-		Verb: Click, Operands: []Operand{ref}, Options: []option.Name{"double"}, Replayed: true,
-		Summary: "Click an element", Examples: []string{"e7", `'button "Save"'`},
+		Verb: Click, Operands: "REF", Options: []option.Name{"double"}, Replayed: true,
+		Summary:  "Click an element",
+		Examples: []string{"e7", `'button "Save"'`},
 	},
 	{
-		Verb: Hover, Operands: []Operand{ref}, Replayed: true,
-		Summary: "Move the pointer over an element", Examples: []string{"e7"},
+		Verb: Hover, Operands: "REF", Replayed: true,
+		Summary:  "Move the pointer over an element",
+		Examples: []string{"e7"},
 	},
 	{
-		Verb: Fill, Operands: []Operand{ref, {Name: "TEXT", Field: FieldText, MayBeEmpty: true}}, Replayed: true,
-		Summary: "Replace a field's text", Examples: []string{"e3 'Buy milk'", "e4 -- -5"},
+		Verb: Fill, Operands: "REF TEXT", Replayed: true,
+		Summary:  "Replace a field's text",
+		Examples: []string{"e3 'Buy milk'", "e4 -- -5"},
 	},
 	{
-		Verb: Type, Operands: []Operand{ref, {Name: "TEXT", Field: FieldText, MayBeEmpty: true}}, Replayed: true,
-		Summary: "Add text to a field key by key, for input masks and one-time codes", Examples: []string{"e3 123456"},
+		Verb: Type, Operands: "REF TEXT", Replayed: true,
+		Summary:  "Add text to a field key by key, for input masks and one-time codes",
+		Examples: []string{"e3 123456"},
 	},
 	{
-		Verb: Select, Operands: []Operand{ref, {Name: "OPTION", Field: FieldText, Repeats: true, MayBeEmpty: true}}, Replayed: true,
-		Summary: "Choose options in a select, combobox or listbox", Examples: []string{"e5 High"},
+		Verb: Select, Operands: "REF OPTION...", Replayed: true,
+		Summary:  "Choose options in a select, combobox or listbox",
+		Examples: []string{"e5 High"},
 	},
 	{
-		Verb: Press, Operands: []Operand{optionalRef, {Name: "KEY", Field: FieldText}}, Replayed: true,
-		Summary: "Press a key, such as Enter or Control+a", Examples: []string{"Enter"},
+		Verb: Press, Operands: "[REF] KEY", Replayed: true,
+		Summary:  "Press a key, such as Enter or Control+a",
+		Examples: []string{"Enter"},
 	},
 	{
-		Verb: Scroll, Operands: []Operand{optionalRef, {Name: "up|down|top|bottom|PIXELS", Field: FieldText, Optional: true}}, Replayed: true,
-		Summary: "Scroll the page or an element, or bring an element into view", Examples: []string{"bottom", "-- -300"},
+		Verb: Scroll, Operands: "[REF] [up|down|top|bottom|PIXELS]", Replayed: true,
+		Summary:  "Scroll the page or an element, or bring an element into view",
+		Examples: []string{"bottom", "-- -300"},
 	},
 	{
-		Verb: Drag, Operands: []Operand{ref, {Name: "REF", Field: FieldTo}}, Replayed: true,
-		Summary: "Drag one element onto another", Examples: []string{"e4 e9"},
+		Verb: Drag, Operands: "REF ONTO", Replayed: true,
+		Summary:  "Drag one element onto another",
+		Examples: []string{"e4 e9"},
 	},
 	{
-		Verb: Upload, Operands: []Operand{ref, {Name: "FILE", Field: FieldFiles, Repeats: true}}, Replayed: true,
-		Summary: "Give files to a file input, or to the button that asks for them", Examples: []string{"e6 photo.png"},
+		Verb: Upload, Operands: "REF FILE...", Replayed: true,
+		Summary:  "Give files to a file input, or to the button that asks for them",
+		Examples: []string{"e6 photo.png"},
 	},
 	{
-		Verb: Download, Operands: []Operand{ref, file}, Slow: true, Replayed: true,
-		Summary: "Click an element, and save the file that it downloads", Examples: []string{"e8 report.csv"},
+		Verb: Download, Operands: "REF FILE", Slow: true, Replayed: true,
+		Summary:  "Click an element, and save the file that it downloads",
+		Examples: []string{"e8 report.csv"},
 	},
 	{
-		Verb: Wait, Operands: []Operand{{Name: "TEXT", Field: FieldText, Optional: true}},
+		Verb: Wait, Operands: "[TEXT]",
 		Options: []option.Name{"selector", "gone"}, Slow: true, Replayed: true,
-		Summary: "Wait for whole words in their case, or a selector, or with neither until the page is ready", Examples: []string{"Saved", "--selector .spinner --gone"},
+		Summary:  "Wait for whole words in their case, or a selector, or with neither until the page is ready",
+		Examples: []string{"Saved", "--selector .spinner --gone"},
 	},
 	{Verb: Back, Slow: true, Replayed: true, Summary: "Go to the previous page, or leave a new tab"},
 	{Verb: Reload, Slow: true, Replayed: true, Summary: "Load the page again"},
 	{Verb: Tabs, Summary: "List the open tabs"},
 	{
-		Verb: Tab, Operands: []Operand{number}, Replayed: true,
-		Summary: "Switch to a tab", Examples: []string{"1"},
+		Verb: Tab, Operands: "N", Replayed: true,
+		Summary:  "Switch to a tab",
+		Examples: []string{"1"},
 	},
 	{
-		Verb: Eval, Operands: []Operand{{Name: "JAVASCRIPT", Field: FieldText}}, Replayed: true,
-		Summary: "Run a script in the page, and print its value", Examples: []string{"'localStorage.length'"},
+		Verb: Eval, Operands: "JAVASCRIPT", Replayed: true,
+		Summary:  "Run a script in the page, and print its value",
+		Examples: []string{"'localStorage.length'"},
 	},
 	{Verb: Read, Summary: "Print the page as Markdown"},
 	{
-		Verb: Screenshot, Operands: []Operand{optionalRef}, Options: []option.Name{"selector", "viewport", "width", "height", "dark"}, Picture: true,
-		Summary: "Save a picture of the page or an element, and print its path and any layout problems", Examples: []string{"--output page.png", "--width 390 --dark"},
+		Verb: Screenshot, Operands: "[REF]", Options: []option.Name{"selector", "viewport", "width", "height", "dark"}, Picture: true,
+		Summary:  "Save a picture of the page or an element, and print its path and any layout problems",
+		Examples: []string{"--output page.png", "--width 390 --dark"},
 	},
 	{Verb: Console, Summary: "Print new console messages, exceptions and failed requests"},
 	{
-		Verb: Requests, Operands: []Operand{{Name: "TEXT", Field: FieldText, Optional: true}}, Options: []option.Name{"all"},
-		Summary: "List the requests since open, or those whose line has TEXT", Examples: []string{"", "POST"},
+		Verb: Requests, Operands: "[TEXT]", Options: []option.Name{"all"},
+		Summary:  "List the requests since open, or those whose line has TEXT",
+		Examples: []string{"", "POST"},
 	},
 	{
-		Verb: ShowRequest, Operands: []Operand{number}, Options: []option.Name{"max-chars"},
-		Summary: "Print a request and its response, or a WebSocket's messages, with credentials masked", Examples: []string{"3"},
+		Verb: ShowRequest, Operands: "N", Options: []option.Name{"max-chars"},
+		Summary:  "Print a request and its response, or a WebSocket's messages, with credentials masked",
+		Examples: []string{"3"},
 	},
 	{
-		Verb: Mock, Operands: []Operand{{Name: "GLOB", Field: FieldURL, Optional: true}},
+		Verb: Mock, Operands: "[GLOB]",
 		Options: []option.Name{"status", "body", "method", "clear"}, Replayed: true,
 		Summary:  "Answer the requests whose URL or path matches GLOB, or list the mocks",
 		Examples: []string{`'/api/orders*' --status 500 --body '{"error":"down"}'`, "--clear"},
 	},
 	{
-		Verb: Save, Operands: []Operand{file},
-		Summary: "Write the actions since open to a flow file", Examples: []string{"checkout.flow"},
+		Verb: Save, Operands: "FILE",
+		Summary:  "Write the actions since open to a flow file",
+		Examples: []string{"checkout.flow"},
 	},
 	{
-		Verb: Run, Operands: []Operand{file}, Picture: true,
-		Summary: "Replay a flow in a clean page, and fail at the first step that fails or throws", Examples: []string{"checkout.flow"},
+		Verb: Run, Operands: "FILE", Picture: true,
+		Summary:  "Replay a flow in a clean page, and fail at the first step that fails or throws",
+		Examples: []string{"checkout.flow"},
 	},
 	{Verb: Close, Summary: "Close the page, and forget its cookies, storage and mocks"},
 }
-
-var (
-	ref         = Operand{Name: "REF", Field: FieldRef}
-	optionalRef = Operand{Name: "REF", Field: FieldRef, Optional: true}
-	file        = Operand{Name: "FILE", Field: FieldFiles}
-	number      = Operand{Name: "N", Field: FieldText, Number: true}
-)
 
 // Options returns every option that some verb takes, bound to the action's fields, whose values they keep.
 func (a *Action) Options() *pflag.FlagSet {

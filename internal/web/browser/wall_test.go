@@ -95,7 +95,8 @@ func TestLogin(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: "sesame", HttpOnly: true})
 	})
 	s.Handle("/members", guarded("session", http.StatusOK, signInPage))
-	user := loneUser(t)
+	user, settings := newUser(t), t.TempDir()
+	user.Env = append(user.Env, "XDG_CONFIG_HOME="+settings)
 	members, host := s.URL+"/members", strings.TrimPrefix(s.URL, "http://")
 
 	fails(t, user.Run("web_scraper", members), 3, "web_scraper login")
@@ -109,7 +110,7 @@ func TestLogin(t *testing.T) {
 	said, _ := io.ReadAll(terminal)
 	contains(t, string(said), "press Enter", "Saved the login for "+host)
 	testkit.Must(t, login.Wait())
-	saved, err := os.Stat(filepath.Join(user.Home, ".config", "devinify", "logins", url.QueryEscape(host)+".json"))
+	saved, err := os.Stat(filepath.Join(settings, "devinify", "logins", url.QueryEscape(host)+".json"))
 	testkit.Must(t, err)
 	if saved.Mode().Perm() != 0o600 {
 		t.Errorf("the cookies' file has mode %v", saved.Mode())
@@ -134,6 +135,7 @@ func TestLogin(t *testing.T) {
 	fails(t, user.Run("web_scraper", members), 3, "sign-in")
 	fails(t, user.Run("web_scraper", "browse", "read"), 1, "no page is open")
 	contains(t, user.OK("web_scraper", "browse", "read", "--name", "other"), "stone mole")
+	user.OK("web_scraper", "browse", "close", "--name", "other")
 	fails(t, user.Run("web_scraper", "login", "--forget", host), 1, "no login is saved")
 }
 

@@ -64,15 +64,19 @@ func (j *job) act() error {
 	if j.Flow != "" {
 		j.reply.Problems = j.news()
 		// An exception is the likelier cause of whatever else went wrong.
-		if uncaught := j.journal.takeUncaught(); uncaught != "" && j.Action.Verb != browser.Screenshot {
-			return errors.New("uncaught " + j.word(entry{text: uncaught}))
+		if uncaught := j.journal.uncaught.Swap(nil); uncaught != nil && j.Action.Verb != browser.Screenshot {
+			return errors.New("uncaught exception: " + j.word(entry{text: *uncaught}))
 		}
 	}
 	if err != nil {
 		return err
 	}
 	j.record(origin)
-	j.reply.Answer.Text = strings.TrimSpace(text + "\n" + strings.Join(j.news(), "\n"))
+	news := strings.Join(j.news(), "\n")
+	if strings.Contains(news, formRefused) {
+		text = strings.TrimSuffix(text, nothingChanged)
+	}
+	j.reply.Answer.Text = strings.TrimSpace(strings.TrimSpace(text) + "\n" + news)
 	return nil
 }
 
@@ -171,6 +175,6 @@ func (j *job) console() (string, error) {
 // catchUp makes a round trip, which brings in what the page has logged and requested so far.
 func (j *job) catchUp() error {
 	err := j.probe(expectation{})
-	j.until(journalTimeout, j.journal.complete)
+	j.awaitJournal()
 	return err
 }

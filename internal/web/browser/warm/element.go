@@ -68,12 +68,6 @@ func (j *job) operateOnce(operate handler) (did string, err error) {
 	if j.to, err = j.find(j.Action.To); err != nil {
 		return "", err
 	}
-	// Finding the second element by a selector may have cost the first its reference.
-	if j.Action.To != "" {
-		if err := j.restoreRefs(); err != nil {
-			return "", err
-		}
-	}
 	patience := obstacleTimeout
 	if j.Flow != "" {
 		patience = replayObstacleTimeout
@@ -94,13 +88,8 @@ func (j *job) operateOnce(operate handler) (did string, err error) {
 	return "", fmt.Errorf("cannot %s %s: %s", j.Action.Verb, cmp.Or(j.on.label, j.Action.Text), obstacle(err))
 }
 
-// restoreRefs makes Playwright's references work again after a snapshot of one element.
-func (j *job) restoreRefs() (err error) {
-	if j.tree.partial {
-		_, err = j.ariaSnapshot()
-	}
-	return err
-}
+// longTimeout is for an operation that takes time even with no obstacle. It leaves time to name one.
+func (j *job) longTimeout() *float64 { return new(milliseconds(j.Visit.Timeout * 8 / 10)) }
 
 // find resolves a REF from the last snapshot, a role and name, or a CSS selector.
 // In a flow it waits for the element, since nobody has looked at the page first.
@@ -136,35 +125,29 @@ func (j *job) findNow(name string) (element, error) {
 	default:
 		return j.findSelector(name)
 	}
-	return element{j.page.Locator(found.selector()), found.selector(), j.tree.label(found), j.tree.roleOf(found).String(), found}, j.restoreRefs()
+	return element{j.page.Locator(found.selector()), found.selector(), j.tree.label(found), j.tree.roleOf(found).String(), found}, nil
 }
 
 // findSelector returns the first visible element that matches a CSS selector.
 func (j *job) findSelector(css string) (element, error) {
 	found := element{selector: css + " >> visible=true >> nth=0", label: css, lasting: css}
 	count, err := j.page.Locator(found.selector).Count()
-	if err != nil && strings.Contains(err.Error(), "selector") {
+	switch {
+	case err != nil && strings.Contains(err.Error(), "selector"):
 		return element{}, fault.Usage("%q is neither a REF nor a valid CSS selector", css)
-	}
-	if err != nil {
-		return element{}, err
-	}
-	if count == 0 {
-		if hidden, _ := j.page.Locator(css).Count(); hidden == 0 {
-			return element{}, fmt.Errorf("%w %q", errAbsent, css)
-		}
-		// A file input is often hidden behind a button.
-		if j.Action.Verb != browser.Upload {
-			return element{}, fmt.Errorf("%w %q, but for what is not visible", errAbsent, css)
-		}
+	case count > 0 || err != nil:
+	case absent(j.page.Locator(css)):
+		err = fmt.Errorf("%w %q", errAbsent, css)
+	case j.Action.Verb == browser.Upload: // a file input is often hidden behind a button
 		found.selector = css + " >> nth=0"
+	default:
+		err = fmt.Errorf("%w %q, but for what is not visible", errAbsent, css)
 	}
 	found.Locator = j.page.Locator(found.selector)
 	if count == 0 || j.Flow != "" || j.Job != browser.JobBrowse {
-		return found, nil
+		return found, err
 	}
 	// A snapshot of the element begins with its reference, by which a flow can name it.
-	j.tree.partial = true
 	own, _ := found.AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi, Depth: new(1)})
 	if !strings.Contains(own, "\n- ") {
 		found.node = j.tree.byRef(j.tree.refs[parseNode(plain.FirstLine(own)).native])
@@ -173,7 +156,9 @@ func (j *job) findSelector(css string) (element, error) {
 	if found.node != nil && j.tree.nameOf(found.node) != "" {
 		found.lasting = j.tree.roleOf(found.node).String()
 	}
-	return found, nil
+	// Playwright knows only the references of its last snapshot.
+	_, err = j.ariaSnapshot()
+	return found, err
 }
 
 // absent reports whether a locator, if there is one, matches nothing now.
@@ -191,11 +176,10 @@ func (j *job) evaluateOn(selector, function string, arg, into any) error {
 	if err != nil && strings.Contains(err.Error(), "Failed to find element") {
 		return errGone
 	}
-	if err != nil {
-		return err
-	}
-	return convert(result, into)
+	return cmp.Or(err, convert(result, into))
 }
+
+var unfitState = plain.Pattern(`element is (not enabled|not editable|not visible|not stable|outside of the viewport)`)
 
 // obstacle picks out of Playwright's log what kept an action from its element.
 func obstacle(err error) string {
@@ -204,10 +188,8 @@ func obstacle(err error) string {
 		cover, _, _ := strings.Cut(before[strings.LastIndex(before, "- <")+2:], " from <")
 		return "it is covered by " + plain.Shorten(cover, 160) + ". Close that first"
 	}
-	for _, state := range []string{"not enabled", "not editable", "not visible", "not stable", "outside of the viewport"} {
-		if strings.Contains(log, "element is "+state) {
-			return "it is " + strings.NewReplacer("not enabled", "disabled", "not editable", "read-only", "not stable", "still moving").Replace(state)
-		}
+	if state := unfitState().FindStringSubmatch(log); state != nil {
+		return "it is " + strings.NewReplacer("not enabled", "disabled", "not editable", "read-only", "not stable", "still moving").Replace(state[1])
 	}
 	if timedOut(err) {
 		return "the page did not respond. Take a `snapshot` to see whether it took effect"

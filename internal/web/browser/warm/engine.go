@@ -2,7 +2,6 @@ package warm
 
 import (
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -23,24 +22,17 @@ const (
 	pingTimeout = 5 * time.Second
 )
 
-var (
-	//go:embed driver.js
-	driverShim []byte
-	//go:embed uncover.js
-	uncoverScript string
-)
-
 // startDriver starts Playwright under Node. If shim is a path, it starts sooner through a script that it writes there.
 func startDriver(setup browser.Setup, shim string) (*playwright.Playwright, error) {
-	script := driverScript(setup)
+	cli := driverScript(setup)
 	if shim != "" {
-		if err := safefile.Write(shim, driverShim, 0o600); err == nil {
-			_ = os.Setenv("DEVINIFY_DRIVER_SCRIPT", script)
-			script = shim
+		if err := safefile.Write(shim, []byte(script("driver")), 0o600); err == nil {
+			_ = os.Setenv("DEVINIFY_DRIVER_SCRIPT", cli)
+			cli = shim
 		}
 	}
 	_ = os.Setenv("PLAYWRIGHT_NODEJS_PATH", setup.Node)
-	_ = os.Setenv("PLAYWRIGHT_CLI_PATH", script)
+	_ = os.Setenv("PLAYWRIGHT_CLI_PATH", cli)
 	// These are meant for the user's own Node programs and tests.
 	for _, name := range []string{"NODE_OPTIONS", "PWDEBUG", "DEBUG", "DEBUGP", "SELENIUM_REMOTE_URL"} {
 		_ = os.Unsetenv(name)
@@ -51,7 +43,7 @@ func startDriver(setup browser.Setup, shim string) (*playwright.Playwright, erro
 	}
 	// A selector engine is the one way to run a script where Playwright takes its snapshots.
 	inOwnWorld := playwright.SelectorsRegisterOptions{ContentScript: new(true)}
-	return driver, driver.Selectors.Register("uncover", playwright.Script{Content: &uncoverScript}, inOwnWorld)
+	return driver, driver.Selectors.Register("devinify", playwright.Script{Content: new(script("snapshot"))}, inOwnWorld)
 }
 
 func launch(driver *playwright.Playwright, program string, headless bool) (playwright.Browser, error) {
@@ -104,62 +96,19 @@ type engine struct {
 	profiles sync.Map // DevTools' id of a context, or of its first tab -> *profile
 	password string   // of every profile's proxy
 
-	mu     sync.Mutex
-	spare  func() (*profile, error) // one that nobody has used; nil when none is ready or on its way
-	origin string                   // the one that was read last
-	wiped  []func() *profile        // for that origin; each waits for its wipe, and returns nil if that failed
+	spare chan func() (*profile, error) // waits for one that nobody has used
+	used  chan *profile                 // those that are wiped, or being wiped
 }
 
-func startEngine(driver *playwright.Playwright, program string) (*engine, error) {
-	chromium, err := launch(driver, program, true)
-	if err != nil {
+func startEngine(driver *playwright.Playwright, program string) (e *engine, err error) {
+	e = &engine{password: rand.Text(), spare: make(chan func() (*profile, error), 1), used: make(chan *profile, maxIdleProfiles)}
+	if e.chromium, err = launch(driver, program, true); err != nil {
 		return nil, err
 	}
-	e := &engine{chromium: chromium, password: rand.Text()}
-	e.conn, err = chromium.NewBrowserCDPSession()
-	if err != nil {
+	if e.conn, err = e.chromium.NewBrowserCDPSession(); err != nil {
 		return nil, err
 	}
 	return e, e.interceptPages()
-}
-
-// take returns a profile that nobody has used.
-func (e *engine) take(options profileOptions) (*profile, error) {
-	var spare func() (*profile, error)
-	if options == (profileOptions{}) {
-		e.mu.Lock()
-		spare, e.spare = e.spare, nil
-		e.mu.Unlock()
-	}
-	if spare != nil {
-		if p, err := spare(); err == nil && !p.crashed() {
-			return p, nil
-		}
-	}
-	return newProfile(e, options)
-}
-
-// prepare makes the next profile. It is called after a reply, so that it does not compete with the job.
-func (e *engine) prepare() {
-	e.mu.Lock()
-	if e.spare == nil {
-		e.spare = sync.OnceValues(func() (*profile, error) {
-			p, err := newProfile(e, profileOptions{})
-			if err == nil && !e.spareTaken() {
-				p.prime()
-			}
-			return p, err
-		})
-	}
-	next := e.spare
-	e.mu.Unlock()
-	_, _ = next()
-}
-
-func (e *engine) spareTaken() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.spare == nil
 }
 
 // brief drops the log and stack from a Playwright error.

@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -29,19 +27,20 @@ const (
 	messageLength  = 16_000 // characters
 )
 
-func (p *profile) reportFailed(method, location, cause string) {
+func (p *profile) reportFailed(request playwright.Request, cause string) {
+	location := request.URL()
 	// The journal's line must leave room for the cause, and a URL that is cut could end in half a credential.
 	if len(location) > 300 {
 		location, _, _ = strings.Cut(location, "?")
 	}
-	p.journal.add(true, fmt.Sprintf("request failed: %s %s: %s", method, location, cause))
+	p.journal.add(true, fmt.Sprintf("request failed: %s %s: %s", request.Method(), location, cause))
 }
 
 func (p *profile) onRequestFailed(request playwright.Request) {
-	cause := cmp.Or(p.proxy.failure(request.URL()), request.Failure())
-	if cause != nil && cause.Error() != "net::ERR_ABORTED" {
-		p.traffic.update(request, func(e *exchange) { e.failure = cause.Error() })
-		p.reportFailed(request.Method(), request.URL(), cause.Error())
+	cause := fmt.Sprint(cmp.Or(p.proxy.failure(request.URL()), request.Failure()))
+	if cause != "net::ERR_ABORTED" {
+		p.traffic.update(request, func(e *exchange) { e.failure = cause })
+		p.reportFailed(request, cause)
 	}
 }
 
@@ -52,10 +51,10 @@ func (p *profile) onResponse(response playwright.Response) {
 	p.journal.later(func() {
 		cause := "HTTP " + strconv.Itoa(response.Status())
 		// The failure must be in the action's answer, with its body or without.
-		if body := p.keepBody(response, journalTimeout*8/10); len(body) > 0 && !isBinary(body) {
+		if body := p.keepBody(response); len(body) > 0 && !isBinary(body) {
 			cause += ": " + withoutMarkup(string(body))
 		}
-		p.reportFailed(response.Request().Method(), response.URL(), cause)
+		p.reportFailed(response.Request(), cause)
 	})
 }
 
@@ -67,20 +66,20 @@ func (p *profile) onRequestFinished(request playwright.Request) {
 		return
 	}
 	p.journal.later(func() {
-		if messages := graphQLErrors(p.keepBody(response, bodyTimeout)); messages != "" {
+		if messages := graphQLErrors(p.keepBody(response)); messages != "" {
 			p.traffic.update(request, func(e *exchange) { e.failure = "GraphQL errors" })
-			p.reportFailed(request.Method(), request.URL(), fmt.Sprintf("HTTP %d with GraphQL errors: %s", response.Status(), messages))
+			p.reportFailed(request, fmt.Sprintf("HTTP %d with GraphQL errors: %s", response.Status(), messages))
 		}
 	})
 }
 
 // keepBody stores and returns the body of a small response to a script, if that comes in time.
-func (p *profile) keepBody(response playwright.Response, timeout time.Duration) []byte {
+func (p *profile) keepBody(response playwright.Response) []byte {
 	size, _ := strconv.Atoi(response.Headers()["content-length"])
 	if kind := response.Request().ResourceType(); kind != "fetch" && kind != "xhr" || size > eagerBodyBytes {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	ctx, cancel := context.WithTimeout(p.life, journalTimeout*8/10)
 	defer cancel()
 	body, _ := await(ctx, response.Body)
 	p.traffic.update(response.Request(), func(own *exchange) {
@@ -124,9 +123,7 @@ func withoutMarkup(text string) string {
 	return html.UnescapeString(markup().ReplaceAllString(text, " "))
 }
 
-var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)<(style|script)\b.*?(</(style|script)>|$)|<[^>]*>`)
-})
+var markup = plain.Pattern(`(?is)<(style|script)\b.*?(</(style|script)>|$)|<[^>]*>`)
 
 func isBinary(body []byte) bool { return !utf8.Valid(body) || slices.Contains(body, 0) }
 

@@ -1,8 +1,5 @@
 // Runs before the page's own scripts where the page is looked at or operated, and not only read.
 (() => {
-  const key = Symbol.for('devinify.inspect');
-  if (window[key]) return;
-
   // A proxy keeps the function looking native.
   const around = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
 
@@ -10,66 +7,38 @@
   // The browser shows only the top level of a logged object, and by the time we could ask for more it may have changed.
 
   const MAX_DEPTH = 5;
-  const MAX_VALUES = 150;
+  let valuesLeft;
 
-  function show(value, budget, parents = []) {
-    budget.left--;
-    if (typeof value === 'string') return JSON.stringify(value.slice(0, 500));
+  function show(value, parents = []) {
+    valuesLeft--;
+    if (typeof value === 'string') return parents.length ? JSON.stringify(value.slice(0, 500)) : value;
     if (typeof value === 'function') return `function ${value.name}`;
-    if (typeof value !== 'object' || value === null) return String(value);
-    if (value instanceof Error) return parents.length ? String(value) : value + trace(value);
-    if (value instanceof Date || value instanceof RegExp || value instanceof URL) return String(value);
-    if (value instanceof Node) return value instanceof Element ? `<${value.localName}${value.id ? '#' + value.id : ''}>` : value.nodeName;
+    if (value instanceof Error && !parents.length) return value + trace(value);
+    if (value instanceof Element) return `<${value.localName}${value.id && '#' + value.id}>`;
+    if (value !== Object(value) || [Error, Date, RegExp, URL, Node, Window].some((type) => value instanceof type)) return String(value);
     if (parents.includes(value)) return '[circular]';
-    const isList = Array.isArray(value) || value instanceof Set || value instanceof NodeList || (ArrayBuffer.isView(value) && Symbol.iterator in value);
-    if (parents.length >= MAX_DEPTH || value === window) return isList ? '[…]' : '{…}';
+    const isList = Symbol.iterator in value;
     const parts = [];
-    for (const member of isList || value instanceof Map ? value : Object.keys(value)) {
-      if (budget.left <= 0) {
+    // An iterator would be used up, and a getter is the page's code, which logging must not run.
+    for (const member of isList && !value.next ? value : Object.keys(value)) {
+      if (valuesLeft < 0 || parents.length === MAX_DEPTH) {
         parts.push('…');
         break;
       }
-      const inner = (each) => show(each, budget, [...parents, value]);
-      if (isList) parts.push(inner(member));
-      else if (value instanceof Map) parts.push(`${inner(member[0])} => ${inner(member[1])}`);
-      else parts.push(`${member}: ${showProperty(value, member, inner)}`);
+      const { get, value: inner } = isList ? { value: member } : Object.getOwnPropertyDescriptor(value, member);
+      parts.push((isList ? '' : member + ': ') + (get ? '(getter)' : show(inner, [...parents, value])));
     }
-    const kind = Object.prototype.toString.call(value).slice(8, -1);
-    return isList ? `[${parts.join(', ')}]` : `${kind === 'Object' ? '' : kind + ' '}{${parts.join(', ')}}`;
+    const kind = value[Symbol.toStringTag];
+    return (kind ? kind + ' ' : '') + (isList ? `[${parts.join(', ')}]` : `{${parts.join(', ')}}`);
   }
 
-  // trace is an error's stack and those of its causes. sourcemap.go makes one place of each.
-  function trace(error, depth = 0) {
-    const frames = (String(error.stack).split('\n; caused by')[0].match(/\n +at .*/g) ?? []).join('');
-    const { cause } = error;
-    if (cause === undefined || depth === MAX_DEPTH) return frames + '\n';
-    return `${frames}\n; caused by ${cause instanceof Error ? cause + trace(cause, depth + 1) : format([cause])}`;
-  }
-
-  // Of an uncaught error, the browser passes on only the stack.
-  for (const type of ['error', 'unhandledrejection']) {
-    addEventListener(type, ({ error, reason }) => {
-      error ??= reason;
-      if (error instanceof Error && error.cause !== undefined) Reflect.set(error, 'stack', error + trace(error));
-    });
-  }
-
-  // A getter is the page's code, which logging must not run.
-  function showProperty(object, name, inner) {
-    const property = Object.getOwnPropertyDescriptor(object, name);
-    return property.get ? '(getter)' : inner(property.value);
-  }
-
-  function format([...values]) {
-    const budget = { left: MAX_VALUES };
-    const text = (value) => (typeof value === 'string' ? value : show(value, budget));
+  function format([first, ...values]) {
+    valuesLeft = 150;
     const fillIn = (mark) => {
-      if (values.length === 0) return mark;
-      const value = values.shift();
-      return mark === '%c' ? '' : text(value);
+      const text = values.length > 0 ? show(values.shift()) : mark;
+      return mark === '%c' ? '' : text;
     };
-    const first = typeof values[0] === 'string' ? [values.shift().replace(/%[sdifoOc]/g, fillIn)] : [];
-    return [...first, ...values.map(text)].join(' ');
+    return [show(first).replace(/%[sdifoOc]/g, fillIn), ...values.map((value) => show(value))].join(' ');
   }
 
   for (const name of ['log', 'info', 'debug', 'warn', 'error', 'dir', 'table']) {
@@ -79,9 +48,23 @@
       } catch {
         // A revoked proxy, say. The browser's own words will do.
       }
-      return Reflect.apply(native, self, values);
+      native.apply(self, values);
     });
   }
+
+  // trace is an error's stack and those of its causes. sourcemap.go makes one place of each.
+  function trace({ stack, cause }, depth = 0) {
+    const frames = /(\n +at .*)+/.exec(stack)?.[0] ?? '';
+    if (cause === undefined || depth === MAX_DEPTH) return frames + '\n';
+    return `${frames}\n; caused by ${cause instanceof Error ? cause + trace(cause, depth + 1) : format([cause])}`;
+  }
+
+  // Of an uncaught error, the browser passes on only the stack.
+  function addCauses({ reason, error = reason }) {
+    if (error?.cause) Reflect.set(error, 'stack', error + trace(error));
+  }
+  addEventListener('error', addCauses);
+  addEventListener('unhandledrejection', addCauses);
 
   // ---- The browser's own validation, whose bubble is no part of the page
 
@@ -116,32 +99,31 @@
 
   const MAX_DRAINED = 1 << 20;
 
-  async function drain(body) {
-    let length = 0;
-    for await (const chunk of body) {
-      length += chunk.length;
-      if (length > MAX_DRAINED) return;
-    }
-  }
-
-  function drainCopy(response) {
+  async function drain(response) {
     const isStream = /stream|ndjson/.test(response.headers.get('content-type'));
-    if (response.body && !isStream && /no-store/.test(response.headers.get('cache-control'))) drain(response.clone().body).catch(() => {});
-    return response;
+    if (isStream || !/no-store/.test(response.headers.get('cache-control'))) return;
+    let room = MAX_DRAINED;
+    for await (const chunk of response.clone().body) if ((room -= chunk.length) < 0) return;
   }
 
-  around(window, 'fetch', (...args) => Reflect.apply(...args).then(drainCopy));
+  around(window, 'fetch', async (...args) => {
+    const response = await Reflect.apply(...args);
+    drain(response).catch(() => {});
+    return response;
+  });
 
   // ---- Whether scrolling can change the page. If not, a picture need not wait for it.
 
   let observes = false;
-  const notice = (owner, name, test) => around(owner, name, (native, self, args) => {
-    observes ||= test(args);
-    return Reflect.apply(native, self, args);
+  around(IntersectionObserver.prototype, 'observe', (...args) => {
+    observes = true;
+    return Reflect.apply(...args);
   });
-  notice(IntersectionObserver.prototype, 'observe', () => true);
-  notice(EventTarget.prototype, 'addEventListener', ([type]) => type === 'scroll');
-  const watchesScrolling = () => observes || Boolean(window.onscroll ?? document.onscroll ?? document.querySelector('[onscroll],iframe[loading=lazy]'));
+  around(EventTarget.prototype, 'addEventListener', (native, self, args) => {
+    observes ||= args[0] === 'scroll';
+    return native.apply(self, args);
+  });
+  const watchesScrolling = () => observes || window.onscroll || document.onscroll || document.querySelector('[onscroll],iframe[loading=lazy]');
 
   // ---- Checkboxes and radio buttons that hide behind a styled label
   // A snapshot leaves them out. A style sheet gives them a pixel that nobody sees, and the page's elements stay as they are.
@@ -149,19 +131,17 @@
   const exposed = new CSSStyleSheet();
   const pathTo = (element) => (element.parentElement ? `${pathTo(element.parentElement)}>:nth-child(${[...element.parentElement.children].indexOf(element) + 1})` : ':root');
 
-  function hidesBehindLabel(input) {
-    const unseen = !input.checkVisibility({ visibilityProperty: true }) || !input.offsetWidth || !input.offsetHeight || getComputedStyle(input).pointerEvents === 'none';
-    return unseen && [...input.labels].some((label) => label.checkVisibility({ visibilityProperty: true }) && getComputedStyle(label).pointerEvents !== 'none');
-  }
+  const isReachable = (element) => element.offsetWidth * element.offsetHeight > 0 && getComputedStyle(element).visibility === 'visible' && getComputedStyle(element).pointerEvents !== 'none';
+  const PIXEL = `display: block; visibility: visible; position: absolute; opacity: 0; width: 1px; height: 1px;
+    pointer-events: auto; clip-path: inset(50%);`.replaceAll(';', ' !important;');
 
   function exposeChoices() {
     if (exposed.cssRules.length > 0) exposed.replaceSync('');
-    const hidden = [...document.querySelectorAll('input[type=checkbox],input[type=radio]')].filter(hidesBehindLabel);
+    const hidden = [...document.querySelectorAll('input[type=checkbox],input[type=radio]')].filter((input) => !isReachable(input) && [...input.labels].some(isReachable));
     if (hidden.length === 0) return;
-    const look = ['display: block', 'visibility: visible', 'position: absolute', 'opacity: 0', 'width: 1px', 'height: 1px', 'pointer-events: auto', 'clip-path: inset(50%)'];
-    exposed.replaceSync(`@layer { ${hidden.map(pathTo).join()} { ${look.map((rule) => rule + ' !important').join(';')} } }`);
+    exposed.replaceSync(`@layer { ${hidden.map(pathTo).join()} { ${PIXEL} } }`);
     if (!document.adoptedStyleSheets.includes(exposed)) document.adoptedStyleSheets.push(exposed);
   }
 
-  Object.defineProperty(window, key, { value: { exposeChoices, watchesScrolling } });
+  Object.defineProperty(window, Symbol.for('devinify.inspect'), { value: { exposeChoices, watchesScrolling } });
 })();

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -22,7 +23,7 @@ type rules struct {
 	files    bool // the user is browsing files, so one may lead to another
 	scoped   fetch.Scoped
 	mocks    []mockRule
-	html     []byte // the next top-level page, in place of a request for it
+	html     chan []byte // holds the next top-level page, if that is not to be requested
 }
 
 type pausedRequest struct {
@@ -32,53 +33,66 @@ type pausedRequest struct {
 		URL, Method string
 		Headers     map[string]string
 	}
+	AuthChallenge struct{ Source string }
+
+	conn devtools
 }
 
-func (p pausedRequest) proceed(conn devtools) {
-	conn.post("Fetch.continueRequest", object{"requestId": p.RequestID})
-}
-
-func (p pausedRequest) header(name string) string {
-	for given, value := range p.Request.Headers {
-		if strings.EqualFold(given, name) {
-			return value
-		}
-	}
-	return ""
-}
-
-func (p pausedRequest) fulfill(conn devtools, status int, header http.Header, body []byte) {
-	conn.post("Fetch.fulfillRequest", object{
-		"requestId": p.RequestID, "responseCode": status, "responsePhrase": cmp.Or(http.StatusText(status), "Unknown"),
-		"responseHeaders": mergeHeaders(nil, header), "body": base64.StdEncoding.EncodeToString(body),
+func (d devtools) onPaused(handle func(pausedRequest)) {
+	onEvent(d, "Fetch.requestPaused", func(paused pausedRequest) {
+		paused.conn = d
+		go handle(paused)
 	})
 }
 
-func (p pausedRequest) refuse(conn devtools) {
-	conn.post("Fetch.failRequest", object{"requestId": p.RequestID, "errorReason": "BlockedByClient"})
+func (p pausedRequest) proceed() {
+	p.conn.post("Fetch.continueRequest", object{"requestId": p.RequestID})
+}
+
+func (p pausedRequest) refuse() {
+	p.conn.post("Fetch.failRequest", object{"requestId": p.RequestID, "errorReason": "BlockedByClient"})
+}
+
+func (p pausedRequest) fulfill(status int, header http.Header, body []byte) {
+	p.conn.post("Fetch.fulfillRequest", object{
+		"requestId": p.RequestID, "responseCode": status, "responsePhrase": cmp.Or(http.StatusText(status), "Unknown"),
+		"responseHeaders": headerList(header), "body": base64.StdEncoding.EncodeToString(body),
+	})
+}
+
+func (p pausedRequest) header() http.Header {
+	header := http.Header{}
+	for name, value := range p.Request.Headers {
+		header.Set(name, value)
+	}
+	return header
+}
+
+func headerList(header http.Header) (list []object) {
+	for name, values := range header {
+		// The browser refuses to let these be set.
+		if values != nil && !slices.Contains([]string{"Host", "Connection", "Content-Length", "Cookie"}, name) {
+			list = append(list, object{"name": name, "value": strings.Join(values, ", ")})
+		}
+	}
+	return list
 }
 
 // interceptPages has the whole browser pause before it requests a page, so
 // that a tab which has only just opened is not missed.
 func (e *engine) interceptPages() error {
-	onEvent(e.devtools, "Fetch.requestPaused", func(paused pausedRequest) { go e.screenPage(paused) })
+	e.onPaused(e.screenPage)
 	onEvent(e.devtools, "Fetch.authRequired", e.answerChallenge)
-	patterns := []object{{"resourceType": "Document"}, {"urlPattern": signInURL}}
+	patterns := []object{{"resourceType": "Document"}}
 	// The proxy cannot see which file is asked of a local server over TLS.
-	for _, local := range []string{"localhost", "127.", "[::1]"} {
-		patterns = append(patterns, object{"urlPattern": "https://" + local + "*"})
+	for _, prefix := range []string{signInURL, "https://*localhost", "https://127.", "https://[::1]"} {
+		patterns = append(patterns, object{"urlPattern": prefix + "*"})
 	}
 	return e.send(context.Background(), "Fetch.enable", object{"patterns": patterns, "handleAuthRequests": true}, nil)
 }
 
-// challenge is a request for a password.
-type challenge struct {
-	RequestID     string
-	AuthChallenge struct{ Source string }
-}
-
 // answerChallenge gives the password to our proxy, which is the only one that the browser talks to, and never to a server.
-func (e *engine) answerChallenge(asked challenge) {
+func (e *engine) answerChallenge(asked pausedRequest) {
 	response := object{"response": "CancelAuth"}
 	if asked.AuthChallenge.Source == "Proxy" {
 		response = object{"response": "ProvideCredentials", "username": proxyUser, "password": e.password}
@@ -88,72 +102,79 @@ func (e *engine) answerChallenge(asked challenge) {
 
 func (e *engine) screenPage(paused pausedRequest) {
 	if target, err := url.Parse(paused.Request.URL); err == nil && protect.CheckURL(target) != nil {
-		paused.fulfill(e.devtools, http.StatusForbidden, http.Header{"Content-Type": {"text/plain"}}, []byte(secretRefused))
+		paused.fulfill(http.StatusForbidden, http.Header{"Content-Type": {"text/plain"}}, []byte(secretRefused))
 		return
 	}
-	if paused.ResourceType != "Document" {
-		paused.proceed(e.devtools)
-		return
-	}
-	owner, topLevel := e.profiles.Load(paused.FrameID)
-	if !topLevel {
-		if id, err := e.identify(object{"targetId": paused.FrameID}); err == nil && id.Type == "page" {
-			owner, topLevel = e.profiles.Load(id.BrowserContextID)
-		}
-	}
-	if !topLevel {
-		paused.proceed(e.devtools)
-		return
-	}
-	p, target := owner.(*profile), parseLoosely(paused.Request.URL)
-	p.mu.Lock()
-	rules := p.rules
-	p.rules.html = nil
-	p.mu.Unlock()
-	if target.Scheme == "file" && !rules.files && rules.html == nil {
-		paused.refuse(e.devtools)
+	p, target := e.profileOfPage(paused), parseLoosely(paused.Request.URL)
+	if p == nil {
+		paused.proceed()
 		return
 	}
 	p.proxy.depart(paused.FrameID, target, paused.RedirectedRequestID != "")
-	if rules.html == nil {
-		paused.proceed(e.devtools)
-		return
+	rules := p.rules.Load()
+	switch html, _ := poll(rules.html); {
+	case html != nil:
+		paused.fulfill(http.StatusOK, http.Header{"Content-Type": {"text/html; charset=utf-8"}}, html)
+	case target.Scheme == "file" && !rules.files:
+		paused.refuse()
+	default:
+		paused.proceed()
 	}
-	paused.fulfill(e.devtools, http.StatusOK, http.Header{"Content-Type": {"text/html; charset=utf-8"}}, rules.html)
+}
+
+// profileOfPage returns nil unless the request is for a top-level page.
+func (e *engine) profileOfPage(paused pausedRequest) *profile {
+	if paused.ResourceType != "Document" {
+		return nil
+	}
+	owner, known := e.profiles.Load(paused.FrameID)
+	if !known {
+		if id, _ := e.identify(object{"targetId": paused.FrameID}); id.Type == "page" {
+			owner, _ = e.profiles.Load(id.BrowserContextID)
+		}
+	}
+	p, _ := owner.(*profile)
+	return p
 }
 
 var decorations = []string{"Image", "Font", "Media"}
 
-// intercept has a tab pause the requests that the rules care about, and no others.
-func (p *profile) intercept(t *tab) error {
-	rules := p.currentRules()
-	var patterns []object
+// pauses lists the types of request that the rules care about. The empty one stands for all.
+func (r *rules) pauses() []string {
 	switch {
-	case len(rules.scoped.Header) > 0 || len(rules.mocks) > 0:
-		patterns = []object{{"urlPattern": "*"}}
-	case rules.textOnly:
-		for _, kind := range decorations {
-			patterns = append(patterns, object{"resourceType": kind})
-		}
-	default:
-		return t.send(p.life, "Fetch.disable", nil, nil)
+	case len(r.scoped.Header)+len(r.mocks) > 0:
+		return []string{""}
+	case r.textOnly:
+		return decorations
+	}
+	return nil
+}
+
+// intercept has a tab pause those requests, and no others.
+func (p *profile) intercept(t *tab) error {
+	patterns := []object{}
+	for _, kind := range p.rules.Load().pauses() {
+		patterns = append(patterns, object{"resourceType": kind})
 	}
 	return t.send(p.life, "Fetch.enable", object{"patterns": patterns}, nil)
 }
 
-func (p *profile) screenRequest(conn devtools, paused pausedRequest) {
-	rules := p.currentRules()
-	if rule, mocked := rules.mockFor(paused); mocked {
-		rule.answer(conn, paused)
-		return
+func (r *rules) screen(paused pausedRequest) {
+	for _, mock := range slices.Backward(r.mocks) {
+		if mock.matches(paused) {
+			mock.answer(paused)
+			return
+		}
 	}
-	switch added := rules.scoped.For(parseLoosely(paused.Request.URL)); {
-	case rules.textOnly && slices.Contains(decorations, paused.ResourceType):
-		paused.refuse(conn)
+	switch added := r.scoped.For(parseLoosely(paused.Request.URL)); {
+	case r.textOnly && slices.Contains(decorations, paused.ResourceType):
+		paused.refuse()
 	case len(added) > 0:
-		conn.post("Fetch.continueRequest", object{"requestId": paused.RequestID, "headers": mergeHeaders(paused.Request.Headers, added)})
+		header := paused.header()
+		maps.Copy(header, added)
+		paused.conn.post("Fetch.continueRequest", object{"requestId": paused.RequestID, "headers": headerList(header)})
 	default:
-		paused.proceed(conn)
+		paused.proceed()
 	}
 }
 
@@ -164,18 +185,4 @@ func parseLoosely(target string) *url.URL {
 	return &url.URL{Scheme: scheme, Host: host[strings.LastIndexByte(host, '@')+1:]}
 }
 
-func mergeHeaders(own map[string]string, added http.Header) []object {
-	var merged []object
-	for name, value := range own {
-		if added.Get(name) == "" {
-			merged = append(merged, object{"name": name, "value": value})
-		}
-	}
-	for name, values := range added {
-		// The browser refuses to let these be set.
-		if name != "Host" && name != "Connection" && name != "Content-Length" && name != "Cookie" {
-			merged = append(merged, object{"name": name, "value": strings.Join(values, ", ")})
-		}
-	}
-	return merged
-}
+func originOf(location string) string { return parseLoosely(location).String() }

@@ -3,6 +3,7 @@ package warm
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-sourcemap/sourcemap"
@@ -64,7 +65,7 @@ func (j *job) visit() error {
 	if err == nil && j.Job == browser.JobScreenshot {
 		err = j.within(func() error {
 			problems, err := j.capture()
-			j.reply.Problems = append(problems, j.news()...)
+			j.reply.Problems = slices.Concat(problems, j.news())
 			return err
 		})
 	}
@@ -84,11 +85,11 @@ func (j *job) takeProfile(state *playwright.StorageState) error {
 		return err
 	}
 	var taken *profile
-	if j.isPlainRead() {
-		taken = engine.takeWiped(originOf(j.Visit.URL))
+	if device == nil && state == nil {
+		taken = j.takeReady(engine)
 	}
 	if taken == nil {
-		taken, err = engine.take(profileOptions{device, state})
+		taken, err = newProfile(engine, device, state)
 	}
 	if err != nil {
 		j.noteDeath(engine)
@@ -139,7 +140,7 @@ func (j *job) within(work func() error) error {
 		<-interrupted
 	}
 
-	if err == nil {
+	if err == nil && !p.crashed() {
 		return nil
 	}
 	if parent.Err() != nil {
@@ -190,9 +191,9 @@ func await[T any](ctx context.Context, wait func() (T, error)) (T, error) {
 }
 
 // until polls for a condition, and reports whether it came true within limit.
-func (j *job) until(limit time.Duration, holds func() bool) bool {
+func until(ctx context.Context, limit time.Duration, holds func() bool) bool {
 	for began := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
-		if j.ctx.Err() != nil || time.Since(began) > limit {
+		if ctx.Err() != nil || time.Since(began) > limit {
 			return false
 		}
 	}

@@ -1,7 +1,6 @@
 package warm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,13 +27,13 @@ const formRefused = "The browser's validation stopped the form"
 
 // journal is what a page reported: console messages, exceptions and failed requests.
 type journal struct {
-	pending atomic.Int32
+	pending  atomic.Int32           // entries that are still being written
+	uncaught atomic.Pointer[string] // the first exception that no flow has failed for
 
-	mu       sync.Mutex
-	entries  []entry
-	dropped  int
-	notes    []string // what we ourselves have to tell
-	uncaught string   // the first exception since takeUncaught
+	mu      sync.Mutex
+	entries []entry
+	dropped int
+	notes   []string // what we ourselves have to tell
 }
 
 type entry struct {
@@ -63,17 +62,7 @@ func (l *journal) onException(failure playwright.WebError) {
 		}
 	}
 	l.add(true, "exception: "+text)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.uncaught = cmp.Or(l.uncaught, "exception: "+text)
-}
-
-func (l *journal) takeUncaught() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	first := l.uncaught
-	l.uncaught = ""
-	return first
+	l.uncaught.CompareAndSwap(nil, &text)
 }
 
 // later does work that may add an entry but must first ask the browser, which an event's handler cannot.
@@ -84,8 +73,6 @@ func (l *journal) later(work func()) {
 		work()
 	}()
 }
-
-func (l *journal) complete() bool { return l.pending.Load() == 0 }
 
 func (l *journal) add(problem bool, text string) {
 	// Far more is kept than is shown, so that no credential is cut in two before it is masked.
@@ -114,12 +101,6 @@ func (l *journal) note(text string) {
 	}
 }
 
-func (l *journal) hasNote(prefix string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.notes, func(note string) bool { return strings.HasPrefix(note, prefix) })
-}
-
 // takeNews returns the notes and problems that have not been told yet.
 func (l *journal) takeNews() (notes []string, problems []entry) {
 	l.mu.Lock()
@@ -143,9 +124,13 @@ func (l *journal) drain() (entries []entry, dropped int) {
 	return entries, dropped
 }
 
+func (j *job) awaitJournal() {
+	until(j.ctx, journalTimeout, func() bool { return j.journal.pending.Load() == 0 })
+}
+
 // news words the notes and problems that have not been told yet.
 func (j *job) news() []string {
-	j.until(journalTimeout, j.journal.complete)
+	j.awaitJournal()
 	lines, problems := j.journal.takeNews()
 	for i, problem := range problems {
 		if i == newsLength {

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const isPasswordScript = `(field) => window[Symbol.for('devinify')]?.isPassword(field.control ?? field) ?? field.type === 'password'`
@@ -85,32 +86,20 @@ func (j *job) press() (string, error) {
 	return "Pressed " + key + ".", j.page.Keyboard().Press(key)
 }
 
-// typesCharacter reports whether pressing a key adds to a field's text.
-func typesCharacter(typed string) bool {
-	key := strings.TrimPrefix(keyName(typed), "Shift+")
-	key = strings.TrimPrefix(strings.TrimPrefix(key, "Key"), "Digit")
-	return utf8.RuneCountInString(key) == 1
+// characterKey matches the keys that add to a field's text.
+var characterKey = plain.Pattern(`^(Shift\+)?(Key|Digit)?.$`)
+
+var keyAliases = map[string]string{
+	"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter",
+	"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
 }
 
 // keyName accepts the spellings that people use, such as ctrl+a and esc.
 func keyName(typed string) string {
 	keys := strings.Split(typed, "+")
 	for i, key := range keys {
-		switch lower := strings.ToLower(key); lower {
-		case "ctrl":
-			keys[i] = "Control"
-		case "cmd":
-			keys[i] = "Meta"
-		case "esc":
-			keys[i] = "Escape"
-		case "return":
-			keys[i] = "Enter"
-		case "up", "down", "left", "right":
-			keys[i] = "Arrow" + strings.ToUpper(lower[:1]) + lower[1:]
-		default:
-			if len(key) > 1 && key == lower {
-				keys[i] = strings.ToUpper(key[:1]) + key[1:]
-			}
+		if len(key) > 1 {
+			keys[i] = cmp.Or(keyAliases[strings.ToLower(key)], strings.ToUpper(key[:1])+key[1:])
 		}
 	}
 	return strings.Join(keys, "+")

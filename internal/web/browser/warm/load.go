@@ -41,7 +41,7 @@ func (j *job) load() error {
 	j.journal.note(j.seen.note)
 	j.reply.Page = browser.Page{
 		URL: j.seen.URL, Status: j.traffic.document().status, HTML: j.seen.HTML, ContentType: j.seen.ContentType,
-		Reach: j.proxy.current(), Empty: j.seen.stage() == empty, Note: j.seen.note,
+		Reach: j.proxy.towards(""), Empty: j.seen.stage() == empty, Note: j.seen.note,
 	}
 	return nil
 }
@@ -53,17 +53,18 @@ func (j *job) prepare() error {
 	if err != nil {
 		return err
 	}
-	if target.Scheme == "file" || visit.HTML != nil {
-		visit.Reach &= reachOfSaved(target)
+	// No server sends a file or saved HTML. If it belongs to this machine, it may call the dev servers here.
+	if target.Scheme == "file" || visit.HTML != nil && netx.IsLocal(target.Hostname()) {
+		visit.Reach &= fetch.Loopback
+	} else if visit.HTML != nil {
+		visit.Reach = fetch.Public
 	}
 	j.proxy.open(j.server.network(j.Proxy), target, visit.Reach)
-	j.changeRules(func(r *rules) {
-		r.scoped, r.html = fetch.Scoped{Origin: target, Header: visit.Header}, visit.HTML
-		r.files = target.Scheme == "file" && visit.HTML == nil
+	err = j.changeRules(func(r *rules) {
+		r.scoped, r.files = fetch.Scoped{Origin: target, Header: visit.Header}, target.Scheme == "file" && visit.HTML == nil
+		r.html = make(chan []byte, 1)
+		r.html <- visit.HTML
 	})
-	if len(visit.Header) > 0 {
-		err = j.intercept(j.tab)
-	}
 	if j.Login != nil && j.device == nil {
 		err = cmp.Or(err, j.send(j.ctx, "Emulation.setUserAgentOverride", object{"userAgent": j.Login.UserAgent}, nil))
 	}
@@ -89,26 +90,14 @@ func (j *job) seedStorage() (stop func(), err error) {
 	return func() { j.post("Page.removeScriptToEvaluateOnNewDocument", script) }, err
 }
 
-// reachOfSaved is the reach of a page that no server sent. One that belongs to this machine may call its dev servers.
-func reachOfSaved(target *url.URL) fetch.Reach {
-	if target.Scheme == "file" || netx.IsLocal(target.Hostname()) {
-		return fetch.Loopback
-	}
-	return fetch.Public
-}
-
 func (p *profile) addCookies(login *browser.Login, target *url.URL, header http.Header) error {
 	var cookies []playwright.OptionalCookie
 	if login != nil {
 		for _, saved := range login.Cookies {
-			cookie := playwright.OptionalCookie{
-				Name: saved.Name, Value: saved.Value, Domain: &saved.Domain, Path: &saved.Path,
-				Expires: &saved.Expires, HttpOnly: &saved.HTTPOnly, Secure: &saved.Secure,
-			}
-			if saved.SameSite != "" {
-				cookie.SameSite = new(playwright.SameSiteAttribute(saved.SameSite))
-			}
-			cookies = append(cookies, cookie)
+			cookies = append(cookies, playwright.OptionalCookie{
+				Name: saved.Name, Value: saved.Value, Domain: &saved.Domain, Path: &saved.Path, Expires: &saved.Expires,
+				HttpOnly: &saved.HTTPOnly, Secure: &saved.Secure, SameSite: new(playwright.SameSiteAttribute(cmp.Or(saved.SameSite, "Lax"))),
+			})
 		}
 	}
 	for _, given := range (&http.Request{Header: header}).Cookies() {

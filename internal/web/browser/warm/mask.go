@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // mask stands in for a credential.
@@ -57,38 +59,36 @@ func (s *secrets) mask(text string) string {
 }
 
 var (
-	credentialName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)passw(or)?d|passphrase|passcode|secret|credential|authorization|cookie|signature|[cx]srf|(api|access|private)[-_]?key|` +
-			`(token|jwt|session[-_]?(id|key)?)\]?$|(^|[-_])(pass|pwd?|auth|otp|sid|sig)$|^x-.*-key$`)
-	})
-	// Each of these has three groups: what comes before a value, its name, and the value.
-	namedValues = sync.OnceValue(func() []*regexp.Regexp {
-		return []*regexp.Regexp{
-			regexp.MustCompile(`("([^"\\]{1,100})"\s*:\s*")((?:[^"\\]|\\.)*)`),                  // JSON
-			regexp.MustCompile(`("([^"\\]{1,100})"\s*:\s*)(\d{4,})`),                            // a code in JSON
-			regexp.MustCompile(`(\\"([^"\\]{1,100})\\"\s*:\s*\\")([^"\\]*)`),                    // JSON in a JSON string
-			regexp.MustCompile(`(%22(\w{1,100})%22(?::|%3[Aa])%22)((?:[^%&\s]|%[^2]|%2[^2])*)`), // JSON in a URL
-			regexp.MustCompile(`(([\[,])\s*")((?:[^"\\]|\\.)*(?:"\s*:)?)`),                      // a list's item; a key keeps its colon, so it is no password
-			regexp.MustCompile(`(\b(\w{1,100})'?\s*[:=]\s*')([^'\n]*)`),                         // JavaScript and Python
-			regexp.MustCompile(`(<([\w:.-]{1,100})(?:\s[^<>]*)?>)([^<]*)`),                      // XML
-			regexp.MustCompile(`(\b(\w{1,100}):\s*\\?")([^"\\]*)`),                              // GraphQL, and logged objects
-			regexp.MustCompile(`((?:^|[?&#]|: )([\w.%\[\]-]{1,100})=)([^&#\s"'<>]*)`),           // a form or a query
-			regexp.MustCompile(`(; name="([^"]{1,100})"\r\n\r\n)([^\r]*)`),                      // a multipart form
-			regexp.MustCompile(`(\bname="([^"]{1,100})"[^<>]*?\b(?:value|content)=")([^"<>]*)`), // a hidden field or a meta tag
-		}
-	})
-	webToken    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`) })
-	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^/:@\s]*:)[^/@\s]+@`) })
+	credentialName = plain.Pattern(`(?i)passw(or)?d|passphrase|passcode|secret|credential|authorization|cookie|signature|[cx]srf|(api|access|private)[-_]?key|` +
+		`(token|jwt|session[-_]?(id|key)?)\]?$|(^|[-_])(pass|pwd?|auth|otp|sid|sig)$|^x-.*-key$`)
+	webToken    = plain.Pattern(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
+	urlPassword = plain.Pattern(`(://[^/:@\s]*:)[^/@\s]+@`)
+	cookieValue = plain.Pattern(`=[^;]*`)
 )
+
+// Each of these has three groups: what comes before a value, its name, and the value.
+var namedValues = []func() *regexp.Regexp{
+	plain.Pattern(`("([^"\\]{1,100})"\s*:\s*")((?:[^"\\]|\\.)*)`),                  // JSON
+	plain.Pattern(`("([^"\\]{1,100})"\s*:\s*)(\d{4,})`),                            // a code in JSON
+	plain.Pattern(`(\\"([^"\\]{1,100})\\"\s*:\s*\\")([^"\\]*)`),                    // JSON in a JSON string
+	plain.Pattern(`(%22(\w{1,100})%22(?::|%3[Aa])%22)((?:[^%&\s]|%[^2]|%2[^2])*)`), // JSON in a URL
+	plain.Pattern(`(([\[,])\s*")((?:[^"\\]|\\.)*(?:"\s*:)?)`),                      // a list's item; a key keeps its colon, so it is no password
+	plain.Pattern(`(\b(\w{1,100})'?\s*[:=]\s*')([^'\n]*)`),                         // JavaScript and Python
+	plain.Pattern(`(<([\w:.-]{1,100})(?:\s[^<>]*)?>)([^<]*)`),                      // XML
+	plain.Pattern(`(\b(\w{1,100}):\s*\\?")([^"\\]*)`),                              // GraphQL, and logged objects
+	plain.Pattern(`((?:^|[?&#]|: )([\w.%\[\]-]{1,100})=)([^&#\s"'<>]*)`),           // a form or a query
+	plain.Pattern(`(; name="([^"]{1,100})"\r\n\r\n)([^\r]*)`),                      // a multipart form
+	plain.Pattern(`(\bname="([^"]{1,100})"[^<>]*?\b(?:value|content)=")([^"<>]*)`), // a hidden field or a meta tag
+}
 
 // maskData hides the credentials in a body or a URL: by their names, their shapes, and as passwords that were typed.
 func (s *secrets) maskData(text string) string {
 	if s.has(text) {
 		return mask
 	}
-	for _, pattern := range namedValues() {
-		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
-			groups := pattern.FindStringSubmatch(match)
+	for _, pattern := range namedValues {
+		text = pattern().ReplaceAllStringFunc(text, func(match string) string {
+			groups := pattern().FindStringSubmatch(match)
 			if groups == nil || isMissing(groups[3]) {
 				return match
 			}
@@ -117,24 +117,15 @@ func (s *secrets) maskURL(location string) string {
 
 // maskHeader hides a header's credential, and keeps what helps to debug: the scheme, and cookies' names and attributes.
 func (s *secrets) maskHeader(name, value string) string {
-	name = strings.ToLower(name)
+	scheme, token, hasScheme := strings.Cut(value, " ")
 	switch {
-	case name == "cookie" || name == "set-cookie":
-		parts := strings.Split(value, ";")
-		for i, part := range parts {
-			if cookie, _, _ := strings.Cut(part, "="); i == 0 || name == "cookie" {
-				parts[i] = cookie + "=" + mask
-			}
-		}
-		return strings.Join(parts, ";")
-	case name == "authorization":
-		scheme, token, hasScheme := strings.Cut(value, " ")
-		if !hasScheme {
-			return mask
-		}
-		if isMissing(token) {
-			return value
-		}
+	case name == "cookie":
+		return cookieValue().ReplaceAllString(value, "="+mask)
+	case name == "set-cookie":
+		return strings.Replace(value, cookieValue().FindString(value), "="+mask, 1)
+	case name == "authorization" && hasScheme && isMissing(token):
+		return value
+	case name == "authorization" && hasScheme:
 		return scheme + " " + mask
 	case credentialName().MatchString(name) && !strings.HasPrefix(name, "access-control-"):
 		return mask

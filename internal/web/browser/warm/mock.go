@@ -21,9 +21,13 @@ type mockRule browser.Action
 func (j *job) mock() (string, error) {
 	rule := mockRule(j.Action)
 	rule.Method = strings.ToUpper(rule.Method)
-	mocks := j.currentRules().mocks
+	mocks := j.rules.Load().mocks
 	if rule.URL == "" && !rule.Clear {
-		return listMocks(mocks), nil
+		var lines []string
+		for _, each := range mocks {
+			lines = append(lines, each.String())
+		}
+		return cmp.Or(strings.Join(lines, "\n"), "Nothing is mocked."), nil
 	}
 	kept := slices.DeleteFunc(slices.Clone(mocks), func(old mockRule) bool {
 		sameMethod := old.Method == rule.Method || rule.Clear && rule.Method == ""
@@ -34,71 +38,41 @@ func (j *job) mock() (string, error) {
 		kept = append(kept, rule)
 		did = "Mocking " + rule.String() + ", from the next request on."
 	}
-	return did, j.setMocks(kept)
-}
-
-func (p *profile) setMocks(mocks []mockRule) error {
-	p.changeRules(func(r *rules) { r.mocks = mocks })
-	for _, open := range p.tabs {
-		if err := p.intercept(open); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func listMocks(mocks []mockRule) string {
-	var lines []string
-	for _, rule := range mocks {
-		lines = append(lines, rule.String())
-	}
-	return cmp.Or(strings.Join(lines, "\n"), "Nothing is mocked.")
+	return did, j.changeRules(func(r *rules) { r.mocks = kept })
 }
 
 func (m mockRule) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s %s with HTTP %d", m.Method, m.URL, cmp.Or(m.Status, http.StatusOK)))
 }
 
+// A browser asks with this header whether it may send a request to another origin.
+const preflightHeader = "Access-Control-Request-Method"
+
 // matches compares the pattern with the whole URL, or with its end from any slash on. The query counts only if the pattern has one.
-func (m mockRule) matches(method, location string) bool {
-	if m.Method != "" && m.Method != method {
-		return false
+func (m mockRule) matches(paused pausedRequest) bool {
+	withoutQuery, _, _ := strings.Cut(paused.Request.URL, "?")
+	fits := func(location string) bool {
+		return plain.Wildcard(m.URL, location) || plain.Wildcard("*/"+strings.TrimPrefix(m.URL, "/"), location)
 	}
-	withoutQuery, _, _ := strings.Cut(location, "?")
-	for _, pattern := range []string{m.URL, "*/" + strings.TrimPrefix(m.URL, "/")} {
-		if plain.Wildcard(pattern, location) || plain.Wildcard(pattern, withoutQuery) {
-			return true
-		}
-	}
-	return false
+	method := cmp.Or(paused.header().Get(preflightHeader), paused.Request.Method)
+	return (m.Method == "" || m.Method == method) && (fits(paused.Request.URL) || fits(withoutQuery))
 }
 
-// mockFor returns the newest mock that answers a request, or the check that a browser makes ahead of it.
-func (r rules) mockFor(paused pausedRequest) (mockRule, bool) {
-	method := cmp.Or(paused.header("Access-Control-Request-Method"), paused.Request.Method)
-	for _, rule := range slices.Backward(r.mocks) {
-		if rule.matches(method, paused.Request.URL) {
-			return rule, true
-		}
+func (m mockRule) answer(paused pausedRequest) {
+	asked, status, body := paused.header(), cmp.Or(m.Status, http.StatusOK), []byte(m.Body)
+	header := http.Header{
+		mockHeader: {"1"}, "Cache-Control": {"no-store"}, "Content-Type": {http.DetectContentType(body)},
+		// An API on another port is another origin.
+		"Access-Control-Allow-Origin":      asked["Origin"],
+		"Access-Control-Allow-Credentials": {"true"},
+		"Access-Control-Allow-Methods":     asked[preflightHeader],
+		"Access-Control-Allow-Headers":     asked["Access-Control-Request-Headers"],
 	}
-	return mockRule{}, false
-}
-
-func (m mockRule) answer(conn devtools, paused pausedRequest) {
-	status, body := cmp.Or(m.Status, http.StatusOK), []byte(m.Body)
-	header := http.Header{mockHeader: {"1"}, "Cache-Control": {"no-store"}, "Content-Type": {http.DetectContentType(body)}}
 	if json.Valid(body) {
 		header.Set("Content-Type", "application/json")
 	}
-	// An API on another port is another origin.
-	if origin := paused.header("Origin"); origin != "" {
-		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Allow-Credentials", "true")
+	if asked[preflightHeader] != nil {
+		status = http.StatusOK
 	}
-	if method := paused.header("Access-Control-Request-Method"); method != "" {
-		status, body = http.StatusNoContent, nil
-		header.Set("Access-Control-Allow-Methods", method)
-		header.Set("Access-Control-Allow-Headers", paused.header("Access-Control-Request-Headers"))
-	}
-	paused.fulfill(conn, status, header, body)
+	paused.fulfill(status, header, body)
 }

@@ -6,103 +6,89 @@
 
   const now = Date.now;
   const later = window.setTimeout.bind(window);
-  const cancel = window.clearTimeout.bind(window);
 
   // ---- Pending work
 
-  const pending = new Map(); // id -> {source, created, due, chances, periodic}
+  const pending = new Map(); // id -> {source, delay, created, due, repeats}
   const emptyRuns = new Map(); // source -> runs since the text last grew
+  const sharedWorkers = []; // The browser tells of the request for such a script, but never of its end.
   let sockets = 0;
   let mostLetters = 0;
+  let held = false;
 
-  // A proxy keeps the function looking native.
-  const wrap = (name, apply) => {
-    if (window[name]) window[name] = new Proxy(window[name], { apply });
-  };
-
-  // Work from the same source that has used up its chances is a poll or an animation.
-  const expect = (id, source, delay, periodic = false) =>
-    pending.set(id, { source, created: now(), due: now() + delay, chances: delay < 400 ? 3 : 1, periodic });
-
-  // What a click or a key starts anew, such as the timer that ends a transition, is no poll.
-  for (const type of ['pointerdown', 'keydown']) {
-    addEventListener(type, () => {
-      const running = new Set([...pending.values()].map((work) => work.source));
-      for (const source of emptyRuns.keys()) if (!running.has(source)) emptyRuns.delete(source);
-    }, true);
+  // expect returns the function to call when the work has run.
+  function expect(id, source, delay, repeats) {
+    const work = { source, delay, created: now(), due: now() + delay, repeats };
+    pending.set(id, work);
+    return () => {
+      emptyRuns.set(source, (emptyRuns.get(source) ?? 0) + 1);
+      work.due = now() + delay;
+      if (!repeats) pending.delete(id);
+    };
   }
-
-  // Every `await sleep()` passes the same native callback, so those are told apart by their callers.
-  function sourceOf(callback) {
-    const code = Function.prototype.toString.call(callback);
-    return code.endsWith('[native code] }') ? String(new Error().stack).split('\n', 8).join() : code.slice(0, 200);
-  }
-
-  function watchTimer(start, stop, { prefix = '', repeats = false, fixedDelay } = {}) {
-    wrap(start, (native, self, [callback, ...rest]) => {
-      const delay = fixedDelay ?? (Number(rest[0]) || 0);
-      if (typeof callback !== 'function') {
-        const id = Reflect.apply(native, self, [callback, ...rest]);
-        expectBriefly(String(callback), delay + 1);
-        return id;
-      }
-      const source = delay + sourceOf(callback);
-      const run = function (...args) {
-        emptyRuns.set(source, (emptyRuns.get(source) ?? 0) + 1);
-        if (repeats && pending.has(prefix + id)) pending.get(prefix + id).due = now() + delay;
-        else pending.delete(prefix + id);
-        return callback.apply(this, args);
-      };
-      const id = Reflect.apply(native, self, [run, ...rest]);
-      expect(prefix + id, source, delay, repeats);
-      return id;
-    });
-    wrap(stop, (native, self, args) => {
-      pending.delete(prefix + args[0]);
-      return Reflect.apply(native, self, args);
-    });
-  }
-  watchTimer('setTimeout', 'clearTimeout');
-  watchTimer('setInterval', 'clearInterval', { repeats: true });
-  watchTimer('requestAnimationFrame', 'cancelAnimationFrame', { prefix: 'frame', fixedDelay: 16 });
-  watchTimer('requestIdleCallback', 'cancelIdleCallback', { prefix: 'idle', fixedDelay: 50 });
 
   // expectBriefly stands for work whose end may never be announced.
   function expectBriefly(source, delay) {
-    const id = Symbol(source);
-    const done = () => pending.delete(id) && emptyRuns.set(source, (emptyRuns.get(source) ?? 0) + 1);
-    expect(id, source, delay);
+    const done = expect(Symbol(), source, delay);
     later(done, delay);
     return done;
   }
 
-  for (const name of ['WebSocket', 'Worker']) {
-    window[name] = new Proxy(window[name], {
-      construct(...args) {
-        const channel = Reflect.construct(...args);
+  // What a click or a key starts anew, such as the timer that ends a transition, is no poll.
+  function forgetEnded() {
+    const running = new Set([...pending.values()].map((work) => work.source));
+    for (const source of emptyRuns.keys()) if (!running.has(source)) emptyRuns.delete(source);
+  }
+  addEventListener('pointerdown', forgetEnded, true);
+  addEventListener('keydown', forgetEnded, true);
+
+  // A proxy keeps the function looking native.
+  const wrap = (name, traps) => (window[name] &&= new Proxy(window[name], traps));
+
+  // Timeouts and intervals share their ids. The other kinds have their own, and a fixed delay.
+  function watchTimer(start, stop, fixedDelay = '') {
+    wrap(start, {
+      apply(native, self, [callback, ...rest]) {
+        const delay = fixedDelay || Number(rest[0]) || 0;
+        const code = String(callback);
+        if (typeof callback !== 'function') {
+          expectBriefly(code, delay + 1);
+          return native.call(self, callback, ...rest);
+        }
+        const id = native.call(self, function (...args) {
+          ran();
+          callback.apply(this, args);
+        }, ...rest);
+        // Every `await sleep()` passes the same native callback, so those are told apart by their callers.
+        const source = code.endsWith('[native code] }') ? new Error().stack : code.slice(0, 200);
+        const ran = expect(`${fixedDelay} ${id}`, delay + source, delay, start === 'setInterval');
+        return id;
+      },
+    });
+    wrap(stop, {
+      apply(native, self, [id]) {
+        pending.delete(`${fixedDelay} ${id}`);
+        native.call(self, id);
+      },
+    });
+  }
+  watchTimer('setTimeout', 'clearTimeout');
+  watchTimer('setInterval', 'clearInterval');
+  watchTimer('requestAnimationFrame', 'cancelAnimationFrame', 16);
+  watchTimer('requestIdleCallback', 'cancelIdleCallback', 50);
+
+  for (const name of ['WebSocket', 'Worker', 'SharedWorker']) {
+    wrap(name, {
+      construct(native, args, target) {
+        const channel = Reflect.construct(native, args, target);
         channel.addEventListener('message', expectBriefly(name, 400), { once: true });
         channel.addEventListener('close', () => sockets--);
         sockets++;
+        if (channel.port) sharedWorkers.push(new URL(args[0], document.baseURI).href);
         return channel;
       },
     });
   }
-
-  // The browser tells of the request for a shared worker's script, but never of its end.
-  const sharedWorkers = [];
-  if (window.SharedWorker) {
-    window.SharedWorker = new Proxy(SharedWorker, {
-      construct(native, args, target) {
-        const worker = Reflect.construct(native, args, target);
-        sharedWorkers.push(new URL(args[0], document.baseURI).href);
-        expectBriefly('SharedWorker', 400);
-        return worker;
-      },
-    });
-  }
-
-  let held = false;
-  const holdNavigation = (hold) => (held = hold);
 
   // The browser hears of a navigation a moment after the page has asked for it.
   window.navigation?.addEventListener('navigate', (event) => {
@@ -111,38 +97,31 @@
     else expectBriefly('navigate', 300);
   });
 
-  // A page that has its text and leaves no room for more is not kept waiting for an interval's first run.
-  function nextWork(since, whole) {
-    let soonest = null;
-    for (const work of pending.values()) {
-      if (work.created < since || (emptyRuns.get(work.source) ?? 0) >= work.chances) continue;
-      if (whole && work.periodic && work.due - now() > 400) continue;
-      soonest = Math.min(soonest ?? Infinity, Math.max(0, work.due - now()));
-    }
+  // timers lists the milliseconds until each piece of work that may bring content, and Infinity for a poll, an animation
+  // or a socket. A page that has its text and leaves no room for more is not kept waiting for an interval's first run.
+  function timers(since, grew, whole) {
+    if (grew) emptyRuns.clear();
+    const waits = [...pending.values()].map(({ source, delay, created, due, repeats }) => {
+      const isPoll = emptyRuns.get(source) >= (delay < 400 ? 3 : 1) || whole && repeats && due - now() > 400;
+      return created < since || isPoll ? Infinity : due - now();
+    });
     const refresh = /^\s*(\d+)[^;,]*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv=refresh i]:not(noscript *)')?.content);
-    if (refresh && !since) soonest = Math.min(soonest ?? Infinity, Math.max(0, refresh[1] * 1000 - performance.now()));
-    return soonest;
+    if (refresh && !since) waits.push(refresh[1] * 1000 - performance.now());
+    if (sockets > 0) waits.push(Infinity);
+    return waits;
   }
-
-  // Background tasks run only once the page has nothing more urgent queued, such as a render in slices.
-  const queueDrained = () => new Promise((resolve) => {
-    const limit = later(resolve, 50);
-    window.scheduler?.postTask?.(() => resolve(cancel(limit)), { priority: 'background' });
-  });
 
   // ---- Reading
 
-  const frameDocument = (element) => (/^i?frame$/.test(element.localName) && element.contentDocument) || null;
+  const frameDocument = (element) => (/^i?frame$/.test(element.localName) ? element.contentDocument : null);
 
   // shownChildren follows what is displayed: shadow roots, slots and same-origin frames.
   function shownChildren(node) {
-    if (node.shadowRoot) return node.shadowRoot.childNodes;
-    const assigned = node.localName === 'slot' ? node.assignedNodes?.() : null;
-    if (assigned?.length) return assigned;
-    return frameDocument(node)?.body?.childNodes ?? node.childNodes;
+    const assigned = node.assignedNodes?.();
+    return assigned?.length ? assigned : (node.shadowRoot ?? frameDocument(node)?.body ?? node).childNodes;
   }
 
-  const isHidden = (element) => !element.checkVisibility() && getComputedStyle(element).display === 'none';
+  const isHidden = (element) => element.localName === 'noscript' || !element.checkVisibility() && getComputedStyle(element).display === 'none';
   const isPainted = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 
   const MENU = 'nav,aside,[role=navigation],[role=banner],[role=contentinfo],:is(header,footer):not(main *,article *)';
@@ -155,45 +134,34 @@
     'checking your browser', '(?:正在加载|加载中|載入中|読み込み中|로딩).{0,10}$',
   ].join('|') + ')', 'iu');
 
-  // A field holds a password even while a "Show" button has made it plain text.
-  const passwordFields = new WeakSet();
-  const PASSWORD = /(passw(or)?d|passphrase)\W*$/i;
+  const isPassword = PASSWORD_TEST;
 
-  function isPassword(field) {
-    if (field?.localName !== 'input') return false;
-    if (field.type === 'password') passwordFields.add(field);
-    if (passwordFields.has(field)) return true;
-    if (field.type !== 'text') return false;
-    const names = [field.getAttribute('autocomplete'), field.name, field.ariaLabel, field.placeholder, field.labels[0]?.textContent];
-    return names.some((name) => PASSWORD.test(name)) || /disc|circle|square/.test(getComputedStyle(field).webkitTextSecurity);
-  }
-
-  function survey(selector) {
-    const seen = { letters: 0, prose: false, slot: false, pictorial: false, loading: false, saysLoading: false, found: false, frames: [], passwords: [], opaqueFrames: false };
-    const visit = (node, inMenu) => {
-      if (node.nodeType === Node.TEXT_NODE) {
-        if (inMenu) return;
-        if (node.length < 200 && LOADING.test(node.data.trim())) seen.saysLoading ||= !node.parentElement || isPainted(node.parentElement);
+  // survey returns the fields of settle.go's pageState that describe what is shown.
+  function survey(selector, frames = []) {
+    const seen = { letters: 0, passwords: [] };
+    let hasProse, hasSlot;
+    (function visit(node, inMenu) {
+      if (node.nodeType === Node.TEXT_NODE && !inMenu) {
+        const { data, parentElement } = node;
+        if (data.length < 200 && LOADING.test(data.trim())) seen.saysLoading ||= !parentElement || isPainted(parentElement);
         // Digits count for one letter in all, so that a clock does not look like growing text.
-        else seen.letters += node.data.replace(/\P{L}+/gu, '').length || (/\d/.test(node.data) ? 1 : 0);
-        seen.prose ||= /\p{L}/u.test(node.data) && !/(\.\.\.|…)\s*$/.test(node.data) && !node.parentElement?.closest(LABEL);
-        return;
+        else seen.letters += data.replace(/\P{L}+/gu, '').length || Number(/\d/.test(data));
+        hasProse ||= /\p{L}/u.test(data) && !/(\.\.\.|…)\s*$/.test(data) && !parentElement?.closest(LABEL);
       }
       if (node.nodeType !== Node.ELEMENT_NODE) return;
-      if (selector && !seen.found) seen.found = node.matches(selector) && !isHidden(node);
       if (isPassword(node) && node.value) seen.passwords.push(node.value);
-      if (node.localName === 'noscript' || isHidden(node)) return;
+      if (isHidden(node)) return;
+      if (selector) seen.found ||= node.matches(selector);
       inMenu ||= node.matches(MENU);
-      if (!inMenu && node.matches(BUSY) && isPainted(node) && !/\S.{80}/s.test(node.innerText ?? '')) seen.loading = true;
-      if (!inMenu && /^(img|canvas|video|svg|input|textarea|embed|iframe)$/.test(node.localName)) seen.pictorial = true;
-      if (!inMenu && !seen.slot && !node.firstElementChild && !node.shadowRoot) seen.slot = node.matches(SLOT) && !node.textContent.trim();
-      if (frameDocument(node)) seen.frames.push(node.contentWindow);
-      else if (/^i?frame$/.test(node.localName)) seen.opaqueFrames = true;
+      if (!inMenu) {
+        seen.loading ||= node.matches(BUSY) && isPainted(node) && !/\S.{80}/s.test(node.innerText);
+        seen.pictorial ||= /^(img|canvas|video|svg|input|textarea|embed|iframe)$/.test(node.localName);
+        hasSlot ||= !node.firstElementChild && !node.shadowRoot && node.matches(SLOT) && !node.textContent.trim();
+      }
+      if (frameDocument(node)) frames.push(node.contentWindow);
       for (const child of shownChildren(node)) visit(child, inMenu);
-    };
-    if (document.documentElement) visit(document.documentElement, false);
-    seen.loading ||= seen.saysLoading;
-    return seen;
+    })(document.documentElement ?? document);
+    return { ...seen, loading: seen.loading || seen.saysLoading, vacant: hasSlot || !hasProse };
   }
 
   // A message often waits in place, clear, until it is due. What is clear further down appears once it is scrolled to.
@@ -206,7 +174,7 @@
       if (style?.visibility === 'hidden') return '';
       return capitals && style?.textTransform === 'uppercase' ? node.data.toUpperCase() : node.data;
     }
-    if (node.nodeType !== Node.ELEMENT_NODE || node.localName === 'noscript' || isHidden(node) || isClear(node)) return '';
+    if (node.nodeType !== Node.ELEMENT_NODE || isHidden(node) || isClear(node)) return '';
     const text = Array.from(shownChildren(node), (child) => shownText(child, capitals)).join('');
     return text && /^(inline|contents)$/.test(getComputedStyle(node).display) ? text : ` ${text} `;
   }
@@ -232,50 +200,43 @@
     return { near, found: /^[#.[]/.test(text) && CSS.supports(`selector(${text})`) && survey(text).found };
   }
 
+  // Deferred and module scripts run after the document has become "interactive".
+  let parsed = document.readyState !== 'loading';
+  addEventListener('DOMContentLoaded', () => (parsed = true));
+
   async function probe({ selector, text, since, eager }) {
-    if (document.readyState === 'loading') {
-      await new Promise((resolve) => {
-        later(resolve, 100);
-        document.addEventListener('readystatechange', resolve, { once: true });
-      });
-    }
-    await queueDrained();
+    await new Promise((resolve) => {
+      later(resolve, 50);
+      // Background tasks run only once the page has nothing more urgent queued, such as a render in slices.
+      const whenIdle = () => window.scheduler?.postTask?.(resolve, { priority: 'background' });
+      if (parsed) whenIdle();
+      else addEventListener('DOMContentLoaded', whenIdle);
+    });
     let matched;
     try {
-      if (selector) matched = document.querySelector(selector);
+      matched = selector && document.querySelector(selector);
     } catch {
       return { badCSS: true };
     }
-    const { letters, prose, slot, pictorial, loading, saysLoading, found, frames, passwords, opaqueFrames } = survey(selector);
-    for (const frame of [window, ...frames]) frame[Symbol.for('devinify.inspect')]?.exposeChoices();
-    const vacant = slot || !prose;
-    const grew = letters > mostLetters;
-    mostLetters = Math.max(letters, mostLetters);
-    const work = [window, ...frames].map((frame) => frame[key]?.work(since, grew, !vacant && !loading)).filter(Boolean);
-    const timers = work.map((each) => each.timer).filter((timer) => timer !== null);
+    const frames = [window];
+    const seen = survey(selector, frames);
+    for (const frame of frames) frame[Symbol.for('devinify.inspect')]?.exposeChoices();
+    const grew = seen.letters > mostLetters;
+    mostLetters = Math.max(seen.letters, mostLetters);
+    const waits = frames.flatMap((frame) => frame[key]?.timers(since, grew, !seen.vacant && !seen.loading) ?? []);
     const state = {
+      ...seen, grew, sharedWorkers,
       url: location.href, title: document.title, contentType: plainText() ? document.contentType : 'text/html', timeOrigin: performance.timeOrigin,
-      letters, vacant, pictorial, loading, saysLoading, grew, passwords, opaqueFrames, sharedWorkers,
       inPassword: isPassword(document.activeElement),
-      parsing: !parsed,
-      timer: timers.length ? Math.min(...timers) : null,
-      alive: work.some((each) => each.alive),
+      parsing: !parsed && document.readyState !== 'complete',
+      timer: Math.min(...waits), // JSON has null for Infinity
+      alive: waits.length > 0,
       noBody: !document.body && parsed,
-      found: found || Boolean(matched?.closest('head')),
+      found: seen.found || document.head?.contains(matched || null),
       ...(text?.trim() && findText(text)),
     };
-    if (eager && (state.found || !selector && !state.parsing && !loading && letters > 0 && state.timer === null)) state.html = html();
+    if (eager && (state.found || !selector && parsed && !seen.loading && seen.letters > 0 && state.timer === Infinity)) state.html = html();
     return state;
-  }
-
-  // Deferred and module scripts run after the document has become "interactive".
-  let parsed = document.readyState !== 'loading';
-  window.addEventListener('DOMContentLoaded', () => (parsed = true));
-  document.addEventListener('readystatechange', () => (parsed ||= document.readyState === 'complete'));
-
-  function work(since, grew, whole) {
-    if (grew) emptyRuns.clear();
-    return { timer: nextWork(since, whole), alive: pending.size + sockets > 0 };
   }
 
   // The browser wraps text and JSON in a page of its own, and shows XML, PDFs and images in viewers.
@@ -287,17 +248,17 @@
     const inert = document.implementation.createHTMLDocument('');
     const copy = (node, inBody) => {
       if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : '';
-      if (/^(style|noscript|template)$/.test(node.localName)) return '';
-      if (shownOnly && inBody && isHidden(node)) return '';
-      const unwrap = frameDocument(node) || node.localName === 'frameset' ? 'div' : node.localName === 'slot' ? 'span' : '';
-      const twin = unwrap ? inert.createElement(unwrap) : inert.importNode(node, false);
-      if (node.localName === 'script') return node.type.includes('json') || node.type.includes('math') ? inert.importNode(node, true) : twin;
+      const hidden = inBody && isHidden(node);
+      if (/^(style|noscript|template)$/.test(node.localName) || hidden && shownOnly) return '';
+      const unwrap = frameDocument(node) || node.localName === 'frameset' ? 'div' : node.localName === 'slot' && 'span';
+      const twin = unwrap ? inert.createElement(unwrap) : inert.importNode(node);
+      if (node.localName === 'script') return /json|math/.test(node.type) ? inert.importNode(node, true) : twin;
       if (node.ownerDocument !== document) {
         for (const link of ['href', 'src']) if (typeof node[link] === 'string' && node[link]) twin.setAttribute(link, node[link]);
       }
-      if (node.type === 'checkbox' || node.type === 'radio') twin.toggleAttribute('checked', node.checked);
+      if (node.localName === 'input') twin.toggleAttribute('checked', node.checked);
       // Long hidden parts, such as closed tabs, are content. Short ones are leftovers, such as "Loading".
-      if (inBody && isHidden(node) && node.textContent.length < 80 && !node.closest('pre,math,details,select') && !node.querySelector('pre,code,math')) {
+      if (hidden && node.textContent.length < 80 && !node.closest('pre,math,details,select') && !node.querySelector('pre,code,math')) {
         twin.setAttribute('hidden', '');
       }
       for (const child of shownChildren(node)) twin.append(copy(child, inBody || node.localName === 'body'));
@@ -306,5 +267,5 @@
     return '<!DOCTYPE html>' + (document.documentElement ? copy(document.documentElement, false).outerHTML : '');
   }
 
-  Object.defineProperty(window, key, { value: { probe, work, html, isPassword, holdNavigation } });
+  Object.defineProperty(window, key, { value: { probe, timers, html, isPassword, holdNavigation: (hold) => (held = hold) } });
 })();

@@ -62,7 +62,7 @@ func (j *job) hover() (string, error) {
 const dragSteps = 8
 
 func (j *job) drag() (string, error) {
-	err := j.on.DragTo(j.to.Locator, playwright.LocatorDragToOptions{Steps: new(dragSteps)})
+	err := j.on.DragTo(j.to.Locator, playwright.LocatorDragToOptions{Steps: new(dragSteps), Timeout: j.longTimeout()})
 	return "Dragged " + j.on.label + " to " + j.to.label + ".", err
 }
 

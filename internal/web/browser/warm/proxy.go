@@ -23,13 +23,13 @@ import (
 // proxy is the loopback server that all of one profile's traffic passes through, on fetch's dialer.
 // Any user of the machine can connect to it, so it asks for a password.
 type proxy struct {
-	*reachKeeper
+	reachKeeper
 	listener      net.Listener
 	server        http.Server
 	authorization string                       // the Proxy-Authorization header that it requires
 	network       atomic.Pointer[fetch.Client] // nil while the proxy is shut
 	failures      sync.Map                     // server -> why the last connection to it failed
-	busy          sync.Map                     // the connections that are in the middle of a request
+	busy          sync.Map                     // a *context.CancelFunc for each request or tunnel that is under way
 }
 
 // secretRefused answers a request for a secret file that a local server offers, such as .env.
@@ -45,16 +45,10 @@ func newProxy(password string) (*proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &proxy{reachKeeper: newReachKeeper(), listener: listener}
+	p := &proxy{listener: listener}
+	p.left, p.trails, p.tunnels = map[string]fetch.Reach{}, map[string]trail{}, map[io.Closer]string{}
 	p.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(proxyUser+":"+password))
 	p.server.Handler = p
-	p.server.ConnState = func(conn net.Conn, state http.ConnState) {
-		if state == http.StateActive {
-			p.busy.Store(conn, nil)
-		} else {
-			p.busy.Delete(conn)
-		}
-	}
 	go func() { _ = p.server.Serve(listener) }()
 	return p, nil
 }
@@ -64,27 +58,26 @@ func newProxy(password string) (*proxy, error) {
 func (p *profile) signInToProxy() error {
 	ctx, cancel := context.WithTimeout(p.life, launchTimeout)
 	defer cancel()
-	err := p.evaluate(ctx, "fetch('"+signInURL+"', {mode: 'no-cors', credentials: 'include'})", nil)
-	if err != nil {
+	if err := p.evaluate(ctx, "fetch('"+signInURL+"', {mode: 'no-cors', credentials: 'include'})", nil); err != nil {
 		return fmt.Errorf("the browser cannot reach its own proxy on loopback: %w", err)
 	}
 	return nil
 }
 
-// shut ends the requests that are under way, and refuses more until the proxy is opened again.
-func (p *proxy) shut() {
-	p.network.Store(nil)
-	for conn := range p.busy.Range {
-		_ = conn.(net.Conn).Close()
-	}
-	p.failures.Clear()
-	p.reset()
-}
-
-// open lets the profile go to a URL that was named with this reach.
+// open lets the profile go to a URL that was named with this reach, until shut.
 func (p *proxy) open(network *fetch.Client, target *url.URL, reach fetch.Reach) {
 	p.name(target, reach)
 	p.network.Store(network)
+}
+
+// shut ends the requests that are under way, and refuses more until the proxy is opened again.
+func (p *proxy) shut() {
+	p.network.Store(nil)
+	for cancel := range p.busy.Range {
+		(*cancel.(*context.CancelFunc))()
+	}
+	p.failures.Clear()
+	p.forget(func(string) bool { return true })
 }
 
 // record notes how a connection to a server ended up.
@@ -105,6 +98,11 @@ func (p *proxy) failure(target string) error {
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	ctx, cancel := context.WithCancel(request.Context())
+	defer cancel()
+	p.busy.Store(&cancel, nil)
+	defer p.busy.Delete(&cancel)
+	request = request.WithContext(ctx)
 	given := request.Header.Get("Proxy-Authorization")
 	switch network := p.network.Load(); {
 	case subtle.ConstantTimeCompare([]byte(given), []byte(p.authorization)) != 1:
@@ -118,10 +116,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		p.tunnel(w, request, network)
 	case protect.CheckURL(request.URL) != nil:
 		http.Error(w, secretRefused, http.StatusForbidden)
-	case fetch.IsWeb(request.URL):
-		p.forward(w, request, network)
 	default:
-		http.Error(w, "not a proxy request", http.StatusBadRequest)
+		p.forward(w, request, network)
 	}
 }
 
@@ -136,7 +132,7 @@ func (p *proxy) forward(w http.ResponseWriter, request *http.Request, network *f
 		ErrorLog: log.New(io.Discard, "", 0),
 		Transport: roundTripper(func(out *http.Request) (*http.Response, error) {
 			ctx, server := out.Context(), serverOf(out.URL)
-			response, left, err := network.RoundTrip(out, p.towards(ctx, server))
+			response, left, err := network.RoundTrip(out, p.towards(server))
 			if err == nil && response.StatusCode == http.StatusProxyAuthRequired {
 				// The browser would take this for our answer, and forget our password.
 				_ = response.Body.Close()
@@ -156,7 +152,7 @@ func (p *proxy) forward(w http.ResponseWriter, request *http.Request, network *f
 func (p *proxy) tunnel(w http.ResponseWriter, request *http.Request, network *fetch.Client) {
 	ctx, cancel := context.WithTimeout(request.Context(), fetch.DefaultTimeout)
 	server := strings.ToLower(request.Host)
-	far, left, err := network.Dial(ctx, p.towards(ctx, server), server)
+	far, left, err := network.Dial(ctx, p.towards(server), server)
 	cancel()
 	p.record(request.Context(), server, left, err)
 	if err != nil {
@@ -169,7 +165,9 @@ func (p *proxy) tunnel(w http.ResponseWriter, request *http.Request, network *fe
 		return
 	}
 	defer near.Close()
-	defer p.admit(near, tunnelTarget{server, left})()
+	context.AfterFunc(request.Context(), func() { _ = far.Close() })
+	p.change(func() { p.tunnels[near] = server })
+	defer p.change(func() { delete(p.tunnels, near) })
 	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 	go func() {
 		_, _ = io.Copy(far, buffered)
@@ -177,6 +175,3 @@ func (p *proxy) tunnel(w http.ResponseWriter, request *http.Request, network *fe
 	}()
 	_, _ = io.Copy(near, far)
 }
-
-// close stops the proxy. Its tunnels end when the browser drops them.
-func (p *proxy) close() { _ = p.server.Close() }

@@ -20,7 +20,7 @@ func TestAProxyServesOnlyThoseWhoKnowItsPassword(t *testing.T) {
 	defer site.Close()
 	p, err := newProxy("right")
 	testkit.Must(t, err)
-	defer p.close()
+	defer p.server.Close()
 	p.open(new(fetch.Client), parseLoosely(site.URL), fetch.Loopback)
 
 	for user, want := range map[*url.Userinfo]int{

@@ -96,5 +96,6 @@ func TestAPublicPageCannotLeadToPrivateAddresses(t *testing.T) {
 	if leaks.Load() > 0 {
 		t.Errorf("the private server got %d requests", leaks.Load())
 	}
+	expect("Private words.", browser.JobBrowse, own+"/redirect", open)
 	expect("Private words.", browser.JobBrowse, secret, open)
 }

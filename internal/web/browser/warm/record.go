@@ -33,16 +33,19 @@ func (j *job) record(origin string) {
 		return
 	}
 	next, r := step{j.Action, j.inPassword, origin}, &j.recording
-	next.Name, next.Files, next.Ref, next.To = "", j.Paths, j.on.lasting, j.to.lasting
+	next.Ref, next.To = j.on.lasting, j.to.lasting
+	for i, file := range j.Files {
+		next.Files[i] = file.Path
+	}
 	switch {
 	case next.Verb == browser.Open:
 		r.inherited = r.inherited || slices.ContainsFunc(r.steps, func(old step) bool { return old.Ref != "" })
 		r.steps = nil
-		for _, rule := range j.currentRules().mocks {
+		for _, rule := range j.rules.Load().mocks {
 			r.steps = append(r.steps, step{Action: browser.Action(rule)})
 		}
 		next.URL, next.View = j.Visit.URL, j.explicitView(next.View)
-	case next.Verb == browser.Press && j.seen.InPassword && typesCharacter(next.Text):
+	case next.Verb == browser.Press && j.seen.InPassword && characterKey().MatchString(keyName(next.Text)):
 		j.journal.note("A key pressed in a password field is left out of a saved flow; `fill` and `type` are kept.")
 		return
 	}
@@ -66,11 +69,6 @@ func (s *session) explicitView(view browser.View) browser.View {
 // passwordKey finds a password that was left out of a flow. It goes back only to the origin that it was typed into.
 type passwordKey struct{ flow, variable, origin string }
 
-func originOf(location string) string {
-	target := parseLoosely(location)
-	return target.Scheme + "://" + target.Host
-}
-
 // save hands the recording to the client, with a variable in place of each password.
 func (j *job) save() (string, error) {
 	steps := j.recording.steps
@@ -88,7 +86,7 @@ func (j *job) save() (string, error) {
 				variables = append(variables, variableName(len(passwords)))
 			}
 			next.Variable = variables[slices.Index(passwords, next.Text)]
-			j.server.passwords.Store(passwordKey{j.Paths[0], next.Variable, next.origin}, next.Text)
+			j.server.passwords.Store(passwordKey{j.Files[0].Path, next.Variable, next.origin}, next.Text)
 			next.Text = ""
 		}
 		masked := j.maskStep(next.Action)

@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
+
+const nothingChanged = "Nothing changed on the page."
 
 // report waits for the effects of what was done, and words them.
 func (j *job) report(did string) (string, error) {
@@ -46,11 +49,7 @@ func (j *job) differences(did string) (string, error) {
 	if replaced {
 		return did + "\n" + j.tree.opening(), err
 	}
-	changed := changes(before, j.tree.nodes)
-	if changed == "" && !j.journal.hasNote(formRefused) {
-		changed = "Nothing changed on the page."
-	}
-	return strings.TrimSpace(did + "\n" + changed), err
+	return did + "\n" + cmp.Or(changes(before, j.tree.nodes), nothingChanged), err
 }
 
 // refresh takes a snapshot of the page as it is now.
@@ -75,44 +74,15 @@ func (j *job) look() (replaced bool, err error) {
 		return false, err
 	}
 	j.tree.url = j.seen.URL
-	replaced = j.tree.update(snapshot, j.seen.TimeOrigin)
-	j.hidePasswords()
-	return replaced, nil
+	return j.tree.update(snapshot, j.seen.TimeOrigin), nil
 }
 
 func (j *job) ariaSnapshot() (string, error) {
-	j.tree.partial = false
 	if j.seen.NoBody {
 		// Playwright would wait for a body, which an SVG file never gets.
 		return j.page.Locator(":root").AriaSnapshot(playwright.LocatorAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
 	}
 	return j.page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Mode: playwright.AriaSnapshotModeAi})
-}
-
-// hidePasswords masks password fields, whose text Playwright prints like any other's.
-func (j *job) hidePasswords() {
-	passwords := map[string]bool{}
-	for _, password := range j.seen.Passwords {
-		passwords[plain.OneLine(password)] = true
-	}
-	for field, text := range j.tree.filledFields {
-		// A name and a password can be the same word, and page.js cannot see into every frame.
-		if (passwords[plain.OneLine(text.value)] || j.seen.OpaqueFrames) && j.isPassword(field, text.value) {
-			j.secrets.add(text.value)
-			text.hide()
-		}
-	}
-}
-
-// isPassword is true unless the page says otherwise. It asks once for each text of a field.
-func (j *job) isPassword(field *node, text string) bool {
-	answer, asked := j.tree.passwords[field.ref+" "+text]
-	if !asked {
-		answer = true
-		_ = j.evaluateOn(field.selector(), isPasswordScript, nil, &answer)
-		j.tree.passwords[field.ref+" "+text] = answer
-	}
-	return answer
 }
 
 func (j *job) describe() string {

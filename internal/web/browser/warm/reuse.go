@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/web/browser"
+	"golang.org/x/sync/errgroup"
 )
 
 // A new profile costs a renderer process, which takes three times as long as
@@ -30,87 +31,94 @@ func (j *job) isPlainRead() bool {
 }
 
 // canWipe reports whether a wipe reaches all that the page could have stored.
-func (p *profile) canWipe(origin string) bool {
+func (p *profile) canWipe() bool {
 	log := p.traffic.all()
 	// The browser keeps a password that a server asked for.
 	strayed := slices.ContainsFunc(log, func(e exchange) bool {
-		return e.status == http.StatusUnauthorized || e.kind == "document" && originOf(e.url) != origin
+		return e.status == http.StatusUnauthorized || e.kind == "document" && originOf(e.url) != p.origin
 	})
-	return !strayed && len(log) < keptRequests && p.uses < maxProfileUses && !p.tainted.Load()
+	return !strayed && len(log) < keptRequests && p.uses < maxProfileUses
 }
 
-// release returns the work of wiping or closing the profile of a visit, and of making the next.
+// release returns the work of wiping or closing the profile of a visit, and of making
+// the next. That is done after the reply, so that it does not compete with the job.
 func (j *job) release() func() {
-	p, e, origin := j.profile, j.engine, originOf(j.Visit.URL)
-	if j.reply.Error != "" || !j.isPlainRead() || !p.canWipe(origin) {
-		return func() {
-			e.prepare()
-			p.close()
-		}
+	p, e := j.profile, j.engine
+	p.origin, p.wiped = originOf(j.Visit.URL), sync.OnceFunc(p.wipe)
+	tidy := p.close
+	if j.reply.Error == "" && j.isPlainRead() && p.canWipe() && offer(e.used, p) {
+		tidy = p.wiped
 	}
-	wiped := sync.OnceValue(func() *profile {
-		if p.wipe(origin) != nil || p.tainted.Load() {
-			p.close()
-			return nil
-		}
-		return p
-	})
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for len(e.wiped) > 0 && (origin != e.origin || len(e.wiped) == maxIdleProfiles) {
-		go func(old func() *profile) {
-			if unwanted := old(); unwanted != nil {
-				unwanted.close()
-			}
-		}(e.wiped[0])
-		e.wiped = e.wiped[1:]
-	}
-	e.origin, e.wiped = origin, append(e.wiped, wiped)
 	return func() {
-		wiped()
-		e.prepare()
+		tidy()
+		next := sync.OnceValues(func() (*profile, error) { return newProfile(e, nil, nil) })
+		if offer(e.spare, next) {
+			_, _ = next()
+		}
 	}
 }
 
-// takeWiped returns a wiped profile for an origin, or nil.
-func (e *engine) takeWiped(origin string) *profile {
-	e.mu.Lock()
-	if origin != e.origin || len(e.wiped) == 0 {
-		e.mu.Unlock()
-		return nil
+// takeReady returns a profile that was wiped for the job's origin, or else the spare one, or else nil.
+func (j *job) takeReady(e *engine) *profile {
+	for j.isPlainRead() {
+		p, ok := poll(e.used)
+		if !ok {
+			break
+		}
+		p.wiped()
+		if p.origin == originOf(j.Visit.URL) && !p.crashed() {
+			return p
+		}
+		p.close()
 	}
-	next := e.wiped[0]
-	e.wiped = e.wiped[1:]
-	e.mu.Unlock()
-	return next()
+	if spare, ok := poll(e.spare); ok {
+		if p, err := spare(); err == nil && !p.crashed() {
+			return p
+		}
+	}
+	return nil
 }
 
-// wipe unloads the page, and clears its cookies, storage, cache and history.
-func (p *profile) wipe(origin string) error {
+// wipe unloads the page, and clears its cookies, storage, cache and history. Failing that, it closes the profile.
+func (p *profile) wipe() {
 	ctx, cancel := context.WithTimeout(p.life, time.Second)
 	defer cancel()
 	p.uses++
 	p.proxy.shut()
 	// A blank page that a script asks for keeps the origin, and so can reach its session storage.
 	_ = p.evaluate(ctx, "location.replace('about:blank')", nil)
-	select {
-	case <-p.blanked:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	commands := map[string]object{
-		"Storage.clearDataForOrigin":  {"origin": origin, "storageTypes": "all"},
+	blank := until(ctx, time.Second, func() bool { return p.page.URL() == "about:blank" })
+	var clearing errgroup.Group
+	for method, params := range map[string]object{
+		"Storage.clearDataForOrigin":  {"origin": p.origin, "storageTypes": "all"},
 		"Network.clearBrowserCookies": nil,
 		"Network.clearBrowserCache":   nil,
+	} {
+		clearing.Go(func() error { return p.send(ctx, method, params, nil) })
 	}
-	failures := make(chan error, len(commands))
-	for method, params := range commands {
-		go func() { failures <- p.send(ctx, method, params, nil) }()
+	// The browser refuses the last until it has finished with the navigation.
+	err := errors.Join(p.evaluate(ctx, "sessionStorage.clear(); window.name = ''", nil), clearing.Wait(),
+		p.send(ctx, "Page.resetNavigationHistory", nil, nil))
+	if err != nil || !blank || len(p.context.Pages()) != 1 {
+		p.close()
 	}
-	err := p.evaluate(ctx, "sessionStorage.clear(); window.name = ''", nil)
-	for range commands {
-		err = errors.Join(err, <-failures)
+}
+
+// offer sends a value if the channel has room.
+func offer[T any](to chan T, value T) bool {
+	select {
+	case to <- value:
+		return true
+	default:
+		return false
 	}
-	// The browser refuses this until it has finished with the navigation.
-	return errors.Join(err, p.send(ctx, "Page.resetNavigationHistory", nil, nil))
+}
+
+// poll receives a value if the channel has one.
+func poll[T any](from chan T) (value T, ok bool) {
+	select {
+	case value, ok = <-from:
+	default:
+	}
+	return value, ok
 }

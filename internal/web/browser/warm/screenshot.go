@@ -3,7 +3,6 @@ package warm
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
 	"fmt"
 	"image"
 	"image/png"
@@ -14,13 +13,6 @@ import (
 	"golang.org/x/image/draw"
 
 	"github.com/devinify/devinify/internal/web/browser"
-)
-
-var (
-	//go:embed picture.js
-	pictureScript string
-	//go:embed layout.js
-	layoutScript string
 )
 
 // pageSize is what picture.js measures, in CSS pixels.
@@ -100,7 +92,7 @@ func shrink(picture []byte, width int) ([]byte, error) {
 
 // picture runs a function of picture.js. A page on which that fails can still be pictured.
 func (j *job) picture(function string, into any) {
-	_ = j.evaluate(j.ctx, pictureScript+"."+function, into)
+	_ = j.evaluate(j.ctx, script("picture")+"."+function, into)
 }
 
 // reveal brings out what the page shows or loads only once it is scrolled to.
@@ -114,11 +106,8 @@ func (j *job) reveal() {
 }
 
 func (j *job) layoutProblems(scope string) (problems []string) {
-	if err := j.evaluateOn(scope, layoutScript, nil, &problems); err != nil {
+	if err := j.evaluateOn(scope, script("layout"), nil, &problems); err != nil {
 		return []string{"The layout could not be checked: " + brief(err)}
-	}
-	for i, problem := range problems {
-		problems[i] = "layout: " + problem
 	}
 	return problems
 }

@@ -55,7 +55,7 @@ func (j *job) choose() (string, error) {
 		chosen := j.options(state, playwright.LocatorGetByRoleOptions{Selected: new(true)})
 		for i, label := range slices.Backward(labelsOf(chosen)) {
 			if err == nil && !slices.Contains(wanted, label) {
-				state, err = j.after(chosen.Nth(i).Click())
+				state, err = j.after(j.clickOption(chosen.Nth(i)))
 			}
 		}
 	}
@@ -91,13 +91,18 @@ func (j *job) pick(label string, state listState) (_ listState, err error) {
 	}
 	option := j.options(state, named).First()
 	was, _ := option.GetAttribute("aria-selected")
-	state, err = j.after(option.Click())
+	state, err = j.after(j.clickOption(option))
 	// Where several can be chosen, a click on a chosen one has undone the choice.
 	named.Selected = new(false)
 	if was == "true" && (state.Open || state.Several) && !absent(j.options(state, named)) {
-		return j.after(option.Click())
+		return j.after(j.clickOption(option))
 	}
 	return state, err
+}
+
+// clickOption allows for a list that is slow to slide into place.
+func (j *job) clickOption(option playwright.Locator) error {
+	return option.Click(playwright.LocatorClickOptions{Timeout: j.longTimeout()})
 }
 
 // after waits for the effects of a step that did not fail. A choice may take the control off the page.

@@ -160,6 +160,7 @@ func (s *server) handle(ctx context.Context, conn net.Conn) {
 			_, given := open.logins.Load(request.Login.Site)
 			return given
 		})
+		_ = json.NewEncoder(conn).Encode(browser.Reply{})
 		return
 	}
 

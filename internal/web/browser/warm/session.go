@@ -141,12 +141,12 @@ func (j *job) ensureProfile() error {
 	if j.profile == old {
 		return err
 	}
-	context.AfterFunc(j.lasts, j.profile.close)
+	context.AfterFunc(j.lasts, j.close)
 	if err != nil || old == nil {
 		return err
 	}
 	old.close()
-	return j.setMocks(old.currentRules().mocks)
+	return j.changeRules(func(r *rules) { r.mocks = old.rules.Load().mocks })
 }
 
 func (s *session) answerDialog(dialog playwright.Dialog, journal *journal) {

@@ -17,8 +17,8 @@ import (
 // and no timer, other than those that have repeated without adding text. Some
 // such work never ends, and nothing tells a slow answer from a long poll, so
 // the more a page already shows, the shorter it is waited for. An empty
-// container, or only headings and controls, is room for more. A request that
-// is named as a long poll is not awaited once the page has text.
+// container, or only headings and controls, is room for more. A stream, or
+// a request that is named as a long poll, is awaited only briefly.
 
 // stage is how finished a page looks.
 type stage int
@@ -84,7 +84,6 @@ type pageState struct {
 	NoBody                  bool     // it is not HTML, but SVG for one
 	Passwords               []string // the text of its password fields
 	InPassword              bool     // one of them has the focus
-	OpaqueFrames            bool     // it has frames that page.js cannot see into
 	SharedWorkers           []string // the URLs of their scripts
 	BadCSS                  bool
 	HTML                    string
@@ -182,9 +181,6 @@ func (c *stageClock) pending(page *pageState, network trafficState, want expecta
 	if network.leaving || page.Parsing && stage < roomy {
 		return true
 	}
-	if network.longPolls && stage >= thin {
-		network.awaited = ""
-	}
 	waited, limit := time.Since(c.since), want.limits(*page)
 	receiving := network.awaited != "" || network.stream || page.Parsing
 	if receiving && waited < limit.request {
@@ -230,7 +226,7 @@ func (j *job) probe(want expectation) error {
 	if err == nil && page == nil {
 		// Init scripts miss some documents, such as a new tab's first.
 		page = new(pageState)
-		err = j.evaluate(j.ctx, pageScript+expression, page)
+		err = j.evaluate(j.ctx, script("page")+expression, page)
 	}
 	if err != nil {
 		return err

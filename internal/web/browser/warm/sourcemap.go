@@ -9,10 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-sourcemap/sourcemap"
 
@@ -22,9 +20,9 @@ import (
 )
 
 var (
-	stackPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\n +at .*)+`) })
+	stackPattern = plain.Pattern(`(\n +at .*)+`)
 	// Its groups are a frame, and that one's URL, line and column. Our own wrappers and the built-ins have no URL.
-	framePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`at (.*?([\w-]+://\S+):(\d+):(\d+)\)?)`) })
+	framePattern = plain.Pattern(`at (.*?([\w-]+://\S+):(\d+):(\d+)\)?)`)
 )
 
 // locate replaces each stack in text with its first place that is not in a library, or else its first.

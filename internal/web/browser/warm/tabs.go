@@ -28,7 +28,7 @@ func (j *job) watchTab() error {
 
 // followNewTab moves to a tab that the page has opened, if there is one.
 func (j *job) followNewTab() error {
-	if !j.until(pingTimeout, func() bool { return j.opening.Load() <= 0 }) {
+	if !until(j.ctx, pingTimeout, func() bool { return j.opening.Load() <= 0 }) {
 		j.journal.note("The page asked for a new tab, which has not loaded yet.")
 	}
 	j.opening.Store(0)

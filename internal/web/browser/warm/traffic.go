@@ -1,7 +1,6 @@
 package warm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,13 +22,11 @@ const (
 )
 
 // longPollName matches the URLs by which libraries and APIs name a request that is meant to stay open.
-var longPollName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)long[-_]?poll|[/=]polling\b|/(poll|subscribe|comet)/?($|\?)|/(sockjs|socket\.io|signalr|cometd)\b|[?&]watch=(true|1)`)
-})
+var longPollName = plain.Pattern(`(?i)long[-_]?poll|[/=]polling\b|/(poll|comet)/?($|\?)|/(sockjs|socket\.io|signalr|cometd)\b|[?&]watch=(true|1)`)
 
 // traffic is a profile's requests since its page was opened. It tells which of them may still bring content.
 type traffic struct {
-	changed chan struct{} // gets a token when one of those ends
+	changed chan bool // gets a token when one of those ends
 
 	mu        sync.Mutex
 	log       []*exchange
@@ -56,22 +53,21 @@ type exchange struct {
 
 	path, whole string // its URL less the query; and its method, URL and body
 	open        bool   // it may bring content, and has not ended
-	stream      bool
-	polling     bool // it has been asked before, to no effect
+	stream      bool   // or a long poll
+	polling     bool   // it has been asked before, to no effect
 }
 
 // trafficState is a moment's view of the traffic.
 type trafficState struct {
-	events    int
-	leaving   bool   // a new top-level page is on its way
-	awaited   string // the URL of a request that may bring content
-	longPolls bool   // all such requests are named as long polls
-	stream    bool   // one has just opened
-	alive     bool   // anything at all is open
+	events  int
+	leaving bool   // a new top-level page is on its way
+	awaited string // the URL of a request that may bring content
+	stream  bool   // one has just opened
+	alive   bool   // anything at all is open
 }
 
 func (t *traffic) watch(context playwright.BrowserContext) {
-	t.emptyRuns, t.changed = map[string]int{}, make(chan struct{}, 1)
+	t.emptyRuns, t.changed = map[string]int{}, make(chan bool, 1)
 	context.OnRequest(t.begin)
 	context.OnResponse(t.answered)
 	context.OnRequestFinished(t.end)
@@ -115,8 +111,8 @@ func (t *traffic) begin(request playwright.Request) {
 	body, _ := request.PostData()
 	e.path, _, _ = strings.Cut(e.url, "?")
 	e.whole = e.method + " " + e.url + " " + plain.Digest(body)
-	e.stream = e.kind == "eventsource"
-	e.open = e.stream || slices.Contains([]string{"document", "script", "stylesheet", "xhr", "fetch"}, e.kind)
+	e.stream = e.kind == "eventsource" || e.isData() && longPollName().MatchString(e.url)
+	e.open = e.stream || e.isData() || slices.Contains([]string{"document", "script", "stylesheet"}, e.kind)
 	t.locked(func() {
 		t.add(e)
 		if e.open {
@@ -164,10 +160,7 @@ func (t *traffic) end(request playwright.Request) {
 		t.emptyRuns[e.path]++
 		t.emptyRuns[e.whole]++
 		t.events++
-		select {
-		case t.changed <- struct{}{}:
-		default:
-		}
+		offer(t.changed, true)
 	})
 }
 
@@ -186,8 +179,6 @@ func (t *traffic) state(since time.Time, ignored ...string) trafficState {
 		case e.stream:
 			view.stream = view.stream || time.Since(e.began)-e.took < streamGrace
 		case !e.polling:
-			isLongPoll := time.Since(e.began) > streamGrace && e.kind != "script" && e.kind != "document" && longPollName().MatchString(e.url)
-			view.longPolls = (view.longPolls || view.awaited == "") && isLongPoll
 			view.awaited = e.path
 			view.leaving = view.leaving || e == t.page && e.status == 0
 		}
@@ -211,11 +202,13 @@ func (t *traffic) all() (log []exchange) {
 	return log
 }
 
-func (t *traffic) isDocument(location string) bool {
-	return slices.ContainsFunc(t.all(), func(e exchange) bool { return e.url == location && e.kind == "document" })
-}
+func (e *exchange) isData() bool { return e.kind == "fetch" || e.kind == "xhr" }
 
 func (e *exchange) isLoadedAsset() bool {
 	isAsset := slices.Contains([]string{"script", "stylesheet", "image", "font", "media", "manifest"}, e.kind)
 	return isAsset && e.status > 0 && e.status < 400
+}
+
+func (t *traffic) isDocument(location string) bool {
+	return slices.ContainsFunc(t.all(), func(e exchange) bool { return e.url == location && e.kind == "document" })
 }

@@ -15,7 +15,7 @@ import (
 func (j *job) upload() (string, error) {
 	var files []playwright.InputFile
 	var names []string
-	for _, file := range j.Uploads {
+	for _, file := range j.Files {
 		files = append(files, playwright.InputFile{Name: file.Name, Buffer: append([]byte{}, file.Content...)})
 		names = append(names, file.Name)
 	}
@@ -43,8 +43,7 @@ func (j *job) upload() (string, error) {
 
 // onDownload hands a download to the action that waits for one, and cancels any other.
 func (p *profile) onDownload(download playwright.Download, inHand browser.Verb) {
-	if inHand == browser.Download && len(p.downloads) == 0 {
-		p.downloads <- download
+	if inHand == browser.Download && offer(p.downloads, download) {
 		return
 	}
 	p.journal.note(fmt.Sprintf("The page offered a download, %q from %s, which was not saved. `browse download REF FILE` saves it.",
@@ -66,7 +65,7 @@ func (j *job) download() (string, error) {
 		return "", err
 	}
 	// A download may begin for as long as the page is busy, and a little longer.
-	for !j.until(max(obstacleTimeout, j.Action.Timeout*9/10), func() bool { return len(j.downloads) > 0 }) {
+	for !until(j.ctx, max(obstacleTimeout, j.Action.Timeout*9/10), func() bool { return len(j.downloads) > 0 }) {
 		if j.traffic.state(j.began).awaited == "" || j.ctx.Err() != nil {
 			return "", errors.New(strings.Join(append([]string{"the click began no download"}, j.news()...), "\n"))
 		}

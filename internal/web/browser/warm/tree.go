@@ -11,13 +11,11 @@ import (
 // Playwright's own references start again in each tab, so a stale one could
 // name another element. Ours are numbered once for the session.
 type tree struct {
-	document  float64 // identifies the document, by when it began
-	url       string
-	nodes     []*node           // in page order
-	refs      map[string]string // Playwright's reference -> our REF
-	count     int
-	passwords map[string]bool // by a field's REF and text: whether that is a password
-	partial   bool            // Playwright knows only the references of its last snapshot, which was of one element
+	document float64 // identifies the document, by when it began
+	url      string
+	nodes    []*node           // in page order
+	refs     map[string]string // Playwright's reference -> our REF
+	count    int
 }
 
 // node is a line of a snapshot, which reads: - ROLE "NAME" [STATE]... [ref=REF] [HINT]: TEXT
@@ -33,7 +31,7 @@ type node struct {
 func (t *tree) update(snapshot string, document float64) (replaced bool) {
 	replaced = document != t.document
 	if replaced {
-		t.document, t.refs, t.passwords = document, map[string]string{}, map[string]bool{}
+		t.document, t.refs = document, map[string]string{}
 	}
 	t.nodes = nil
 	var last *node
@@ -127,32 +125,4 @@ func (n *node) isField() bool {
 // inDialog reports whether a node is, or is in, something that the user must deal with first.
 func (n *node) inDialog() bool {
 	return n != nil && (n.role == "dialog" || n.role == "alertdialog" || n.parent.inDialog())
-}
-
-// filledFields yields each field that has text, and the node that holds that: the field itself, or one in it.
-func (t *tree) filledFields(yield func(field, text *node) bool) {
-	for _, field := range t.nodes {
-		if !field.isField() {
-			continue
-		}
-		for _, inner := range t.nodes[field.at:field.end] {
-			if inner.value != "" && (inner == field || inner.role == "text") && !yield(field, inner) {
-				return
-			}
-		}
-	}
-}
-
-// hide masks a field's text, also in the names of the rows, cells and labels around it, which repeat it.
-func (n *node) hide() {
-	for around := n.parent; around != nil; around = around.parent {
-		if !around.isField() {
-			masked := strings.ReplaceAll(around.name, n.value, mask)
-			around.head = strings.Replace(around.head, strconv.Quote(around.name), strconv.Quote(masked), 1)
-			around.name = masked
-		}
-	}
-	// Its length is what the screen shows, and tells one edit from the next.
-	n.value = strings.Repeat("•", min(len([]rune(n.value)), 40))
-	n.tail = ": " + n.value
 }

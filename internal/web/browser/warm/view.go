@@ -2,9 +2,6 @@ package warm
 
 import (
 	"cmp"
-	_ "embed"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/mxschmitt/playwright-go"
@@ -13,9 +10,6 @@ import (
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/browser"
 )
-
-//go:embed inspect.js
-var inspectScript string
 
 // inspect turns a profile for text into one for looking at and operating.
 func (j *job) inspect() error {
@@ -26,9 +20,11 @@ func (j *job) inspect() error {
 	p.context.OnRequestFinished(p.onRequestFinished)
 	p.context.OnRequestFailed(p.onRequestFailed)
 	p.page.OnWebSocket(p.onWebSocket)
-	p.context.OnPage(func(page playwright.Page) { page.OnWebSocket(p.onWebSocket) })
-	p.changeRules(func(r *rules) { r.textOnly = false })
-	err := cmp.Or(p.context.AddInitScript(playwright.Script{Content: &inspectScript}), p.intercept(p.tab))
+	p.context.OnPage(func(page playwright.Page) {
+		page.OnWebSocket(p.onWebSocket)
+		p.opening.Add(-1)
+	})
+	err := cmp.Or(p.context.AddInitScript(playwright.Script{Content: new(script("inspect"))}), p.changeRules(func(r *rules) { r.textOnly = false }))
 	if err != nil || j.Job != browser.JobBrowse {
 		return err
 	}
@@ -68,21 +64,14 @@ func (j *job) findDevice() (*playwright.DeviceDescriptor, error) {
 	if err != nil {
 		return nil, err
 	}
-	fold := func(text string) string {
-		return strings.NewReplacer(" ", "", "-", "", "_", "", "(", "", ")", "").Replace(strings.ToLower(text))
-	}
-	family := strings.TrimRight(fold(strings.Fields(name + " ?")[0]), "0123456789")
-	var similar []string
-	for _, known := range slices.Sorted(maps.Keys(driver.Devices)) {
+	fold := func(text string) string { return separator().ReplaceAllString(strings.ToLower(text), "") }
+	for known, device := range driver.Devices {
 		if fold(known) == fold(name) {
-			return driver.Devices[known], nil
-		}
-		if strings.Contains(fold(known), family) && !strings.HasSuffix(known, "landscape") {
-			similar = append(similar, known)
+			return device, nil
 		}
 	}
-	if len(similar) == 0 {
-		similar = []string{"iPhone 15", "iPhone SE", "Pixel 7", "Galaxy S24", "iPad Mini"}
-	}
-	return nil, fault.Usage("unknown device %q. Some that are known: %s. Add \" landscape\" to turn one", name, plain.Shorten(strings.Join(similar, ", "), 600))
+	return nil, fault.Usage("unknown device %q. Playwright's are known, such as iPhone 15, iPhone SE, Pixel 7, Galaxy S24 and iPad Mini. "+
+		`Add " landscape" to turn one`, name)
 }
+
+var separator = plain.Pattern(`[ ()_-]`)

@@ -1,0 +1,11 @@
+package plain
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Pattern compiles a regular expression when it is first used, so that start-up does not pay for it.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
