@@ -48,7 +48,6 @@ const (
 	optionOverwrite      option.Name = "overwrite"
 	optionKeep           option.Name = "keep"
 	optionLimit          option.Name = "limit"
-	optionMaxConcurrent  option.Name = "max-concurrent"
 	optionMaxTotalTokens option.Name = "max-total-tokens"
 	optionOffline        option.Name = "offline"
 )
@@ -143,12 +142,10 @@ func (job Job) Check(ctx context.Context) error {
 	case strings.TrimSpace(job.Prompt) == "":
 		return fault.Usage("give a prompt, such as %s 'Classify: {{text}}'", option.Spell(ctx, optionPrompt))
 	case job.Offline && job.Output == "":
-		return fault.Usage("%s needs %s, where a later run collects the answers", option.Spell(ctx, optionOffline), option.Spell(ctx, optionOutput))
-	}
-	for name, n := range map[option.Name]int{optionLimit: job.Limit, optionMaxConcurrent: job.MaxConcurrent, optionMaxTotalTokens: job.MaxTotalTokens} {
-		if n < 0 {
-			return fault.Usage("%s cannot be negative", option.Spell(ctx, name))
-		}
+		return fault.Usage("%s needs %s, where a later run collects the answers",
+			option.Spell(ctx, optionOffline), option.Spell(ctx, optionOutput))
+	case job.Limit < 0:
+		return fault.Usage("%s cannot be negative", option.Spell(ctx, optionLimit))
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/model/batch/rows"
@@ -81,17 +80,14 @@ func (r *run) takeFor(x *index, row rows.Row, key string) (span, bool) {
 
 // newRecord is a row's record, with no result yet. Its input is as the user wrote it.
 func (r *run) newRecord(number int, row rows.Row) record {
-	var kept rows.Row
+	kept := row
+	if r.Keep != nil {
+		kept.Fields = nil
+	}
 	for _, name := range r.Keep {
 		if field, found := row.Field(name); found {
 			kept.Fields = append(kept.Fields, field)
 		}
-	}
-	if r.Keep == nil {
-		kept.Fields = slices.Clone(row.Fields)
-	}
-	for i, field := range kept.Fields {
-		kept.Fields[i].Name = r.source.Heading(field.Name)
 	}
 	return record{Row: number, Input: kept.JSON(), Key: r.key(row)}
 }

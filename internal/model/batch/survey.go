@@ -57,7 +57,8 @@ type surveyor struct {
 }
 
 func (r *run) survey(ctx context.Context) (Survey, error) {
-	s := surveyor{run: r, unseenInPrompt: slices.Clone(r.template.fields), unseenInKeep: slices.Clone(r.Keep), bare: strings.Join(r.template.texts, "")}
+	s := surveyor{run: r, unseenInPrompt: slices.Clone(r.template.fields), unseenInKeep: slices.Clone(r.Keep)}
+	s.bare = strings.Join(r.template.texts, "")
 	s.everyRow = r.Request.EstimateTokens() + llm.EstimateTokens(r.files.Text)
 	if err := r.each(ctx, r.Limit, s.add); err != nil {
 		return s.Survey, err
@@ -68,7 +69,8 @@ func (r *run) survey(ctx context.Context) (Survey, error) {
 	case len(s.unseenInPrompt) > 0:
 		return s.Survey, fault.Usage("the prompt names {{%s}}, which no row has. The fields are: %s", s.unseenInPrompt[0], fields)
 	case len(s.unseenInKeep) > 0:
-		return s.Survey, fault.Usage("%s names %q, which no row has. The fields are: %s", option.Spell(ctx, optionKeep), s.unseenInKeep[0], fields)
+		return s.Survey, fault.Usage("%s names %q, which no row has. The fields are: %s",
+			option.Spell(ctx, optionKeep), s.unseenInKeep[0], fields)
 	case len(r.template.fields) == 0 && s.texts > 0:
 		return s.Survey, fault.Usage("the prompt has no {{field}}, so every row would ask the same. The fields are: %s", fields)
 	}
@@ -88,8 +90,8 @@ func (s *surveyor) add(number int, row rows.Row) error {
 	s.unseenInPrompt = slices.DeleteFunc(s.unseenInPrompt, row.Has)
 	s.unseenInKeep = slices.DeleteFunc(s.unseenInKeep, row.Has)
 	for _, field := range row.Fields {
-		if name := s.source.Heading(field.Name); len(s.Fields) < mostFields && !slices.Contains(s.Fields, name) {
-			s.Fields = append(s.Fields, name)
+		if len(s.Fields) < mostFields && !slices.Contains(s.Fields, field.Name) {
+			s.Fields = append(s.Fields, field.Name)
 		}
 	}
 	prompt, err := s.template.fill(row)

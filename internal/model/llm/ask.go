@@ -47,7 +47,8 @@ func (c *Client) TakesImages() bool { return !slices.Contains(c.provider.textOnl
 
 func (c *Client) checkImages(ctx context.Context, request Request) error {
 	if !c.TakesImages() && slices.ContainsFunc(request.Messages, func(m Message) bool { return len(m.Images) > 0 }) {
-		return failf(Rejected, "%s takes no images%s", c.Model, option.Hint(ctx, ": choose another %s or %s", optionModel, optionProvider))
+		return failf(Rejected, "%s takes no images%s",
+			c.Model, option.Hint(ctx, ": choose another %s or %s", optionModel, optionProvider))
 	}
 	return nil
 }

@@ -71,7 +71,8 @@ func readDocument(ctx context.Context, name string, format convert.Format, data 
 	}
 	file := File{Name: name, Text: document.Markdown}
 	if blank := len(document.Blank); blank > 0 {
-		file.Warning = fmt.Sprintf("%s has no text on %d of its %d pages, so the model does not see those", name, blank, document.Total)
+		file.Warning = fmt.Sprintf("%s has no text on %d of its %d pages, so the model does not see those",
+			name, blank, document.Total)
 	}
 	return file, nil
 }

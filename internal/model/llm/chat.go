@@ -24,9 +24,18 @@ type chatMessage struct {
 	Details    []reasoningDetail `json:"reasoning_details,omitempty"`
 }
 
+// chatCall is a tool call or, in a stream, a piece of one.
 type chatCall struct {
-	openai.ToolCall
+	Index     *int            `json:"index,omitempty"`
+	ID        string          `json:"id"`
+	Type      openai.ToolType `json:"type,omitempty"`
+	Function  chatFunction    `json:"function"`
 	Signature json.RawMessage `json:"extra_content,omitempty"`
+}
+
+type chatFunction struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
 }
 
 func (c *Client) chatRequest(request Request, d dialect) chatRequest {
@@ -42,18 +51,27 @@ func (c *Client) chatRequest(request Request, d dialect) chatRequest {
 	}
 	switch d.json {
 	case jsonBySchema:
-		schema := openai.ChatCompletionResponseFormatJSONSchema{Name: schemaName, Schema: request.Schema.enforced, Strict: request.Schema.strict}
-		body.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONSchema, JSONSchema: &schema}
+		body.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type: openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{
+				Name: schemaName, Schema: request.Schema.enforced, Strict: request.Schema.strict,
+			},
+		}
 	case jsonByObject:
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
 	}
-	if system := c.system(request, d); system != "" {
-		body.Messages = append(body.Messages, chatMessage{Role: openai.ChatMessageRoleSystem, Content: system})
-	}
-	for _, message := range liftImages(request.Messages) {
+	for _, message := range c.chatTurns(request, d) {
 		body.Messages = append(body.Messages, c.chatMessage(message, d))
 	}
 	return body
+}
+
+// chatTurns is the conversation for an API that takes the system prompt as its first message.
+func (c *Client) chatTurns(request Request, d dialect) (turns []Message) {
+	if system := c.system(request, d); system != "" {
+		turns = []Message{{Role: openai.ChatMessageRoleSystem, Text: system}}
+	}
+	return append(turns, liftImages(request.Messages)...)
 }
 
 func chatTools(tools []Tool) (declared []openai.Tool) {
@@ -76,13 +94,18 @@ func (c *Client) chatMessage(message Message, d dialect) chatMessage {
 			parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeText, Text: message.Text})
 		}
 		for _, image := range message.Images {
-			parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.url()}})
+			parts = append(parts, openai.ChatMessagePart{
+				Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.url()},
+			})
 		}
 		sent.Content = parts
 	}
 	for _, call := range message.ToolCalls {
-		function := openai.FunctionCall{Name: call.Name, Arguments: string(call.argumentsObject())}
-		sent.ToolCalls = append(sent.ToolCalls, chatCall{openai.ToolCall{ID: call.ID, Type: openai.ToolTypeFunction, Function: function}, echo.Signatures[call.ID]})
+		arguments, _ := json.Marshal(string(call.argumentsObject())) // a string always encodes
+		sent.ToolCalls = append(sent.ToolCalls, chatCall{
+			ID: call.ID, Type: openai.ToolTypeFunction, Function: chatFunction{call.Name, arguments},
+			Signature: echo.Signatures[call.ID],
+		})
 	}
 	if len(sent.ToolCalls) > 0 && message.Text == "" {
 		sent.Content = nil

@@ -27,6 +27,8 @@ type chatChunk struct {
 	} `json:"usage"`
 	Fingerprint string          `json:"system_fingerprint"`
 	Error       json.RawMessage `json:"error"`
+
+	Message, Detail, Msg *json.RawMessage
 }
 
 type chatDelta struct {
@@ -35,15 +37,7 @@ type chatDelta struct {
 	Reasoning string            `json:"reasoning_content"`
 	Thoughts  string            `json:"reasoning"` // never sent back
 	Details   []reasoningDetail `json:"reasoning_details"`
-	ToolCalls []struct {
-		Index    *int   `json:"index"`
-		ID       string `json:"id"`
-		Function struct {
-			Name      string          `json:"name"`
-			Arguments json.RawMessage `json:"arguments"`
-		} `json:"function"`
-		Signature json.RawMessage `json:"extra_content"`
-	} `json:"tool_calls"`
+	ToolCalls []chatCall        `json:"tool_calls"`
 }
 
 func (d *chatDelta) isEmpty() bool {
@@ -71,46 +65,38 @@ type partialCall struct {
 	signature json.RawMessage
 }
 
-func (a *chatAnswer) add(data []byte) eventKind {
+func (a *chatAnswer) add(data []byte) (bool, error) {
 	var chunk chatChunk
-	if !decodeLeniently(data, &chunk) {
-		return eventFailure
+	if err := decodeEvent(data, &chunk, &chunk.Error); err != nil {
+		return false, err
 	}
 	if a.stopAtOllama && chunk.Fingerprint == ollamaFingerprint {
-		return eventOllama
+		return false, errOllama
 	}
 	if u := chunk.Usage; u != nil {
 		// Gemini counts reasoning in the total alone.
 		output := max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)
 		a.usage = Usage{InputTokens: u.PromptTokens, CachedTokens: u.Details.Cached, OutputTokens: output, Cost: u.Cost}
 	}
-	switch {
-	case present(chunk.Error), len(chunk.Choices) > 0 && present(chunk.Choices[0].Error):
-		return eventFailure
-	case len(chunk.Choices) == 0 && isFlatError(data):
-		return eventFailure
-	case len(chunk.Choices) == 0:
-		return eventKeepAlive
+	if len(chunk.Choices) == 0 {
+		// SiliconFlow and FastAPI do not wrap an error in a field of that name.
+		if chunk.Message != nil || chunk.Detail != nil || chunk.Msg != nil {
+			return false, sentError(data)
+		}
+		return false, nil
 	}
 	choice := &chunk.Choices[0]
+	if present(choice.Error) {
+		return false, sentError(choice.Error)
+	}
 	a.reason = cmp.Or(choice.FinishReason, a.reason)
 	a.ended = a.reason != "" || choice.Message != nil
 	delta := &choice.Delta
 	if delta.isEmpty() && choice.Message != nil {
 		delta = choice.Message
 	}
-	if delta.isEmpty() {
-		return eventKeepAlive
-	}
 	a.addDelta(delta)
-	return eventContent
-}
-
-// isFlatError holds for an error that is not wrapped in one, as SiliconFlow's and FastAPI's are.
-func isFlatError(data []byte) bool {
-	var flat struct{ Message, Detail, Msg json.RawMessage }
-	_ = json.Unmarshal(data, &flat)
-	return present(flat.Message) || present(flat.Detail) || present(flat.Msg)
+	return !delta.isEmpty(), nil
 }
 
 func (a *chatAnswer) addDelta(delta *chatDelta) {
@@ -123,11 +109,10 @@ func (a *chatAnswer) addDelta(delta *chatDelta) {
 	for _, piece := range delta.ToolCalls {
 		call := a.callFor(piece.Index, piece.ID, piece.Function.Name)
 		// Some servers send the arguments as an object, not as a string that holds one.
-		arguments := string(piece.Function.Arguments)
-		if !present(piece.Function.Arguments) {
-			arguments = ""
+		var arguments string
+		if json.Unmarshal(piece.Function.Arguments, &arguments) != nil {
+			arguments = string(piece.Function.Arguments)
 		}
-		_ = json.Unmarshal(piece.Function.Arguments, &arguments)
 		call.arguments.WriteString(arguments)
 		if present(piece.Signature) {
 			call.signature = piece.Signature
@@ -159,7 +144,7 @@ func (a *chatAnswer) callFor(index *int, id, name string) *partialCall {
 
 // contentText reads content that is a string or a list of parts.
 func contentText(content json.RawMessage) (text string) {
-	if !present(content) || json.Unmarshal(content, &text) == nil {
+	if json.Unmarshal(content, &text) == nil {
 		return text
 	}
 	var parts []struct{ Type, Text string }

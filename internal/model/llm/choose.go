@@ -31,11 +31,6 @@ type settings struct {
 	sources []config.Source
 }
 
-func loadSettings(project *config.Project) (settings, error) {
-	sources, err := project.Sources()
-	return settings{project, sources}, err
-}
-
 func (s settings) howToSet(name string) string {
 	return fmt.Sprintf("put %s=... in %s, or in the environment", name, filepath.Join(s.Root, ".env"))
 }

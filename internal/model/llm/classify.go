@@ -15,16 +15,12 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/option"
-	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const brokenReply = "its reply was empty or broken"
 
 // statusError explains an error that the provider sent, also one inside a 200.
 func (c *Client) statusError(ctx context.Context, status int, header http.Header, body []byte) *Error {
-	if status == http.StatusOK {
-		body = errorInAnswer(body)
-	}
 	p := parseProblem(body)
 	code, _ := strconv.Atoi(strings.Trim(string(p.Code), `"`))
 	if status == http.StatusOK && code >= 400 && code < 600 {
@@ -80,6 +76,7 @@ func parseProblem(body []byte) problem {
 	// A field of an unexpected type is skipped, and the others still count.
 	var p problem
 	_ = json.Unmarshal(body, &p)
+	_ = json.Unmarshal(body, &p.Message)
 	inner := p.Error
 	_ = json.Unmarshal(inner, &p.Message)
 	_ = json.Unmarshal(inner, &p)
@@ -88,26 +85,6 @@ func parseProblem(body []byte) problem {
 		p.Message += ": " + parseProblem([]byte(p.Metadata.Raw)).Message
 	}
 	return p
-}
-
-// errorInAnswer keeps what a model wrote, or our own prompt, from being read as the provider's verdict.
-func errorInAnswer(body []byte) []byte {
-	if !plain.ContainsAny(string(body), `"choices"`, `"output"`, `"content"`) {
-		return body
-	}
-	type part struct{ Error json.RawMessage }
-	var answer struct {
-		part
-		Response part
-		Choices  []part
-	}
-	_ = json.Unmarshal(body, &answer)
-	for _, candidate := range append(answer.Choices, answer.part, answer.Response) {
-		if present(candidate.Error) {
-			return candidate.Error
-		}
-	}
-	return []byte(brokenReply)
 }
 
 func (c *Client) classify(e *Error) Kind {
@@ -174,11 +151,13 @@ func statedLimit(said string) int {
 func (c *Client) advice(ctx context.Context, e *Error) string {
 	switch {
 	case e.Kind == BadKey && e.says("anthropic-workspace-id"):
-		return "This key needs a workspace: set " + workspaceVar + option.Hint(ctx, ", or pass %s 'anthropic-workspace-id: ID'", optionHeader)
+		return "This key needs a workspace: set " + workspaceVar +
+			option.Hint(ctx, ", or pass %s 'anthropic-workspace-id: ID'", optionHeader)
 	case e.Kind == BadKey && c.key.Value == "" && c.binding == paired:
 		return "No key was sent: set " + c.provider.keyVars[0] + " beside the URL"
 	case e.Kind == BadKey && c.key.Value == "":
-		return "No key was sent." + option.Hint(ctx, " %[1]s chooses whose key goes to this URL: with %[1]s openai it is OPENAI_API_KEY", optionProvider)
+		return "No key was sent." +
+			option.Hint(ctx, " %[1]s chooses whose key goes to this URL: with %[1]s openai it is OPENAI_API_KEY", optionProvider)
 	case e.Kind == BadKey:
 		return "Check " + describe(c.key)
 	case e.Kind == QuotaSpent && c.provider.free != "" && c.Model != c.provider.free:

@@ -46,7 +46,8 @@ func ParseEncoding(name string) (Encoding, error) {
 
 // EncodingAdvice says what to do with a file that is not UTF-8.
 func EncodingAdvice(ctx context.Context) string {
-	return option.Hint(ctx, "name its encoding, as in %s windows-1252 or shift_jis, or ", optionEncoding) + `save it as UTF-8 (in Excel, "CSV UTF-8")`
+	return option.Hint(ctx, "name its encoding, as in %s windows-1252 or shift_jis, or ", optionEncoding) +
+		`save it as UTF-8 (in Excel, "CSV UTF-8")`
 }
 
 // Decode turns a file's bytes into UTF-8. Under the zero Encoding, bytes that are none pass unchanged.

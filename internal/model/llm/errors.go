@@ -86,7 +86,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case err == nil, errors.Is(err, errOllama):
 		return err
 	case errors.Is(err, errSilent):
-		silent := failf(Transient, "%s stayed silent for more than %s%s", c.Host(), c.options.Timeout, option.Hint(ctx, "; %s sets the limit", optionTimeout))
+		silent := failf(Transient, "%s stayed silent for more than %s%s",
+			c.Host(), c.options.Timeout, option.Hint(ctx, "; %s sets the limit", optionTimeout))
 		silent.cause = errSilent
 		return silent
 	case ctx.Err() != nil:
@@ -102,7 +103,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	}
 	op, _ := errors.AsType[*net.OpError](err)
 	unconnected := op != nil && (op.Op == "dial" || op.Op == "proxyconnect")
-	hopeless := errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errNotLoopback)
+	hopeless := errors.As(err, new(*tls.CertificateVerificationError)) ||
+		errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errNotLoopback)
 	if !unconnected && !hopeless {
 		return failf(Transient, "the answer from %s broke off: %s", c.Host(), err)
 	}

@@ -47,39 +47,31 @@ func (i Image) Tiles() []Image {
 	// A photo says in its metadata which way is up, and would lose that if it were saved again.
 	isPhoto := i.MIME == "image/jpeg" && max(size.X, size.Y) <= min(maxSide, 5*min(size.X, size.Y)/2)
 	isTooLarge := max(size.X, size.Y) > maxSide || len(i.Data) > maxImageBytes
-	switch {
-	case isPhoto:
-	case isTall:
-		return i.slice()
-	case isTooLarge:
-		return []Image{i.shrink()}
+	if isPhoto || !isTall && !isTooLarge {
+		return []Image{i}
 	}
-	return []Image{i}
+	count := 1
+	if isTall {
+		step := max(tileHeight, size.X*3/4) - tileOverlap
+		count = (size.Y - tileOverlap + step - 1) / step
+	}
+	return i.slice(count)
 }
 
-func (i Image) slice() []Image {
+// slice cuts the picture into so many tiles of equal height, each within every limit.
+func (i Image) slice(count int) (tiles []Image) {
 	picture, _, err := image.Decode(bytes.NewReader(i.Data))
 	if err != nil {
 		return []Image{i}
 	}
 	whole := picture.Bounds()
-	height := max(tileHeight, whole.Dx()*3/4)
-	count := (whole.Dy() - tileOverlap + height - tileOverlap - 1) / (height - tileOverlap)
-	height = (whole.Dy() + (count-1)*tileOverlap + count - 1) / count // evens them out
-	tiles := make([]Image, count)
-	for n := range tiles {
+	height := (whole.Dy() + (count-1)*tileOverlap + count - 1) / count
+	for n := range count {
 		top := whole.Min.Y + n*(height-tileOverlap)
-		tiles[n] = encodeArea(picture, image.Rect(whole.Min.X, top, whole.Max.X, top+height).Intersect(whole))
+		area := image.Rect(whole.Min.X, top, whole.Max.X, top+height)
+		tiles = append(tiles, encodeArea(picture, area.Intersect(whole)))
 	}
 	return tiles
-}
-
-func (i Image) shrink() Image {
-	picture, _, err := image.Decode(bytes.NewReader(i.Data))
-	if err != nil {
-		return i
-	}
-	return encodeArea(picture, picture.Bounds())
 }
 
 // encodeArea makes an image of part of a picture, within every limit.
@@ -113,7 +105,7 @@ func withinCrowdLimit(images []Image) []Image {
 	}
 	for n, picture := range images {
 		if size := picture.size(); max(size.X, size.Y) > crowdSide {
-			images[n] = picture.shrink()
+			images[n] = picture.slice(1)[0]
 		}
 	}
 	return images

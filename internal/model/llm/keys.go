@@ -20,20 +20,10 @@ type Key struct {
 	File           string // empty for the environment
 }
 
-// Keys lists the key of each provider that has one. That of the provider which Open prefers is first.
+// Keys lists the key of each provider that has one.
 func Keys(project *config.Project) ([]Key, error) {
-	s, err := loadSettings(project)
-	if err != nil {
-		return nil, err
-	}
-	keys := keysIn(s.sources...)
-	preferred, _ := s.preferredProvider("")
-	for i, key := range keys {
-		if preferred != nil && key.Provider == preferred.name {
-			return slices.Concat(keys[i:i+1], keys[:i], keys[i+1:]), nil
-		}
-	}
-	return keys, nil
+	sources, err := project.Sources()
+	return keysIn(sources...), err
 }
 
 func keysIn(sources ...config.Source) (keys []Key) {

@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -40,14 +41,13 @@ func (c *Client) outcomeOf(header http.Header, usage Usage, failure *Error) Outc
 	outcome := Outcome{
 		Served:   failure == nil || !failure.retryable(),
 		Used:     usage.InputTokens + usage.OutputTokens,
-		Requests: allowance(header, "X-Ratelimit-Limit-Requests", "X-Ratelimit-Remaining-Requests", "X-Ratelimit-Reset-Requests"),
-		Tokens:   allowance(header, "X-Ratelimit-Limit-Tokens", "X-Ratelimit-Remaining-Tokens", "X-Ratelimit-Reset-Tokens"),
+		Requests: allowance(header, "X-Ratelimit-%s-Requests"),
+		Tokens:   allowance(header, "X-Ratelimit-%s-Tokens"),
 	}
 	if c.provider.api == messagesAPI && outcome.Requests.Limit == 0 {
-		const requests, tokens = "Anthropic-Ratelimit-Requests-", "Anthropic-Ratelimit-Input-Tokens-"
 		outcome.Used = usage.InputTokens - usage.CachedTokens
-		outcome.Requests = allowance(header, requests+"Limit", requests+"Remaining", requests+"Reset")
-		outcome.Tokens = allowance(header, tokens+"Limit", tokens+"Remaining", tokens+"Reset")
+		outcome.Requests = allowance(header, "Anthropic-Ratelimit-Requests-%s")
+		outcome.Tokens = allowance(header, "Anthropic-Ratelimit-Input-Tokens-%s")
 	}
 	if outcome.Served {
 		return outcome
@@ -68,17 +68,18 @@ func (c *Client) outcomeOf(header http.Header, usage Usage, failure *Error) Outc
 
 func (c *Client) hasAnswered() bool { return c.latest.Load() != nil }
 
-func allowance(header http.Header, limit, remaining, reset string) Allowance {
-	left, err := strconv.Atoi(header.Get(remaining))
+func allowance(header http.Header, pattern string) Allowance {
+	get := func(part string) string { return header.Get(fmt.Sprintf(pattern, part)) }
+	left, err := strconv.Atoi(get("Remaining"))
 	if err != nil || left < 0 {
 		return Allowance{}
 	}
-	whole, _ := strconv.Atoi(header.Get(limit))
-	wait := netx.ParseWait(header.Get(reset))
-	if moment, err := time.Parse(time.RFC3339, header.Get(reset)); err == nil {
-		wait = max(time.Until(moment), 0)
+	whole, _ := strconv.Atoi(get("Limit"))
+	wait := netx.ParseWait(get("Reset"))
+	if moment, err := time.Parse(time.RFC3339, get("Reset")); err == nil {
+		wait = time.Until(moment)
 	}
-	return Allowance{Limit: max(whole, 0), Remaining: left, Reset: wait}
+	return Allowance{Limit: whole, Remaining: left, Reset: wait}
 }
 
 func retryAfter(header http.Header) time.Duration {

@@ -138,6 +138,12 @@ type Request struct {
 	Gate   Gate         // paces each attempt, in place of this request's own waiting
 }
 
+func (r Request) show(text string) {
+	if text != "" && r.OnText != nil {
+		r.OnText(text)
+	}
+}
+
 // Reply is an answer. Append its Message to the conversation to go on.
 type Reply struct {
 	Message

@@ -222,6 +222,31 @@ func TestOddButValidStreams(t *testing.T) {
 	}
 }
 
+// Gateways do not always stream when asked to, or only then.
+func TestAnAnswerIsReadInWhicheverFormItComes(t *testing.T) {
+	const event = `data: {"choices":[{"delta":{"content":"Hi"},"finish_reason":"stop"}]}`
+	for _, body := range []string{event, event + "\n\ndata: [DONE]\n\n", `{"choices":[{"message":{"content":"Hi"}}]}`} {
+		for _, onText := range []func(string){nil, func(string) {}} {
+			client, _ := start(t, local, Options{}, llmtest.Reply{Status: 200, Body: body})
+			if reply, err := client.Ask(t.Context(), Request{Messages: hello().Messages, OnText: onText}); reply.Text != "Hi" {
+				t.Errorf("%s gave %q: %v", body, reply.Text, err)
+			}
+		}
+	}
+}
+
+func TestAnErrorInPlaceOfAnAnswerIsNamed(t *testing.T) {
+	for _, body := range []string{
+		`{"error":"No credit: insufficient_quota"}`, `{"code":402,"message":"No credit"}`, `[{"error":{"code":402,"message":"No credit"}}]`,
+		`{"choices":[{"message":{"content":"overloaded"},"error":{"code":402,"message":"No credit"}}]}`,
+	} {
+		client, _ := start(t, local, Options{}, llmtest.Reply{Status: 200, Body: body})
+		if _, err := client.Ask(t.Context(), hello()); KindOf(err) != QuotaSpent || !strings.Contains(err.Error(), ": No credit") {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
 func TestAModelsWordsAreNotTheProvidersVerdict(t *testing.T) {
 	client, provider := start(t, openAI, Options{},
 		llmtest.Reply{Text: "insufficient_quota" + strings.Repeat(".", 500), Break: true},

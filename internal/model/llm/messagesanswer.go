@@ -57,11 +57,9 @@ type partialBlock struct {
 	streamed strings.Builder // its text, thinking or arguments
 }
 
-func (a *messagesAnswer) add(data []byte) eventKind {
+func (a *messagesAnswer) add(data []byte) (bool, error) {
 	var event messagesEvent
-	if !decodeLeniently(data, &event) || present(event.Error) {
-		return eventFailure
-	}
+	err := decodeEvent(data, &event, &event.Error)
 	a.usage.update(event.Usage)
 	a.usage.update(event.Message.Usage)
 	a.reason = cmp.Or(event.Reason, event.Delta.Reason, a.reason)
@@ -70,8 +68,6 @@ func (a *messagesAnswer) add(data []byte) eventKind {
 		a.start(i, whole)
 	}
 	switch event.Type {
-	case "ping":
-		return eventKeepAlive
 	case "content_block_start":
 		a.start(event.Index, event.Block)
 	case "content_block_delta":
@@ -83,7 +79,7 @@ func (a *messagesAnswer) add(data []byte) eventKind {
 		}
 		a.show(event.Delta.Text)
 	}
-	return eventContent
+	return event.Type != "ping", err
 }
 
 func (a *messagesAnswer) start(index int, first block) {

@@ -144,7 +144,9 @@ func (c *Client) CheckBatch(ctx context.Context, id string) (Batch, error) {
 func QueueLimit(err error) int { return statedLimit(failureIn(err).said) }
 
 // BatchResults hands over each result of an ended batch, judged as Ask would judge it, but with no second try.
-func (c *Client) BatchResults(ctx context.Context, batch Batch, schema *Schema, each func(id string, reply Reply, failure error) error) error {
+func (c *Client) BatchResults(ctx context.Context, batch Batch, schema *Schema,
+	each func(id string, reply Reply, failure error) error,
+) error {
 	for _, id := range batch.files {
 		content, err := retrying(ctx, c, c.library.GetFileContent, id)
 		if err != nil {
@@ -161,24 +163,13 @@ func (c *Client) BatchResults(ctx context.Context, batch Batch, schema *Schema, 
 
 func (c *Client) readResults(ctx context.Context, content io.Reader, schema *Schema, each func(string, Reply, error) error) error {
 	for lines := json.NewDecoder(content); ; {
-		var line struct {
-			ID       string `json:"custom_id"`
-			Response struct {
-				Status int `json:"status_code"`
-				Body   json.RawMessage
-			}
-			Error json.RawMessage
-		}
+		var line batchResult
 		if err := lines.Decode(&line); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("cannot read a batch's results from %s: %w", c.Host(), err)
 		}
-		body := line.Response.Body
-		if present(line.Error) {
-			body = line.Error
-		}
-		reply, failure := c.batchReply(ctx, cmp.Or(line.Response.Status, http.StatusOK), body)
+		reply, failure := c.batchReply(ctx, line)
 		if failure == nil {
 			failure = c.validate(&reply, schema)
 		}
@@ -188,10 +179,24 @@ func (c *Client) readResults(ctx context.Context, content io.Reader, schema *Sch
 	}
 }
 
-func (c *Client) batchReply(ctx context.Context, status int, body []byte) (Reply, error) {
+// batchResult is a line of a batch's output or error file.
+type batchResult struct {
+	ID       string `json:"custom_id"`
+	Response struct {
+		Status int `json:"status_code"`
+		Body   json.RawMessage
+	}
+	Error json.RawMessage
+}
+
+func (c *Client) batchReply(ctx context.Context, line batchResult) (Reply, error) {
+	status := cmp.Or(line.Response.Status, http.StatusOK)
+	if present(line.Error) {
+		return Reply{}, c.statusError(ctx, status, nil, line.Error)
+	}
 	var answer chatAnswer
-	if answer.add(body) == eventFailure || !answer.ended {
-		return Reply{Usage: answer.usage}, c.statusError(ctx, status, nil, body)
+	if _, err := answer.add(line.Response.Body); err != nil {
+		return Reply{}, c.statusError(ctx, status, nil, []byte(err.Error()))
 	}
 	return c.judge(ctx, answer.result(), Request{})
 }

@@ -17,8 +17,9 @@ import (
 const (
 	ollamaFingerprint     = "fp_ollama"
 	ollamaDefaultContext  = 4096
-	ollamaSmallestContext = 2048 // the default of older versions
-	ollamaAnswerTokens    = 2048 // kept free, unless the request sets a limit
+	ollamaSmallestContext = 2048  // the default of older versions
+	ollamaAssumedContext  = 32768 // of a model that states none
+	ollamaAnswerTokens    = 2048  // kept free, unless the request sets a limit
 )
 
 type ollamaRequest struct {
@@ -37,20 +38,12 @@ type ollamaRequest struct {
 }
 
 type ollamaMessage struct {
-	Role     Role         `json:"role"`
-	Content  string       `json:"content"`
-	Images   [][]byte     `json:"images,omitempty"`
-	Calls    []ollamaCall `json:"tool_calls,omitempty"`
-	CallID   string       `json:"tool_call_id,omitempty"`
-	ToolName string       `json:"tool_name,omitempty"`
-}
-
-type ollamaCall struct {
-	ID       string `json:"id,omitempty"`
-	Function struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
-	} `json:"function"`
+	Role     Role       `json:"role"`
+	Content  string     `json:"content"`
+	Images   [][]byte   `json:"images,omitempty"`
+	Calls    []chatCall `json:"tool_calls,omitempty"`
+	CallID   string     `json:"tool_call_id,omitempty"`
+	ToolName string     `json:"tool_name,omitempty"`
 }
 
 func (c *Client) ollamaPath(endpoint string) string {
@@ -66,19 +59,16 @@ func (c *Client) ollamaRequest(request Request, d dialect) ollamaRequest {
 	case jsonByObject:
 		body.Format = json.RawMessage(`"json"`)
 	}
-	if system := c.system(request, d); system != "" {
-		body.Messages = append(body.Messages, ollamaMessage{Role: openai.ChatMessageRoleSystem, Content: system})
-	}
 	toolNames := map[string]string{}
-	for _, message := range liftImages(request.Messages) {
-		sent := ollamaMessage{Role: message.Role, Content: message.Text, CallID: message.ToolCallID, ToolName: toolNames[message.ToolCallID]}
+	for _, message := range c.chatTurns(request, d) {
+		sent := ollamaMessage{Role: message.Role, Content: message.Text, CallID: message.ToolCallID}
+		sent.ToolName = toolNames[sent.CallID]
 		for _, image := range message.Images {
 			sent.Images = append(sent.Images, image.Data)
 		}
 		for _, call := range message.ToolCalls {
-			made := ollamaCall{ID: call.ID}
-			made.Function.Name, made.Function.Arguments = call.Name, call.argumentsObject()
-			sent.Calls = append(sent.Calls, made)
+			function := chatFunction{call.Name, call.argumentsObject()}
+			sent.Calls = append(sent.Calls, chatCall{ID: call.ID, Function: function})
 			toolNames[call.ID] = call.Name
 		}
 		body.Messages = append(body.Messages, sent)
@@ -87,9 +77,9 @@ func (c *Client) ollamaRequest(request Request, d dialect) ollamaRequest {
 }
 
 // ollamaAnswer is the decoder of Ollama's API, whose messages are those of Chat Completions.
-type ollamaAnswer struct{ chatAnswer }
+type ollamaAnswer struct{ *chatAnswer }
 
-func (a *ollamaAnswer) add(data []byte) eventKind {
+func (a *ollamaAnswer) add(data []byte) (bool, error) {
 	var event struct {
 		Message chatDelta       `json:"message"`
 		Done    bool            `json:"done"`
@@ -98,13 +88,11 @@ func (a *ollamaAnswer) add(data []byte) eventKind {
 		Output  int             `json:"eval_count"`
 		Error   json.RawMessage `json:"error"`
 	}
-	if !decodeLeniently(data, &event) || present(event.Error) {
-		return eventFailure
-	}
+	err := decodeEvent(data, &event, &event.Error)
 	a.addDelta(&event.Message)
 	a.ended, a.reason = event.Done, event.Reason
 	a.usage = Usage{InputTokens: event.Input, OutputTokens: event.Output}
-	return eventContent
+	return true, err
 }
 
 // mayOverflowOllama allows for text that takes twice as many tokens as most does.
@@ -157,9 +145,8 @@ func (c *Client) resizeOllamaContext(ctx context.Context, failure *Error, reques
 
 // largestOllamaContext asks once how much the model can read. The caller holds the lock.
 func (c *Client) largestOllamaContext(ctx context.Context) int {
-	const assumed = 32768
 	if c.ollama.largest == 0 {
-		c.ollama.largest = cmp.Or(c.ollamaModelContext(ctx), assumed)
+		c.ollama.largest = cmp.Or(c.ollamaModelContext(ctx), ollamaAssumedContext)
 	}
 	return c.ollama.largest
 }

@@ -76,10 +76,11 @@ func OpenStrong(ctx context.Context, project *config.Project, options Options) (
 }
 
 func open(ctx context.Context, project *config.Project, options Options, strong bool) (*Client, error) {
-	s, err := loadSettings(project)
+	sources, err := project.Sources()
 	if err != nil {
 		return nil, err
 	}
+	s := settings{project, sources}
 	route, err := s.chooseRoute(ctx, options)
 	if err != nil {
 		return nil, err

@@ -24,18 +24,16 @@ const (
 
 // decoder puts an answer together from the events of a stream, or from a whole body.
 type decoder interface {
-	add(event []byte) eventKind
+	// add reports whether the event is part of the answer, and no mere keep-alive.
+	add(event []byte) (content bool, err error)
 	result() completion
 }
 
-type eventKind int
+// sentError is an error that came where an answer should be. It holds nothing
+// that a model wrote, which could otherwise be read as the provider's verdict.
+type sentError []byte
 
-const (
-	eventContent   eventKind = iota
-	eventKeepAlive           // it adds nothing to the answer
-	eventFailure             // it holds an error, or is no event of this API
-	eventOllama              // it shows that the server is Ollama, and has not been added
-)
+func (e sentError) Error() string { return string(e) }
 
 // completion is an answer as the provider sent it, before it is judged.
 type completion struct {
@@ -59,16 +57,18 @@ func (c *Client) send(ctx context.Context, request Request, d dialect) (Reply, h
 	watch.manual = true
 
 	for event, err := range events(watch) {
+		content := false
+		if err == nil {
+			content, err = answer.add(event)
+		}
+		if sent, ok := errors.AsType[sentError](err); ok {
+			err = c.statusError(ctx, http.StatusOK, response.Header, sent)
+		}
 		if err != nil {
 			return answer.result().Reply, response.Header, err
 		}
-		switch answer.add(event) {
-		case eventContent:
+		if content {
 			watch.feed()
-		case eventFailure:
-			return answer.result().Reply, response.Header, c.statusError(ctx, http.StatusOK, response.Header, event)
-		case eventOllama:
-			return Reply{}, response.Header, errOllama
 		}
 	}
 	c.latest.Store(&answered{watch.sent, time.Now()})
@@ -77,21 +77,17 @@ func (c *Client) send(ctx context.Context, request Request, d dialect) (Reply, h
 }
 
 func (c *Client) encode(request Request, d dialect) (path string, body any, answer decoder) {
-	show := func(text string) {
-		if text != "" && request.OnText != nil {
-			request.OnText(text)
-		}
-	}
+	chat := chatAnswer{text: visibleText{request: request}}
 	switch d.api {
 	case responsesAPI:
-		return c.base.Path + responsesPath, c.responsesRequest(request, d), &responsesAnswer{show: show}
+		return c.base.Path + responsesPath, c.responsesRequest(request, d), &responsesAnswer{show: request.show}
 	case messagesAPI:
-		return c.base.Path + messagesPath, c.messagesRequest(request, d), &messagesAnswer{show: show}
+		return c.base.Path + messagesPath, c.messagesRequest(request, d), &messagesAnswer{show: request.show}
 	case ollamaAPI:
-		return c.ollamaPath("chat"), c.ollamaRequest(request, d), &ollamaAnswer{chatAnswer{text: visibleText{request: request}}}
+		return c.ollamaPath("chat"), c.ollamaRequest(request, d), &ollamaAnswer{&chat}
 	}
-	stopAtOllama := !d.quirks.has(onlyChat) && mayOverflowOllama(request)
-	return c.base.Path + chatPath, c.chatRequest(request, d), &chatAnswer{text: visibleText{request: request}, stopAtOllama: stopAtOllama}
+	chat.stopAtOllama = !d.quirks.has(onlyChat) && mayOverflowOllama(request)
+	return c.base.Path + chatPath, c.chatRequest(request, d), &chat
 }
 
 func (c *Client) post(ctx context.Context, path string, body any, api api) (*http.Response, error) {
@@ -130,7 +126,8 @@ func (c *Client) judge(ctx context.Context, answer completion, request Request) 
 		return reply, failf(Transient, "the answer from %s broke off before its end", c.Host())
 	}
 	if read := reply.Usage.InputTokens; !c.isOfficial() && promptWasCut(request, read) {
-		failure := failf(TooLong, "%s cut the prompt to %d of about %d tokens: give the model a larger context", c.Host(), read, request.EstimateTokens())
+		failure := failf(TooLong, "%s cut the prompt to %d of about %d tokens: give the model a larger context",
+			c.Host(), read, request.EstimateTokens())
 		failure.contextTokens = read
 		return reply, failure
 	}
@@ -155,12 +152,20 @@ func (c *Client) judge(ctx context.Context, answer completion, request Request) 
 	return reply, nil
 }
 
-// decodeLeniently reports whether data is a JSON object. A side field of an
-// unexpected type is skipped, since it is no reason to pay for the answer again.
-func decodeLeniently(data []byte, into any) bool {
+// decodeEvent fails for what is no JSON object, and for one whose field problem holds an error.
+// A side field of an unexpected type is skipped, since it is no reason to pay for the answer again.
+func decodeEvent(data []byte, into any, problem *json.RawMessage) error {
 	err := json.Unmarshal(data, into)
 	wrongType, skipped := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil || skipped && wrongType.Field != ""
+	switch {
+	case present(*problem):
+		return sentError(*problem)
+	case err == nil, skipped && wrongType.Field != "":
+		return nil
+	case bytes.HasPrefix(data, []byte("{")):
+		return sentError(brokenReply)
+	}
+	return sentError(data)
 }
 
 func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -13,6 +13,7 @@ const responsesPath = "/responses"
 type responsesBody struct {
 	Status     openai.ResponseStatus            `json:"status"`
 	Incomplete openai.ResponseIncompleteDetails `json:"incomplete_details"`
+	Error      json.RawMessage                  `json:"error"`
 	Output     []json.RawMessage                `json:"output"`
 	Usage      struct {
 		Usage
@@ -30,42 +31,39 @@ type responsesAnswer struct {
 	streamed bool
 }
 
-func (a *responsesAnswer) add(data []byte) eventKind {
+func (a *responsesAnswer) add(data []byte) (bool, error) {
 	var event struct {
 		responsesBody
 		Type     openai.ResponseStreamEventType `json:"type"`
 		Delta    string                         `json:"delta"`
 		Response responsesBody                  `json:"response"`
 	}
-	if !decodeLeniently(data, &event) {
-		return eventFailure
+	if err := decodeEvent(data, &event, &event.Error); err != nil {
+		return false, err
 	}
 	switch event.Type {
 	case "":
-		return a.end(event.responsesBody)
+		return true, a.end(event.responsesBody)
 	case openai.ResponseStreamEventCompleted, openai.ResponseStreamEventIncomplete, openai.ResponseStreamEventFailed:
-		return a.end(event.Response)
+		return true, a.end(event.Response)
 	case openai.ResponseStreamEventError:
-		return eventFailure
-	case "keepalive", "ping":
-		return eventKeepAlive
+		return false, sentError(data)
 	case openai.ResponseStreamEventOutputTextDelta:
 		a.streamed = true
 		a.show(event.Delta)
 	}
-	return eventContent
+	return event.Type != "keepalive" && event.Type != "ping", nil
 }
 
-func (a *responsesAnswer) end(body responsesBody) eventKind {
+func (a *responsesAnswer) end(body responsesBody) error {
 	a.body = body
-	whole := a.result()
-	if !whole.ended {
-		return eventFailure
+	if present(body.Error) {
+		return sentError(body.Error)
 	}
 	if !a.streamed {
-		a.show(whole.Text)
+		a.show(a.result().Text)
 	}
-	return eventContent
+	return nil
 }
 
 func (a *responsesAnswer) result() completion {
@@ -143,7 +141,9 @@ func (c *Client) responsesItems(message Message) (items []any) {
 		items = append(items, openai.ResponseInputMessage{Role: string(message.Role), Content: message.Text})
 	}
 	for _, call := range message.ToolCalls {
-		items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: string(call.argumentsObject())})
+		items = append(items, openai.ResponseOutputItem{
+			Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: string(call.argumentsObject()),
+		})
 	}
 	return items
 }

@@ -75,7 +75,8 @@ func wrap(raw json.RawMessage) json.RawMessage {
 	}
 	delete(inner, "$schema")
 	value, _ := json.Marshal(inner) // all of it was JSON before
-	return fmt.Appendf(nil, `{"type":"object","properties":{%[1]q:%[2]s},"required":[%[1]q],"additionalProperties":false%[3]s}`, schemaName, value, definitions)
+	return fmt.Appendf(nil, `{"type":"object","properties":{%[1]q:%[2]s},"required":[%[1]q],"additionalProperties":false%[3]s}`,
+		schemaName, value, definitions)
 }
 
 // SchemaFor is the schema of a Go type. A field's jsonschema tag describes it to the model.

@@ -30,10 +30,8 @@ func (v *visibleText) show() string {
 		_, text, _ = strings.Cut(rest, thinkClose)
 		text = strings.TrimLeft(text, space)
 	}
-	if v.request.OnText != nil && len(text) > v.shown {
-		v.request.OnText(text[v.shown:])
-		v.shown = len(text)
-	}
+	v.request.show(text[v.shown:])
+	v.shown = len(text)
 	return text
 }
 

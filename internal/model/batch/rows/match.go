@@ -20,7 +20,7 @@ import (
 
 // addMatches leaves out hidden files, as a shell does, and with a note, secret files and ignored folders.
 func (s *Source) addMatches(ctx context.Context, name, base, pattern string) error {
-	if err := s.check(base); err != nil {
+	if err := s.Check(s.path(base)); err != nil {
 		return err
 	}
 	tree := unignored(ctx, s.path(base), pattern)
@@ -37,14 +37,15 @@ func (s *Source) addMatches(ctx context.Context, name, base, pattern string) err
 	before := len(s.inputs)
 	for _, match := range matches {
 		match = filepath.Join(base, match)
-		info, err := os.Stat(s.path(match))
-		if err != nil || !info.Mode().IsRegular() || s.path(match) == s.Output || s.leavesOutSecret(match) {
+		in := &input{name: match, path: s.path(match)}
+		info, err := os.Stat(in.path)
+		if err != nil || !info.Mode().IsRegular() || in.path == s.Output || s.leavesOutSecret(match) {
 			continue
 		}
-		if err := s.check(match); err != nil {
+		if err := s.Check(in.path); err != nil {
 			return err
 		}
-		s.inputs = append(s.inputs, &input{name: match, path: s.path(match)})
+		s.inputs = append(s.inputs, in)
 	}
 	if len(s.inputs) == before {
 		return fmt.Errorf("no file matches %s%s", name, strings.TrimSuffix("; "+s.leftOut(), "; "))
@@ -53,7 +54,7 @@ func (s *Source) addMatches(ctx context.Context, name, base, pattern string) err
 }
 
 func (s *Source) leavesOutSecret(name string) bool {
-	secret := s.IsSecret != nil && s.IsSecret(s.path(name))
+	secret := s.IsSecret(s.path(name))
 	if secret {
 		s.secretFiles++
 	}

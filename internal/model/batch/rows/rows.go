@@ -6,8 +6,7 @@
 //
 // In a table, the delimiter may be a comma, a semicolon, a tab or a bar. Titles
 // above the header, blank rows and repeats of the header are left out; a row of
-// totals is a row like any other. A column's field takes the prompt's spelling, or
-// else lower case, and Source.Heading gives the header's own.
+// totals is a row like any other.
 package rows
 
 import (

@@ -16,14 +16,21 @@ import (
 	"github.com/devinify/devinify/internal/model/batch/spill"
 )
 
+func open(options Options) (*Source, error) {
+	options.Space, options.IsSecret, options.Notify = &spill.Space{}, func(string) bool { return false }, func(string) {}
+	if options.Check == nil {
+		options.Check = func(string) error { return nil }
+	}
+	return Open(context.Background(), options)
+}
+
 // readAll returns each row as JSON, one a line.
 func readAll(options Options) (string, error) {
-	options.Space = &spill.Space{}
-	defer options.Space.Close()
-	source, err := Open(context.Background(), options)
+	source, err := open(options)
 	if err != nil {
 		return "", err
 	}
+	defer source.Space.Close()
 	var all []string
 	for row, err := range source.All(context.Background()) {
 		if err != nil {
@@ -54,7 +61,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"blanks.csv":     "\n,,\nid,text,\n\n1,café,\n , ,\n2,\"a, b\",\n\n",
 		"titled.csv":     "Text\nExported 2 January\n\nid,text\n1,café\n2,\"a, b\"\n",
 		"padded.csv":     " id , text \n1 , café \n2, \"a, b\"\n",
-		"shouted.csv":    "ID,Text\n1,café\n2,\"a, b\"\n",
 		"joined.csv":     "id,text\n1,café\nid,text\n2,\"a, b\"\n",
 		"fenced.csv":     "```csv\nid,text\n1,café\n2,\"a, b\"\n```\n",
 		"lines.jsonl":    "\ufeff{\"id\": \"1\", \"text\": \"café\"}\r\n\r\n{\"id\":\"2\",\"text\":\"a, b\"}",
@@ -83,6 +89,7 @@ func TestWhatCouldBeMistaken(t *testing.T) {
 		{"inch.csv", "id,text\n1,5\" nails\n2,\" kept \"\n", `{"id":"1","text":"5\" nails"}` + "\n" + `{"id":"2","text":" kept "}`},
 		{"quote.tsv", "id\ttext\n1\t\"Great\" film\n", `{"id":"1","text":"\"Great\" film"}`},
 		{"twice.csv", "text,text,\na,b,c\n", `{"text":"a","text_2":"b","column_3":"c"}`},
+		{"shouted.csv", "ID,Text\n1,a\n", `{"ID":"1","Text":"a"}`},
 		{"cases.csv", "Text,text\na,b\n", `{"Text":"a","text":"b"}`},
 		{"data.csv", "id,body\n1,text\n", `{"id":"1","body":"text"}`},
 		{"strings.json", `["a", 12345678901234567890]`, `{"text":"a"}` + "\n" + `{"text":12345678901234567890}`},
@@ -114,7 +121,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 }
 
 func TestSeveralFiles(t *testing.T) {
-	dir := testkit.Tree(t, map[string]string{"a.csv": "text\n1\n", "b.csv": "text\n2\n", "a.txt": "x\ny", "b.txt": "z", "c.json": `{"k":1}`, "secret/key.txt": "s"})
+	dir := testkit.Tree(t, map[string]string{"a.csv": "text\n1\n", "b.csv": "TEXT\n2\n", "a.txt": "x\ny", "b.txt": "z", "c.json": `{"k":1}`, "secret/key.txt": "s"})
 	for _, c := range []struct {
 		inputs []string
 		want   string
@@ -157,7 +164,7 @@ func TestAnyWrittenTableReadsBack(t *testing.T) {
 		_ = writer.WriteAll(slices.Insert(slices.Clone(table), 0, []string{"A", "Text", "C"}))
 		var want []string
 		for _, cells := range table {
-			want = append(want, string(Row{Fields: []Field{textField("a", cells[0]), textField("text", cells[1]), textField("c", cells[2])}}.JSON()))
+			want = append(want, string(Row{Fields: []Field{textField("A", cells[0]), textField("Text", cells[1]), textField("C", cells[2])}}.JSON()))
 		}
 		if got, err := readPipe(saved.String(), CSV, "text"); got != strings.Join(want, "\n") {
 			t.Fatalf("%q: %v\n%s", saved.String(), err, got)
@@ -171,10 +178,9 @@ func FuzzRows(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		var space spill.Space
-		defer space.Close()
-		source, err := Open(t.Context(), Options{Space: &space, Inputs: []string{"-"}, Stdin: strings.NewReader(content), Wanted: []string{"text"}})
+		source, err := open(Options{Inputs: []string{"-"}, Stdin: strings.NewReader(content), Wanted: []string{"text"}})
 		testkit.Must(t, err)
+		defer source.Space.Close()
 		var readings [2]string
 		for i := range readings {
 			for row, err := range source.All(t.Context()) {

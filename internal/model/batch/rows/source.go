@@ -51,7 +51,7 @@ type Source struct {
 	inputs    []*input
 	matched   bool // a glob or a folder was among the inputs
 	noted     map[string]bool
-	headings  map[string]string // by field
+	spellings map[string]string // of the columns, by their loose names
 	delimiter rune              // of the first CSV file
 
 	secretFiles, ignoredFolders int // left out
@@ -79,7 +79,7 @@ func Open(ctx context.Context, options Options) (*Source, error) {
 	default:
 		return nil, fault.Usage("unknown format %q: choose json, csv, lines or files", options.Format)
 	}
-	s := &Source{Options: options, noted: map[string]bool{}, headings: map[string]string{}, converted: options.Space.File()}
+	s := &Source{Options: options, noted: map[string]bool{}, spellings: map[string]string{}, converted: options.Space.File()}
 	for _, name := range options.Inputs {
 		if err := s.add(ctx, name); err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func (s *Source) add(ctx context.Context, name string) error {
 	case err == nil && info.IsDir():
 		return s.addMatches(ctx, name, name, "**")
 	}
-	if forbidden := s.check(name); forbidden != nil {
+	if forbidden := s.Check(s.path(name)); forbidden != nil {
 		return forbidden
 	}
 	if err != nil {
@@ -143,13 +143,6 @@ func (s *Source) path(name string) string {
 		return name
 	}
 	return filepath.Join(s.Dir, name)
-}
-
-func (s *Source) check(name string) error {
-	if s.Check == nil {
-		return nil
-	}
-	return s.Check(s.path(name))
 }
 
 func formatByName(name string) string {
@@ -282,7 +275,7 @@ func (in *input) Read(p []byte) (int, error) {
 
 // note says a thing once, however often the source is read.
 func (s *Source) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); s.Notify != nil && !s.noted[text] {
+	if text := fmt.Sprintf(format, args...); !s.noted[text] {
 		s.noted[text] = true
 		s.Notify(text)
 	}
