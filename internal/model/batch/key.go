@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/model/batch/rows"
@@ -80,14 +81,17 @@ func (r *run) takeFor(x *index, row rows.Row, key string) (span, bool) {
 
 // newRecord is a row's record, with no result yet. Its input is as the user wrote it.
 func (r *run) newRecord(number int, row rows.Row) record {
-	kept := row
-	if r.Keep != nil {
-		kept.Fields = nil
-	}
+	var kept rows.Row
 	for _, name := range r.Keep {
 		if field, found := row.Field(name); found {
 			kept.Fields = append(kept.Fields, field)
 		}
+	}
+	if r.Keep == nil {
+		kept.Fields = slices.Clone(row.Fields)
+	}
+	for i, field := range kept.Fields {
+		kept.Fields[i].Name = r.source.Heading(field.Name)
 	}
 	return record{Row: number, Input: kept.JSON(), Key: r.key(row)}
 }

@@ -30,7 +30,7 @@ type sender struct {
 	requests context.Context // outlives the run by the grace period
 	pacer    *pace.Pacer
 	memory   *semaphore.Weighted
-	workers  workerPool
+	workers  sync.WaitGroup
 	changed  chan struct{} // another row may be able to start
 	retried  atomic.Bool   // some row has made a second attempt
 
@@ -53,7 +53,6 @@ func (r *run) sendLive(parent context.Context) error {
 		run: r, stop: stop, requests: requests,
 		pacer:      pace.New(r.MaxConcurrent, r.summary.left(), r.Notify),
 		memory:     semaphore.NewWeighted(maxBytesInProgress),
-		workers:    workerPool{tasks: make(chan func())},
 		changed:    make(chan struct{}, 1),
 		streaks:    streaks{r.space.Array()},
 		budget:     budget{limit: r.MaxTotalTokens},
@@ -63,7 +62,7 @@ func (r *run) sendLive(parent context.Context) error {
 	if err := r.eachOpen(ctx, func(row rows.Row, result record) error { return s.dispatch(ctx, row, result) }); err != nil {
 		stop(err)
 	}
-	s.workers.wait()
+	s.workers.Wait()
 	if r.summary.left() == 0 {
 		return nil
 	}
@@ -101,7 +100,7 @@ func (s *sender) dispatch(ctx context.Context, row rows.Row, result record) erro
 	if err != nil {
 		return err
 	}
-	s.workers.do(func() {
+	s.workers.Go(func() {
 		defer s.memory.Release(weight)
 		reply, failure := s.ask(ctx, request, gate, first)
 		s.mu.Lock()
@@ -283,27 +282,3 @@ func weigh(request llm.Request, result record) int64 {
 type stopped struct{ error }
 
 func (s stopped) Unwrap() error { return s.error }
-
-// workerPool runs tasks on as many goroutines as they need. It reuses them, because growing a new stack for each row is costly.
-type workerPool struct {
-	tasks   chan func()
-	workers sync.WaitGroup
-}
-
-func (p *workerPool) do(task func()) {
-	select {
-	case p.tasks <- task:
-	default:
-		p.workers.Go(func() {
-			task()
-			for next := range p.tasks {
-				next()
-			}
-		})
-	}
-}
-
-func (p *workerPool) wait() {
-	close(p.tasks)
-	p.workers.Wait()
-}

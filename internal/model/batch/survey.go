@@ -90,8 +90,8 @@ func (s *surveyor) add(number int, row rows.Row) error {
 	s.unseenInPrompt = slices.DeleteFunc(s.unseenInPrompt, row.Has)
 	s.unseenInKeep = slices.DeleteFunc(s.unseenInKeep, row.Has)
 	for _, field := range row.Fields {
-		if len(s.Fields) < mostFields && !slices.Contains(s.Fields, field.Name) {
-			s.Fields = append(s.Fields, field.Name)
+		if name := s.source.Heading(field.Name); len(s.Fields) < mostFields && !slices.Contains(s.Fields, name) {
+			s.Fields = append(s.Fields, name)
 		}
 	}
 	prompt, err := s.template.fill(row)

@@ -6,7 +6,8 @@
 //
 // In a table, the delimiter may be a comma, a semicolon, a tab or a bar. Titles
 // above the header, blank rows and repeats of the header are left out; a row of
-// totals is a row like any other.
+// totals is a row like any other. A column's field takes the prompt's spelling, or
+// else lower case, and Source.Heading gives the header's own.
 package rows
 
 import (

@@ -89,7 +89,7 @@ func TestWhatCouldBeMistaken(t *testing.T) {
 		{"inch.csv", "id,text\n1,5\" nails\n2,\" kept \"\n", `{"id":"1","text":"5\" nails"}` + "\n" + `{"id":"2","text":" kept "}`},
 		{"quote.tsv", "id\ttext\n1\t\"Great\" film\n", `{"id":"1","text":"\"Great\" film"}`},
 		{"twice.csv", "text,text,\na,b,c\n", `{"text":"a","text_2":"b","column_3":"c"}`},
-		{"shouted.csv", "ID,Text\n1,a\n", `{"ID":"1","Text":"a"}`},
+		{"shouted.csv", "ID,Text\n1,a\n", `{"id":"1","text":"a"}`},
 		{"cases.csv", "Text,text\na,b\n", `{"Text":"a","text":"b"}`},
 		{"data.csv", "id,body\n1,text\n", `{"id":"1","body":"text"}`},
 		{"strings.json", `["a", 12345678901234567890]`, `{"text":"a"}` + "\n" + `{"text":12345678901234567890}`},
@@ -164,7 +164,7 @@ func TestAnyWrittenTableReadsBack(t *testing.T) {
 		_ = writer.WriteAll(slices.Insert(slices.Clone(table), 0, []string{"A", "Text", "C"}))
 		var want []string
 		for _, cells := range table {
-			want = append(want, string(Row{Fields: []Field{textField("A", cells[0]), textField("Text", cells[1]), textField("C", cells[2])}}.JSON()))
+			want = append(want, string(Row{Fields: []Field{textField("a", cells[0]), textField("text", cells[1]), textField("c", cells[2])}}.JSON()))
 		}
 		if got, err := readPipe(saved.String(), CSV, "text"); got != strings.Join(want, "\n") {
 			t.Fatalf("%q: %v\n%s", saved.String(), err, got)

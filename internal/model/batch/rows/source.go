@@ -51,7 +51,7 @@ type Source struct {
 	inputs    []*input
 	matched   bool // a glob or a folder was among the inputs
 	noted     map[string]bool
-	spellings map[string]string // of the columns, by their loose names
+	headings  map[string]string // by field
 	delimiter rune              // of the first CSV file
 
 	secretFiles, ignoredFolders int // left out
@@ -79,7 +79,7 @@ func Open(ctx context.Context, options Options) (*Source, error) {
 	default:
 		return nil, fault.Usage("unknown format %q: choose json, csv, lines or files", options.Format)
 	}
-	s := &Source{Options: options, noted: map[string]bool{}, spellings: map[string]string{}, converted: options.Space.File()}
+	s := &Source{Options: options, noted: map[string]bool{}, headings: map[string]string{}, converted: options.Space.File()}
 	for _, name := range options.Inputs {
 		if err := s.add(ctx, name); err != nil {
 			return nil, err

@@ -107,7 +107,7 @@ func (t *table) add(record []string, line int) error {
 }
 
 func (t *table) setHeader(header []string) {
-	t.header, t.names = header, t.source.spell(columnNames(header))
+	t.header, t.names = header, t.source.fieldNames(columnNames(header))
 }
 
 // checkColumns names the file at fault, where there are several.
@@ -156,18 +156,30 @@ func columnNames(header []string) []string {
 	return names
 }
 
-// spell gives a column one name in all files: that of the first header to have it.
-// Columns of one file that only spelling tells apart keep their own.
-func (s *Source) spell(columns []string) []string {
-	for i, column := range columns {
-		first := cmp.Or(s.spellings[loose(column)], column)
-		s.spellings[loose(column)] = first
-		if !slices.Contains(columns, first) {
-			columns[i] = first
-		}
+// fieldNames gives the same names however a header is typed: the prompt's
+// spelling, or else lower case. Columns that only spelling tells apart keep it.
+// The keys that version 0.1 stored depend on these names.
+func (s *Source) fieldNames(columns []string) []string {
+	uses := map[string]int{}
+	for _, column := range columns {
+		uses[loose(column)]++
 	}
-	return columns
+	names := slices.Clone(columns)
+	for i, column := range columns {
+		if uses[loose(column)] > 1 {
+			continue
+		}
+		names[i] = strings.ToLower(column)
+		if at := slices.IndexFunc(s.Wanted, func(name string) bool { return loose(name) == loose(column) }); at >= 0 {
+			names[i] = s.Wanted[at]
+		}
+		s.headings[names[i]] = column
+	}
+	return names
 }
+
+// Heading is a field's name as the input's header has it, once that has been read.
+func (s *Source) Heading(field string) string { return cmp.Or(s.headings[field], field) }
 
 // Delimiter is that of the CSV input, once it has been read, or else a comma.
 func (s *Source) Delimiter() rune { return cmp.Or(s.delimiter, ',') }
