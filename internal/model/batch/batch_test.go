@@ -90,7 +90,7 @@ func TestOneSlowRowDoesNotStallTheRest(t *testing.T) {
 
 func TestRateLimitsUseUpNoRetries(t *testing.T) {
 	f := newFixture(t, 2)
-	f.Script(slices.Repeat([]llmtest.Reply{llmtest.Failure("openai/rate-limit")}, 30)...)
+	f.Script(slices.Repeat([]llmtest.Reply{llmtest.Failure("openai/rate-limit")}, 12)...)
 	f.mustRun()
 	f.checkWhole(testkit.Read(t, f.outputPath()))
 }

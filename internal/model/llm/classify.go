@@ -90,6 +90,8 @@ func parseProblem(body []byte) problem {
 func (c *Client) classify(e *Error) Kind {
 	// Qwen says insufficient_quota for its limit on tokens a minute.
 	isQwen := c.Provider == qwen || e.says("aliyun.com", "alibabacloud.com")
+	// A key that has just worked is not what a 403 is about.
+	mayGuard := c.Provider == openRouter || providerNamed(openRouter).owns(c.base) || c.hasAnswered()
 	limited := e.status == http.StatusTooManyRequests || e.status == http.StatusOK && e.says("rate_limit", "slow_down")
 	switch {
 	case e.says("enqueued token", "enqueued_token"):
@@ -113,7 +115,7 @@ func (c *Client) classify(e *Error) Kind {
 		return RateLimited
 	case e.status < 500 && e.says("content_filter\"", "content_policy", "data_inspection_failed", "flagged", "moderation"),
 		// Behind a gateway, such a refusal is a guardrail's, and concerns this prompt alone.
-		e.status == http.StatusForbidden && (c.Provider == openRouter || e.says("guardrail", "request blocked")):
+		e.status == http.StatusForbidden && (mayGuard || e.says("guardrail", "request blocked")):
 		return Declined
 	case e.status == http.StatusUnauthorized,
 		e.status == http.StatusForbidden && !e.says("<html"), // a firewall's page may be about this prompt alone

@@ -174,6 +174,16 @@ func TestAnErrorSaysWhatHelps(t *testing.T) {
 	}
 }
 
+func TestA403ConcernsThePromptOnceTheKeyHasWorked(t *testing.T) {
+	forbidden := llmtest.Error(403, "", "Not allowed")
+	client, _ := start(t, openAI, Options{}, forbidden, llmtest.Text("Hi"), forbidden)
+	for _, want := range []Kind{BadKey, 0, Declined} {
+		if _, err := client.Ask(t.Context(), hello()); KindOf(err) != want {
+			t.Errorf("kind %d, want %d: %v", KindOf(err), want, err)
+		}
+	}
+}
+
 func TestRetriesAreBounded(t *testing.T) {
 	client, provider := start(t, openAI, Options{}, slices.Repeat([]llmtest.Reply{llmtest.Failure("openai/server-error")}, 9)...)
 	if _, err := client.Ask(t.Context(), hello()); KindOf(err) != Transient || len(provider.Requests()) != 1+maxRetries {
