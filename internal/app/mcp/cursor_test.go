@@ -27,6 +27,7 @@ func TestCursorAgent(t *testing.T) {
 	}
 
 	t.Run("a prompt stays a prompt", func(t *testing.T) {
+		t.Parallel()
 		h, user := serve(t)
 		want := "mode= force=false model= dir=" + user.Dir + " prompt=--force $(touch x)"
 		if got := h.ok("cursor_agent_chat", `{"prompt":"--force $(touch x)","output_format":"markdown"}`); got != want {
@@ -41,6 +42,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("options and settings", func(t *testing.T) {
+		t.Parallel()
 		h, user := serve(t, "CURSOR_AGENT_MODEL=auto", "CURSOR_AGENT_FORCE=1", "CURSOR_AGENT_ECHO_PROMPT=true")
 		h.ok("cursor_agent_chat", `{"prompt":"hi"}`, "Prompt used:\nhi", "force=true model=auto")
 		h.ok("cursor_agent_chat", `{"prompt":"hi","force":false,"model":"m","cwd":"sub"}`, "force=false model=m dir="+user.Path("sub"))
@@ -52,6 +54,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("only an applied edit may write", func(t *testing.T) {
+		t.Parallel()
 		h, _ := serve(t, "CURSOR_AGENT_FORCE=1")
 		const readOnly = "mode=ask force=false"
 		h.ok("cursor_agent_analyze_files", `{"paths":"a.go","force":true}`, readOnly, "- a.go")
@@ -66,6 +69,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("raw", func(t *testing.T) {
+		t.Parallel()
 		h, _ := serve(t)
 		h.ok("cursor_agent_raw", `{"argv":["status"]}`, "Logged in")
 		h.ok("cursor_agent_raw", `{"argv":["hello"],"print":true}`, "prompt=hello")
@@ -74,6 +78,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("success needs a result", func(t *testing.T) {
+		t.Parallel()
 		for behaviour, part := range map[string]string{"logged-out": "cursor-agent login", "untrusted": "Workspace Trust", "error": "reported an error"} {
 			h, _ := serve(t, "STAND_IN="+behaviour)
 			h.fails("cursor_agent_chat", `{"prompt":"hi"}`, part)
@@ -83,16 +88,18 @@ func TestCursorAgent(t *testing.T) {
 		h.fails("cursor_agent_chat", `{"prompt":"hi","model":"gone"}`, "Available models: auto")
 	})
 
-	t.Run("a time-out returns what had arrived", func(t *testing.T) {
-		for _, limit := range []string{"CURSOR_AGENT_TIMEOUT_MS", "CURSOR_AGENT_IDLE_EXIT_MS"} {
+	for _, limit := range []string{"CURSOR_AGENT_TIMEOUT_MS", "CURSOR_AGENT_IDLE_EXIT_MS"} {
+		t.Run(limit+" returns what had arrived", func(t *testing.T) {
+			t.Parallel()
 			h, user := serve(t, "STAND_IN=hang", limit+"=3000")
 			worker := watchWorker(t, user)
 			h.fails("cursor_agent_chat", `{"prompt":"hi"}`, "Let me look.", limit)
 			<-worker.ended
-		}
-	})
+		})
+	}
 
 	t.Run("a run that lingers after its result is ended", func(t *testing.T) {
+		t.Parallel()
 		h, user := serve(t, "STAND_IN=linger")
 		worker := watchWorker(t, user)
 		h.ok("cursor_agent_chat", `{"prompt":"hi"}`, "prompt=hi")
@@ -100,6 +107,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("cancelling ends the whole group", func(t *testing.T) {
+		t.Parallel()
 		h, user := serve(t, "STAND_IN=hang")
 		worker := watchWorker(t, user)
 		cancel := h.start("cursor_agent_chat", `{"prompt":"hi"}`)
@@ -110,6 +118,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("debugging shows no secret", func(t *testing.T) {
+		t.Parallel()
 		h, _ := serve(t, "DEBUG_CURSOR_MCP=1")
 		h.ok("cursor_agent_chat", `{"prompt":"hunter2","model":"hunter2"}`)
 		testkit.Must(t, h.Close())
@@ -119,6 +128,7 @@ func TestCursorAgent(t *testing.T) {
 	})
 
 	t.Run("it is found under its new name", func(t *testing.T) {
+		t.Parallel()
 		user := testkit.NewUser(t, nil)
 		user.Env = append(user.Env, "PATH="+testkit.BinDir(t))
 		h := connect(t, user, "--cursor-agent")
