@@ -58,7 +58,8 @@ func At(root string) *Project {
 	return p
 }
 
-// Live returns the same project for a long-lived process: it reads the .env files at each use, and so sees a key that the user has just added.
+// Live returns the same project for a long-lived process: it reads the .env files at each use,
+// and so sees a key that the user has just added.
 func (p *Project) Live() *Project {
 	live := &Project{Root: p.Root}
 	live.envFiles = live.readEnvFiles

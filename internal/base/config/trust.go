@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,8 @@ import (
 type Grant struct {
 	File     string
 	Settings []string // each as `name = "value"`, sorted
+
+	url string // the name of its one setting, if it is only for a URL
 }
 
 // Untrusted returns the grants that the project asks for and the user has not given.
@@ -45,8 +48,11 @@ func (p *Project) UntrustedURLs() ([]Grant, error) {
 	files, err := p.envFiles()
 	var grants []Grant
 	for _, file := range files {
-		if !file.tracked() && !file.urlsTrusted() {
-			grants = append(grants, file.urlGrant())
+		for _, name := range slices.Sorted(maps.Keys(file.values)) {
+			isURL := strings.HasPrefix(strings.ToLower(strings.TrimSpace(file.values[name])), "http")
+			if isURL && !file.tracked() && !file.trustsURL(name) {
+				grants = append(grants, file.urlGrant(name))
+			}
 		}
 	}
 	return grants, err
@@ -60,7 +66,7 @@ func (p *Project) CheckKeyMayGo(key, url Setting) error {
 		return nil
 	}
 	files, err := p.envFiles()
-	if err != nil || slices.ContainsFunc(files, func(f *envFile) bool { return f.path == url.File && f.urlsTrusted() }) {
+	if err != nil || slices.ContainsFunc(files, func(f *envFile) bool { return f.path == url.File && f.trustsURL(url.Name) }) {
 		return err
 	}
 	return fmt.Errorf("%s from %s would go to the %s that %s sets, and that file may have come with the project.\n"+
@@ -89,8 +95,8 @@ func (g Grant) given() bool {
 	return err == nil && string(stored) == g.content()
 }
 
-// record is where the trust in this file is kept. One record a file needs no lock.
-func (g Grant) record() (string, error) { return UserPath("trusted", digest(g.realFile())) }
+// record is where the trust is kept. A file for each grant needs no lock.
+func (g Grant) record() (string, error) { return UserPath("trusted", digest(g.realFile()+g.url)) }
 
 func (g Grant) content() string {
 	return digest(strings.Join(g.Settings, "\n")) + "  " + g.realFile() + "\n"
@@ -120,15 +126,11 @@ func (f *envFile) grant() Grant {
 }
 
 // urlGrant leaves out the file's other settings, so that the user can edit them and keep the trust.
-func (f *envFile) urlGrant() Grant {
-	grant := f.grant()
-	grant.Settings = slices.DeleteFunc(grant.Settings, func(setting string) bool {
-		return !strings.Contains(strings.ToLower(setting), "http")
-	})
-	return grant
+func (f *envFile) urlGrant(name string) Grant {
+	return Grant{f.path, []string{fmt.Sprintf("%s = %q", name, f.values[name])}, name}
 }
 
-func (f *envFile) urlsTrusted() bool { return f.urlGrant().given() || f.grant().given() }
+func (f *envFile) trustsURL(name string) bool { return f.urlGrant(name).given() || f.grant().given() }
 
 // tracked reports whether git tracks the file, or the file that it links to.
 func tracked(path string) bool {

@@ -29,7 +29,7 @@ func TestAKeyFromElsewhereGoesToAFilesURLOnlyOnceTrusted(t *testing.T) {
 		grants, err := config.At(dir).UntrustedURLs()
 		testkit.Must(t, err)
 		testkit.Must(t, grants[0].Give())
-		testkit.Write(t, filepath.Join(dir, name), "T_URL=HTTP://one\nT_PORT=2\n")
+		testkit.Write(t, filepath.Join(dir, name), "T_URL=HTTP://one\nT_PORT=2\nAPP_URL=http://new\n")
 		testkit.Must(t, keyMayGo(t, dir))
 
 		testkit.Write(t, filepath.Join(dir, name), "T_URL=http://two\n")

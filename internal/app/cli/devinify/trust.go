@@ -47,8 +47,10 @@ func runTrust(streams *console.Streams) error {
 		fmt.Fprintln(streams.Out, "Nothing in this project is waiting for trust.")
 		return nil
 	}
-	for _, grant := range grants {
-		streams.Notef("%s:", grant.File)
+	for i, grant := range grants {
+		if i == 0 || grant.File != grants[i-1].File {
+			streams.Notef("%s:", grant.File)
+		}
 		for _, setting := range grant.Settings {
 			streams.Notef("  %s", setting)
 		}
