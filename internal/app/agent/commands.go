@@ -32,7 +32,8 @@ func (s *shell) tools() []tool.Tool {
 	return []tool.Tool{
 		tool.Define(tool.Tool{Name: "execute_command", Destructive: true, OpenWorld: true,
 			Description: "Run a shell command. One that starts a server, or outlasts wait_seconds, goes on in the background as a job."}, s.execute),
-		tool.Define(tool.Tool{Name: "read_job", Description: "Get a background job's new output, after waiting up to wait_seconds for it to end."}, s.readJob),
+		tool.Define(tool.Tool{Name: "read_job",
+			Description: "Get a background job's new output, after waiting up to wait_seconds for it to end."}, s.readJob),
 		tool.Define(tool.Tool{Name: "stop_job", Destructive: true, Description: "Stop a background job."}, s.stopJob),
 	}
 }

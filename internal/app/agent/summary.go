@@ -47,7 +47,8 @@ func (a *Agent) summarise(ctx context.Context) error {
 	older := messages[:len(messages)-kept]
 	a.ui.Note(fmt.Sprintf("Summarising %d earlier messages.", len(older)))
 	for clip := 4000; ; clip /= 3 {
-		reply, err := a.model.Ask(ctx, llm.Request{System: summaryPrompt, Messages: []llm.Message{llm.User(retell(older, clip))}, Steady: true})
+		history := []llm.Message{llm.User(retell(older, clip))}
+		reply, err := a.model.Ask(ctx, llm.Request{System: summaryPrompt, Messages: history, Steady: true})
 		if llm.KindOf(err) == llm.TooLong && clip > shortestClip {
 			continue
 		}

@@ -57,7 +57,8 @@ func (b *Box) readFile(ctx context.Context, in readFileInput) (Result, error) {
 			return Result{Text: cmp.Or(text.String(), "[The file is empty.]")}, nil
 		case number < first:
 		case overlong && text.Len() == 0:
-			return Result{Text: fmt.Sprintf("%s\n[Line %d is cut. read_page with offset pages through it by characters.]", bytes.ToValidUTF8(line, nil), number)}, nil
+			return Result{Text: fmt.Sprintf("%s\n[Line %d is cut. read_page with offset pages through it by characters.]",
+				bytes.ToValidUTF8(line, nil), number)}, nil
 		case text.Len()+len(line) > fileBudget || in.Lines > 0 && number >= first+in.Lines:
 			return Result{Text: fmt.Sprintf("%s[The file goes on: read it with start_line=%d.]", text.String(), number)}, nil
 		default:
@@ -76,7 +77,8 @@ type writeFileInput struct {
 }
 
 func (b *Box) writeFileTool() Tool {
-	return Define(Tool{Name: "write_file", Destructive: true, Description: "Create or replace a file, making its folders."}, b.writeFile)
+	return Define(Tool{Name: "write_file", Destructive: true,
+		Description: "Create or replace a file, making its folders."}, b.writeFile)
 }
 
 func (b *Box) writeFile(ctx context.Context, in writeFileInput) (Result, error) {
@@ -130,7 +132,8 @@ func (b *Box) editFile(_ context.Context, in editFileInput) (Result, error) {
 		return Result{}, err
 	}
 	// UTF-8 written into a file of another encoding would leave it in neither.
-	if ascii := utf8.RuneCountInString(in.Old+in.New) == len(in.Old+in.New); strings.ContainsRune(text, 0) || !ascii && !utf8.ValidString(text) {
+	ascii := utf8.RuneCountInString(in.Old+in.New) == len(in.Old+in.New)
+	if strings.ContainsRune(text, 0) || !ascii && !utf8.ValidString(text) {
 		return Result{}, fmt.Errorf("%s is not UTF-8, so this edit would damage it. Convert it first, as with iconv", in.Path)
 	}
 	// Models write \n whatever the file has.

@@ -39,7 +39,9 @@ func identify(client *llm.Client, job Job) jobID {
 		temperature = fmt.Sprint(*job.Request.Temperature)
 	}
 	// The token limit is left out: it never changes an answer that was whole, and raising it is how cut rows are fixed.
-	all := fmt.Appendf(nil, "%q", []string{client.Provider, client.Model, job.Request.System, job.Prompt, shown.String(), string(schema), temperature})
+	all := fmt.Appendf(nil, "%q", []string{
+		client.Provider, client.Model, job.Request.System, job.Prompt, shown.String(), string(schema), temperature,
+	})
 	return jobID(digest(all)[:12])
 }
 

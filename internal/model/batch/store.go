@@ -83,7 +83,8 @@ func (s *store) lock(ctx context.Context, output string) (exists bool, err error
 	exists = !errors.Is(err, fs.ErrNotExist)
 	s.work, err = openWorkFolder(ctx, s.path)
 	if errors.Is(err, safefile.ErrLocked) {
-		return false, fmt.Errorf("another run is writing %s: wait for it, or choose another %s", s.name, option.Spell(ctx, optionOutput))
+		return false, fmt.Errorf("another run is writing %s: wait for it, or choose another %s",
+			s.name, option.Spell(ctx, optionOutput))
 	}
 	if err != nil {
 		return false, fmt.Errorf("cannot write %s: %w", s.name, err)

@@ -31,7 +31,8 @@ func (s Summary) String() string {
 	if left := s.left(); left > 0 {
 		parts = append(parts, fmt.Sprintf("%d to go", left))
 	}
-	text := fmt.Sprintf("%s: %s; %d tokens in, %d out", plain.Count(s.Rows, "row"), strings.Join(parts, ", "), s.Usage.InputTokens, s.Usage.OutputTokens)
+	text := fmt.Sprintf("%s: %s; %d tokens in, %d out",
+		plain.Count(s.Rows, "row"), strings.Join(parts, ", "), s.Usage.InputTokens, s.Usage.OutputTokens)
 	if s.Usage.CachedTokens > 0 {
 		text += fmt.Sprintf("; %d read from the provider's cache", s.Usage.CachedTokens)
 	}

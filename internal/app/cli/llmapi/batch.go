@@ -34,7 +34,16 @@ lines (field text); - is standard input. Several files, a folder or a glob give
 one row a file (fields path and text; an image is attached).
 
 It finds the provider's rate limit by itself. With --output, running the same
-command again sends only the rows that have no answer yet.`,
+command again sends only the rows that have no answer yet. After a change of
+prompt, files, schema, temperature or model, it needs --overwrite.
+
+In a prompt, {{user.name}} reaches into an object, and \{{ writes two braces.
+A row may be 20 MiB, and a workbook 100 MiB.
+
+--offline first queues about 1.5 million tokens, and then as many as the provider
+allows, so a large job takes several rounds. Until one has been collected,
+--max-total-tokens counts only input. --overwrite abandons outstanding batches
+without cancelling them.`,
 		Example: `  llm_api batch reviews.csv --prompt 'Classify: {{text}}' --dry-run
   llm_api batch reviews.csv --prompt 'Classify: {{text}}' --schema label.json --output labels.csv
   llm_api batch 'docs/**/*.md' --prompt 'Summarise {{path}}: {{text}}' --output summaries.jsonl
@@ -52,7 +61,7 @@ command again sends only the rows that have no answer yet.`,
 	f.IntVar(&o.job.MaxTotalTokens, "max-total-tokens", 0, "stop before this run uses more than `N` tokens; running again resumes")
 	f.StringVar(&o.job.Format, "format", "", "read the input as json, csv, lines or files (default: by name and content)")
 	f.IntVar(&o.job.Limit, "limit", 0, "only the first `N` rows")
-	f.IntVar(&o.job.MaxConcurrent, "max-concurrent", 0, "at most `N` requests at once (default: what the provider takes, up to 1024)")
+	f.IntVar(&o.job.MaxConcurrent, "max-concurrent", 0, "at most `N` requests at once (default: found as it goes, up to 1024)")
 	f.BoolVar(&o.dryRun, "dry-run", false, "show the first prompt, the row count and a token estimate; send nothing")
 	f.BoolVar(&o.job.Offline, "offline", false, "use the provider's Batch API: half the price, within 24 hours")
 	f.BoolVar(&o.job.NoWait, "no-wait", false, "with --offline, exit 1 instead of waiting for the provider")

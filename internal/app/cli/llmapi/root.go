@@ -28,7 +28,10 @@ func NewRoot(streams *console.Streams) *cobra.Command {
 
 With no --provider it uses the one that the project's .env sets up, else the one
 whose key is in the environment. A --file that is too long for the model is read
-in parts. An answer that was cut off or refused is an error.`,
+in parts. An answer that was cut off or refused is an error.
+
+Providers enforce a --schema best when every object requires all its properties
+and sets "additionalProperties": false. A $ref to another file is refused.`,
 		Example: `  llm_api --prompt 'What does this error mean?' --file build.log
   llm_api --prompt 'Is the button cut off?' --image shot.png --provider anthropic
   git diff | llm_api --prompt 'List the risks' --file - --schema risks.json

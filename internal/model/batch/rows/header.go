@@ -49,7 +49,8 @@ func (s shape) isProse(sample []byte) bool {
 	if len(clauses) == 1 || strings.HasSuffix(clauses[0], " ") || !strings.ContainsRune(",;", s.delimiter) {
 		return false
 	}
-	return loose(clauses[0]) == TextField || slices.ContainsFunc(clauses, func(clause string) bool { return len(strings.Fields(clause)) > 1 })
+	isPhrase := func(clause string) bool { return len(strings.Fields(clause)) > 1 }
+	return loose(clauses[0]) == TextField || slices.ContainsFunc(clauses, isPhrase)
 }
 
 // findShape tries each delimiter.

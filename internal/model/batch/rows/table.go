@@ -82,7 +82,8 @@ func (t *table) unmerge(record []string, raw []byte, line int) ([][]string, erro
 		records = append(records, cells)
 	}
 	if !certain {
-		return nil, fmt.Errorf("%s, line %d: a quote here makes one cell of lines that look like rows. Remove it, or save the file as CSV", t.name, line)
+		return nil, fmt.Errorf("%s, line %d: a quote here makes one cell of lines that look like rows. Remove it, or save the file as CSV",
+			t.name, line)
 	}
 	return records, nil
 }
@@ -115,7 +116,8 @@ func (t *table) checkColumns() error {
 	header := t.row(t.names)
 	for _, name := range t.source.Wanted {
 		if len(t.source.inputs) > 1 && !header.Has(name) {
-			return fault.Usage("%s %w: {{%s}}. Its columns are: %s", t.name, errNoColumn, name, strings.Join(columnNames(t.header), ", "))
+			return fault.Usage("%s %w: {{%s}}. Its columns are: %s",
+				t.name, errNoColumn, name, strings.Join(columnNames(t.header), ", "))
 		}
 	}
 	return nil
@@ -220,5 +222,6 @@ func readRecord(text *tap, reader *csv.Reader) (record []string, raw []byte, lin
 		// Most programs that write tabs do not quote at all.
 		return strings.Split(oneLine, string(reader.Comma)), raw, broken.StartLine, nil
 	}
-	return nil, nil, broken.StartLine, text.errorf(broken.StartLine, `a quoted cell does not end properly. Close it, and write a quote inside it as ""`)
+	return nil, nil, broken.StartLine, text.errorf(broken.StartLine,
+		`a quoted cell does not end properly. Close it, and write a quote inside it as ""`)
 }

@@ -17,7 +17,8 @@ func (s *Source) readWorkbook(name string, content io.Reader, emit func(Row) err
 		return err
 	}
 	if len(data) > maxWorkbookBytes {
-		return fmt.Errorf("%s is larger than the limit of %d MiB for a workbook: save the rows as CSV UTF-8", name, maxWorkbookBytes>>20)
+		return fmt.Errorf("%s is larger than the limit of %d MiB for a workbook: save the rows as CSV UTF-8",
+			name, maxWorkbookBytes>>20)
 	}
 	book, err := xlsx.Open(data)
 	if err != nil {
