@@ -114,7 +114,7 @@ func (s *store) openJournal() (err error) {
 		return err
 	}
 	if s.isTable {
-		err := s.checkTable(s.file)
+		err = s.checkTable(s.file)
 		if err := errors.Join(err, s.file.Close()); err != nil {
 			return err
 		}
