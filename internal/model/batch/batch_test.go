@@ -171,6 +171,18 @@ func TestTwoRunsDoNotShareAnOutput(t *testing.T) {
 	}
 }
 
+func TestGitSeesOnlyTheOutput(t *testing.T) {
+	testkit.Need(t, "git")
+	f := newFixture(t, 1)
+	f.Output = "out.csv"
+	testkit.Must(t, f.Project.Git(t.Context(), "init").Run())
+	f.mustRun()
+	status, err := f.Project.Git(t.Context(), "status", "--porcelain").Output()
+	if err != nil || string(status) != "?? in.txt\n?? out.csv\n" {
+		t.Errorf("%v: %s", err, status)
+	}
+}
+
 func TestCheckPathGuardsTheOutput(t *testing.T) {
 	f := newFixture(t, 1)
 	forbidden := errors.New("forbidden")
