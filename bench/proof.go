@@ -63,12 +63,12 @@ func benchOldTests(b *bench, files, dependencies int) {
 func benchNeverWrite(b *bench, files int) {
 	const patterns, runs = 100, 50
 	dir := memoryProject(b, 20)
-	lessons := "# Lessons\n\n"
+	lessons := []byte("# Lessons\n\n")
 	for i := range patterns {
 		pattern := []string{"legacy%d(", "import * from 'old%d'", `/\bunsafe%d\(.*\)/`}[i%3]
-		lessons += fmt.Sprintf("- %s (never write: `"+pattern+"`)\n", memoryLesson(i), i)
+		lessons = fmt.Appendf(lessons, "- %s (never write: `"+pattern+"`)\n", memoryLesson(i), i)
 	}
-	writeIn(dir, ".devinify/lessons.md", lessons)
+	writeIn(dir, ".devinify/lessons.md", string(lessons))
 	addFiles(dir, files)
 	source := strings.Repeat("export function total(items) { return items.reduce((a, b) => a + b.price, 0) }\n", 200)
 	write := func(text, want string) memoryCommand {

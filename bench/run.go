@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -43,10 +42,10 @@ func benchRun(b *bench) {
 		theirs.before = func() { check(os.WriteFile(filepath.Join(dir, "PRD.md"), []byte(tasks), 0o666)) }
 		times := medians(runs, ours.wall, theirs.wall)
 
-		what := fmt.Sprintf("A step of %d, with the worktree and the last checks, %d files", steps, files)
-		compare(what, times[0]/steps, "ralphy, which runs no check and makes no commit", times[1]/steps, 0)
+		what, step := fmt.Sprintf("A step of %d, with the worktree and the last checks, %d files", steps, files), times[0]/steps
+		compare(what, step, "ralphy, which runs no check and makes no commit", times[1]/steps, 0)
 		if files == 2000 {
-			figure(strings.Replace(what, "A step", "The same step", 1), milliseconds(times[0]/steps), goal("< 500 ms", times[0]/steps < 500*time.Millisecond))
+			figure("The same", milliseconds(step), goal("< 500 ms", step < 500*time.Millisecond))
 		}
 	}
 }

@@ -99,7 +99,7 @@ func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, s
 		return ending{}, result{}, err
 	}
 	r.Agents++
-	r.proof.passed = nil
+	r.proof.passed, r.changed = nil, nil
 	log, err := os.OpenFile(r.folder().Path(fmt.Sprintf("%03d-%s.log", r.Agents, task)), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return ending{}, result{}, err
@@ -180,6 +180,7 @@ func (r *runner) launch(ctx context.Context, prompt string, log io.Writer) (ende
 // explainExit takes stderr for the failure of a host that gave no other. Any program
 // may print what a model said there, so that of others is never read for a limit.
 func (r *runner) explainExit(ended *ending, stderr string) {
+	ended.Status = cmp.Or(ended.Status, r.driver.statuses[ended.code])
 	said := r.user.Redact(plain.LastLines(strings.TrimSpace(stderr), 5))
 	switch {
 	case ended.Failure != "":

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,14 @@ func commitTree(ctx context.Context, dir, tree, parent, message string) (string,
 }
 
 // changes returns how the worktree differs from the last proved commit, less what is never committed.
-func (r *runner) changes(ctx context.Context) ([]worktree.Change, error) {
+func (r *runner) changes(ctx context.Context) (_ []worktree.Change, err error) {
+	if r.changed == nil {
+		r.changed, err = r.findChanges(ctx)
+	}
+	return slices.Clone(r.changed), err
+}
+
+func (r *runner) findChanges(ctx context.Context) ([]worktree.Change, error) {
 	tree := worktree.Of(r.project)
 	tree.WithState = true
 	now := tree.Snapshot(ctx)
@@ -117,14 +125,17 @@ func (r *runner) changes(ctx context.Context) ([]worktree.Change, error) {
 		now = tree.Snapshot(ctx)
 	}
 	changes, err := tree.Diff(ctx, worktree.Snapshot{Commit: r.Commit}, now)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
 	paths := protect.For(r.project).Snapshot()
-	return slices.DeleteFunc(changes, func(change worktree.Change) bool {
+	return slices.DeleteFunc(append([]worktree.Change{}, changes...), func(change worktree.Change) bool {
 		isSecret := change.Before == "" && paths.Secret(tree.Path(change.Name))
 		if isSecret {
 			r.Notes = appendNew(r.Notes, change.Name+" may hold a secret, and was not committed.")
 		}
 		return isSecret || change.Before == "" && plain.ContainsAny("/"+change.Name, neverCommitted...)
-	}), errors.Join(err, ctx.Err())
+	}), nil
 }
 
 // A new project often lacks a .gitignore.
@@ -168,6 +179,7 @@ func (r *runner) discard(ctx context.Context, changes []worktree.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
+	r.changed = nil
 	var committed []worktree.Change
 	for _, change := range changes {
 		if change.Before != "" {
@@ -195,6 +207,6 @@ func (r *runner) setAside(ctx context.Context, what string) error {
 	if _, err := r.commitTo(ctx, branchPrefix+name, changes, "Not proved: "+what); err != nil {
 		return err
 	}
-	r.note("The work on %q was not proved, and is kept on the branch %s.", plain.Shorten(what, 80), branchPrefix+name)
+	r.note("The work on %q was not proved, and is kept on the branch %s.", title(what), branchPrefix+name)
 	return r.discard(ctx, changes)
 }

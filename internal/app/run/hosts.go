@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -27,6 +28,8 @@ type driver struct {
 	reportsCost bool
 	costFlag    string // with which it stops by itself
 
+	statuses map[int]int // the HTTP status that an exit code stands for
+
 	// key is a variable that would have it bill an API account, and not the
 	// subscription. It is unset if the host is logged in, as loggedIn tests.
 	key      string
@@ -47,7 +50,10 @@ var drivers = []driver{
 	// Our sandbox does not start inside Codex's, which would show commands the home folder and the keys.
 	{name: "codex", args: strings.Fields("exec --json --sandbox danger-full-access --dangerously-bypass-hook-trust")},
 	{name: host.Cursor, args: strings.Fields("-p --output-format stream-json --trust --force")},
-	{name: "gemini", args: strings.Fields("--output-format stream-json --yolo"), env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}},
+	{
+		name: "gemini", args: strings.Fields("--output-format stream-json --yolo"), env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+		statuses: map[int]int{41: http.StatusUnauthorized, 145: http.StatusUnauthorized, 173: http.StatusTooManyRequests},
+	},
 	{
 		// Its formatters and language servers are the project's own programs, and would not be confined.
 		name: "opencode", reportsCost: true, args: strings.Fields("run --format json"),

@@ -17,6 +17,7 @@ type briefing struct {
 	Goal     string
 	Plan     string
 	Step     document.Step
+	Title    string   // the step's
 	Failure  string   // of the last try at the step
 	Setbacks []string // of the whole run
 	Base     string
@@ -28,7 +29,7 @@ type briefing struct {
 
 // prompt words a task, which is the name of a template.
 func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, step document.Step) (string, error) {
-	b := briefing{Goal: plan.Goal, Plan: plan.Body, Step: step, Base: r.Base[:12], Confined: r.Command == "" && !r.NoSandbox}
+	b := briefing{Goal: plan.Goal, Plan: plan.Body, Step: step, Title: title(step.Text), Base: r.Base[:12], Confined: r.Command == "" && !r.NoSandbox}
 	// The plan has the goal on one line. If it has another, the user has edited it.
 	if b.Goal == plain.OneLine(r.Goal) || b.Goal == "" {
 		b.Goal = r.Goal

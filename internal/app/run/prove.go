@@ -14,6 +14,7 @@ import (
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/safety/sandbox"
+	"github.com/devinify/devinify/internal/web/browser"
 )
 
 // proofs is what this process has proved.
@@ -41,7 +42,7 @@ func (r *runner) checks() planner.Checks {
 	checks.Command = func(ctx context.Context, launch planner.Launch) (*exec.Cmd, func(), error) {
 		spec := tool.CheckSpec(launch)
 		spec.ReadOnlyGit, spec.Writable = true, cmp.Or(spec.Writable, r.Worktree)
-		env := append(r.movedVariables(), "DEVINIFY_SCREENSHOTS="+r.screenshots().Path(""))
+		env := append(r.movedVariables(), browser.ScreenshotsVariable+"="+r.screenshots().Path(""))
 		if r.box != nil {
 			// Outside the sandbox, PATH must not lead into the worktree.
 			spec.Argv, env = slices.Concat([]string{"env"}, env, spec.Argv), nil
@@ -77,6 +78,7 @@ func (r *runner) prove(ctx context.Context, steps []document.Step, scope planner
 	}
 	p := planner.Planner{Store: memory.Open(r.project), Checks: r.checks()}
 	proof, err := p.Prove(ctx, steps, scope)
+	r.changed = nil
 	proc.KillMarked(r.mark())
 	if err != nil {
 		return nil, err

@@ -38,10 +38,9 @@ func (r *runner) close(ctx context.Context, failure error) (report string, err e
 	err = cmp.Or(r.writeOwn(reportFile, []byte(report)), r.save())
 	if r.Commit != r.Base {
 		plan, _ := r.readPlan()
-		title := plain.Shorten(cmp.Or(plan.Goal, r.Name), 72)
 		r.ui.Note(fmt.Sprintf("Nothing was pushed. To open a pull request, and then to tidy up:\n"+
 			"  git push -u origin %s\n  gh pr create --head %[1]s --title %s --body-file %s\n  git worktree remove %s",
-			r.branch(), proc.Quote(title), proc.Quote(r.folder().Path(reportFile)), proc.Quote(r.Worktree)))
+			r.branch(), proc.Quote(title(cmp.Or(plan.Goal, r.Name))), proc.Quote(r.folder().Path(reportFile)), proc.Quote(r.Worktree)))
 	}
 	if failure != nil {
 		failure = fmt.Errorf("%w\nThe plan is in %s. To go on: devinify run --resume %s", failure, r.folder().Path(planFile), r.Name)
@@ -67,7 +66,7 @@ func (r *runner) report(ctx context.Context, failure error) string {
 	}
 	var caught []string
 	for _, s := range r.Setbacks {
-		caught = appendNew(caught, fmt.Sprintf("%s: %s", plain.Shorten(s.Step, 80), summary(s.Why)))
+		caught = appendNew(caught, fmt.Sprintf("%s: %s", title(s.Step), summary(s.Why)))
 	}
 	return strings.Join(slices.Concat(
 		[]string{proof.Report(memory.Plan{Plan: plan})},

@@ -22,6 +22,7 @@ import (
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/safety/sandbox"
@@ -75,8 +76,9 @@ type runner struct {
 	box      *sandbox.Sandbox // nil with --no-sandbox
 	self     string           // this program
 	proof    proofs
-	failures int // agents in a row that failed before they did anything
-	givenUp  int // steps in a row that used up their tries
+	changed  []worktree.Change // since the last proved commit; nil once an agent or a check has run
+	failures int               // agents in a row that failed before they did anything
+	givenUp  int               // steps in a row that used up their tries
 }
 
 // Run works until the plan is done or a limit is reached. It returns a report

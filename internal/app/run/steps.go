@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
@@ -41,7 +42,7 @@ func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step
 	if r.givenUp >= maxGivenUp {
 		return fmt.Errorf("%d steps in a row could not be done", r.givenUp)
 	}
-	r.begin(fmt.Sprintf("Step %d of %d", step.Number, len(plan.Steps)), r.tryNumber(step.Text)+": "+plain.Shorten(step.Text, 120))
+	r.begin(fmt.Sprintf("Step %d of %d", step.Number, len(plan.Steps)), r.tryNumber(step.Text)+": "+title(step.Text))
 	if err := r.seeItFail(ctx, step); err != nil {
 		return err
 	}
@@ -110,22 +111,28 @@ func (r *runner) judge(ctx context.Context, result result, step document.Step) (
 	}
 	r.accept(proof)
 	if len(changes) == 0 {
-		r.note("The step %q changed no file.", plain.Shorten(step.Text, 80))
+		r.note("The step %q changed no file.", title(step.Text))
 		return "", nil
 	}
 	commit, err := r.commitTo(ctx, r.branch(), changes, commitMessage(step, proof))
 	if err != nil {
 		return "", err
 	}
-	r.Commit = commit
+	r.Commit, r.changed = commit, []worktree.Change{}
 	r.ui.Note(fmt.Sprintf("Passed, and committed as %.7s.", commit))
 	return "", r.save()
 }
 
+// title is the first sentence of a step, as long as a commit's subject may be.
+func title(step string) string {
+	first, _, _ := strings.Cut(step, ". ")
+	return plain.Shorten(strings.TrimSuffix(first, "."), 72)
+}
+
 // commitMessage carries each reason as the trailer that `verify --since` reads.
 func commitMessage(step document.Step, proof *planner.Proof) string {
-	paragraphs := []string{plain.Shorten(step.Text, 72)}
-	if paragraphs[0] != step.Text {
+	paragraphs := []string{title(step.Text)}
+	if paragraphs[0] != strings.TrimSuffix(step.Text, ".") {
 		paragraphs = append(paragraphs, step.Text)
 	}
 	if step.Check != "" {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Session is what a host's events have said so far. No two hosts give one type
@@ -154,17 +154,13 @@ func (s *Session) fail(p problem) {
 	}
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) })
-}
-
 var (
-	badLogin = lazy(`\b40[12]\b|unauthori[sz]ed|authenticat|auth method|(not |please )log(ged)? ?in|/login|` +
+	badLogin = plain.Pattern(`(?i)\b40[12]\b|unauthori[sz]ed|authenticat|auth method|(not |please )log(ged)? ?in|/login|` +
 		`api.key (is )?(not valid|invalid)|invalid api.key|credit balance|insufficient.(quota|credit)`)
-	usageLimit = lazy(`\b429\b|(usage|rate).limit|hit your limit|quota`)
-	resetsIn   = lazy(`(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?(?:d|h|m|s)[a-z]*[, ]*(?:and )?)+)`)
-	resetsAt   = lazy(`again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
-	timeAmount = lazy(`([\d.]+) ?(d|h|ms|m|s)`)
+	usageLimit = plain.Pattern(`(?i)\b429\b|(usage|rate).limit|hit your limit|quota`)
+	resetsIn   = plain.Pattern(`(?i)(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?(?:d|h|m|s)[a-z]*[, ]*(?:and )?)+)`)
+	resetsAt   = plain.Pattern(`(?i)again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
+	timeAmount = plain.Pattern(`(?i)([\d.]+) ?(d|h|ms|m|s)`)
 )
 
 // BadLogin reports whether the failure is one that only the user can cure: a login, a key or an empty account.
