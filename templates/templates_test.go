@@ -2,7 +2,9 @@ package templates_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -58,6 +60,7 @@ func answer(request llmtest.Request) llmtest.Reply {
 // What shows that an example did its job, by the start of its line.
 var evidence = map[string]string{
 	"devinify plan new":             "2. [ ] Deploy",
+	"devinify plan edit":            "go test ./export",
 	"devinify plan note":            "scratchpad.md",
 	"devinify plan done":            "`go test ./export` passed",
 	"devinify plan block":           "blocked: Needs",
@@ -65,23 +68,27 @@ var evidence = map[string]string{
 	"devinify plan draft":           "Write the tests",
 	"devinify plan review":          "Write the tests",
 	"devinify lesson add --user":    ".cursorrules",
+	"devinify lesson add 'Use":      "It matches 0 existing lines",
+	"devinify lesson add 'Vet":      "Added lesson",
 	"devinify lesson add 'Run":      ".devinify/lessons.md",
 	"devinify lesson edit":          "db-up first (error: ",
 	"search_engine --package":       "zod 3.0.0",
 	"search_engine 'python":         "TimeoutExpired",
 	"web_scraper SITE/3/library":    "call its cancel method",
-	"web_scraper SITE/3/tutorial":   "",
+	"web_scraper SITE/doc":          "",
 	"web_scraper browse open":       `button "Save"`,
 	"web_scraper browse click":      "Saved",
-	"web_scraper browse screenshot": "page.png",
-	"web_scraper browse requests":   "200",
+	"web_scraper browse wait":       "Done waiting",
+	"web_scraper browse screenshot": ".png",
+	"devinify with-server":          "save.flow passed",
 	"web_scraper browse save":       "save.flow",
 }
 
 var project = map[string]string{
 	"go.mod":                        "module example.com/app\n",
 	"export/export_test.go":         "package export\n\nimport \"testing\"\n\nfunc TestExport(*testing.T) {}\n",
-	"package.json":                  `{"dependencies":{"zod":"3"}}`,
+	"package.json":                  `{"dependencies":{"zod":"3"},"scripts":{"start":"node server.js"}}`,
+	"server.js":                     `require("http").createServer((_, reply) => reply.end()).listen(process.env.PORT, "127.0.0.1")`,
 	"node_modules/zod/package.json": `{"name":"zod","version":"3.0.0"}`,
 	"node_modules/zod/README.md":    "# zod\n\n## Optional\n\nCall optional() to make a field optional, and default() to fill it.\n",
 }
@@ -89,6 +96,7 @@ var project = map[string]string{
 // TestEveryExampleRuns pastes each example into a shell, changing only the sites' URLs.
 func TestEveryExampleRuns(t *testing.T) {
 	testkit.Need(t, "bash")
+	testkit.Need(t, "npm")
 	server := searchtest.Start(searchtest.Config{Pages: http.HandlerFunc(site)})
 	defer server.Close()
 	provider := llmtest.Start(t)
@@ -98,6 +106,9 @@ func TestEveryExampleRuns(t *testing.T) {
 	testkit.Must(t, err)
 	user.Env = append(user.Env, "GOCACHE="+strings.TrimSpace(string(buildCache)), "GOFLAGS=")
 	user.Env = append(append(user.Env, provider.Env()...), server.Env())
+	unused := httptest.NewServer(nil)
+	unused.Close()
+	user.Env = append(user.Env, fmt.Sprint("PORT=", unused.Listener.Addr().(*net.TCPAddr).Port))
 	user.OK("devinify", "init", "--bin-dir", t.TempDir(), "--planner")
 	rules := instructions(t, user, ".cursorrules")
 
@@ -107,7 +118,8 @@ func TestEveryExampleRuns(t *testing.T) {
 			if verdict := user.OK("devinify", "guard", strings.ReplaceAll(line, "SITE", "https://docs.example")); !strings.HasPrefix(verdict, "allow") {
 				t.Errorf("the guard stops %s%s", line, verdict)
 			}
-			output := user.OK("bash", "-o", "pipefail", "-c", strings.ReplaceAll(line, "SITE", server.URL))
+			typed := strings.Replace(line, "--url SITE", "--url http://127.0.0.1:$PORT", 1)
+			output := user.OK("bash", "-o", "pipefail", "-c", strings.ReplaceAll(typed, "SITE", server.URL))
 			for start, want := range evidence {
 				if strings.HasPrefix(line, start) && !strings.Contains(output, want) {
 					t.Errorf("%sprinted no %q:\n%s", line, want, output)
@@ -126,11 +138,9 @@ func TestEveryExampleRuns(t *testing.T) {
 		t.Errorf("the brief is:\n%s", brief)
 	}
 
-	user.OK("web_scraper", "browse", "run", "save.flow")
-
 	// The prose names only what exists.
 	var help strings.Builder
-	for _, command := range []string{"devinify plan new", "devinify plan draft", "devinify lesson add", "search_engine", "web_scraper", "llm_api", "llm_api batch"} {
+	for _, command := range []string{"devinify plan new", "devinify plan draft", "devinify plan close", "devinify lesson add", "search_engine", "web_scraper", "llm_api", "llm_api batch"} {
 		help.WriteString(user.OK("bash", "-c", command+" --help"))
 	}
 	for _, flag := range regexp.MustCompile("`(--[a-z-]+)").FindAllStringSubmatch(rules, -1) {

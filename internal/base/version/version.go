@@ -2,4 +2,4 @@
 package version
 
 // Number is stamped into release builds with -ldflags -X.
-var Number = "0.2.0-dev"
+var Number = "0.3.0-dev"
