@@ -15,7 +15,9 @@ func TestTranscriptsAreReal(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "bash")
 	testkit.Need(t, "perl")
-	for page, setUp := range map[string]string{"README.md": "devinify init", "docs/tutorial.md": "true"} {
+	testkit.Need(t, "npm")
+	testkit.Need(t, "bwrap")
+	for page, setUp := range map[string]string{"README.md": testkit.Read(t, "testdata/readme.sh"), "docs/tutorial.md": "true"} {
 		user := testkit.NewUser(t, nil)
 		user.OK("bash", "-c", setUp)
 		text := strings.ReplaceAll(testkit.Read(t, filepath.Join(testkit.Root(t), page)), "\r\n", "\n")
