@@ -43,7 +43,8 @@ func (p *Paths) Scan(dir string, known *Listings) (secrets, sockets []string, fo
 
 func isBulk(folder string) bool {
 	switch folder {
-	case ".git", "node_modules", "site-packages", "vendor", "target", "venv", ".venv", ".env", "__pycache__", ".next", ".cache", "testdata":
+	case ".git", "node_modules", "site-packages", "vendor", "target", "venv", ".venv", ".env",
+		"__pycache__", ".next", ".cache", "testdata":
 		return true
 	}
 	return false

@@ -105,7 +105,8 @@ func inKeyFolder(path string) bool { return plain.ContainsAny(path, "/.ssh/", "/
 // mayBeSecret is a quick test of a file's own name, for those who look through many.
 func mayBeSecret(name string) bool {
 	name = strings.ToLower(name)
-	return secret.IsEnvFile(name) || isCredentialName(name) || isLikelySecret(name) || isTerraformState(name) || isTerraformVariables(name)
+	return secret.IsEnvFile(name) || isCredentialName(name) || isLikelySecret(name) ||
+		isTerraformState(name) || isTerraformVariables(name)
 }
 
 func isTerraformState(name string) bool {
@@ -149,7 +150,8 @@ func isLikelySecret(name string) bool {
 	case ".json", ".yml", ".yaml", ".toml":
 		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		first, _, _ := strings.Cut(strings.TrimPrefix(stem, "."), ".")
-		isGoogleKey := filepath.Ext(name) == ".json" && plain.ContainsAny(stem, "service-account", "service_account", "client_secret")
+		isGoogleKey := filepath.Ext(name) == ".json" &&
+			plain.ContainsAny(stem, "service-account", "service_account", "client_secret")
 		return (stem == "credentials" || first == "secrets" || isGoogleKey) && !secret.IsExample(name)
 	}
 	return false

@@ -61,7 +61,8 @@ func (c *command) checkConventions() {
 	for _, name := range names {
 		// Source code and prose may be about production without touching it.
 		file, _, _ := strings.Cut(name, "::")
-		isSource := name != c.name && (policy.InList("source-extensions", path.Ext(file)) || safefile.IsDir(absolute(c.dir, file)))
+		isSource := name != c.name && (policy.InList("source-extensions", path.Ext(file)) ||
+			safefile.IsDir(absolute(c.dir, file)))
 		if !isSource && !strings.Contains(name, " ") {
 			c.checkProduction(path.Base(name))
 		}

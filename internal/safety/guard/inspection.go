@@ -28,6 +28,7 @@ type inspection struct {
 	losses         []loss
 	effects        Effects
 	branch         string // the git branch that the line has checked out, if any
+	previousBranch string
 }
 
 // nesting is what a command inherits from those that run it.
@@ -48,7 +49,8 @@ func (in *inspection) follow(r Request) Effects {
 	changed := filepath.Join(os.TempDir(), "devinify-changed")
 	in.written[in.Real(changed)] = "./" + shell.AnyName + "\n"
 	in.walker = &shell.Walker{Handler: in, Files: in.written, Known: map[string]string{
-		"HOME": in.Home, "TMPDIR": os.TempDir(), "PATH": os.Getenv("PATH"), "USER": os.Getenv("USER"), "SHELL": os.Getenv("SHELL"),
+		"HOME": in.Home, "TMPDIR": os.TempDir(), "PATH": os.Getenv("PATH"),
+		"USER": os.Getenv("USER"), "SHELL": os.Getenv("SHELL"),
 		"DEVINIFY_CHANGED": changed, "DEVINIFY_BASE": shell.SomeNumber,
 	}}
 	start := &shell.Scope{Dirs: []string{filepath.Clean(absolute(in.Root, r.Dir))}}

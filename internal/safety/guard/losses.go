@@ -94,7 +94,8 @@ func (c *command) discard(name string, level severity, reason string) {
 	isThere := func(path string) bool { return shell.IsList(path) || safefile.Taken(withoutFinalStar(path)) }
 	// What is there now may not be what the command will find.
 	isOwnGlob := c.Program.Has(policy.Globs) && strings.ContainsAny(name, "*?[{!:")
-	isUncertain := isOwnGlob || c.indirect || c.stored || strings.Contains(path, shell.SomeNumber) || c.unstashed && !c.exists(name)
+	isUncertain := isOwnGlob || c.indirect || c.stored || strings.Contains(path, shell.SomeNumber) ||
+		c.unstashed && !c.exists(name)
 	if !c.isKnown(path) || strings.Contains(path, tempName) {
 		return
 	}
@@ -103,7 +104,8 @@ func (c *command) discard(name string, level severity, reason string) {
 		return
 	}
 	for _, path := range c.origins(path) {
-		isThrowAway := c.isScratch(path) && (policy.InList("logs", filepath.Base(path)) || languageOf(path) != "") && !c.isFolder(path)
+		isLogOrScript := policy.InList("logs", filepath.Base(path)) || languageOf(path) != ""
+		isThrowAway := c.isScratch(path) && isLogOrScript && !c.isFolder(path)
 		if isThere(path) && !isThrowAway {
 			c.lose(loss{path: path, need: required, deletes: true}, level, reason)
 		}
@@ -235,10 +237,11 @@ func (r *repository) listedFiles(ctx context.Context, list string) ([]string, er
 	var names []string
 	err := walk(folder, func(path string, entry fs.DirEntry) error {
 		name := entry.Name()
+		isSkipped := name == ".git" || name == config.StateDirName || policy.InList("caches", name)
 		switch {
 		case len(names) > maxListedFiles:
 			return errTooMany
-		case entry.IsDir() && (name == ".git" || name == config.StateDirName || policy.InList("caches", name) || r.isRebuilt(ctx, path)):
+		case entry.IsDir() && (isSkipped || r.isRebuilt(ctx, path)):
 			return fs.SkipDir
 		case entry.Type()&^fs.ModeSymlink == 0 && matchesName(pattern, path):
 			names = append(names, filepath.ToSlash(path[len(r.Root)+1:]))

@@ -114,6 +114,9 @@ func (c *command) invocation() *invocation {
 	in := &invocation{program: fileName(c.argv[0]), name: c.name, anchored: c.Program.HasSubcommands(), wrapper: c.wrapper}
 	in.dir = filepath.Clean(c.workDir())
 	in.words = slices.Concat(c.Subcommands, c.Words(), c.Rest)
+	if len(in.words) == 0 && policy.InList("installs-alone", c.name) && !c.asksForHelp() && !c.HasFlag("-v") {
+		in.words = []string{"install"}
+	}
 	for _, arg := range c.Values {
 		if !slices.Contains([]policy.Role{policy.Text, policy.Pattern, policy.Shell, policy.Code}, arg.Role) {
 			in.words = append(in.words, arg.Value)

@@ -31,10 +31,14 @@ func (p push) destinations() (all [][]string) {
 		settings[pairs[0]] = pairs[1]
 	}
 	current := p.branch
-	if current == "" {
+	switch current {
+	case "":
 		current = strings.Join(p.git("branch", "--show-current"), "")
+	case "-":
+		current = strings.Join(p.git("rev-parse", "--abbrev-ref", "@{-1}"), "")
 	}
-	remote := cmp.Or(settings["branch."+current+".pushremote"], settings["remote.pushdefault"], settings["branch."+current+".remote"], "origin")
+	remote := cmp.Or(settings["branch."+current+".pushremote"], settings["remote.pushdefault"],
+		settings["branch."+current+".remote"], "origin")
 	refspecs := p.Words()
 	if len(refspecs) > 0 {
 		remote, refspecs = refspecs[0], refspecs[1:]

@@ -173,7 +173,11 @@ func (c *command) applyCode(arg policy.Arg) bool {
 
 // checkOut notes the branch that a later push would send. A new one, which a flag names, wins over its start.
 func (c *command) checkOut(branch string) {
-	c.branch = append(c.Of(policy.Switch), branch)[0]
+	branch = append(c.Of(policy.Switch), branch)[0]
+	if branch == "-" && c.branch != "" {
+		branch = c.previousBranch
+	}
+	c.previousBranch, c.branch = c.branch, branch
 }
 
 // searchPath judges a new PATH: what it adds must be a folder of installed programs.

@@ -65,7 +65,8 @@ func (c *command) parseWindows() *policy.Entry {
 	}
 	c.Args = entry.Parse("", words, c.input != "")
 	for _, arg := range slices.Concat(c.Values, c.Operands) {
-		if !slices.Contains([]policy.Role{policy.Text, policy.Pattern, policy.URL, policy.Code}, arg.Role) && !entry.Has(policy.NoFlags) {
+		isText := slices.Contains([]policy.Role{policy.Text, policy.Pattern, policy.URL, policy.Code}, arg.Role)
+		if !isText && !entry.Has(policy.NoFlags) {
 			c.checkWindowsPath(arg.Value)
 		}
 	}

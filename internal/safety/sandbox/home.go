@@ -56,7 +56,8 @@ func (j *jail) furnishHome() {
 	j.replace(filepath.Join(j.paths.Home, ".config"), j.state("config"))
 	j.replace(filepath.Join(j.paths.Home, ".cache"), j.cache())
 	j.replace(filepath.Join(j.paths.Home, ".m2"), j.cache())
-	j.rewrite(filepath.Join(j.paths.Home, ".config", "pnpm", "rc"), []byte("store-dir="+j.cacheFor("pnpm_config_store_dir")+"\n"))
+	j.rewrite(filepath.Join(j.paths.Home, ".config", "pnpm", "rc"),
+		[]byte("store-dir="+j.cacheFor("pnpm_config_store_dir")+"\n"))
 }
 
 // showInstallation shows a folder of programs, and with it the libraries that lie beside a bin folder.

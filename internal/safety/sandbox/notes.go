@@ -24,10 +24,9 @@ func (j *jail) noteHiddenValues() {
 
 // noteChanges reports whether the command leaves something that the user must look at.
 func (j *jail) noteChanges() bool {
-	planted := j.planted()
-	if len(planted) > 0 {
-		note("these are new or changed, and can make git or a host run a program outside the sandbox: %s. "+
-			"They were left in place. If they are not your own, read them before you go on", strings.Join(planted, ", "))
+	planted := j.checkPlanted()
+	if planted != nil {
+		note("%v", planted)
 	}
 	stale, err := j.outOfStep()
 	if err != nil {
@@ -37,7 +36,7 @@ func (j *jail) noteChanges() bool {
 		note("git could not change these read-only files, and takes that for a change of yours: %s. "+
 			"Outside the sandbox, restore or remove them, and check any commit that the command made", plain.Some(stale, 10))
 	}
-	return len(planted) > 0 || len(stale) > 0 || err != nil
+	return planted != nil || len(stale) > 0 || err != nil
 }
 
 // noteUnsavedGitConfig is for a command that succeeded, and reports whether it must fail all the same.
@@ -84,8 +83,9 @@ func (j *jail) causes(output string) (causes []string) {
 		causes = append(causes, "a protected file, or a folder that holds one, cannot be removed, renamed, "+
 			"replaced or linked to, and /tmp is another file system")
 	}
-	isOffline := mentions("network is unreachable", "enetunreach", "resolve host", "name resolution", "eai_again", "enotfound", "no such host",
-		"connection refused", "econnrefused", "failed to connect", "couldn't connect", "unknownhost")
+	isOffline := mentions("network is unreachable", "enetunreach", "resolve host", "name resolution", "eai_again",
+		"enotfound", "no such host", "connection refused", "econnrefused", "failed to connect",
+		"couldn't connect", "unknownhost")
 	if isOffline && !j.Network {
 		causes = append(causes, "there is no network, and this machine's own servers are out of reach too (`devinify sandbox --network` allows both)")
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ func placeOf(paths *protect.Paths, name string) place {
 	return place{paths.Real(name), err == nil || os.IsPermission(err)}
 }
 
-// protect makes a file read-only. No mount can cover a link or a missing file, so planted looks at the name again.
+// protect makes a file read-only. No mount can cover a link or a missing file, so checkPlanted looks again.
 func (j *jail) protect(name string) {
 	at := placeOf(j.paths, name)
 	if j.accessTo(name) == writable || j.accessTo(at.path) == writable {
@@ -69,8 +70,9 @@ func (j *jail) pinFolders(dir string) {
 	}
 }
 
-// planted names what has appeared since the start, or leads elsewhere now, and could make git or a host run a program.
-func (j *jail) planted() (names []string) {
+// checkPlanted names what is new since the start, or leads elsewhere now, and could make git or a host run a program.
+func (j *jail) checkPlanted() error {
+	var names []string
 	paths := j.paths.Snapshot()
 	for name, before := range j.protected {
 		if placeOf(paths, name) != before {
@@ -86,8 +88,12 @@ func (j *jail) planted() (names []string) {
 	if j.mayInit {
 		names = append(names, j.plantedInNewRepository()...)
 	}
+	if len(names) == 0 {
+		return nil
+	}
 	slices.Sort(names)
-	return names
+	return fmt.Errorf("these are new or changed, and can make git or a host run a program outside the sandbox: %s. "+
+		"They were left in place. If they are not your own, read them before you go on", strings.Join(names, ", "))
 }
 
 // readOwnSettings lists devinify's own settings in the project's .env files, each as "NAME in FILE=value".

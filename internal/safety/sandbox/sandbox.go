@@ -180,6 +180,28 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (int, error) {
 	return proc.ExitCode(cmd.ProcessState), nil
 }
 
+// Share keeps one sandbox open until stop is called. Meanwhile, on Linux, each `devinify sandbox --network
+// --read-only-git` in this project runs in it, so that a server or a page lasts from one command to the next.
+// stop ends all that is left. Its error names the files that are new and could make git or a host run a program.
+func (s *Sandbox) Share(ctx context.Context) (stop func() error, err error) {
+	if isConfined() {
+		return func() error { return nil }, nil
+	}
+	spec := Spec{Network: true, ReadOnlyGit: true, Outlive: true}
+	j, err := newJail(request{setup: s.setup, Spec: spec}, false)
+	if err != nil {
+		return nil, err
+	}
+	end, err := s.startShared(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		end()
+		return j.checkPlanted()
+	}, nil
+}
+
 // Installed reports whether the program that a command names exists.
 func Installed(name string) bool {
 	_, err := exec.LookPath(name)

@@ -116,7 +116,9 @@ func maskEnv(path string, content []byte) (masked string, names []string) {
 		if err != nil && secret.InComment(entry.Name) {
 			continue
 		}
-		isExample := slices.ContainsFunc(examples, func(e config.EnvEntry) bool { return e.Name == entry.Name && e.Value == entry.Value })
+		isExample := slices.ContainsFunc(examples, func(e config.EnvEntry) bool {
+			return e.Name == entry.Name && e.Value == entry.Value
+		})
 		value := text[entry.Start:entry.End]
 		isSecret := secret.IsInEnvFile(entry.Name, entry.Value) || secret.IsInEnvFile(entry.Name, strings.Trim(value, `"'`))
 		if isSecret && !isExample {

@@ -3,13 +3,11 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/devinify/devinify/internal/base/config"
@@ -33,14 +31,8 @@ func (s setup) socket() string {
 	return filepath.Join(config.SocketDir(), filepath.Base(s.cache())+".sock")
 }
 
-// Share keeps one sandbox open until stop is called. Meanwhile each `devinify sandbox --network --read-only-git`
-// in this project runs in it, so that a server or a browser page lasts from one command to the next.
-// stop ends all that is left. Its error names the files that are new and could make git or a host run a program.
-func (s *Sandbox) Share(ctx context.Context) (stop func() error, err error) {
-	if isConfined() {
-		return func() error { return nil }, nil
-	}
-	spec := Spec{Argv: []string{selfPath(), serveArgument}, Network: true, ReadOnlyGit: true, Quiet: true, Outlive: true}
+func (s *Sandbox) startShared(ctx context.Context, spec Spec) (end func(), err error) {
+	spec.Argv = []string{selfPath(), serveArgument}
 	cmd, err := s.Command(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -50,19 +42,15 @@ func (s *Sandbox) Share(ctx context.Context) (stop func() error, err error) {
 		return nil, err
 	}
 	defer socket.Close()
-	var notes strings.Builder
-	cmd.ExtraFiles, cmd.Stderr = []*os.File{socket}, &notes
+	cmd.ExtraFiles = []*os.File{socket}
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return func() error {
+	return func() {
 		_ = os.Remove(s.setup.socket())
 		_ = input.Close()
-		if proc.Wait(cmd) != nil && notes.Len() > 0 {
-			return errors.New(strings.TrimSpace(notes.String()))
-		}
-		return nil
+		_ = proc.Wait(cmd)
 	}, proc.Start(cmd)
 }
 

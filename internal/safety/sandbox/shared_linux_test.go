@@ -111,3 +111,16 @@ func TestASandboxInASandbox(t *testing.T) {
 	u.Env = append(u.Env, "DEVINIFY_CONFINED=1")
 	mustRefuse(t, u, "echo > .mcp.json")
 }
+
+func TestCommandsGoOnWhenTheSharedSandboxHasToEnd(t *testing.T) {
+	u, _ := inWorktree(t)
+	testkit.Write(t, u.Path(".env"), "API_KEY=made-up\n")
+	stop := share(t, u)
+	mustRun(t, u, "touch /dev/shm/mark", sharedFlags...)
+	u.OK("sed", "-i", "s/^/A/", ".env")
+	testkit.Eventually(t, "a new sandbox", func() bool { return confined(u, "test ! -e /dev/shm/mark", sharedFlags...).Code == 0 })
+	if got := mustRun(t, u, "cat .env", sharedFlags...); got != "AAPI_KEY=hidden-by-devinify-sandbox\n" {
+		t.Errorf("got %q", got)
+	}
+	testkit.Must(t, stop())
+}

@@ -4,7 +4,5 @@ package sandbox
 
 import "context"
 
-// Share does nothing here, so each command has a sandbox of its own.
-func (*Sandbox) Share(context.Context) (stop func() error, err error) {
-	return func() error { return nil }, nil
-}
+// Elsewhere each command has a sandbox of its own.
+func (*Sandbox) startShared(context.Context, Spec) (end func(), err error) { return func() {}, nil }

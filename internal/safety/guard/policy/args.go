@@ -30,7 +30,8 @@ type Args struct {
 
 // HasFlag reports whether a flag was given, or one that the policy judges alike.
 func (a *Args) HasFlag(name string) bool {
-	return slices.Contains(a.Spellings, name) || slices.ContainsFunc(a.Flags, func(f Flag) bool { return slices.Contains(f.Names, name) })
+	return slices.Contains(a.Spellings, name) ||
+		slices.ContainsFunc(a.Flags, func(f Flag) bool { return slices.Contains(f.Names, name) })
 }
 
 // Of returns the values and operands that have one of roles.
