@@ -35,7 +35,7 @@ const (
 
 	MaxAge        = 7 * 24 * time.Hour
 	MaxTotalBytes = 500 << 20
-	maxCopies     = 500
+	MaxCopies     = 500
 )
 
 const extension = ".zip"
@@ -117,7 +117,7 @@ func (s *Store) prune(keep string) {
 	for i, file := range files {
 		info, err := file.Info()
 		isRecent := err == nil && time.Since(info.ModTime()) <= MaxAge
-		if isRecent && total <= MaxTotalBytes && len(files)-i <= maxCopies {
+		if isRecent && total <= MaxTotalBytes && len(files)-i <= MaxCopies {
 			return
 		}
 		if file.Name() != keep {

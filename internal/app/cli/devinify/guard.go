@@ -31,6 +31,7 @@ func newGuard(streams *console.Streams) *cobra.Command {
 It runs nothing, and exits 0 whatever the answer. Give the command line as one
 argument in single quotes, as several words, or as - to read it from stdin.
 Use --save if you go on to run it: devinify undo then brings the files back.
+A line over 1 MiB or 100 levels deep asks.
 
 Add your own rules under [guard] in .devinify/config.toml:
   allow = ["terraform plan"]

@@ -29,6 +29,16 @@ Git's config and hooks, and the settings that make a host run a program, are
 read-only. If such a file is new when CMD ends, it fails, and a note names the
 file. If you replace such a file or a .env meanwhile, CMD is ended.
 
+Secret files are looked for in the first three levels and then in up to 10,000
+folders, but not in dependencies or testdata. With --network, a proxy's password
+is kept. Your Playwright browsers are lent read-only. So are your Go, Cargo and
+Corepack caches, without --network and until the project has its own.
+
+On macOS, a protected file cannot be made, a .env with credentials cannot be
+read, and git's config is shown whole. Use $TMPDIR, because /tmp is denied.
+Localhost is always reachable, and a process that starts its own session
+outlives CMD.
+
 It needs bubblewrap on Linux, and never runs CMD unconfined.`,
 		Example: `  devinify sandbox -- go test ./...
   devinify sandbox --network -- npm install

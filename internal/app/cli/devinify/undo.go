@@ -30,7 +30,14 @@ func newUndo(streams *console.Streams) *cobra.Command {
 undo brings back the files of the last such command, or of number N in the list.
 It first saves what it replaces, and a second undo brings that back.
 
-Copies are kept for %d days, and up to %d MiB in all.`, undo.MaxAge/(24*time.Hour), undo.MaxTotalBytes>>20),
+For an edit such as find src | xargs sed -i, every file that the list could name
+is copied; above 200 files, only those that git does not have. A log or a
+compiled file over 20 MiB is overwritten with no copy. Above %d files, or %d MiB
+that git does not have, the guard asks instead.
+
+Copies are private, git-ignored zip files in .devinify/history/undo. The oldest
+go after %d days, %d commands or %d MiB.`,
+			undo.MaxFiles, undo.MaxBytes>>20, undo.MaxAge/(24*time.Hour), undo.MaxCopies, undo.MaxTotalBytes>>20),
 		Example: `  devinify undo
   devinify undo --list
   devinify undo 3`,
