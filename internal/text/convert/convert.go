@@ -68,10 +68,7 @@ func Detect(name string, data []byte) Format {
 func formatOfZip(data []byte, named Format) Format {
 	files, err := archive.Open(data)
 	if err != nil {
-		if slices.Contains([]Format{Word, Excel, PowerPoint, EPUB}, named) {
-			return named // so that the error says that it is damaged
-		}
-		return ""
+		return named // so that the error says that it is damaged
 	}
 	if files.Has(epubContainer) {
 		return EPUB
@@ -91,40 +88,31 @@ var ErrNoText = errors.New("holds no text that can be read")
 
 // ToMarkdown converts a file of the format that Detect found.
 func ToMarkdown(ctx context.Context, format Format, data []byte, options Options) (*Document, error) {
-	if format == PDF {
-		return fromPDF(ctx, data, options)
+	var doc Document
+	var err error
+	switch format {
+	case PDF:
+		doc, err = pdf.Read(ctx, data, options)
+	case Notebook:
+		doc, err = fromNotebook(data)
+	case LegacyOffice:
+		err = errors.New("it has a password, or is in the format of Office 2003; " +
+			"save it as .docx, .xlsx or .pptx with no password")
+	default:
+		doc, err = fromZip(format, data)
 	}
-	doc, err := convert(format, data)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the %s: %w", format, err)
 	}
 	if strings.TrimSpace(doc.Markdown) == "" {
-		return nil, fmt.Errorf("the %s %w", format, ErrNoText)
+		return nil, fmt.Errorf("%sthe %s %w%s", mark(options.Pages.First > 0, "that part of "), format, ErrNoText,
+			mark(format == PDF, "; it may be a scan"))
 	}
-	return &Document{Title: plain.OneLine(doc.Title), Markdown: plain.Printable(doc.Markdown)}, nil
+	doc.Title, doc.Markdown = plain.OneLine(doc.Title), plain.Printable(doc.Markdown)
+	return &doc, nil
 }
 
-func fromPDF(ctx context.Context, data []byte, options Options) (*Document, error) {
-	text, err := pdf.Read(ctx, data, options)
-	switch {
-	case err != nil:
-		return nil, err
-	case text.Markdown == "" && options.Pages != pdf.Pages{}:
-		return nil, fmt.Errorf("that part of the PDF %w; it may be blank, or a scan", ErrNoText)
-	case text.Markdown == "":
-		return nil, fmt.Errorf("the PDF %w; it may be a scan", ErrNoText)
-	}
-	return &text, nil
-}
-
-func convert(format Format, data []byte) (doc Document, err error) {
-	switch format {
-	case Notebook:
-		return fromNotebook(data)
-	case LegacyOffice:
-		return doc, errors.New("it has a password, or is in the format of Office 2003; " +
-			"save it as .docx, .xlsx or .pptx with no password")
-	}
+func fromZip(format Format, data []byte) (doc Document, err error) {
 	files, err := archive.Open(data)
 	if err != nil {
 		return doc, err
@@ -143,6 +131,11 @@ func convert(format Format, data []byte) (doc Document, err error) {
 	// The text is worth having even if this part is damaged.
 	doc.Title = cmp.Or(doc.Title, files.Optional("docProps/core.xml").Child("title").Text())
 	return doc, err
+}
+
+// joinBlocks leaves out those that are empty.
+func joinBlocks(blocks []string) string {
+	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n\n")
 }
 
 func markdownOf(html string) (string, error) {

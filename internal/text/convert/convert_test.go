@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,6 +63,35 @@ func TestDocumentsBecomeMarkdown(t *testing.T) {
 		if got != string(sample.Files[0].Data) {
 			t.Errorf("%s gave:\n%s", name, got)
 		}
+	}
+}
+
+// Each box is a top, a left, a height and a width. They are listed as they are read, and drawn in any order.
+func TestSlidesAreReadInTheOrderInWhichBoxesStand(t *testing.T) {
+	for name, boxes := range map[string][][4]int{
+		"labels and values": {{100, 50, 50, 200}, {100, 300, 50, 400}, {160, 50, 50, 200}, {160, 300, 50, 400}},
+		"close columns":     {{100, 50, 50, 290}, {180, 50, 200, 290}, {100, 350, 50, 290}, {180, 350, 200, 290}},
+		"columns close below a title": {
+			{20, 50, 70, 900}, {95, 50, 50, 400}, {190, 50, 200, 400}, {95, 520, 50, 400}, {190, 520, 200, 400}, {395, 50, 30, 900},
+		},
+		"uneven columns": {{0, 0, 50, 200}, {60, 0, 90, 200}, {160, 0, 40, 200}, {0, 300, 50, 500}, {60, 300, 90, 500}},
+	} {
+		var shapes []string
+		want := "## Slide 1: Plan"
+		for i, box := range boxes {
+			shapes = append(shapes, fmt.Sprintf(`<sp><xfrm><off y="%d" x="%d"/><ext cy="%d" cx="%d"/></xfrm><p><r><t>Box %d</t></r></p></sp>`,
+				box[0], box[1], box[2], box[3], i))
+			want += fmt.Sprint("\n\nBox ", i)
+		}
+		rapid.Check(t, func(r *rapid.T) {
+			parts := fixture(t, "pptx").Files[1:]
+			drawn := strings.Join(rapid.Permutation(shapes).Draw(r, "order"), "")
+			parts[3].Data = []byte(`<sld><sp><ph type="title"/><p><r><t>Plan</t></r></p></sp>` + drawn + "</sld>")
+			doc, err := convert.ToMarkdown(t.Context(), convert.PowerPoint, pack(parts), convert.Options{})
+			if err != nil || !strings.HasPrefix(doc.Markdown, want) {
+				r.Fatalf("%s: %v, %v", name, doc, err)
+			}
+		})
 	}
 }
 

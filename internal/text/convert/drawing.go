@@ -2,8 +2,10 @@ package convert
 
 import (
 	"cmp"
-	"fmt"
+	"html"
+	"math"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,11 +34,8 @@ func (w *drawingWriter) isNew(text string) bool {
 
 // shapes writes what is in parent, in reading order. Pictures come last, since one may lie behind all else.
 func (w *drawingWriter) shapes(parent *archive.Element) {
-	if parent == nil {
-		return
-	}
 	var texts, others []placed
-	for _, e := range parent.Children {
+	for _, e := range cmp.Or(parent, &archive.Element{}).Children {
 		if cmp.Or(e.First("t"), e.First("graphicData")) != nil && (e.Name != "sp" || roleOf(e) != "title") {
 			texts = append(texts, w.place(e))
 		} else {
@@ -95,7 +94,7 @@ func (w *drawingWriter) text(shape *archive.Element, bulleted bool) {
 		}
 		w.paragraph(p)
 	}
-	w.closeBlocks()
+	w.tag("")
 }
 
 func drawnParagraph(e *archive.Element, in archive.Part) (p paragraph) {
@@ -122,28 +121,13 @@ func drawnParagraph(e *archive.Element, in archive.Part) (p paragraph) {
 		case "m":
 			text, style = formulaOf(child), runStyle{math: true}
 		}
-		p.runs = append(p.runs, run{drawnText(text, font, properties.Child("sym").Attr("typeface")), style})
+		// A run has one font for its letters, and may have another for its symbols.
+		for _, r := range text {
+			own := cmp.Or(mark(symbol.IsPrivate(r), properties.Child("sym").Attr("typeface")), font)
+			p.runs = append(p.runs, run{symbol.Read(own, string(r)), style})
+		}
 	}
 	return p
-}
-
-// drawnText reads text that has one font for its letters, and may have another for its symbols.
-func drawnText(text, font, symbolFont string) string {
-	if !strings.ContainsFunc(text, symbol.IsPrivate) {
-		return symbol.Read(font, text)
-	}
-	var all strings.Builder
-	for _, r := range text {
-		drawn := symbol.Read(font, string(r))
-		if symbol.IsPrivate(r) {
-			drawn = symbol.Read(cmp.Or(symbolFont, font), string(r))
-		}
-		if strings.ContainsFunc(drawn, symbol.IsPrivate) {
-			drawn = named("Symbol", fmt.Sprintf("%s %U", cmp.Or(symbolFont, font), r))
-		}
-		all.WriteString(drawn)
-	}
-	return all.String()
 }
 
 // plainText is all the text in a shape, on one line.
@@ -200,7 +184,7 @@ func (w *drawingWriter) smartArt(diagram archive.Part) {
 	for point := range diagram.All("pt") { // the first is the root
 		write(point.Attr("modelId"), 0)
 	}
-	w.closeBlocks()
+	w.tag("")
 }
 
 // chart writes the values that a chart keeps of its data: a row for each series, below one for its categories.
@@ -214,51 +198,47 @@ func (w *drawingWriter) chart(chart archive.Part) {
 		w.line(named("Its data could not be read", ""))
 	}
 	w.tag("<table>")
-	var above string
+	var above *archive.Element
 	for series := range chart.All("ser") {
-		categories := chartRows(0, "", cmp.Or(series.Child("cat"), series.Child("xVal")))
-		if categories != above {
-			w.WriteString(categories)
+		categories, name := cmp.Or(series.Child("cat"), series.Child("xVal")), series.Child("tx").First("v").Text()
+		if !reflect.DeepEqual(categories, above) {
+			w.chartRows(0, "", categories)
 		}
 		above = categories
-		name := series.Child("tx").First("v").Text()
-		w.WriteString(chartRows(1, name, cmp.Or(series.Child("val"), series.Child("yVal"))))
-		w.WriteString(chartRows(1, name+" (size)", series.Child("bubbleSize")))
+		w.chartRows(1, name, cmp.Or(series.Child("val"), series.Child("yVal")))
+		w.chartRows(1, name+" (size)", series.Child("bubbleSize"))
 	}
 	w.tag("</table>")
 }
 
-// chartRows is the row of a table for some values, or a row for each level of nested categories.
+// chartRows writes the row of a table for some values, or a row for each level of nested categories.
 // Row 0 is a header.
-func chartRows(y int, name string, values *archive.Element) string {
+func (w *drawingWriter) chartRows(y int, name string, values *archive.Element) {
 	if values == nil {
-		return ""
-	}
-	var w htmlWriter
-	levels := slices.Collect(values.All("lvl"))
-	if len(levels) == 0 {
-		levels = append(levels, values)
+		return
 	}
 	code := values.First("formatCode").Text() // only numbers have one
 	format := xlsx.ParseFormat(code)
-	for _, level := range slices.Backward(levels) {
-		w.tag("<tr>")
-		w.textCell(y, name)
-		next := 0
-		for point := range level.All("pt") {
-			if gap := point.Int("idx") - next; gap > 0 {
-				w.cell(y, gap, 1)
-			}
-			text := point.Child("v").Text()
-			if code != "" {
-				text = format.Apply(text)
-			}
-			w.textCell(y, text)
-			next = point.Int("idx") + 1
+	next := math.MaxInt
+	for point := range values.All("pt") {
+		if point.Int("idx") < next {
+			w.tag("<tr>")
+			w.cell(y, 1, 1)
+			w.WriteString(html.EscapeString(name))
+			next = 0
 		}
-		if next == 0 { // a library wrote only where the values are
-			w.textCell(y, values.First("f").Text())
+		if gap := point.Int("idx") - next; gap > 0 {
+			w.cell(y, gap, 1)
 		}
+		text := point.Child("v").Text()
+		if code != "" {
+			text = format.Apply(text)
+		}
+		w.cell(y, 1, 1)
+		w.WriteString(html.EscapeString(text))
+		next = point.Int("idx") + 1
 	}
-	return w.String()
+	if next == math.MaxInt { // a library wrote only where the values are
+		w.tag("<tr><td>%s<td>%s", html.EscapeString(name), html.EscapeString(values.First("f").Text()))
+	}
 }

@@ -36,9 +36,7 @@ func fromEPUB(files *archive.Archive) (Document, error) {
 		if err != nil {
 			return Document{}, err
 		}
-		if chapter != "" {
-			chapters = append(chapters, chapter)
-		}
+		chapters = append(chapters, chapter)
 	}
-	return Document{Title: book.Child("metadata").First("title").Text(), Markdown: strings.Join(chapters, "\n\n")}, nil
+	return Document{Title: book.Child("metadata").First("title").Text(), Markdown: joinBlocks(chapters)}, nil
 }

@@ -33,34 +33,24 @@ func excelMarkdown(files *archive.Archive) (string, error) {
 			continue
 		}
 		blocks = append(blocks, "## "+plain.OneLine(sheet.Name)+mark(sheet.Hidden, " (hidden)"))
-		for range titleRows(rows) {
-			title := rows[0].Cells[len(rows[0].Cells)-1].Text
-			blocks = append(blocks, "**"+plain.OneLine(title)+"**"+mark(rows[0].Hidden, " (hidden row)"))
-			rows = rows[1:]
+		// Rows of one cell before the first wider one are titles, and not the table's header.
+		if titles := slices.IndexFunc(rows, isWide); titles <= maxTitleRows {
+			for range titles {
+				title := rows[0].Cells[len(rows[0].Cells)-1].Text
+				blocks = append(blocks, "**"+plain.OneLine(title)+"**"+mark(rows[0].Hidden, " (hidden row)"))
+				rows = rows[1:]
+			}
 		}
 		blocks = append(blocks, sheetTable(rows, frame), extras)
 	}
-	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n\n"), nil
+	return joinBlocks(blocks), nil
 }
 
-func mark(applies bool, text string) string {
-	if applies {
-		return text
-	}
-	return ""
-}
+// maxTitleRows tells titles from a list that has a remark beside one of its items.
+const maxTitleRows = 5
 
-// titleRows counts the rows of one cell that come before the first wider one.
-func titleRows(rows []xlsx.Row) int {
-	const maxTitleRows = 5
-	for y, row := range rows[:min(len(rows), maxTitleRows+1)] {
-		for _, cell := range row.Cells[:len(row.Cells)-1] {
-			if cell.Text != "" {
-				return y
-			}
-		}
-	}
-	return 0
+func isWide(row xlsx.Row) bool {
+	return slices.IndexFunc(row.Cells, func(cell xlsx.Cell) bool { return cell.Text != "" }) < len(row.Cells)-1
 }
 
 // sheetTable is a table without its empty columns.
@@ -77,10 +67,10 @@ func sheetTable(rows []xlsx.Row, frame archive.Part) string {
 	}
 	header := make([]xlsx.Cell, len(used))
 	copy(header, rows[0].Cells)
-	next := 0
+	x := 0
 	for columns := range frame.Child("cols").All("col") {
-		for next = max(next, columns.Int("min")-1); next < min(columns.Int("max"), len(header)); next++ {
-			header[next].Text += mark(columns.Bool("hidden"), " (hidden column)")
+		for x = max(x, columns.Int("min")-1); x < min(columns.Int("max"), len(header)); x++ {
+			header[x].Text += mark(columns.Bool("hidden"), " (hidden column)")
 		}
 	}
 	rows[0].Cells = header
@@ -91,7 +81,8 @@ func sheetTable(rows []xlsx.Row, frame archive.Part) string {
 		var texts []string
 		for x, cell := range row.Cells {
 			if used[x] {
-				texts = append(texts, escape.Replace(strings.TrimSpace(cell.Text)))
+				struck := mark(cell.IsStruck, "~~")
+				texts = append(texts, struck+escape.Replace(strings.TrimSpace(cell.Text))+struck)
 			}
 		}
 		lines = append(lines, "| "+mark(row.Hidden, "(hidden row) ")+strings.Join(texts, " | ")+" |")
@@ -104,13 +95,13 @@ func sheetTable(rows []xlsx.Row, frame archive.Part) string {
 
 // sheetExtras is the HTML of what a sheet has besides its cells.
 func sheetExtras(frame archive.Part) string {
-	w := drawingWriter{part: frame.Related("drawing")}
+	w := drawingWriter{part: frame.Follow("drawing")}
 	for link := range frame.All("hyperlink") {
 		if target := frame.Links[link.Attr("id")].Target; target != "" {
 			w.paragraph(paragraph{runs: []run{{"Link in " + link.Attr("ref"), runStyle{link: target}}}})
 		}
 	}
-	for comment := range frame.Related("comments").All("comment") {
+	for comment := range frame.Follow("comments").All("comment") {
 		w.line("Comment on " + comment.Attr("ref") + ": " + xlsx.TextOf(comment.Child("text")))
 	}
 	w.shapes(w.part.Element)

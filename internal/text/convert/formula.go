@@ -54,6 +54,8 @@ func formulaOf(e *archive.Element) string {
 		return group(`\overset`, parts["lim"]) + group("", base)
 	case "acc":
 		return group(`\overset`, " "+setting("chr", "\u0302")) + group("", base)
+	case "groupChr":
+		return setting("chr", "⏟") + group("", base)
 	case "bar":
 		if setting("pos", "") == "top" {
 			return group(`\overline`, base)
@@ -83,5 +85,5 @@ func group(mark, text string) string {
 }
 
 func escapeTeX(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "{", `\{`), "}", `\}`)
+	return strings.NewReplacer("{", `\{`, "}", `\}`, "%", `\%`).Replace(text)
 }

@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -45,15 +46,8 @@ func (p paragraph) text() string {
 
 // isCode reports whether a paragraph is styled as code, or is all in a fixed-width font.
 func (p paragraph) isCode() bool {
-	if p.code || p.heading > 0 || p.item != nil {
-		return p.code
-	}
-	for _, r := range p.runs {
-		if !r.code && strings.TrimSpace(r.text) != "" {
-			return false
-		}
-	}
-	return strings.TrimSpace(p.text()) != ""
+	hasProse := slices.ContainsFunc(p.runs, func(r run) bool { return !r.code && strings.TrimSpace(r.text) != "" })
+	return p.heading == 0 && (p.code || p.item == nil && !hasProse)
 }
 
 // tick puts a list's bullet before the text, if it is a box or a tick and so says something.
@@ -77,79 +71,56 @@ type htmlWriter struct {
 
 func (w *htmlWriter) paragraph(p paragraph) {
 	isBlank := strings.TrimSpace(p.text()) == ""
-	if p.isCode() || isBlank && w.inCode {
-		if !w.inCode {
-			w.tag("<pre>\n")
-		}
-		w.inCode = true
-		w.WriteString(html.EscapeString(p.text()) + "\n")
-		return
-	}
-	if isBlank {
-		return
-	}
-	content := runsHTML(p.runs)
-	if p.item != nil && p.heading == 0 {
-		w.item(*p.item)
-		w.WriteString(content)
-		return
-	}
-	w.closeBlocks()
 	switch {
+	case w.inCode && (isBlank || p.isCode()):
+		w.WriteString("\n" + html.EscapeString(p.text()))
+	case isBlank:
+	case p.isCode():
+		w.tag("<pre>\n%s", html.EscapeString(p.text()))
+		w.inCode = true
 	case p.heading > 0:
-		fmt.Fprintf(w, "<h%d>%s</h%[1]d>", p.heading, content)
+		w.tag("<h%d>%s</h%[1]d>", p.heading, runsHTML(p.runs))
+	case p.item != nil:
+		w.item(*p.item)
+		w.WriteString(runsHTML(p.runs))
 	case p.quote:
-		w.WriteString("<blockquote>" + content + "</blockquote>")
+		w.tag("<blockquote>%s</blockquote>", runsHTML(p.runs))
 	default:
-		w.WriteString("<p>" + content + "</p>")
+		w.tag("<p>%s</p>", runsHTML(p.runs))
 	}
 }
 
 func (w *htmlWriter) item(item listItem) {
 	w.closeCode()
-	for len(w.lists) > 0 {
-		last := w.lists[len(w.lists)-1]
-		if last.level < item.level {
-			break
-		}
-		continues := last.kind == item.kind && (item.kind == "" || item.number == last.number+1)
-		if last.level == item.level && continues {
-			w.lists[len(w.lists)-1] = item
-			w.WriteString("</li><li>")
+	for len(w.lists) > 0 && w.lists[len(w.lists)-1].level >= item.level {
+		last := &w.lists[len(w.lists)-1]
+		last.number++
+		if last.level == item.level && last.kind == item.kind && (item.kind == "" || item.number == last.number) {
+			w.WriteString("<li>")
 			return
 		}
 		w.closeList()
 	}
 	w.lists = append(w.lists, item)
+	fmt.Fprintf(w, `<%s type="%s" start="%d"><li>`, item.element(), item.kind, item.number)
+}
+
+func (item listItem) element() string {
 	if item.kind == "" {
-		w.WriteString("<ul><li>")
-	} else {
-		fmt.Fprintf(w, `<ol type="%s" start="%d"><li>`, item.kind, item.number)
+		return "ul"
 	}
+	return "ol"
 }
 
 func (w *htmlWriter) closeList() {
 	last := len(w.lists) - 1
-	if w.lists[last].kind == "" {
-		w.WriteString("</li></ul>")
-	} else {
-		w.WriteString("</li></ol>")
-	}
+	fmt.Fprintf(w, "</%s>", w.lists[last].element())
 	w.lists = w.lists[:last]
 }
 
 func (w *htmlWriter) closeCode() {
-	if w.inCode {
-		w.WriteString("</pre>")
-	}
+	w.WriteString(mark(w.inCode, "</pre>"))
 	w.inCode = false
-}
-
-func (w *htmlWriter) closeBlocks() {
-	w.closeCode()
-	for len(w.lists) > 0 {
-		w.closeList()
-	}
 }
 
 // line writes a paragraph of plain text.
@@ -157,7 +128,10 @@ func (w *htmlWriter) line(text string) { w.paragraph(paragraph{runs: []run{{text
 
 // tag ends any open list or code block, and writes markup.
 func (w *htmlWriter) tag(format string, args ...any) {
-	w.closeBlocks()
+	w.closeCode()
+	for len(w.lists) > 0 {
+		w.closeList()
+	}
 	fmt.Fprintf(w, format, args...)
 }
 
@@ -168,11 +142,6 @@ func (w *htmlWriter) cell(row, columns, rows int) {
 		name = "th"
 	}
 	w.tag(`<%s colspan="%d" rowspan="%d">`, name, max(columns, 1), max(rows, 1))
-}
-
-func (w *htmlWriter) textCell(row int, text string) {
-	w.cell(row, 1, 1)
-	w.WriteString(html.EscapeString(text))
 }
 
 // runsHTML joins neighbouring runs of one style, since editors split words between runs.
@@ -203,6 +172,14 @@ func runsHTML(runs []run) string {
 		all.WriteString(content)
 	}
 	return all.String()
+}
+
+// mark is text, if it applies.
+func mark(applies bool, text string) string {
+	if applies {
+		return text
+	}
+	return ""
 }
 
 // named stands in for something that is not text, as in "[Picture: A map]".

@@ -71,67 +71,38 @@ func fromNotebook(data []byte) (Document, error) {
 	var blocks []string
 	for _, cell := range book.Cells {
 		source := strings.TrimRight(string(cell.Source), " \r\n")
-		switch {
-		case source == "":
-		case cell.Kind == "markdown":
-			blocks = append(blocks, withoutBase64(source))
-		case cell.Kind == "code":
-			blocks = append(blocks, plain.Fenced(source, strings.ToLower(language)))
-		default:
-			blocks = append(blocks, plain.Fenced(source, ""))
+		if source != "" && cell.Kind != "markdown" {
+			source = plain.Fenced(source, mark(cell.Kind == "code", strings.ToLower(language)))
+		} else {
+			source = withoutBase64(source)
 		}
+		blocks = append(blocks, source)
 		for _, out := range cell.Outputs {
-			if block := out.markdown(); block != "" {
-				blocks = append(blocks, withoutBase64(block))
-			}
+			blocks = append(blocks, withoutBase64(out.markdown()))
 		}
 	}
-	return Document{Title: book.Metadata.Title, Markdown: strings.Join(blocks, "\n\n")}, nil
+	return Document{Title: book.Metadata.Title, Markdown: joinBlocks(blocks)}, nil
 }
 
-func withoutBase64(text string) string {
-	if !strings.Contains(text, ";base64,") {
-		return text
-	}
-	return base64Data().ReplaceAllString(text, ",…")
-}
+func withoutBase64(text string) string { return base64Data().ReplaceAllString(text, ",…") }
 
 // markdown gives the most readable of an output's forms.
 func (o output) markdown() string {
 	form := func(mediaType string) string {
 		var text multiline
 		_ = json.Unmarshal(o.Data[mediaType], &text) // a form that is missing or is not text stays empty
-		return strings.TrimSpace(string(text))
+		return strings.TrimRight(string(text), " \n")
 	}
-	if markdown := cmp.Or(form("text/markdown"), form("text/latex")); markdown != "" {
+	table, _ := markdownOf(form("text/html")) // there are other forms
+	if markdown := cmp.Or(form("text/markdown"), form("text/latex"), table); markdown != "" {
 		return markdown
 	}
-	if html := form("text/html"); html != "" {
-		if markdown, err := markdownOf(html); err == nil && markdown != "" {
-			return markdown
-		}
-	}
-	mediaTypes := slices.Sorted(maps.Keys(o.Data))
-	for _, mediaType := range mediaTypes {
-		if strings.HasPrefix(mediaType, "image/") {
-			return named("Output", "a picture ("+mediaType+")")
-		}
-	}
-	text := o.Text
-	if o.Error != "" {
-		text = multiline(cmp.Or(strings.Join(o.Traceback, "\n"), o.Error+": "+o.Message))
-	} else if text == "" && json.Unmarshal(o.Data["text/plain"], &text) != nil {
-		text = multiline(o.Data["application/json"])
-	}
-	printed := strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), " \r\n")
-	if strings.ContainsAny(printed, "\x1b\r") {
-		printed = terminalCodes().ReplaceAllString(printed, "")
-	}
-	if printed == "" && len(o.Data) > 0 && o.Data["text/plain"] == nil {
-		return named("Output", strings.Join(mediaTypes, ", "))
-	}
-	if printed == "" {
-		return ""
+	mediaTypes := strings.Join(slices.Sorted(maps.Keys(o.Data)), ", ")
+	printed := cmp.Or(string(o.Text), strings.Join(o.Traceback, "\n"), mark(o.Error != "", o.Error+": "+o.Message),
+		form("text/plain"), string(o.Data["application/json"]))
+	printed = terminalCodes().ReplaceAllString(strings.TrimRight(strings.ReplaceAll(printed, "\r\n", "\n"), " \r\n"), "")
+	if printed == "" || strings.Contains(mediaTypes, "image/") {
+		return mark(mediaTypes != "", named("Output", mediaTypes))
 	}
 	return plain.Fenced(printed, "output")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,25 +16,25 @@ func slidesHTML(files *archive.Archive) string {
 	main := files.Part(files.Main())
 	authors := map[string]string{}
 	for kind, name := range map[string]string{"commentAuthors": "cmAuthor", "authors": "author"} {
-		for author := range main.Related(kind).All(name) {
+		for author := range main.Follow(kind).All(name) {
 			authors[author.Attr("id")] = author.Attr("name")
 		}
 	}
 	var w drawingWriter
 	for i, entry := range slices.Collect(main.Child("sldIdLst").All("sldId")) {
 		slide := files.Part(main.Links[entry.Attr("id")].Target)
-		w.part, w.template = slide, slide.Related("slideLayout")
+		w.part, w.template = slide, slide.Follow("slideLayout")
 		w.tag("<h2>%s</h2>", html.EscapeString(slideHeading(i+1, slide)))
 		w.shapes(slide.Element)
 
-		w.part = slide.Related("notesSlide")
+		w.part = slide.Follow("notesSlide")
 		for shape := range w.part.All("sp") {
 			if roleOf(shape) == "body" && plainText(shape) != "" {
 				w.tag("<p><b>Notes:</b></p>")
 				w.text(shape, false)
 			}
 		}
-		for thread := range slide.Related("comments").All("cm") {
+		for thread := range slide.Follow("comments").All("cm") {
 			for _, comment := range slices.AppendSeq([]*archive.Element{thread}, thread.All("reply")) {
 				text := comment.Child("text").Text() + plainText(comment.Child("txBody"))
 				w.line("Comment by " + cmp.Or(authors[comment.Attr("authorId")], "someone") + ": " + text)
@@ -63,53 +64,72 @@ func roleOf(shape *archive.Element) string {
 	return role
 }
 
-// placed is a shape with its extent down the slide and across it.
+// The axes of a slide.
+const (
+	down = iota
+	across
+)
+
+// placed is a shape with its place and size along each axis.
 type placed struct {
 	*archive.Element
-	from, to [2]int
+	from, size [2]int
 }
 
-// place finds where a shape stands. A placeholder that was never moved stands where the slide's template has it.
+// place finds where a shape stands. A placeholder that was never moved stands where the slide's template has it,
+// or else where the master has the body.
 func (w *drawingWriter) place(shape *archive.Element) placed {
-	frame := shape.First("xfrm")
-	if placeholder := shape.First("ph"); frame == nil && placeholder != nil {
-		for model := range w.template.All("sp") {
-			if frame == nil && model.First("ph").Attr("idx") == placeholder.Attr("idx") {
-				frame = model.First("xfrm")
-			}
+	frame, placeholder := shape.First("xfrm"), shape.First("ph")
+	for model := range w.template.All("sp") {
+		if placeholder != nil && model.First("ph").Attr("idx") == placeholder.Attr("idx") {
+			frame = cmp.Or(frame, model.First("xfrm"))
 		}
 	}
 	if frame == nil && roleOf(shape) == "body" {
-		for model := range w.template.Related("slideMaster").All("sp") {
+		for model := range w.template.Follow("slideMaster").All("sp") {
 			if roleOf(model) == "body" {
 				frame = model.First("xfrm")
 			}
 		}
 	}
-	top, left, size := frame.Child("off").Int("y"), frame.Child("off").Int("x"), frame.Child("ext")
-	return placed{shape, [2]int{top, left}, [2]int{top + size.Int("cy"), left + size.Int("cx")}}
+	corner, size := frame.Child("off"), frame.Child("ext")
+	return placed{shape, [2]int{corner.Int("y"), corner.Int("x")}, [2]int{size.Int("cy"), size.Int("cx")}}
 }
 
-// sortForReading parts shapes at the widest gap between them, into upper and lower or left and right, and so on
-// within each part. So a column stays together if its boxes are nearer to one another than to the next column.
+// sortForReading parts shapes at a gap between them, into upper and lower or left and right, and so on within each
+// part. It takes the widest gap, but first those between boxes of one size, as between rows of labels and values or
+// between equal columns, and before all those beside a box that lies above or below several, as a title does.
 func sortForReading(shapes []placed) {
 	const mostToPart = 500 // more are a map or a plan, and only go from the top down
+	const bonus = 1 << 28  // wider than any slide
 	sortAlong := func(axis int) {
-		slices.SortStableFunc(shapes, func(a, b placed) int { return cmp.Compare(a.from[axis], b.from[axis]) })
+		slices.SortStableFunc(shapes, func(a, b placed) int { return a.from[axis] - b.from[axis] })
 	}
 	if len(shapes) < 2 || len(shapes) > mostToPart {
-		sortAlong(0)
+		sortAlong(down)
 		return
 	}
-	var cutAxis, cut, widest int
+	sortAlong(across)
+	first, last := shapes[0], shapes[len(shapes)-1]
+	width := last.from[across] + last.size[across]/2 - first.from[across] // of a box that reaches into the last column
+	var cutAxis, cut, best int
 	for axis := range 2 {
 		sortAlong(axis)
-		reach := shapes[0].to[axis]
-		for i := 1; i < len(shapes); i++ {
-			if gap := shapes[i].from[axis] - reach; cut == 0 || gap > widest {
-				cutAxis, cut, widest = axis, i, gap
+		reach := math.MinInt32
+		for i, after := range shapes[1:] {
+			before := shapes[i]
+			reach = max(reach, before.from[axis]+before.size[axis]*9/10) // frames often overlap a little
+			score := after.from[axis] - reach
+			switch {
+			case score < 0:
+			case axis == down && max(before.size[across], after.size[across]) > width:
+				score += 2 * bonus
+			case before.size[axis] == after.size[axis]:
+				score += bonus
 			}
-			reach = max(reach, shapes[i].to[axis])
+			if cut == 0 || score > best {
+				cutAxis, cut, best = axis, i+1, score
+			}
 		}
 	}
 	sortAlong(cutAxis)

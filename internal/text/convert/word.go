@@ -7,16 +7,17 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/convert/archive"
+	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
 // wordReader walks a Word document as it would look with all tracked changes accepted.
 type wordReader struct {
 	drawingWriter
-	styles    wordStyles
+	styles    map[string]formatting
 	numbering wordNumbering
 
-	font     string             // of the run that the walk is in
 	field    string             // the target of the HYPERLINK field that the walk is in
 	floating []*archive.Element // text boxes, charts and SmartArt, which follow their paragraph
 	notes    []noteID           // in the order of their marks
@@ -28,8 +29,8 @@ type noteID struct{ kind, id string } // kind is footnote, endnote or comment
 func wordHTML(files *archive.Archive) string {
 	main := files.Part(files.Main())
 	r := wordReader{
-		styles:    readStyles(main.Related("styles").Element),
-		numbering: readNumbering(main.Related("numbering").Element),
+		styles:    readStyles(main.Follow("styles").Element),
+		numbering: readNumbering(main.Follow("numbering").Element),
 		numbers:   map[noteID]int{},
 	}
 	r.part = main
@@ -37,7 +38,7 @@ func wordHTML(files *archive.Archive) string {
 
 	notes := map[noteID]archive.Part{}
 	for _, kind := range []string{"footnote", "endnote", "comment"} {
-		part := main.Related(kind + "s")
+		part := main.Follow(kind + "s")
 		for part.Element = range part.All(kind) {
 			notes[noteID{kind, part.Attr("id")}] = part
 		}
@@ -62,7 +63,7 @@ func (r *wordReader) aside(label string, part archive.Part) {
 	r.part = part
 	p := paragraph{runs: []run{{text: label}}}
 	for e := range part.All("p") {
-		p.runs = append(r.runs(p.runs, e, runStyle{}), run{text: " "})
+		p.runs = append(r.runs(p.runs, e, runContext{}), run{text: " "})
 	}
 	isPageNumber := strings.Trim(p.text()[len(label):], "0123456789 \t") == "" && strings.HasPrefix(label, "Page")
 	if !isPageNumber && r.isNew(p.text()) {
@@ -84,10 +85,7 @@ func (r *wordReader) withFloating(p paragraph) {
 }
 
 func (r *wordReader) blocks(parent *archive.Element) {
-	if parent == nil {
-		return
-	}
-	for _, e := range parent.Children {
+	for _, e := range cmp.Or(parent, &archive.Element{}).Children {
 		switch e.Name {
 		case "p":
 			r.withFloating(r.readParagraph(e))
@@ -103,67 +101,84 @@ func (r *wordReader) blocks(parent *archive.Element) {
 }
 
 func (r *wordReader) readParagraph(e *archive.Element) paragraph {
-	own := e.Child("pPr")
-	style := r.styles[own.Val("pStyle")]
-	r.font = style.font
+	style := r.styles[e.Val("pPr", "pStyle")]
+	format := append(formatting{e}, style...)
 	p := paragraph{
-		runs:    r.runs(nil, e, runStyle{}),
-		heading: cmp.Or(outlineLevel(own), style.heading),
-		code:    style.code,
-		quote:   style.quote,
+		runs:    r.runs(nil, e, runContext{paragraph: style}),
+		heading: format.heading(),
+		code:    style.isCode(),
+		quote:   plain.ContainsAny(style.names(), "quot", "block text"),
 	}
-	list := cmp.Or(own.Child("numPr"), style.list)
-	r.numbering.count(&p, list.Val("numId"), list.Child("ilvl").Int("val"))
-	if p.item != nil {
-		p.item.level = max(p.item.level, style.indent)
+	r.numbering.count(&p, format.get("pPr", "numPr", "numId").Val(), format.get("pPr", "numPr", "ilvl").Int("val"))
+	if p.item != nil { // "List Bullet 2" is a list of its own, one level in
+		p.item.level = max(p.item.level, style.number("list ")-1)
 	}
 	return p
 }
 
+// runContext is what an element takes over from those around it.
+type runContext struct {
+	runStyle
+	paragraph formatting
+	font      string
+}
+
 // runs appends the text in parent.
-func (r *wordReader) runs(runs []run, parent *archive.Element, style runStyle) []run {
+func (r *wordReader) runs(runs []run, parent *archive.Element, outer runContext) []run {
 	for _, e := range parent.Children {
+		inner := outer
 		switch e.Name {
 		case "pPr", "rPr", "del", "moveFrom", "Fallback", "rt":
-		case "r":
-			if !isOn(e.Child("rPr", "vanish")) {
-				inner, font := r.styles.ofRun(e.Child("rPr"))
-				inner.link = cmp.Or(style.link, r.field)
-				outerFont := r.font
-				r.font = cmp.Or(font, outerFont)
-				runs = r.runs(runs, e, inner)
-				r.font = outerFont
-			}
-		case "hyperlink":
-			runs = r.runs(runs, e, runStyle{link: r.part.Links[e.Attr("id")].Target})
+			continue
+		case "txbxContent", "chart", "relIds":
+			r.floating = append(r.floating, e)
+			continue
 		case "oMath":
 			runs = append(runs, run{formulaOf(e), runStyle{math: true}})
+			continue
+		case "r":
+			// A heading is not marked as bold, nor a block of code as code.
+			own := append(formatting{e}, r.styles[e.Val("rPr", "rStyle")]...)
+			all := slices.Concat(own, outer.paragraph)
+			if all.get("rPr", "vanish").IsOn() {
+				continue
+			}
+			inner.font = all.font()
+			inner.runStyle = runStyle{
+				bold: own.get("rPr", "b").IsOn(), italic: own.get("rPr", "i").IsOn(), code: own.isCode(),
+				struck: all.get("rPr", "strike").IsOn() || all.get("rPr", "dstrike").IsOn(),
+				script: map[string]string{"superscript": "sup", "subscript": "sub"}[own.get("rPr", "vertAlign").Val()],
+				link:   cmp.Or(outer.link, r.field),
+			}
+		case "hyperlink":
+			inner.link = r.part.Links[e.Attr("id")].Target
+			inner.link += mark(inner.link != "" && e.Attr("anchor") != "", "#"+e.Attr("anchor"))
 		case "footnoteReference", "endnoteReference", "commentReference":
 			id := noteID{strings.TrimSuffix(e.Name, "Reference"), e.Attr("id")}
 			runs = append(runs, run{text: fmt.Sprintf("[%d]", r.numberOf(id))})
-		case "txbxContent", "chart", "relIds":
-			r.floating = append(r.floating, e)
-		case "object":
-			runs = append(runs, run{text: named("Embedded object", e.First("OLEObject").Attr("ProgID"))})
 		default:
 			r.trackField(e)
-			if text := r.textOf(e); text != "" {
-				runs = append(runs, run{text, style})
+			if text := textOf(e, outer.font); text != "" {
+				runs = append(runs, run{text, outer.runStyle})
 			}
-			runs = r.runs(runs, e, style)
 		}
+		runs = r.runs(runs, e, inner)
 	}
 	return runs
 }
 
 // textOf is the text that an element itself stands for.
-func (r *wordReader) textOf(e *archive.Element) string {
+func textOf(e *archive.Element, font string) string {
 	switch e.Name {
 	case "t":
-		return drawnText(e.Text(), r.font, "")
+		return symbol.Read(font, e.Text())
 	case "sym":
 		code, _ := strconv.ParseUint(e.Attr("char"), 16, 16)
-		return drawnText(string(rune(code)), e.Attr("font"), "")
+		return symbol.Read(e.Attr("font"), string(rune(code)))
+	case "OLEObject":
+		return named("Embedded object", e.Attr("ProgID"))
+	case "control":
+		return named("Form control, whose value is not read", e.Attr("name"))
 	case "tab", "ptab":
 		return "\t"
 	case "br", "cr":
@@ -176,7 +191,7 @@ func (r *wordReader) textOf(e *archive.Element) string {
 			return named("Picture", description)
 		}
 	case "checkBox":
-		if isOn(cmp.Or(e.Child("checked"), e.Child("default"))) {
+		if cmp.Or(e.Child("checked"), e.Child("default")).IsOn() {
 			return "☒"
 		}
 		return "☐"
@@ -207,36 +222,24 @@ func (r *wordReader) numberOf(id noteID) int {
 }
 
 func (r *wordReader) table(table *archive.Element) {
-	type cell struct {
-		*archive.Element
-		columns, rows int
-	}
-	var grid [][]*cell
-	above := map[int]*cell{} // by column
-	for row := range table.All("tr") {
-		var cells []*cell
-		column := max(0, row.Child("trPr", "gridBefore").Int("val"))
+	above := map[int]string{} // the HTML in a cell, by column
+	r.tag("<table>")
+	for y, row := range slices.Collect(table.All("tr")) {
+		r.tag("<tr>")
+		column := row.Child("trPr", "gridBefore").Int("val")
 		if column > 0 {
-			cells = append(cells, &cell{columns: column, rows: 1})
+			r.cell(y, column, 1)
 		}
 		for e := range row.All("tc") {
 			merge, columns := e.Child("tcPr", "vMerge"), max(1, e.Child("tcPr", "gridSpan").Int("val"))
-			if merge != nil && merge.Attr("val") != "restart" && above[column] != nil {
-				above[column].rows++
-			} else {
-				above[column] = &cell{e, columns, 1}
-				cells = append(cells, above[column])
+			r.cell(y, columns, 1)
+			start := r.Len()
+			if merge != nil && merge.Val() != "restart" {
+				r.WriteString(mark(r.part.Spend(len(above[column])), above[column]))
 			}
+			r.blocks(e)
+			above[column] = r.String()[start:]
 			column += columns
-		}
-		grid = append(grid, cells)
-	}
-	r.tag("<table>")
-	for y, cells := range grid {
-		r.tag("<tr>")
-		for _, c := range cells {
-			r.cell(y, c.columns, c.rows)
-			r.blocks(c.Element)
 		}
 	}
 	r.tag("</table>")

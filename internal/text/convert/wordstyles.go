@@ -11,91 +11,75 @@ import (
 	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
 
-// wordStyles are a document's styles, by id.
-type wordStyles map[string]wordStyle
+// formatting is where the properties of a paragraph or a run are looked for, in order:
+// in the element itself, in its style, and in those that this is based on.
+type formatting []*archive.Element
 
-type wordStyle struct {
-	heading                   int
-	code, quote, bold, italic bool
-	font                      string
-	list                      *archive.Element // a numPr
-	indent                    int              // "List Bullet 2" is a list of its own, one level in
-}
-
-func readStyles(root *archive.Element) wordStyles {
+// readStyles gives the formatting of each style, by id.
+func readStyles(root *archive.Element) map[string]formatting {
 	const maxAncestors = 10 // they may form a loop
 	elements := map[string]*archive.Element{}
 	for e := range root.All("style") {
 		elements[e.Attr("styleId")] = e
 	}
-	styles := wordStyles{}
+	styles := map[string]formatting{}
 	for id, e := range elements {
-		var style wordStyle
-		for range maxAncestors {
-			// An id is in the user's language, but the name of a built-in style is English.
-			name := strings.ToLower(e.Val("name"))
-			if name == "normal" || name == "toc heading" || e == nil {
-				break
-			}
-			style.heading = cmp.Or(style.heading, outlineLevel(e.Child("pPr")), headingOfName(name))
-			style.font = cmp.Or(style.font, fontOf(e.Child("rPr")))
-			style.code = style.code || plain.ContainsAny(name, "source code", "preformatted", "verbatim")
-			style.quote = style.quote || strings.Contains(name, "quot") || name == "block text"
-			style.bold = style.bold || name == "strong"
-			style.italic = style.italic || name == "emphasis"
-			if level, err := strconv.Atoi(name[strings.LastIndexByte(name, ' ')+1:]); err == nil && strings.HasPrefix(name, "list ") {
-				style.indent = cmp.Or(style.indent, levelIndex(level-1))
-			}
-			style.list = cmp.Or(style.list, e.Child("pPr", "numPr"))
+		// A document that is all in Courier is not code, and the title of its contents is no section.
+		for e != nil && len(styles[id]) < maxAncestors && styleName(e) != "normal" && styleName(e) != "toc heading" {
+			styles[id] = append(styles[id], e)
 			e = elements[e.Val("basedOn")]
 		}
-		style.code = (style.code || isFixedWidthFont(style.font)) && style.heading == 0
-		styles[id] = style
 	}
 	return styles
 }
 
-func headingOfName(name string) int {
-	if name == "title" {
-		return 1
+// styleName is English for a built-in style, whereas its id is in the user's language.
+func styleName(style *archive.Element) string { return strings.ToLower(style.Val("name")) }
+
+// get returns the first element that lies at a path.
+func (f formatting) get(path ...string) (found *archive.Element) {
+	for _, e := range f {
+		found = cmp.Or(found, e.Child(path...))
 	}
-	level, _ := strconv.Atoi(strings.TrimPrefix(name, "heading "))
+	return found
+}
+
+// names are those of its styles, each after a semicolon.
+func (f formatting) names() (all string) {
+	for _, e := range f {
+		all += ";" + styleName(e)
+	}
+	return all
+}
+
+// number is the digit that follows a prefix in the name of one of its styles, or 0.
+func (f formatting) number(prefix string) int {
+	_, rest, _ := strings.Cut(f.names(), ";"+prefix)
+	rest, _, _ = strings.Cut(rest, ";")
+	number, _ := strconv.Atoi(rest[strings.LastIndexByte(rest, ' ')+1:])
+	return number
+}
+
+func (f formatting) font() (name string) {
+	for _, e := range f {
+		name = cmp.Or(name, e.Child("rPr", "rFonts").Attr("ascii"))
+	}
+	return name
+}
+
+func (f formatting) isCode() bool {
+	return isFixedWidthFont(f.font()) || plain.ContainsAny(f.names(), "source code", "preformatted", "verbatim")
+}
+
+// heading is a paragraph's level from 1 to 6, or 0 for body text.
+func (f formatting) heading() int {
+	level := f.number("heading ")
+	if outline := f.get("pPr", "outlineLvl"); outline != nil && outline.Int("val") < maxListLevels {
+		level = outline.Int("val") + 1
+	} else if strings.Contains(f.names()+";", ";title;") {
+		level = 1
+	}
 	return max(0, min(level, 6))
-}
-
-// outlineLevel is the heading level that paragraph properties give, or 0. Level 9 means body text.
-func outlineLevel(properties *archive.Element) int {
-	level, err := strconv.Atoi(properties.Val("outlineLvl"))
-	if err != nil || level < 0 || level >= 9 {
-		return 0
-	}
-	return min(level+1, 6)
-}
-
-func fontOf(properties *archive.Element) string { return properties.Child("rFonts").Attr("ascii") }
-
-// isOn reads a switch such as <w:b/> or <w:b w:val="0"/>.
-func isOn(e *archive.Element) bool {
-	value := e.Attr("val")
-	return e != nil && value != "0" && value != "false" && value != "off"
-}
-
-// ofRun is how a run looks, and its font if it has one of its own.
-func (s wordStyles) ofRun(properties *archive.Element) (style runStyle, font string) {
-	named := s[properties.Val("rStyle")]
-	style = runStyle{
-		bold:   named.bold || isOn(properties.Child("b")),
-		italic: named.italic || isOn(properties.Child("i")),
-		struck: isOn(properties.Child("strike")) || isOn(properties.Child("dstrike")),
-		code:   named.code || isFixedWidthFont(fontOf(properties)),
-	}
-	switch properties.Val("vertAlign") {
-	case "superscript":
-		style.script = "sup"
-	case "subscript":
-		style.script = "sub"
-	}
-	return style, cmp.Or(fontOf(properties), named.font)
 }
 
 const maxListLevels = 9
@@ -141,7 +125,7 @@ func (l *wordList) readLevels(parent *archive.Element) {
 	for e := range parent.All("lvl") {
 		level := listLevel{e.Val("numFmt"), plain.Shorten(e.Val("lvlText"), 100), e.Child("start").Int("val")}
 		if level.format == "bullet" {
-			level.pattern = symbol.Read(fontOf(e.Child("rPr")), level.pattern)
+			level.pattern = symbol.Read(formatting{e}.font(), level.pattern)
 		}
 		l.levels[levelIndex(e.Int("ilvl"))] = level
 	}
@@ -158,7 +142,7 @@ func (n wordNumbering) count(p *paragraph, id string, level int) {
 	list.counts[level]++
 	clear(list.counts[level+1:])
 	format, label := list.levels[level].format, list.levels[level].pattern
-	if format == "bullet" || format == "none" || format == "" {
+	if plain.IsOneOf(cmp.Or(format, "none"), "bullet none") {
 		p.item = &listItem{level: level}
 		p.tick(label)
 		return

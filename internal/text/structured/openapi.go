@@ -41,19 +41,19 @@ func (n *Node) API(source Source) *API {
 	a.shared.inherit(n, func(key string) bool {
 		return !plain.IsOneOf(key, "paths webhooks x-webhooks components definitions")
 	})
-	a.components = a.resolve(n, "components").indexed()
+	a.components = a.resolve(n.get("components")).indexed()
 	for _, section := range []string{"paths", "webhooks", "x-webhooks"} {
-		for path, item := range a.resolve(n, section).members() {
+		for path, item := range a.resolve(n.get(section)).members() {
 			a.addOperations(path, a.resolve(item), section != "paths")
 		}
 	}
 	// Groups stand in the order of their first operation.
 	order := map[string]int{}
-	for _, e := range a.entries {
-		order[e.group] = cmp.Or(order[e.group], len(order)+1)
+	for i, e := range slices.Backward(a.entries) {
+		order[e.group] = i
 	}
 	slices.SortStableFunc(a.entries, func(x, y entry) int { return order[x.group] - order[y.group] })
-	schemas := cmp.Or(a.resolve(a.components, "schemas"), a.resolve(n, "definitions"))
+	schemas := cmp.Or(a.resolve(a.components.get("schemas")), a.resolve(n.get("definitions")))
 	for name := range schemas.members() {
 		title := plain.OneLine(name)
 		schema := schemas.indexed().get(name) // the very node that references will lead to
@@ -85,7 +85,7 @@ func (a *API) addOperations(path string, item *Node, isWebhook bool) {
 
 // Title is the API's name and version.
 func (a *API) Title() string {
-	info := a.resolve(a.shared, "info")
+	info := a.resolve(a.shared.get("info"))
 	return plain.OneLine(info.text("title") + " " + info.text("version"))
 }
 
@@ -151,7 +151,7 @@ func (a *API) Markdown() string {
 	for i, e := range a.entries {
 		if len(a.entries) > 1 && a.startsGroup(i) {
 			blocks = append(blocks, "# "+e.group)
-			for _, tag := range a.resolve(a.shared, "tags").members() {
+			for _, tag := range a.resolve(a.shared.get("tags")).members() {
 				if a.isPart && tag.text("name") == e.group {
 					blocks = append(blocks, p.block(tag))
 				}
@@ -164,25 +164,17 @@ func (a *API) Markdown() string {
 
 // Query gives the operations or schemas that best answer the words.
 func (a *API) Query(words string, budget int) Answer {
-	names, details := make([]string, len(a.entries)), make([]string, len(a.entries))
-	for i, e := range a.entries {
-		names[i] = e.title + "\n" + e.anchor + "\n" + e.node.text("summary")
-		details[i] = e.node.text("description") + "\n" + a.fieldNames(e)
-	}
-	// What an entry is called counts for more than what it mentions, and most if the query says just that.
-	scores := make([]float64, len(a.entries))
-	for weight, texts := range map[float64][]string{1: names, 0.3: details} {
-		for _, match := range passage.Rank(words, texts) {
-			scores[match.Index] += weight * match.Score
-		}
+	const nameWeight = 8
+	var texts []string
+	for _, e := range a.entries {
+		// What an entry is called counts for more than what it mentions, and most if the query says just that.
+		texts = append(texts, strings.Repeat(e.title+"\n"+e.anchor+"\n", nameWeight)+e.node.source)
 	}
 	var found []candidate
-	for i, e := range a.entries {
-		if scores[i] == 0 {
-			continue
-		}
+	for _, match := range passage.Rank(words, texts) {
+		e := a.entries[match.Index]
 		likeness := passage.Similarity(words, cmp.Or(e.node.text("summary"), e.anchor))
-		score := scores[i] * (1 + likeness*likeness)
+		score := match.Score * (1 + likeness*likeness)
 		if e.method == "" || e.group == "Webhooks" {
 			score *= 0.7
 		} else if strings.Contains(strings.ToLower(words)+" ", strings.ToLower(e.method+" "+e.path+" ")) {
@@ -191,23 +183,4 @@ func (a *API) Query(words string, budget int) Answer {
 		found = append(found, candidate{score, e.anchor, func() string { return a.newPrinter().section(e) }})
 	}
 	return answerFrom(found, 0.8, cmp.Or(budget, passage.DefaultBudget))
-}
-
-// fieldNames are the names of an operation's parameters and of its body's fields, or of a schema's fields.
-func (a *API) fieldNames(e entry) string {
-	var names []string
-	schemas := []*Node{e.node}
-	for _, parameter := range a.parameters(e).members() {
-		names = append(names, a.resolve(parameter).text("name"))
-		schemas = append(schemas, a.resolve(parameter, "schema"))
-	}
-	for _, content := range a.resolve(e.node, "requestBody", "content").members() {
-		schemas = append(schemas, content.get("schema"))
-	}
-	for _, schema := range schemas {
-		for name := range a.resolve(schema, "properties").members() {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " ")
 }

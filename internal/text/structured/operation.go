@@ -20,7 +20,7 @@ func (a *API) operation(e entry) *Node {
 	whole.inherit(e.item, func(key string) bool { return !isLong(key) && !plain.IsOneOf(key, methods) })
 	whole.inherit(a.shared, func(key string) bool { return plain.IsOneOf(key, sharedKeys) })
 
-	defined := cmp.Or(a.resolve(a.components, "securitySchemes"), a.resolve(a.shared, "securityDefinitions"))
+	defined := cmp.Or(a.resolve(a.components.get("securitySchemes")), a.resolve(a.shared.get("securityDefinitions")))
 	schemes := &Node{kind: object}
 	for _, choice := range whole.get("security").members() {
 		schemes.inherit(defined, func(name string) bool { return choice.get(name) != nil })
@@ -41,7 +41,7 @@ const sharedKeys = "servers security schemes host basePath consumes produces"
 func (a *API) parameters(e entry) *Node {
 	all, places := &Node{kind: array}, map[string]int{}
 	for _, owner := range []*Node{e.item, e.node} {
-		list := a.resolve(owner, "parameters")
+		list := a.resolve(owner.get("parameters"))
 		if list != nil && list.kind != array { // a reference that leads nowhere
 			list = &Node{kind: array, list: []member{{"0", list}}}
 		}

@@ -100,8 +100,8 @@ func (n *Node) inherit(from *Node, wanted func(key string) bool) {
 	}
 }
 
-// resolve follows keys from n, and any references on the way. One that leads nowhere is left as it is.
-func (a *API) resolve(n *Node, keys ...string) *Node {
+// resolve returns what n refers to, or else n. A reference that leads nowhere is left as it is.
+func (a *API) resolve(n *Node) *Node {
 	const maxHops = 10
 	for hops := 0; hops < maxHops && n.text("$ref") != ""; hops++ {
 		target, err := a.target(n)
@@ -110,8 +110,5 @@ func (a *API) resolve(n *Node, keys ...string) *Node {
 		}
 		n = target.inPlaceOf(n)
 	}
-	if len(keys) == 0 {
-		return n
-	}
-	return a.resolve(n.get(keys[0]), keys[1:]...)
+	return n
 }

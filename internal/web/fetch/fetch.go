@@ -145,6 +145,9 @@ func (c *Client) exchange(ctx context.Context, request Request) (*Response, erro
 		return nil, err
 	}
 	defer incoming.Body.Close()
+	if err := CheckSecret(request.URL, reach); err != nil {
+		return nil, err
+	}
 	request.Jar.SetCookies(request.URL, incoming.Cookies())
 	response := &Response{URL: request.URL, Status: incoming.StatusCode, Header: incoming.Header, Reach: reach}
 	if response.location() == "" {

@@ -1,10 +1,13 @@
 package fetch
 
 import (
+	"fmt"
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/protect"
 )
 
 // Reach is the set of networks that a request may enter besides the public
@@ -81,6 +84,15 @@ func networkOfName(host string) Reach {
 		return private
 	}
 	return Public
+}
+
+// CheckSecret refuses the URL of a secret file on a local server. That may go by any name, so the URL is checked
+// again with the reach that is left to the server's answer, which is Public only if the server is.
+func CheckSecret(u *url.URL, left Reach) error {
+	if left != Public && protect.CheckURL(&url.URL{Host: "localhost", Path: u.Path}) != nil {
+		return fmt.Errorf("%s may hold secrets, so only the user reads it", u.Redacted())
+	}
+	return protect.CheckURL(u)
 }
 
 // OutOfReachError says that an address was not dialled, because whoever named it may not lead us there.

@@ -104,6 +104,9 @@ func TestCrawl(t *testing.T) {
 			"/": linksTo("/old /b /away /again /ping /gone"), "/old": "-> /b", "/again": "-> /", "/away": "-> http://other.test/",
 			"/b": linksTo(""), "/ping": "-> /pong", "/pong": "-> /ping",
 		}, "/ /old /ping! /gone!"},
+		"redirects to another spelling": {"/", scrape.CrawlOptions{}, map[string]string{
+			"/": linksTo("/a /b.html /a/"), "/a": "-> /a/", "/a/": "a", "/b.html": "-> /b", "/b": "b",
+		}, "/ /a /b.html"},
 		"a start that moved to another site": {"/", scrape.CrawlOptions{}, map[string]string{
 			"/": "-> http://other.test/", "http://other.test/": linksTo("/a"), "http://other.test/a": linksTo("/"),
 		}, "/ http://other.test/a"},
@@ -285,6 +288,21 @@ func TestReferencesKeepToTheRulesForAddressesAndSecrets(t *testing.T) {
 	}
 	if dialled := w.Dialled(); !slices.Equal(dialled, []string{publicAddr}) {
 		t.Errorf("dialled %v", dialled)
+	}
+}
+
+func TestALocalServerKeepsItsSecretsUnderAnyName(t *testing.T) {
+	w := newWeb(t, map[string]string{
+		"/.env": "Public.", "http://inside.test/.env": "KEY=hunter2", "http://app.test/.env?raw": "KEY=hunter2",
+		"http://app.test/": "-> /.env?raw",
+	})
+	w.Host("app.test", "127.0.0.1")
+	for source, want := range map[string]string{
+		home + "/.env": "Public.", "http://inside.test/.env": "may hold secrets", "http://app.test/": "may hold secrets",
+	} {
+		if got := w.scraper.Read(t.Context(), source, w.options).Text(); !strings.Contains(got, want) {
+			t.Errorf("%s gave %s", source, got)
+		}
 	}
 }
 

@@ -37,7 +37,7 @@ func (v visit) inBrowser(html []byte) *document {
 	if final, err := url.Parse(shown.URL); err == nil && shown.URL != nowhere {
 		v.url = final
 	}
-	if err := protect.CheckURL(v.url); err != nil {
+	if err := fetch.CheckSecret(v.url, shown.Reach); err != nil {
 		return failed(err)
 	}
 	page := Page{Rendered: true}

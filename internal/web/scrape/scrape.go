@@ -5,8 +5,8 @@
 //	load     over HTTP or in the browser, into a document: HTML, Markdown, a converted file or data
 //	view     the part that was asked for: a section, an outline, links, an answer, one page of many
 //
-// A crawl loads the pages that its sources lead to in the same way. Files are named for their step: load_*, view_*
-// and crawl_*.
+// A crawl loads the pages that its sources lead to in the same way. Files are named for their step:
+// load_*, view_* and crawl_*.
 //
 // A source's failure is its Page's Err and holds up no other source. Pages come
 // in an order that does not depend on timing. Whatever was left out is named in

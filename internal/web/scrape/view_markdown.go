@@ -43,7 +43,7 @@ func (d *document) isMarkdown() bool {
 }
 
 // frontMatter matches the block of settings that a text may begin with.
-var frontMatter = lazyRegexp(`(?s)^---\r?\n.*?\n---[\r\n]*`)
+var frontMatter = lazyRegexp(`(?s)^--- *\r?\n.*?\n--- *[\r\n]*`)
 
 func matterField(matter, name string) string {
 	_, rest, _ := strings.Cut(matter, "\n"+name+":")

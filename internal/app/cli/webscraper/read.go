@@ -36,6 +36,14 @@ and CSV come out as they are.
 A #fragment gives one part: a section or an OpenAPI operation (see --outline),
 #page=3 or #page=3-5 of a PDF, #L20-L30 of source code, #/a/0 of JSON or YAML.
 
+Limits: a source may have 64 MiB and 2,000,000 tags, and a document may unpack to
+256 MiB. JSON nests 10,000 deep, and XML 512. OpenAPI may refer to 5,000 files of
+64 MiB in all. A PDF gets 1 GiB for each of four workers. A request gets 20 redirects,
+5 meta refreshes, and 2 retries after a dropped connection or HTTP 408, 429, 500 or
+502-504; Retry-After is obeyed up to the timeout. A crawl waits up to 5 minutes for
+that and 60 s for Crawl-delay, keeps 200,000 URLs, and gives up after 2,000 pages in
+a row that --include does not match.
+
 Exit codes: 0 done, 1 a source failed, 2 wrong usage, 3 the site refused us.`,
 		Example: `  web_scraper https://go.dev/doc/effective_go --outline
   web_scraper 'https://go.dev/doc/effective_go#defer'

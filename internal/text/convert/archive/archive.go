@@ -48,14 +48,15 @@ func Open(data []byte) (*Archive, error) {
 }
 
 // Has reports whether there is a part of this name.
-func (a *Archive) Has(name string) bool { return a.files[strings.ToLower(name)] != nil }
+func (a *Archive) Has(name string) bool { return a != nil && a.files[strings.ToLower(name)] != nil }
 
 // Spend counts bytes against the limit. Readers call it for what they repeat, such as a shared string.
-func (a *Archive) Spend(size int) {
+func (a *Archive) Spend(size int) (isWithin bool) {
 	a.spent += min(uint64(size), maxBytes+1)
 	if a.spent > maxBytes {
 		a.Err = cmp.Or(a.Err, ErrTooLarge)
 	}
+	return a.Err == nil
 }
 
 // Size is what a part unpacks to. Package zip reads no more than that.
@@ -69,10 +70,10 @@ func (a *Archive) Size(name string) int {
 // Read returns the bytes of a part.
 func (a *Archive) Read(name string) (data []byte) {
 	a.Spend(a.Size(name))
+	if a.Size(name) > maxPartBytes {
+		a.check(name, ErrTooLarge)
+	}
 	a.stream(name, func(from io.Reader) (err error) {
-		if a.Size(name) > maxPartBytes {
-			return ErrTooLarge
-		}
 		data, err = io.ReadAll(from)
 		return err
 	})
@@ -82,7 +83,7 @@ func (a *Archive) Read(name string) (data []byte) {
 // stream hands a part to read, unless the archive has failed.
 func (a *Archive) stream(name string, read func(io.Reader) error) {
 	if !a.Has(name) {
-		a.Err = cmp.Or(a.Err, fmt.Errorf("its part %s is missing", name))
+		a.check(name, errors.New("it is missing"))
 	}
 	if a.Err != nil {
 		return
@@ -97,7 +98,7 @@ func (a *Archive) stream(name string, read func(io.Reader) error) {
 
 func (a *Archive) check(name string, err error) {
 	if err != nil && a.Err == nil {
-		a.Err = fmt.Errorf("in its part %s: %w", name, err)
+		a.Err = fmt.Errorf("its part %s: %w", name, err)
 	}
 }
 

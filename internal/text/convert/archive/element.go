@@ -8,6 +8,7 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"golang.org/x/net/html/charset"
 )
 
@@ -27,48 +28,37 @@ func newDecoder(part io.Reader) *xml.Decoder {
 	return decoder
 }
 
-// nextElement reads the next element of a name, or of any name if that is empty. If there is none, the error is io.EOF.
+// nextElement reads the next element of a name, or of any name if that is empty. It is nil at the end of the part.
 func nextElement(decoder *xml.Decoder, name string) (*Element, error) {
-	for {
+	open := []*Element{{}} // the first stands for all that is passed over
+	for len(open) <= maxDepth {
 		token, err := decoder.RawToken()
-		if err != nil {
-			return nil, err
-		}
-		if start, ok := token.(xml.StartElement); ok && (name == "" || start.Name.Local == name) {
-			return readElement(decoder, start)
-		}
-	}
-}
-
-// readElement reads the rest of the element that start opens.
-func readElement(decoder *xml.Decoder, start xml.StartElement) (*Element, error) {
-	root := &Element{Name: start.Name.Local, attrs: start.Attr}
-	for open := []*Element{root}; len(open) > 0; {
-		token, err := decoder.RawToken()
-		if errors.Is(err, io.EOF) {
-			return nil, io.ErrUnexpectedEOF
+		if errors.Is(err, io.EOF) && len(open) == 1 {
+			return nil, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		parent := open[len(open)-1]
+		parent, isInside := open[len(open)-1], len(open) > 1
 		switch token := token.(type) {
 		case xml.StartElement:
-			if len(open) == maxDepth {
-				return nil, fmt.Errorf("its elements nest more than %d deep", maxDepth)
+			if isInside || name == "" || token.Name.Local == name {
+				child := &Element{Name: token.Name.Local, attrs: token.Attr}
+				parent.Children = append(parent.Children, child)
+				open = append(open, child)
 			}
-			child := &Element{Name: token.Name.Local, attrs: token.Attr}
-			parent.Children = append(parent.Children, child)
-			open = append(open, child)
 		case xml.EndElement:
-			open = open[:len(open)-1]
+			if len(open) == 2 {
+				return parent, nil
+			}
+			open = open[:max(len(open)-1, 1)]
 		case xml.CharData:
-			if len(parent.Children) == 0 {
+			if isInside && parent.Children == nil {
 				parent.text += string(token)
 			}
 		}
 	}
-	return root, nil
+	return nil, fmt.Errorf("its elements nest more than %d deep", maxDepth)
 }
 
 // Text is the text of an element that has no children.
@@ -100,6 +90,9 @@ func (e *Element) Int(name string) int {
 
 // Bool reads an attribute that is a switch.
 func (e *Element) Bool(name string) bool { return e.Attr(name) == "1" || e.Attr(name) == "true" }
+
+// IsOn reads an element that is a switch, such as <b/> or <b val="0"/>.
+func (e *Element) IsOn() bool { return e != nil && !plain.IsOneOf(e.Val(), "0 false off") }
 
 // Val is the val attribute of the child at a path of names, which is how Office stores most properties.
 func (e *Element) Val(names ...string) string { return e.Child(names...).Attr("val") }

@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -12,10 +13,9 @@ import (
 // Part is an XML part, with its links to other parts and to URLs. That of a missing part has a nil Element.
 type Part struct {
 	*Element
-	Links map[string]Link // by id
+	Links map[string]Link // by id, and the first of each kind also by that
 
-	archive *Archive
-	targets map[string][]string // by kind
+	*Archive
 }
 
 // Link is what Office calls a relationship.
@@ -30,16 +30,16 @@ func (a *Archive) Part(name string) Part { return a.withLinks(name, a.parse(name
 // Optional parses a part that may be missing.
 func (a *Archive) Optional(name string) Part {
 	if !a.Has(name) {
-		return Part{archive: a}
+		return Part{Archive: a}
 	}
 	return a.Part(name)
 }
 
 // Main is the name of an Office file's main part, or "".
-func (a *Archive) Main() string { return a.withLinks("", nil).Target("officeDocument") }
+func (a *Archive) Main() string { return a.withLinks("", nil).Links["officeDocument"].Target }
 
 func (a *Archive) withLinks(name string, root *Element) Part {
-	part := Part{Element: root, Links: map[string]Link{}, archive: a, targets: map[string][]string{}}
+	part := Part{Element: root, Links: map[string]Link{}, Archive: a}
 	folder, file := path.Split(name)
 	list := folder + "_rels/" + file + ".rels"
 	if !a.Has(list) {
@@ -51,24 +51,13 @@ func (a *Archive) withLinks(name string, root *Element) Part {
 			link.Target = Resolve(name, link.Target)
 		}
 		part.Links[e.Attr("Id")] = link
-		part.targets[link.Kind] = append(part.targets[link.Kind], link.Target)
+		part.Links[link.Kind] = cmp.Or(part.Links[link.Kind], link)
 	}
 	return part
 }
 
-// Target is where the first link of a kind leads, or "".
-func (p Part) Target(kind string) string {
-	if len(p.targets[kind]) == 0 {
-		return ""
-	}
-	return p.targets[kind][0]
-}
-
-// Related parses the part that the first link of a kind leads to.
-func (p Part) Related(kind string) Part { return p.archive.Optional(p.Target(kind)) }
-
-// Follow parses the part that the link with an id leads to.
-func (p Part) Follow(id string) Part { return p.archive.Optional(p.Links[id].Target) }
+// Follow parses the part that the link with an id, or the first of a kind, leads to.
+func (p Part) Follow(id string) Part { return p.Optional(p.Links[id].Target) }
 
 // Skim parses a part without what lies inside the element named bulk, which it passes over far faster than a parser.
 // Like Elements, it leaves it to the caller to Spend the part's size, so that a part may be read again.
@@ -101,10 +90,7 @@ func (a *Archive) Elements(name, element string) iter.Seq[*Element] {
 		a.stream(name, func(from io.Reader) error {
 			for decoder := newDecoder(from); a.Err == nil; {
 				found, err := nextElement(decoder, element)
-				if errors.Is(err, io.EOF) {
-					break
-				}
-				if err != nil || !yield(found) {
+				if found == nil || !yield(found) {
 					return err
 				}
 			}
@@ -115,6 +101,8 @@ func (a *Archive) Elements(name, element string) iter.Seq[*Element] {
 
 func (a *Archive) parse(name string, data []byte) *Element {
 	root, err := nextElement(newDecoder(bytes.NewReader(data)), "")
-	a.check(name, err)
+	if root == nil {
+		a.check(name, cmp.Or(err, io.ErrUnexpectedEOF))
+	}
 	return root
 }

@@ -17,7 +17,7 @@ import (
 // annotation is what was typed or ticked on top of a page: a form's field, or a comment.
 type annotation struct {
 	text string
-	box  structs.FPDF_FS_RECTF
+	box
 }
 
 // openForm lets PDFium resolve a form's fields. It wants callbacks for a viewer, which have nothing to do here.
@@ -50,7 +50,7 @@ func (d *document) annotations(number int) (all []annotation) {
 			text = labelled("Comment", d.entry(a, "Contents"))
 		}
 		if text != "" {
-			all = append(all, annotation{text, orZero(d.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect})
+			all = append(all, annotation{text, box(orZero(d.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect)})
 		}
 	}
 	return all
@@ -97,32 +97,32 @@ func labelled(label, text string) string {
 // A field's own name may say nothing, as "f1_01" does.
 func (p *textPage) attach(a annotation) {
 	const otherLineCost = 3
-	nearest, least := 0, math.Inf(1)
+	isWide := a.Right-a.Left > 2*a.height()
+	nearest, least := 0, float32(math.MaxFloat32)
 	for i, c := range p.chars {
-		height := c.box.Top - c.box.Bottom
-		across := max(c.box.Left-a.box.Right, a.box.Left-c.box.Right, 0)
+		across, middle := max(c.Left-a.Right, a.Left-c.Right, 0), (c.Top+c.Bottom)/2
 		// Words below a field are the next field's label.
-		down := max(c.box.Bottom+height/2-a.box.Top, otherLineCost*(a.box.Bottom-c.box.Bottom-height/2), 0)
-		if isWide := a.box.Right-a.box.Left > 2*(a.box.Top-a.box.Bottom); isWide && c.box.Left > a.box.Left {
-			across = c.box.Left - a.box.Left // only a box to tick stands before its label
+		down := max(middle-a.Top, otherLineCost*(a.Bottom-middle), 0)
+		if isWide && c.Left > a.Left {
+			across = c.Left - a.Left // only a box to tick stands before its label
 		}
-		if distance := float64(across + otherLineCost*down); height > 0 && c.rune != lineHyphen && distance < least {
+		if distance := across + otherLineCost*down; c.height() > 0 && !c.endsLine() && distance < least {
 			nearest, least = i, distance
 		}
 	}
-	last := p.chars[nearest]
-	if last.box.Left >= a.box.Right {
-		p.before[last.index] += a.text + " "
+	last := &p.chars[nearest]
+	if last.Left >= a.Right {
+		last.before += a.text + " "
 		return
 	}
-	for i := nearest + 1; i < len(p.chars) && p.chars[i].rune != '\n' && p.chars[i].rune != lineHyphen; i++ {
-		if unicode.IsSpace(p.chars[i].rune) {
-			continue
-		}
-		if p.chars[i].box.Left-last.box.Right > (last.box.Top-last.box.Bottom)/2 {
+	// The label ends with its line, or at a gap.
+	for i := nearest + 1; i < len(p.chars) && !p.chars[i].endsLine(); i++ {
+		if p.chars[i].Left-last.Right > last.height()/2 {
 			break
 		}
-		last = p.chars[i]
+		if !unicode.IsSpace(p.chars[i].rune) {
+			last = &p.chars[i]
+		}
 	}
-	p.after[last.index] += " " + a.text
+	last.after += " " + a.text
 }

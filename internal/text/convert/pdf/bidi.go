@@ -20,30 +20,23 @@ func inReadingOrder(line []char) []char {
 	if !slices.ContainsFunc(line, isRightToLeft) {
 		return line
 	}
-	byPosition := func(a, b char) int { return cmp.Compare(a.box.Left+a.box.Right, b.box.Left+b.box.Right) }
-	words := [][]char{nil}
-	balance := 0
+	byPosition := func(a, b char) int { return cmp.Compare(a.Left+a.Right, b.Left+b.Right) }
+	words, balance := wordsOf(line), 0
 	for _, c := range line {
-		if unicode.IsSpace(c.rune) {
-			words = append(words, nil)
-			continue
-		}
-		words[len(words)-1] = append(words[len(words)-1], c)
 		if isRightToLeft(c) {
 			balance++
 		} else if unicode.IsLetter(c.rune) {
 			balance--
 		}
 	}
-	words = slices.DeleteFunc(words, func(word []char) bool { return len(word) == 0 })
 	for _, word := range words {
 		// The parts of a ligature share a box. They come in reading order, so they start out reversed like all else.
 		slices.Reverse(word)
 		slices.SortStableFunc(word, byPosition)
 	}
 	slices.SortStableFunc(words, func(a, b []char) int { return byPosition(a[len(a)/2], b[len(b)/2]) })
-	ordered := words[0]
-	for _, word := range words[1:] {
+	var ordered []char
+	for _, word := range words {
 		ordered = append(append(ordered, addedSpace), word...)
 	}
 	if balance < 0 {

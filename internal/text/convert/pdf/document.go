@@ -2,11 +2,13 @@ package pdf
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"image/png"
 	"math"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/klippa-app/go-pdfium"
@@ -15,7 +17,6 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/responses"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -51,14 +52,12 @@ func open(engine pdfium.Pool, file []byte) (*document, error) {
 	if errors.Is(err, pdferrors.ErrPassword) {
 		return nil, errors.New("it needs a password")
 	}
-	if err != nil {
+	d := &document{Pdfium: instance, engine: engine, file: file, handle: orZero(opened, err).Document}
+	d.total = orZero(d.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.handle})).PageCount
+	if d.total == 0 {
 		return nil, errors.New("it is damaged or cut short")
 	}
-	total := orZero(instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})).PageCount
-	if total == 0 {
-		return nil, errors.New("it has no pages")
-	}
-	return &document{Pdfium: instance, engine: engine, file: file, handle: opened.Document, total: total}, nil
+	return d, nil
 }
 
 func (d *document) page(number int) requests.Page {
@@ -85,39 +84,35 @@ func (d *document) read(wanted Pages) (Text, error) {
 	work := func(own *document) {
 		for i := int(taken.Add(1)) - 1; i < len(pages); i = int(taken.Add(1)) - 1 {
 			lines, err := own.lines(wanted.First + i)
-			pages[i] = page{number: wanted.First + i, lines: lines, damaged: err != nil}
+			pages[i] = page{wanted.First + i, lines, err}
 		}
 	}
-	var workers errgroup.Group
+	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(pages)/pagesPerWorker+1) - 1 {
-		workers.Go(func() error {
-			own, err := open(d.engine, d.file)
-			if err == nil {
+		workers.Go(func() {
+			if own, err := open(d.engine, d.file); err == nil { // or else the others do its share
 				work(own)
 			}
-			return err
 		})
 	}
-	bookmarks := d.bookmarks()
+	bookmarks := map[int][]bookmark{}
+	d.addBookmarks(bookmarks, orZero(d.GetBookmarks(&requests.GetBookmarks{Document: d.handle})).Bookmarks, 1)
 	work(d)
-	if err := workers.Wait(); err != nil {
-		return Text{}, err
-	}
+	workers.Wait()
 
 	title := orZero(d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.handle, Tag: "Title"})).Value
-	text := Text{Title: plain.OneLine(title), Total: d.total}
-	damaged := false
+	text := Text{Title: title, Total: d.total}
+	var failure error
 	for _, p := range pages {
-		damaged = damaged || p.damaged
-		if len(p.lines) == 0 {
+		failure = cmp.Or(failure, p.err)
+		if p.lines == nil {
 			text.Blank = append(text.Blank, p.number)
 		}
 	}
-	if len(text.Blank) < len(pages) {
-		text.Markdown = markdown(pages, bookmarks)
-	} else if damaged {
-		return Text{}, errCrashed
+	if len(text.Blank) == len(pages) {
+		return text, failure
 	}
+	text.Markdown = markdown(pages, bookmarks)
 	return text, nil
 }
 
@@ -125,34 +120,21 @@ func (d *document) read(wanted Pages) (Text, error) {
 type bookmark struct {
 	title string
 	level int
-	y     float64 // the height on the page that it points to
+	y     float32 // the height on the page that it points to
 }
 
-// bookmarks returns the outline's entries by page. A damaged outline is no outline.
-func (d *document) bookmarks() map[int][]bookmark {
-	byPage := map[int][]bookmark{}
-	var add func(entries []responses.GetBookmarksBookmark, level int)
-	add = func(entries []responses.GetBookmarksBookmark, level int) {
-		for _, entry := range entries {
-			target := entry.DestInfo
-			if target == nil && entry.ActionInfo != nil {
-				target = entry.ActionInfo.DestInfo
-			}
-			if title := plain.OneLine(entry.Title); target != nil && title != "" {
-				page := target.PageIndex + 1
-				byPage[page] = append(byPage[page], bookmark{title, level, d.heightOf(target.Reference)})
-			}
-			add(entry.Children, min(level+1, 6))
+// addBookmarks sorts the entries of an outline by page.
+func (d *document) addBookmarks(byPage map[int][]bookmark, entries []responses.GetBookmarksBookmark, level int) {
+	for _, entry := range entries {
+		target := entry.DestInfo
+		if target == nil && entry.ActionInfo != nil {
+			target = entry.ActionInfo.DestInfo
 		}
+		if title := plain.OneLine(entry.Title); target != nil && title != "" {
+			y := orZero(d.FPDFDest_GetLocationInPage(&requests.FPDFDest_GetLocationInPage{Dest: target.Reference})).Y
+			number, top := target.PageIndex+1, new(float32(math.MaxFloat32))
+			byPage[number] = append(byPage[number], bookmark{title, level, *cmp.Or(y, top)})
+		}
+		d.addBookmarks(byPage, entry.Children, min(level+1, 6))
 	}
-	add(orZero(d.GetBookmarks(&requests.GetBookmarks{Document: d.handle})).Bookmarks, 1)
-	return byPage
-}
-
-func (d *document) heightOf(target references.FPDF_DEST) float64 {
-	location, err := d.FPDFDest_GetLocationInPage(&requests.FPDFDest_GetLocationInPage{Dest: target})
-	if err != nil || location.Y == nil {
-		return math.MaxFloat32
-	}
-	return float64(*location.Y)
 }

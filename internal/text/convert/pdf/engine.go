@@ -3,16 +3,13 @@ package pdf
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -33,78 +30,51 @@ const (
 
 var errCrashed = errors.New("it is damaged, or needs more than 1 GiB of memory")
 
-// loadEngine loads PDFium from the cache, or compiles it into the cache.
+// loadEngine loads PDFium from a cache, or compiles it into one. A sandbox may allow only the temp folder, or none.
 func loadEngine() (pdfium.Pool, error) {
-	dir, unlock := cacheDir()
-	defer unlock()
-	settings := wazero.NewRuntimeConfig().
-		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(maxMemoryPages).
-		WithDebugInfoEnabled(false)
-	if dir != "" {
-		cache, err := wazero.NewCompilationCacheWithDir(dir)
-		if err != nil {
-			return nil, err
-		}
-		settings = settings.WithCompilationCache(cache)
+	own, _ := config.CachePath("pdf") // without a home there is the other
+	dirs := []string{own, filepath.Join(os.TempDir(), "devinify-pdf-"+strconv.Itoa(os.Getuid()))}
+	if safefile.IsDir(dirs[1]) { // the first has failed before, and may fail only after compiling
+		slices.Reverse(dirs)
 	}
-	engine, err := webassembly.Init(webassembly.Config{
-		Context:       experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
-		MaxTotal:      maxWorkers,
-		RuntimeConfig: settings,
-		FSConfig:      wazero.NewFSConfig(), // the default mounts the whole disk
-		Stdout:        io.Discard,
-		Stderr:        io.Discard,
-	})
-	if err != nil && dir != "" {
-		_ = os.RemoveAll(dir) // a damaged cache would fail every time
-		return nil, fmt.Errorf("the PDF engine did not load from %s; try again: %w", dir, err)
-	}
-	return engine, err
-}
-
-// cacheDir returns the first folder that holds the compiled engine or can take
-// it, or "". A sandbox may allow only the temp folder. An empty folder is
-// locked, so that several processes do not compile side by side.
-func cacheDir() (dir string, unlock func()) {
-	parents := []string{filepath.Join(os.TempDir(), "devinify-pdf-"+strconv.Itoa(os.Getuid()))}
-	if cache, err := config.CachePath("pdf"); err == nil {
-		parents = []string{cache, parents[0]}
-	}
-	for _, parent := range parents {
+	for _, dir := range dirs {
 		// The cache holds machine code, so nobody else may write to it.
-		if safefile.PrivateDir(parent) != nil {
+		if safefile.PrivateDir(dir) != nil {
 			continue
 		}
-		dir = filepath.Join(parent, engineVersion())
-		if isCompiled(dir) {
-			return dir, func() {}
+		if engine, err := loadFrom(dir); err == nil {
+			return engine, nil
 		}
-		unlock, err := safefile.Lock(context.Background(), filepath.Join(parent, "lock"), compileTimeout)
-		if err == nil && os.MkdirAll(dir, 0o700) == nil {
-			return dir, unlock
-		}
-		if err == nil {
-			unlock()
-		}
+		_ = os.RemoveAll(dir) // a damaged cache would fail every time
 	}
-	return "", func() {}
+	return startEngine(nil)
 }
 
-func isCompiled(dir string) bool {
-	files, _ := fs.Glob(os.DirFS(dir), "*/*")
-	return slices.ContainsFunc(files, func(file string) bool { return filepath.Ext(file) != ".tmp" })
-}
-
-// engineVersion names the libraries that the compiled code depends on.
-func engineVersion() string {
-	parts := []string{runtime.GOARCH}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range build.Deps {
-			if module.Path == "github.com/klippa-app/go-pdfium" || module.Path == "github.com/tetratelabs/wazero" {
-				parts = append(parts, module.Version)
-			}
+func loadFrom(dir string) (pdfium.Pool, error) {
+	// The lock only keeps several processes from compiling side by side.
+	if compiled, _ := fs.Glob(os.DirFS(dir), "wazero*/*"); compiled == nil {
+		if unlock, err := safefile.Lock(context.Background(), filepath.Join(dir, "lock"), compileTimeout); err == nil {
+			defer unlock()
 		}
 	}
-	return strings.Join(parts, "-")
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return startEngine(cache)
+}
+
+func startEngine(cache wazero.CompilationCache) (pdfium.Pool, error) {
+	return webassembly.Init(webassembly.Config{
+		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		MaxTotal: maxWorkers,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithMemoryLimitPages(maxMemoryPages).
+			WithDebugInfoEnabled(false).
+			WithCompilationCache(cache),
+		FSConfig: wazero.NewFSConfig(), // the default mounts the whole disk
+		Stdout:   io.Discard,
+		Stderr:   io.Discard,
+	})
 }

@@ -1,7 +1,6 @@
 package pdf
 
 import (
-	"math"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -19,16 +18,19 @@ import (
 // lineHyphen is PDFium's mark for a hyphen at a line's end. No line break follows it.
 const lineHyphen = '\x02'
 
+// neverSymbols are characters that no font of symbols draws.
+const neverSymbols = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ£³¹"
+
 // maxColumn bounds the spaces that one word's position can ask for.
 const maxColumn = 200
 
 // line is one printed line. Lengths are in points, and y grows upward.
 type line struct {
 	text         string
-	x, y, height float64
+	x, y, height float32
 	hyphenated   bool // it ended in a hyphen, which text leaves out
 
-	column float64 // the width of its first character
+	column float32 // the width of its first character
 	spaced string  // if that is in a fixed-width font, text with its words in their columns
 	fixed  bool    // so are most of its words
 }
@@ -38,31 +40,32 @@ type textPage struct {
 	*document
 	handle references.FPDF_TEXTPAGE
 	chars  []char
-
-	before, after map[int]string // the annotations beside a character, by its index
 }
 
 // char is a character, and the room that it takes in its line.
 type char struct {
 	rune
 	index int // PDFium's
-	box   structs.FPDF_FS_RECTF
+	box
+
+	drawn         string // what its font draws, if that is not its rune
+	before, after string // what is written beside it, such as a form's entry
 }
+
+type box structs.FPDF_FS_RECTF
+
+func (b box) height() float32 { return b.Top - b.Bottom }
 
 // addedSpace is a space that the file does not have.
 var addedSpace = char{rune: ' ', index: -1}
 
-func (d *document) lines(number int) ([]line, error) {
+func (d *document) lines(number int) (lines []line, err error) {
 	loaded, err := d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: d.page(number)})
 	if err != nil {
-		return nil, err
+		return nil, errCrashed
 	}
-	p := textPage{document: d, handle: loaded.TextPage, before: map[int]string{}, after: map[int]string{}}
-	defer func() { _, _ = d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.handle}) }()
-	if err := p.readChars(); err != nil {
-		return nil, err
-	}
-	var lines []line
+	p := textPage{document: d, handle: loaded.TextPage}
+	p.readChars()
 	for _, a := range d.annotations(number) {
 		if len(p.chars) == 0 {
 			lines = append(lines, line{text: a.text})
@@ -71,44 +74,58 @@ func (d *document) lines(number int) ([]line, error) {
 		}
 	}
 	start := 0
-	for i := 0; i <= len(p.chars); i++ {
-		if i < len(p.chars) && p.chars[i].rune != '\n' && p.chars[i].rune != lineHyphen {
+	for i, c := range append(p.chars, char{rune: '\n'}) {
+		if !c.endsLine() {
 			continue
 		}
 		if l := p.line(inReadingOrder(p.chars[start:i])); l.text != "" {
-			l.hyphenated = i < len(p.chars) && p.chars[i].rune == lineHyphen
+			l.hyphenated = c.rune == lineHyphen
 			lines = append(lines, l)
 		}
 		start = i + 1
 	}
+	// An engine that has run out of memory fails this too.
+	if _, err := d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.handle}); err != nil {
+		return lines, errCrashed
+	}
 	return lines, nil
 }
 
+func (c char) endsLine() bool { return c.rune == '\n' || c.rune == lineHyphen }
+
 // readChars asks for each character, because PDFium's text of a whole page is numbered differently from its positions.
-func (p *textPage) readChars() error {
-	count, err := p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: p.handle})
-	if err != nil {
-		return err
-	}
-	p.chars = make([]char, 0, max(count.Count, 0)*9/8)
-	for i := range count.Count {
-		code, err := p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: p.handle, Index: i})
-		if err != nil {
-			return err
+func (p *textPage) readChars() {
+	var previous char // the last that is no space
+	count := orZero(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: p.handle})).Count
+	p.chars = make([]char, 0, max(count, 0)*9/8)
+	for i := range count {
+		code := orZero(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: p.handle, Index: i})).Unicode
+		next := char{rune: rune(code), index: i}
+		if unicode.IsSpace(next.rune) {
+			p.chars = append(p.chars, next)
+			continue
 		}
-		next := char{rune: rune(code.Unicode), index: i}
-		if !unicode.IsSpace(next.rune) {
-			next.box = orZero(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: p.handle, Index: i})).Rect
-			p.fixSpaceBefore(next)
-		}
-		if symbol.IsPrivate(next.rune) {
-			if drawn := []rune(symbol.Read(p.fontOf(next), string(next.rune))); len(drawn) == 1 {
-				next.rune = drawn[0]
+		next.box = box(orZero(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: p.handle, Index: i})).Rect)
+		p.fixSpaceBefore(next)
+		// A file may give the stored code of a symbol in place of its meaning. Asking for a font is slow, so that is
+		// done only where the height changes, or after a symbol.
+		isNewFont := max(next.height()-previous.height(), previous.height()-next.height()) > 0.01 || previous.drawn != ""
+		if symbol.IsPrivate(next.rune) || isNewFont && strings.ContainsRune(neverSymbols, next.rune) {
+			if drawn := symbol.Read(p.fontOf(next), string(next.rune)); drawn != string(next.rune) {
+				next.drawn = drawn
 			}
 		}
-		p.chars = append(p.chars, next)
+		isRaised := next.Bottom > previous.Bottom+previous.height()/5 && next.Bottom < previous.Top &&
+			next.Left-previous.Right < previous.height()/2 && next.Left > previous.Left
+		isPower := unicode.IsDigit(previous.rune) && strings.ContainsRune("0123456789-−", next.rune)
+		if isRaised && isPower && next.height() < previous.height()*0.85 {
+			next.before = "^"                                   // or 10³ would read as 103
+			for unicode.IsSpace(p.chars[len(p.chars)-1].rune) { // PDFium may break the line here
+				p.chars = p.chars[:len(p.chars)-1]
+			}
+		}
+		p.chars, previous = append(p.chars, next), next
 	}
-	return nil
 }
 
 // The gaps between two letters, as parts of their height, that are surely a space and surely none.
@@ -127,12 +144,11 @@ func (p *textPage) fixSpaceBefore(next char) {
 	if last < 0 || next.rune > unicode.MaxLatin1 || p.chars[last].rune > unicode.MaxLatin1 {
 		return
 	}
-	before := p.chars[last].box
-	height := before.Top - before.Bottom
-	if height <= 0 || next.box.Left <= before.Left || next.box.Bottom != before.Bottom && hasSpace {
+	before := p.chars[last]
+	if before.height() <= 0 || next.Left <= before.Left || next.Bottom != before.Bottom && hasSpace {
 		return
 	}
-	switch gap := (next.box.Left - before.Right) / height; {
+	switch gap := (next.Left - before.Right) / before.height(); {
 	case !hasSpace && gap > surelySpace:
 		p.chars = append(p.chars, addedSpace)
 	case hasSpace && gap < surelyNoSpace:
@@ -141,47 +157,45 @@ func (p *textPage) fixSpaceBefore(next char) {
 }
 
 func (p *textPage) line(chars []char) line {
-	var words []int // where each begins
-	for i, c := range chars {
-		if !unicode.IsSpace(c.rune) && (i == 0 || unicode.IsSpace(chars[i-1].rune)) {
-			words = append(words, i)
-		}
-	}
-	if len(words) == 0 {
+	words := wordsOf(chars)
+	if words == nil {
 		return line{}
 	}
-	box := chars[words[0]].box
-	l := line{
-		text: p.textOf(chars), column: float64(box.Right - box.Left),
-		x: float64(box.Left), y: float64(box.Bottom), height: float64(box.Top - box.Bottom),
-	}
-	if !p.isFixedWidth(chars[words[0]]) || l.column <= 0 {
+	first := words[0][0]
+	l := line{text: textOf(chars), column: first.Right - first.Left, x: first.Left, y: first.Bottom, height: first.height()}
+	if !p.isFixedWidth(first) || l.column <= 0 {
 		return l
 	}
-	var spaced strings.Builder
-	width, fixed := 0, 0
-	for i, from := range words {
-		to := len(chars)
-		if i+1 < len(words) {
-			to = words[i+1]
-		}
-		word := p.textOf(chars[from:to])
-		isFixed := i == 0 || p.isFixedWidth(chars[from])
+	fixed := 0
+	for i, word := range words {
 		gap := min(i, 1)
-		if isFixed {
+		if p.isFixedWidth(word[0]) {
 			fixed++
-			gap = max(gap, l.columns(float64(chars[from].box.Left)-l.x)-width)
+			gap = max(gap, l.columns(word[0].Left-l.x)-utf8.RuneCountInString(l.spaced))
 		}
-		spaced.WriteString(strings.Repeat(" ", gap) + word)
-		width += gap + utf8.RuneCountInString(word)
+		l.spaced += strings.Repeat(" ", gap) + textOf(word)
 	}
-	l.spaced, l.fixed = spaced.String(), fixed*3 > len(words)*2
+	l.fixed = fixed*3 > len(words)*2
 	return l
 }
 
+// wordsOf parts a line at its spaces.
+func wordsOf(chars []char) (words [][]char) {
+	start := 0
+	for i := range len(chars) + 1 {
+		if i == len(chars) || unicode.IsSpace(chars[i].rune) {
+			if i > start {
+				words = append(words, chars[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return words
+}
+
 // columns is how many characters of a fixed-width line fill a distance.
-func (l line) columns(distance float64) int {
-	return int(max(0, min(math.Round(distance/l.column), maxColumn)))
+func (l line) columns(distance float32) int {
+	return int(max(0, min(distance/l.column+0.5, maxColumn)))
 }
 
 // isFixedWidth goes by the font's name, since TeX leaves the flag unset and CJK fonts for prose set it.
@@ -198,16 +212,17 @@ func (p *textPage) fontOf(c char) string {
 }
 
 // textOf is a stretch of characters on one line, without those that the font does not name.
-func (p *textPage) textOf(chars []char) string {
+func textOf(chars []char) string {
 	var text strings.Builder
-	for i := 0; i < len(chars); i++ {
-		text.WriteString(p.before[chars[i].index])
-		char := chars[i].rune
-		if utf16.IsSurrogate(char) && i+1 < len(chars) {
+	for i, c := range chars {
+		text.WriteString(c.before)
+		char := c.rune
+		if utf16.IsSurrogate(char) && i+1 < len(chars) { // its second half then decodes to nothing
 			char = utf16.DecodeRune(char, chars[i+1].rune)
-			i++
 		}
 		switch {
+		case c.drawn != "":
+			text.WriteString(c.drawn)
 		case unicode.IsSpace(char):
 			text.WriteByte(' ')
 		case unicode.IsControl(char), char == '\u00AD', !utf8.ValidRune(char), char >= 0xFFFD && char <= 0xFFFF:
@@ -218,7 +233,7 @@ func (p *textPage) textOf(chars []char) string {
 		default:
 			text.WriteRune(char)
 		}
-		text.WriteString(p.after[chars[i].index])
+		text.WriteString(c.after)
 	}
 	return strings.TrimSpace(text.String())
 }

@@ -2,9 +2,10 @@ package pdf
 
 import (
 	"fmt"
-	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -15,28 +16,36 @@ import (
 const paragraphGap = 1.18
 
 type page struct {
-	number  int
-	lines   []line
-	damaged bool
+	number int
+	lines  []line
+	err    error
 }
 
 func markdown(pages []page, bookmarks map[int][]bookmark) string {
-	w := writer{compounds: compoundsOf(pages)}
+	w, pageMark := writer{words: map[string]bool{}}, "[Page %d]"
 	for _, p := range pages {
-		if len(bookmarks) == 0 {
-			w.add(fmt.Sprintf("## Page %d", p.number))
-		} else {
-			w.add(fmt.Sprintf("[Page %d]", p.number))
+		for _, l := range p.lines {
+			if strings.Contains(l.text, "-") {
+				for word := range strings.FieldsFuncSeq(strings.ToLower(l.text), isNotWord) {
+					w.words[word] = true
+				}
+			}
 		}
+	}
+	if len(bookmarks) == 0 {
+		pageMark = "## Page %d"
+	}
+	for _, p := range pages {
+		w.add(fmt.Sprintf(pageMark, p.number))
 		w.page(p, bookmarks[p.number])
 	}
 	return strings.Join(w.blocks, "\n\n")
 }
 
 type writer struct {
-	blocks    []string
-	compounds map[string]bool // the words that have a hyphen inside a line
-	step      float64         // the usual distance between lines on this page
+	blocks []string
+	words  map[string]bool // of the lines that have a hyphen inside them
+	step   float32         // the usual distance between lines on this page
 }
 
 func (w *writer) add(block string) { w.blocks = append(w.blocks, block) }
@@ -55,7 +64,7 @@ func (w *writer) page(p page, bookmarks []bookmark) {
 		rest = rest[end:]
 	}
 	w.body(rest)
-	if p.damaged {
+	if p.err != nil {
 		w.add("[This page is damaged, and could not be read]")
 	} else if len(p.lines) == 0 {
 		w.add("[This page has no text. It may be blank, or a picture]")
@@ -71,13 +80,12 @@ func (b bookmark) locate(lines []line) (start, end int) {
 	const maxTitleLines, maxNumberLetters = 3, len("appendix10")
 	title := lettersOf(b.title)
 	for start := max(below-1, 0); start < len(lines) && title != ""; start++ {
-		var joined strings.Builder
-		for end := start + 1; end <= min(start+maxTitleLines, len(lines)); end++ {
-			joined.WriteString(lettersOf(lines[end-1].text))
-			printed := joined.String()
-			isNumbered := end == start+1 && strings.HasSuffix(printed, title) && len(printed) <= len(title)+maxNumberLetters
-			if printed == title || isNumbered {
-				return start, end
+		printed := ""
+		for i, l := range lines[start:min(start+maxTitleLines, len(lines))] {
+			printed += lettersOf(l.text)
+			number, found := strings.CutSuffix(printed, title)
+			if printed == title || found && i == 0 && len(number) <= maxNumberLetters {
+				return start, start + i + 1
 			}
 		}
 	}
@@ -85,17 +93,12 @@ func (b bookmark) locate(lines []line) (start, end int) {
 }
 
 func lettersOf(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
+	return strings.ReplaceAll(strings.Join(strings.FieldsFunc(strings.ToLower(text), isNotWord), ""), "-", "")
 }
 
 // usualStep is the distance between the lines of a paragraph: the lower quartile of all steps down the page.
-func usualStep(lines []line) float64 {
-	var steps []float64
+func usualStep(lines []line) float32 {
+	var steps []float32
 	for i := 1; i < len(lines); i++ {
 		step := lines[i-1].y - lines[i].y
 		if step > lines[i].height*0.7 {
@@ -132,7 +135,7 @@ func (w *writer) body(lines []line) {
 }
 
 func (w *writer) isNextLine(above, l line) bool {
-	return math.Abs(above.y-l.y) <= w.step*paragraphGap
+	return max(above.y-l.y, l.y-above.y) <= w.step*paragraphGap
 }
 
 func (w *writer) continuesCode(above, l line) bool {
@@ -143,7 +146,7 @@ func (w *writer) continuesCode(above, l line) bool {
 }
 
 func (w *writer) continuesProse(above, l line) bool {
-	isSetOff := above.fixed != l.fixed && math.Abs(l.x-above.x) > l.height/2
+	isSetOff := above.fixed != l.fixed && max(l.x-above.x, above.x-l.x) > l.height/2
 	return above.hyphenated && !above.fixed || w.isNextLine(above, l) && !isSetOff
 }
 
@@ -169,59 +172,31 @@ func (w *writer) code(lines []line) {
 func (w *writer) prose(lines []line) {
 	var text strings.Builder
 	for i, l := range lines {
-		if i > 0 && lines[i-1].hyphenated {
-			text.WriteString(w.joint(lines[i-1].text, l.text))
-		} else {
-			if i > 0 {
-				text.WriteByte('\n')
-			}
-			if opensBlock(l.text) {
-				text.WriteByte('\\')
-			}
+		if (i == 0 || !lines[i-1].hyphenated) && blockOpening().MatchString(l.text) {
+			text.WriteByte('\\')
 		}
 		text.WriteString(l.text)
+		switch {
+		case !l.hyphenated:
+			text.WriteByte('\n')
+		case i == len(lines)-1 || w.keepsHyphen(l.text, lines[i+1].text):
+			text.WriteByte('-')
+		}
 	}
-	if lines[len(lines)-1].hyphenated {
-		text.WriteByte('-')
-	}
-	w.add(text.String())
+	w.add(strings.TrimSuffix(text.String(), "\n"))
 }
 
-// opensBlock reports whether Markdown would read a line as a heading, its underline or a fence.
-func opensBlock(text string) bool {
-	isUnderline := strings.Trim(text, "-") == "" || strings.Trim(text, "=") == ""
-	isHeading := text[0] == '#' && strings.HasPrefix(strings.TrimLeft(text, "#"), " ")
-	return isUnderline || isHeading || strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~")
-}
+// blockOpening matches a line that Markdown would read as a heading, its underline or a fence.
+var blockOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(-+$|=+$|#+ |```|~~~)") })
 
-// joint is the hyphen between the parts of a split word, if it belongs to the word.
-func (w *writer) joint(above, below string) string {
+// keepsHyphen reports whether the hyphen between the parts of a split word belongs to the word.
+func (w *writer) keepsHyphen(above, below string) bool {
 	head := strings.TrimLeftFunc(above[strings.LastIndexByte(above, ' ')+1:], isNotWord)
 	tail, _, _ := strings.Cut(below, " ")
 	tail = strings.TrimRightFunc(tail, isNotWord)
 	next, _ := utf8.DecodeRuneInString(tail)
 	changesCase := !unicode.IsLower(next) && head != strings.ToUpper(head)
-	if strings.HasPrefix(head, "-") || changesCase || unicode.IsDigit(next) || w.compounds[strings.ToLower(head+"-"+tail)] {
-		return "-"
-	}
-	return ""
+	return strings.HasPrefix(head, "-") || changesCase || unicode.IsDigit(next) || w.words[strings.ToLower(head+"-"+tail)]
 }
 
 func isNotWord(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-
-func compoundsOf(pages []page) map[string]bool {
-	compounds := map[string]bool{}
-	for _, p := range pages {
-		for _, l := range p.lines {
-			if !strings.Contains(l.text, "-") {
-				continue
-			}
-			for word := range strings.FieldsFuncSeq(l.text, isNotWord) {
-				if strings.Contains(word, "-") {
-					compounds[strings.ToLower(word)] = true
-				}
-			}
-		}
-	}
-	return compounds
-}

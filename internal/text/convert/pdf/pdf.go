@@ -9,7 +9,8 @@
 // fixed-width font are code blocks, with their indentation. A word that is
 // split at a line's end is joined, and keeps its hyphen if the document spells
 // it so elsewhere. What was typed into a form or a comment stands in square
-// brackets beside the nearest words. There is no OCR, and tables lose their columns.
+// brackets beside the nearest words. A raised number after a digit
+// gets a ^. There is no OCR, and tables lose their columns.
 package pdf
 
 import (
@@ -23,7 +24,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -38,20 +38,15 @@ const DefaultTimeout = 2 * time.Minute
 type Pages struct{ First, Last int }
 
 // ParsePages reads a URL's fragment, such as "page=3", "page=3-5" or "page=3&zoom=100".
-func ParsePages(fragment string) (Pages, bool) {
-	for parameter := range strings.SplitSeq(fragment, "&") {
-		numbers, found := strings.CutPrefix(strings.Replace(parameter, "page-", "page=", 1), "page=")
-		if !found {
-			continue
-		}
-		from, to, _ := strings.Cut(numbers, "-")
-		first, _ := strconv.Atoi(from)
-		last, _ := strconv.Atoi(cmp.Or(to, from))
-		if first >= 1 && last >= first {
-			return Pages{first, last}, true
-		}
+func ParsePages(fragment string) (pages Pages, ok bool) {
+	_, numbers, _ := strings.Cut(strings.Replace("&"+fragment, "&page-", "&page=", 1), "&page=")
+	if read, _ := fmt.Sscanf(numbers, "%d-%d", &pages.First, &pages.Last); read == 1 {
+		pages.Last = pages.First
 	}
-	return Pages{}, false
+	if pages.First < 1 || pages.Last < pages.First {
+		return Pages{}, false
+	}
+	return pages, true
 }
 
 // Options say what to read, and for how long.
@@ -70,89 +65,65 @@ type Text struct {
 
 // Read returns the text of a PDF.
 func Read(ctx context.Context, file []byte, options Options) (Text, error) {
-	got, err := runHelper(ctx, request{Job: jobRead, Pages: options.Pages}, file, options.Timeout)
+	got, err := runHelper(ctx, request{Options: options}, file)
 	return got.Text, err
 }
 
 // Picture draws one page, counted from 1, as a PNG of this width in pixels. It also returns the number of pages.
 func Picture(ctx context.Context, file []byte, page, width int) (png []byte, total int, err error) {
-	got, err := runHelper(ctx, request{Job: jobDraw, Pages: Pages{page, page}, Width: width}, file, 0)
-	return got.PNG, got.Text.Total, err
+	got, err := runHelper(ctx, request{Options{Pages: Pages{page, page}}, width}, file)
+	return got.PNG, got.Total, err
 }
 
 // Warm compiles the engine into the cache, which saves the first PDF several seconds.
 func Warm(ctx context.Context) error {
-	_, err := runHelper(ctx, request{Job: jobWarm}, nil, 0)
+	_, err := runHelper(ctx, request{}, nil)
 	return err
 }
 
-// helperVariable holds the request. The file comes on standard input.
+// helperVariable is set in the helper process.
 const helperVariable = "DEVINIFY_PDF_HELPER"
 
-type job int
-
-const (
-	jobRead job = iota
-	jobDraw
-	jobWarm
-)
-
+// request is what helperVariable holds. The file comes on standard input; without one, only the engine is loaded.
 type request struct {
-	Job   job
-	Pages Pages
-	Width int
+	Options
+	Width int // of a picture; 0 asks for text
 }
 
 // response is what the helper prints, after an empty line that says that the engine is loaded.
 type response struct {
-	Text    Text
+	Text
 	PNG     []byte
 	Failure string
 }
 
 // ErrTimeout is the error for a PDF that took too long.
-var ErrTimeout = errors.New("timed out reading the PDF")
+var ErrTimeout = errors.New("it timed out")
 
-func runHelper(ctx context.Context, asked request, file []byte, timeout time.Duration) (response, error) {
+func runHelper(ctx context.Context, asked request, file []byte) (got response, err error) {
 	if os.Getenv(helperVariable) != "" {
 		// Each helper would start another.
-		return response{}, errors.New("this program does not call helper.ServeIfAsked")
+		return got, errors.New("this program does not call helper.ServeIfAsked")
 	}
 	self, err := os.Executable()
-	if err != nil {
-		return response{}, err
-	}
-	encoded, err := json.Marshal(asked)
-	if err != nil {
-		return response{}, err
-	}
+	encoded, _ := json.Marshal(asked) // numbers always encode
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	output := &startWatcher{started: sync.OnceFunc(func() {
-		timer := time.AfterFunc(cmp.Or(timeout, DefaultTimeout), func() { cancel(ErrTimeout) })
-		context.AfterFunc(ctx, func() { timer.Stop() })
+		time.AfterFunc(cmp.Or(asked.Timeout, DefaultTimeout), func() { cancel(ErrTimeout) })
 	})}
 	child := proc.Command(ctx, self)
 	child.Env = append(os.Environ(), helperVariable+"="+string(encoded))
 	child.Stdin, child.Stdout = bytes.NewReader(file), output
-	err = proc.Run(child)
-
-	var got response
-	switch {
-	case ctx.Err() != nil:
-		return got, context.Cause(ctx)
-	case errors.As(err, new(*exec.ExitError)):
+	err = cmp.Or(err, proc.Run(child))
+	if errors.As(err, new(*exec.ExitError)) {
 		err = errCrashed
-	case err == nil:
-		err = json.Unmarshal(output.printed.Bytes(), &got)
 	}
-	if err == nil && got.Failure != "" {
+	err = cmp.Or(context.Cause(ctx), err, json.Unmarshal(output.printed.Bytes(), &got))
+	if got.Failure != "" {
 		err = errors.New(got.Failure)
 	}
-	if err != nil {
-		return response{}, fmt.Errorf("cannot read the PDF: %w", err)
-	}
-	return got, nil
+	return got, err
 }
 
 // startWatcher collects the helper's output, and reports when it begins.
@@ -168,30 +139,26 @@ func (w *startWatcher) Write(data []byte) (int, error) {
 
 // ServeIfAsked does the helper's work and exits, if this process was started for it. See package helper.
 func ServeIfAsked() {
-	encoded := os.Getenv(helperVariable)
-	if encoded == "" {
+	if os.Getenv(helperVariable) == "" {
 		return
 	}
 	debug.SetGCPercent(400)
-	got, err := serve(encoded)
+	got, err := serve()
 	if err != nil {
-		got = response{Failure: err.Error()}
+		got.Failure = err.Error()
 	}
 	_ = json.NewEncoder(os.Stdout).Encode(got) // only fails if nobody is listening
 	os.Exit(0)
 }
 
-func serve(encoded string) (got response, err error) {
+func serve() (got response, err error) {
 	var asked request
-	if err := json.Unmarshal([]byte(encoded), &asked); err != nil {
-		return got, err
-	}
 	file, err := io.ReadAll(os.Stdin)
-	if err != nil {
+	if err := cmp.Or(err, json.Unmarshal([]byte(os.Getenv(helperVariable)), &asked)); err != nil {
 		return got, err
 	}
 	engine, err := loadEngine()
-	if err != nil || asked.Job == jobWarm {
+	if err != nil || len(file) == 0 {
 		return got, err
 	}
 	fmt.Println()
@@ -203,8 +170,8 @@ func serve(encoded string) (got response, err error) {
 	if pages.First > doc.total {
 		return got, fmt.Errorf("it has no page %d; the last is %d", pages.First, doc.total)
 	}
-	if asked.Job == jobDraw {
-		got.Text.Total = doc.total
+	if asked.Width > 0 {
+		got.Total = doc.total
 		got.PNG, err = doc.draw(pages.First, asked.Width)
 		return got, err
 	}

@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// build makes a PDF with a page for each content stream. The font /R is for prose, /H for Hebrew and /C for code.
+// build makes a PDF with a page for each content stream. The font /R is for prose, /H for Hebrew, /S for symbols and /C for code.
 // With a bookmark, that points to the top of the last page.
 func build(bookmark string, contents ...string) []byte {
 	const firstPage = 6
@@ -46,6 +46,8 @@ func build(bookmark string, contents ...string) []byte {
 	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]/MediaBox[0 0 600 800]/Resources<</Font<<"+
 		"/R<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/Encoding/WinAnsiEncoding>>"+
 		"/H<</Type/Font/Subtype/Type1/BaseFont/Hebrew/FirstChar 97/Widths[500 500 500 500]/Encoding<</Differences[97/afii57664/afii57665/afii57666/afii57667]>>>>"+
+		"/S<</Type/Font/Subtype/Type1/BaseFont/OpenSymbol/FirstChar 87/Widths[800]/FontDescriptor<</FontName/OpenSymbol/Flags 32"+
+		"/Ascent 1000/Descent -300/FontBBox[0 -300 1000 1000]>>>>"+
 		"/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>>>", len(contents), kids)
 	if bookmark != "" {
 		objects[3] = "<</First 5 0 R/Last 5 0 R>>"
@@ -79,6 +81,14 @@ func TestTextKeepsItsWordsAndCode(t *testing.T) {
 		"[Page 3]\n\n# 2.1 Loops\n\n```\nfor x in y:\n    print(x)  # all\n```"
 	if got.Markdown != want || got.Title != "A title" || got.Total != 3 || !slices.Equal(got.Blank, []int{2}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPowersAndSymbolsAreNotMisread(t *testing.T) {
+	const content = `BT /R 10 Tf 50 700 Td (2) Tj /R 7 Tf 4 Ts (31) Tj /R 10 Tf 0 Ts ( or 231 k) Tj /S 10 Tf (W) Tj /R 10 Tf (h) Tj ET`
+	got, err := pdf.Read(t.Context(), build("", content), pdf.Options{})
+	if want := "## Page 1 2^31 or 231 k[OpenSymbol 0x57]h"; err != nil || strings.Join(strings.Fields(got.Markdown), " ") != want {
+		t.Errorf("%q, %v", got.Markdown, err)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -18,6 +17,7 @@ import (
 // Format is the part of a number format that says what a number means. It never rounds or groups digits.
 type Format struct {
 	date, clock, elapsed, percent bool
+	fraction                      bool   // of a second
 	digits                        int    // to fill with leading zeros
 	before, after                 string // a currency or a unit
 	negative                      *Format
@@ -79,7 +79,7 @@ func parseSection(tokens [][]string) (f Format) {
 		case len([]rune(token)) == 1 && token != "@":
 			text = at[0]
 		}
-		currency += cmp.Or(at[3], strings.Map(currencyOnly, text))
+		currency += cmp.Or(at[3], currencyName().FindString(text))
 		if digits == "" {
 			f.before += text
 		} else {
@@ -93,25 +93,20 @@ func parseSection(tokens [][]string) (f Format) {
 	if strings.Trim(digits, "0") == "" {
 		f.digits = len(digits)
 	}
-	f.before, f.after = strings.TrimLeft(strings.TrimRight(f.before, "(+-"), " (+-"), strings.TrimRight(f.after, " -")
+	// Brackets and signs only say that a number is negative.
 	if !strings.Contains(f.after, "(") {
-		f.after = strings.TrimRight(strings.Replace(f.after, ")", "", 1), " ")
+		f.after = strings.Replace(f.after, ")", "", 1)
 	}
+	f.before, f.after = strings.TrimLeft(strings.TrimRight(f.before, "(+-"), " (+-"), strings.TrimRight(f.after, " -")
+	f.fraction = strings.Contains(digits, ".0")
 	f.date = f.date || hasMonth && !f.clock && !f.elapsed // beside hours or seconds, m is minutes
 	return f
 }
 
-func currencyOnly(r rune) rune {
-	if unicode.Is(unicode.Sc, r) {
-		return r
-	}
-	return -1
-}
+// currencyName matches a sign, or a code such as CHF.
+var currencyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]*\p{Sc}|\b[A-Z]{3}\b`) })
 
-const (
-	secondsInDay = 24 * 60 * 60
-	lastDay      = 2958465 // 9999-12-31
-)
+const lastDay = 2958465 // 9999-12-31
 
 // Apply writes a stored number in this format. Anything else comes back as it is.
 func (f Format) Apply(stored string) string {
@@ -150,17 +145,16 @@ func decimal(number float64) string {
 }
 
 func (f Format) timeOf(days float64) string {
-	seconds := int64(math.Round(days * secondsInDay))
+	const daysTo1970 = 25569
+	if f.date && days < 60 {
+		days++ // Excel counts a 29 February 1900
+	}
+	moment := time.UnixMilli(int64(math.Round((days - daysTo1970) * 24 * 3600 * 1000))).UTC()
+	if !f.fraction {
+		moment = moment.Round(time.Second)
+	}
 	if f.elapsed || !f.date && days < 1 {
-		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+		return fmt.Sprintf("%02d%s", (moment.Unix()+daysTo1970*24*3600)/3600, moment.Format(":04:05.999"))
 	}
-	start := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	if days < 60 {
-		start = start.AddDate(0, 0, 1) // Excel counts a 29 February 1900
-	}
-	moment := time.Unix(start.Unix()+seconds, 0).UTC()
-	if seconds%secondsInDay == 0 {
-		return moment.Format(time.DateOnly)
-	}
-	return moment.Format(time.DateTime)
+	return strings.TrimSuffix(moment.Format(time.DateTime+".999"), " 00:00:00")
 }

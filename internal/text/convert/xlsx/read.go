@@ -32,6 +32,8 @@ type Workbook struct {
 	styles   map[int]*style
 	frames   map[Sheet]archive.Part
 	from1904 bool
+
+	isUncomputed bool // it asks Excel to compute all formulas when it is opened
 }
 
 // Sheet is a worksheet, or a chart on a tab of its own.
@@ -53,6 +55,7 @@ type Row struct {
 type Cell struct {
 	Text     string
 	IsNumber bool // Text is a plain number
+	IsStruck bool // a line goes through it
 
 	stored string // the number behind Text, in a cell that was read
 	style  *style // of that number
@@ -64,7 +67,7 @@ func (c Cell) IsTyped() bool { return c.stored != "" }
 type style struct {
 	Format
 	numberFormat
-	font string
+	font *archive.Element
 }
 
 // numberFormat is a format as the file has it.
@@ -89,7 +92,8 @@ func From(files *archive.Archive) (*Workbook, error) {
 		return nil, errors.New("it is not an .xlsx workbook")
 	}
 	main := files.Part(name)
-	book := &Workbook{files: files, frames: map[Sheet]archive.Part{}, from1904: main.Child("workbookPr").Bool("date1904")}
+	book := &Workbook{files: files, frames: map[Sheet]archive.Part{}}
+	book.from1904, book.isUncomputed = main.Child("workbookPr").Bool("date1904"), main.Child("calcPr").Bool("fullCalcOnLoad")
 	for sheet := range main.All("sheet") {
 		if link := main.Links[sheet.Attr("id")]; link.Kind == "worksheet" || link.Kind == "chartsheet" {
 			hidden := strings.HasSuffix(strings.ToLower(sheet.Attr("state")), "hidden")
@@ -100,13 +104,13 @@ func From(files *archive.Archive) (*Workbook, error) {
 	if len(book.Sheets) == 0 {
 		return nil, cmp.Or(files.Err, errors.New("it has no worksheets"))
 	}
-	if part := main.Target("sharedStrings"); files.Has(part) {
+	if part := main.Links["sharedStrings"].Target; files.Has(part) {
 		files.Spend(files.Size(part))
 		for item := range files.Elements(part, "si") {
 			book.strings = append(book.strings, TextOf(item))
 		}
 	}
-	book.styles = stylesOf(main.Related("styles"))
+	book.styles = stylesOf(main.Follow("styles"))
 	return book, files.Err
 }
 
@@ -115,9 +119,9 @@ func stylesOf(part archive.Part) map[int]*style {
 	for format := range part.Child("numFmts").All("numFmt") {
 		codes[format.Int("numFmtId")] = format.Attr("formatCode")
 	}
-	fonts := map[int]string{}
+	fonts := map[int]*archive.Element{}
 	for font := range part.Child("fonts").All("font") {
-		fonts[len(fonts)] = font.Val("name")
+		fonts[len(fonts)] = font
 	}
 	styles := map[int]*style{}
 	for e := range part.Child("cellXfs").All("xf") {
@@ -184,7 +188,10 @@ func (b *Workbook) cells(row *archive.Element) (cells []Cell) {
 	for element := range row.All("c") {
 		named, _ := position(element.Attr("r"))
 		column = max(named, column+1)
-		cells = b.put(cells, column, b.cell(element))
+		own := cmp.Or(b.styles[element.Int("s")], plainStyle)
+		cell := b.cell(element, own)
+		cell.IsStruck = own.font.Child("strike").IsOn()
+		cells = b.put(cells, column, cell)
 	}
 	return cells
 }
@@ -209,20 +216,18 @@ func position(reference string) (column, row int) {
 	for _, letter := range letters {
 		column = min(column*26+int(letter&0x1f), maxColumns)
 	}
-	if len(letters) < len(reference) {
-		row, _ = strconv.Atoi(reference[len(letters):])
-	}
+	row, _ = strconv.Atoi(reference[len(letters):])
 	return column, row
 }
 
-func (b *Workbook) cell(element *archive.Element) Cell {
-	text, own := element.Child("v").Text(), cmp.Or(b.styles[element.Int("s")], plainStyle)
+func (b *Workbook) cell(element *archive.Element, own *style) Cell {
+	text, formula := element.Child("v").Text(), element.Child("f").Text()
 	switch kind := element.Attr("t"); {
 	case kind == "inlineStr":
 		text = TextOf(element.Child("is"))
-	case text == "" && kind != "str" && element.Child("f").Text() != "":
+	case formula != "" && (text == "" && kind != "str" || text == "0" && b.isUncomputed):
 		// Libraries write formulas without computing them.
-		return Cell{Text: "=" + element.Child("f").Text()}
+		return Cell{Text: "=" + formula}
 	case text == "":
 	case kind == "s":
 		index, err := strconv.Atoi(text)
@@ -239,7 +244,7 @@ func (b *Workbook) cell(element *archive.Element) Cell {
 	default:
 		text = unescape(text)
 	}
-	return Cell{Text: symbol.Read(own.font, text)}
+	return Cell{Text: symbol.Read(own.font.Val("name"), text)}
 }
 
 var plainStyle = &style{}
@@ -265,7 +270,11 @@ func TextOf(item *archive.Element) string {
 		if run.Val("rPr", "vertAlign") == "superscript" {
 			text.WriteByte('^') // or 10³ would read as 103
 		}
-		text.WriteString(symbol.Read(run.Val("rPr", "rFont"), run.Child("t").Text()))
+		drawn := symbol.Read(run.Val("rPr", "rFont"), run.Child("t").Text())
+		if run.Child("rPr", "strike").IsOn() {
+			drawn = "~~" + drawn + "~~"
+		}
+		text.WriteString(drawn)
 	}
 	return unescape(text.String())
 }

@@ -3,6 +3,7 @@ package xlsx
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ type Writer struct {
 // NewWriter starts a workbook. It is whole only after Close.
 func NewWriter(to io.Writer) (*Writer, error) {
 	w := &Writer{archive: zip.NewWriter(to), styleNumbers: map[numberFormat]int{}}
-	err := errors.Join(
+	err := cmp.Or(
 		w.writePart("[Content_Types].xml", contentTypesPart),
 		w.writePart("_rels/.rels", fileLinksPart),
 		w.writePart("xl/_rels/workbook.xml.rels", bookLinksPart),
@@ -149,18 +150,12 @@ func (w *Writer) Close() error {
 }
 
 func (w *Writer) shorten(text string) string {
-	length, end := 0, 0
-	for i, r := range text {
-		if length < MaxCellLength {
-			end = i
-		}
-		length += utf16.RuneLen(r)
-		if length > MaxCellLength {
-			w.Shortened++
-			return text[:end] + "…"
-		}
+	units := utf16.Encode([]rune(text))
+	if len(units) <= MaxCellLength {
+		return text
 	}
-	return text
+	w.Shortened++
+	return strings.TrimSuffix(string(utf16.Decode(units[:MaxCellLength-1])), "\ufffd") + "…" // half of a pair
 }
 
 // escape is the reverse of unescape.

@@ -64,9 +64,13 @@ func TestFormatsKeepWhatANumberMeans(t *testing.T) {
 		{`@`, "42", "42"},
 		{`[$-409]mmm\-yy;@`, "45351", "2024-02-29"},
 		{`mm:ss.0`, "0.5", "12:00:00"},
+		{`mm:ss.00`, "0.000965856481481482", "00:01:23.45"},
+		{`hh:mm`, "0.3333333", "08:00:00"},
+		{`d.m.yyyy`, "1", "1900-01-01"},
+		{`#,##0,"k" "CHF"`, "4000", "CHF4000"},
 		{`[Magenta][mm]`, "1.5", "36:00:00"},
 	} {
-		original := new(Workbook).number(c.stored, &style{ParseFormat(c.code), numberFormat{164, c.code}, ""})
+		original := new(Workbook).number(c.stored, &style{ParseFormat(c.code), numberFormat{164, c.code}, nil})
 		read, _ := writeAndRead(t, []Cell{original})
 		again := read[0][0]
 		if original.Text != c.want || again.Text != c.want || again.stored != c.stored || again.style.code != c.code {
@@ -76,7 +80,7 @@ func TestFormatsKeepWhatANumberMeans(t *testing.T) {
 }
 
 func TestADateOfA1904WorkbookIsWrittenAsTheSameDay(t *testing.T) {
-	builtIn := &style{ParseFormat(builtInFormat(14)), numberFormat{id: 14}, ""}
+	builtIn := &style{ParseFormat(builtInFormat(14)), numberFormat{id: 14}, nil}
 	read, _ := writeAndRead(t, []Cell{(&Workbook{from1904: true}).number("43889", builtIn)})
 	if got := read[0][0]; got.Text != "2024-02-29" || got.style.id != 14 {
 		t.Errorf("got %+v", got)
