@@ -65,7 +65,8 @@ func fromNotebook(data []byte) (Document, error) {
 		return Document{}, err
 	}
 	if book.Cells == nil {
-		return Document{}, errors.New("it has no cells in the format of Jupyter 4; upgrade it with `jupyter nbconvert --to notebook`")
+		return Document{}, errors.New("it has no cells in the format of Jupyter 4; " +
+			"upgrade it with `jupyter nbconvert --to notebook`")
 	}
 	language := strings.Trim(plain.OneLine(cmp.Or(book.Metadata.Language.Name, book.Metadata.Kernel.Language)), "`")
 	var blocks []string

@@ -206,7 +206,8 @@ func (c *crawl) conclude() error {
 	}
 	switch {
 	case c.full() && left > 0:
-		c.scraper.notef("Stopped at %s %d, with at least %s to go", option.Spell(c.ctx, optLimit), c.Limit, plain.Count(left, "page"))
+		c.scraper.notef("Stopped at %s %d, with at least %s to go",
+			option.Spell(c.ctx, optLimit), c.Limit, plain.Count(left, "page"))
 	case c.full():
 	case c.unmatched >= maxUnmatchedPages:
 		return fmt.Errorf("gave up after %d pages in a row that %s does not match; start nearer to the pages that you want",

@@ -17,7 +17,8 @@ import (
 
 var (
 	// apiViewer matches markup, which a page that only writes about a viewer has escaped.
-	apiViewer         = lazyRegexp(`<\w+\s[^<>]*\bid=["']?(swagger-ui["'\s>]|redoc)|<(redoc|rapi-doc|elements-api)|<script id="api-reference"`)
+	apiViewer = lazyRegexp(`<\w+\s[^<>]*\bid=["']?(swagger-ui["'\s>]|redoc)` +
+		`|<(redoc|rapi-doc|elements-api)|<script id="api-reference"`)
 	inlineDescription = lazyRegexp(`(?:"swaggerDoc"\s*:|"spec"\s*:\s*\{\s*"data"\s*:|\bspec"?\s*[:=]|Redoc\.init\()\s*\{\s*"`)
 	descriptionURL    = lazyRegexp(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()` +
 		`\s*["'\x60]([^"'\x60\s]+)["'\x60]` +

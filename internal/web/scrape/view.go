@@ -33,7 +33,8 @@ func (d *document) show() (err error) {
 		d.showRaw()
 		return nil
 	case d.noMatch:
-		return fmt.Errorf("nothing on the page matches the selector %q%s", d.Selector, d.hint("; %s shows what is there", optClasses))
+		return fmt.Errorf("nothing on the page matches the selector %q%s",
+			d.Selector, d.hint("; %s shows what is there", optClasses))
 	case d.format != formatHTML && (d.Selector != "" || d.Classes):
 		return fmt.Errorf("choosing by CSS needs HTML, and this is %s", cmp.Or(d.content.mediaType(), "not"))
 	case d.api != nil:
@@ -205,7 +206,8 @@ func anchorAt(sections []extract.Section, offset int) string {
 func (d *document) showAnswer(answer structured.Answer) {
 	d.Markdown, d.excerpt = answer.Markdown, answer.Markdown
 	if answer.Markdown == "" {
-		d.notef("Nothing on the page matches %q. Try other words%s. %s", d.Query, d.hint(", or %s", optOutline), passage.GuessAdvice)
+		d.notef("Nothing on the page matches %q. Try other words%s. %s",
+			d.Query, d.hint(", or %s", optOutline), passage.GuessAdvice)
 		return
 	}
 	d.notef("Only the best matches for %q are shown", d.Query)
@@ -221,7 +223,8 @@ func (d *document) cut() error {
 	}
 	window := passage.Page(d.Markdown, d.Offset, d.MaxChars)
 	if d.Offset > window.Total {
-		return fmt.Errorf("%s %d is past the end: the text has %d characters", option.Spell(d.ctx, optOffset), d.Offset, window.Total)
+		return fmt.Errorf("%s %d is past the end: the text has %d characters",
+			option.Spell(d.ctx, optOffset), d.Offset, window.Total)
 	}
 	if window.Text != d.Markdown {
 		d.Markdown, d.Bytes = window.Text, nil

@@ -39,7 +39,8 @@ func (d *document) readText() {
 
 // isMarkdown reports whether the text has headings and links, which a comment in code must not be taken for.
 func (d *document) isMarkdown() bool {
-	return d.format != formatVerbatim || d.content.isMarkdownFile() || plain.IsOneOf(path.Base(d.content.name), guideName+" llms-full.txt")
+	return d.format != formatVerbatim || d.content.isMarkdownFile() ||
+		plain.IsOneOf(path.Base(d.content.name), guideName+" llms-full.txt")
 }
 
 // frontMatter matches the block of settings that a text may begin with.

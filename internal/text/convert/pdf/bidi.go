@@ -7,7 +7,8 @@ import (
 )
 
 func isRightToLeft(c char) bool {
-	return c.rune >= 0x590 && unicode.IsLetter(c.rune) && unicode.In(c.rune, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
+	return c.rune >= 0x590 && unicode.IsLetter(c.rune) &&
+		unicode.In(c.rune, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
 }
 
 func isLeftToRight(c char) bool {
@@ -66,7 +67,8 @@ func reverseRuns(line []char, own, other func(char) bool) {
 	}
 }
 
-// mirrorBrackets swaps round brackets that close before they open. Files differ in whether they name a bracket by its shape or its meaning.
+// mirrorBrackets swaps round brackets that close before they open.
+// Files differ in whether they name a bracket by its shape or its meaning.
 func mirrorBrackets(line []char) {
 	opening := slices.IndexFunc(line, func(c char) bool { return c.rune == '(' })
 	closing := slices.IndexFunc(line, func(c char) bool { return c.rune == ')' })

@@ -80,11 +80,11 @@ func (b bookmark) locate(lines []line) (start, end int) {
 	const maxTitleLines, maxNumberLetters = 3, len("appendix10")
 	title := lettersOf(b.title)
 	for start := max(below-1, 0); start < len(lines) && title != ""; start++ {
-		printed := ""
+		var printed strings.Builder
 		for i, l := range lines[start:min(start+maxTitleLines, len(lines))] {
-			printed += lettersOf(l.text)
-			number, found := strings.CutSuffix(printed, title)
-			if printed == title || found && i == 0 && len(number) <= maxNumberLetters {
+			printed.WriteString(lettersOf(l.text))
+			number, found := strings.CutSuffix(printed.String(), title)
+			if found && (number == "" || i == 0 && len(number) <= maxNumberLetters) {
 				return start, start + i + 1
 			}
 		}
