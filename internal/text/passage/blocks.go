@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // block is a piece of Markdown that is never parted: a heading, a paragraph, a
@@ -79,7 +81,7 @@ func blockAt(text string, start, indent int) block {
 	end := at + len(first)
 	for end < len(text) && text[end-1] == '\n' {
 		line := lineAt(text, end)
-		if level := underlineLevel(line); level > 0 && end == at+len(first) {
+		if level := plain.UnderlineLevel(line); level > 0 && end == at+len(first) {
 			return block{start: start, end: end + len(line), level: level}
 		}
 		if isBlank(line) || openingFence(line) != "" || headingLevel(line) > 0 || end+len(line)-at > passageBytes {
@@ -136,23 +138,13 @@ func indentedEnd(text string, i, indent int) int {
 }
 
 // openingFence returns the fence that a line opens, also inside a list or a quotation.
-func openingFence(line string) string {
-	line = strings.TrimLeft(line, " \t>-*+:0123456789.)")
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return ""
-	}
-	info := strings.TrimLeft(line, line[:1])
-	if strings.Contains(info, line[:1]) {
-		return ""
-	}
-	return line[:len(line)-len(info)]
-}
+func openingFence(line string) string { return plain.OpeningFence(strings.TrimLeft(line, " \t>-*+:0123456789.)")) }
 
 // fenceEnd returns the end of the line that closes a fence, or of the text.
 func fenceEnd(text string, i int, fence string) int {
 	for line := range strings.Lines(text[i:]) {
 		i += len(line)
-		if mark := strings.Trim(line, " \t>\r\n"); strings.HasPrefix(mark, fence) && strings.Trim(mark, fence[:1]) == "" {
+		if plain.ClosesFence(strings.TrimLeft(line, " \t>"), fence) {
 			break
 		}
 	}
@@ -167,24 +159,5 @@ func withoutBullet(line string) string {
 	return line
 }
 
-func headingLevel(line string) int {
-	line = withoutBullet(line)
-	title := strings.TrimLeft(line, "#")
-	if level := len(line) - len(title); level <= 6 && strings.HasPrefix(title, " ") {
-		return level
-	}
-	return 0
-}
+func headingLevel(line string) int { return plain.HeadingLevel(withoutBullet(line)) }
 
-func underlineLevel(line string) int {
-	line = strings.TrimRight(line, " \r\n")
-	switch {
-	case len(line) < 3:
-		return 0
-	case strings.Trim(line, "=") == "":
-		return 1
-	case strings.Trim(line, "-") == "":
-		return 2
-	}
-	return 0
-}
