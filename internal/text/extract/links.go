@@ -13,75 +13,57 @@ import (
 // links lists each URL that root links to once, with the first text it is given.
 // Places on the page itself are left to the outline.
 func links(root *html.Node, urls *dom.Resolver) []Link {
+	inAside := map[*html.Node]bool{}
+	for _, aside := range dom.Outermost(root, asides) {
+		for _, a := range dom.Outermost(aside, linkElements) {
+			inAside[a] = true
+		}
+	}
 	var found []Link
 	position := map[string]int{}
 	places := 0
-	var aside *html.Node // the menu or sidebar that was last entered
-	inAside := func(n *html.Node) bool { return dom.Closest(n, func(a *html.Node) bool { return a == aside }) != nil }
-	dom.Walk(root, func(n *html.Node) bool {
-		if isAside(n) && !inAside(n) {
-			aside = n
-		}
-		var target string
-		switch n.DataAtom {
-		case atom.A, atom.Area:
-			target = urls.Target(dom.Attr(n, "href"))
-		case atom.Frame:
-			target = urls.Target(dom.Attr(n, "src"))
-		}
+	for _, a := range dom.Outermost(root, linkElements) {
+		target := urls.Target(dom.FirstAttr(a, "href", "src"))
 		if target == "" || target[0] == '#' {
-			return true
+			continue
 		}
-		i, seen := position[target]
-		if !seen {
-			i, position[target] = len(found), len(found)
+		if _, seen := position[target]; !seen {
+			position[target] = len(found)
 			found = append(found, Link{URL: target})
 		}
-		found[i].Acts = found[i].Acts || acts(n)
-		if found[i].Text == "" {
-			found[i].Text = dom.LinkText(n)
+		link := &found[position[target]]
+		link.Acts = link.Acts || dom.Is(a, actions)
+		if link.Text == "" {
+			link.Text = dom.LinkText(a)
 		}
-		if found[i].Place == 0 && !inAside(n) {
+		if link.Place == 0 && !inAside[a] {
 			places++
-			found[i].Place = places
+			link.Place = places
 		}
-		return true
-	})
+	}
 	return found
 }
 
-// isAside leaves out <header>, where a listing may well keep each title.
-func isAside(n *html.Node) bool {
-	if n.DataAtom == atom.Div {
-		return dom.Attr(n, "id") == "sidebar" || dom.Attr(n, "role") == "navigation" || dom.HasClass(n, "sidebar", "widget-area")
-	}
-	return n.DataAtom == atom.Nav || n.DataAtom == atom.Aside || n.DataAtom == atom.Footer
-}
-
-// acts reports whether a link's markup says that it does something, or asks crawlers to leave it alone.
-func acts(a *html.Node) bool {
-	method := strings.ToLower(dom.FirstAttr(a, "data-method", "data-turbo-method"))
-	isWired := dom.FirstAttr(a, "data-confirm", "data-turbo-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete") != ""
-	return isWired || method != "" && method != "get" ||
-		strings.Contains(strings.ToLower(dom.Attr(a, "rel")), "nofollow") || strings.Contains(dom.Attr(a, "onclick"), "confirm(")
-}
+const (
+	linkElements = "a[href], area, frame"
+	// asides leave out <header>, where a listing may well keep each title.
+	asides = "nav, aside, footer, div#sidebar, div[role=navigation], div.sidebar, div.widget-area"
+	// actions are links whose markup says that they do something, or asks crawlers to leave them alone.
+	actions = "[data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), " +
+		"[data-confirm], [data-turbo-confirm], [hx-post], [hx-put], [hx-patch], [hx-delete], " +
+		"[rel*=nofollow i], [onclick*='confirm(']"
+)
 
 var textSeed = maphash.MakeSeed()
 
 func hashText(root *html.Node) (sum uint64, size int) {
 	var hash maphash.Hash
 	hash.SetSeed(textSeed)
-	dom.Walk(root, func(n *html.Node) bool {
-		if n.DataAtom == atom.Script || n.DataAtom == atom.Style {
-			return false
+	for n := range root.Descendants() {
+		if n.Type == html.TextNode && n.Parent.DataAtom != atom.Script && n.Parent.DataAtom != atom.Style {
+			written, _ := hash.WriteString(strings.TrimSpace(n.Data))
+			size += written
 		}
-		for c := n.FirstChild; c != nil; c = c.NextSibling {
-			if c.Type == html.TextNode {
-				written, _ := hash.WriteString(strings.TrimSpace(c.Data))
-				size += written
-			}
-		}
-		return true
-	})
+	}
 	return hash.Sum64(), size
 }

@@ -4,16 +4,17 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
+
+	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
 func jumble(random *rand.Rand, pieces []string, most int) string {
@@ -56,7 +57,7 @@ func TestCodeSurvives(t *testing.T) {
 		code := "x" + jumble(random, append([]string{"\n", "\n", "\n  ", "a\t"}, syntax...), 20) + "x"
 		for _, around := range []string{"", "<ol><li>a<ul><li>", "<blockquote>", "<ul><li><blockquote>", "<dl><dt id=a>a<dd>"} {
 			markdown := read(t, around+"<pre>"+html.EscapeString(code), Options{}).Markdown
-			if pre := dom.Find(reread(t, markdown), dom.Is(atom.Pre)); pre == nil || trimmed(strings.TrimSuffix(pre.FirstChild.FirstChild.Data, "\n")) != trimmed(code) {
+			if pre := dom.Find(reread(t, markdown), "pre"); pre == nil || trimmed(strings.TrimSuffix(pre.FirstChild.FirstChild.Data, "\n")) != trimmed(code) {
 				t.Fatalf("%s%q became %q", around, code, markdown)
 			}
 		}
@@ -103,4 +104,23 @@ func FuzzHTML(f *testing.F) {
 		f.Add(string(fixture.Files[0].Data))
 	}
 	f.Fuzz(checkPromises)
+}
+
+// Scraps of the fixtures put each rule's markup in places where no real page has it.
+func TestScrapsOfFixtures(t *testing.T) {
+	var pages []string
+	for _, fixture := range fixtures(t) {
+		pages = append(pages, string(fixture.Files[0].Data))
+	}
+	slices.Sort(pages)
+	tags := strings.SplitAfter(strings.Join(pages, manual), ">")
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 1000 {
+		var page strings.Builder
+		for range 6 {
+			start := random.IntN(len(tags) - 8)
+			page.WriteString(strings.Join(tags[start:start+random.IntN(8)], ""))
+		}
+		checkPromises(t, page.String())
+	}
 }

@@ -152,7 +152,7 @@ func labelledCode(t *testing.T, source []byte, labelled string) (blocks []string
 	must(t, err)
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	labelled = squeeze(labelled)
-	for _, pre := range dom.Outermost(doc, dom.Is(atom.Pre)) {
+	for _, pre := range dom.Outermost(doc, "pre") {
 		var code strings.Builder
 		for n := range pre.Descendants() {
 			if n.Type == html.TextNode {

@@ -68,3 +68,35 @@ func TestListingHasNoDate(t *testing.T) {
 		t.Errorf("Published = %q", got)
 	}
 }
+
+func TestAFoldedAnswerIsReadWithItsQuestion(t *testing.T) {
+	folds := map[string]string{
+		"unspoken":     `<section><h3>How soon, keep?</h3><div aria-hidden="true"><p>Keep thirty days.</p></div></section>`,
+		"titled":       `<section><h3>Keep terms</h3><div aria-hidden="true"><p>Keep thirty days.</p></div></section>`,
+		"term":         `<dl><dt><button aria-expanded="false">Keep warranty</button></dt><dd hidden>Keep the first buyer.</dd></dl>`,
+		"button":       `<div><button>Keep it? <span>+</span></button><div style="display:none">Keep, yes.</div></div>`,
+		"bold line":    `<p><b>Can I keep it?</b></p><p hidden>Keep it for a week.</p>`,
+		"animated":     `<h3><button aria-expanded="false">What does it cost to keep?</button></h3><div><div class="hidden"><p>Keep free.</p></div></div>`,
+		"in Chinese":   `<h4>keep 可以退货吗？</h4><div hidden>keep 三十天内可以。</div>`,
+		"error":        `<h2>Sign in</h2><p hidden>Drop: wrong password.</p>`,
+		"menu":         `<button aria-expanded="false">More</button><ul hidden><li><a href="/a">Drop</a></ul>`,
+		"confirmation": `<p>Delete it?</p><div role="dialog" hidden>Drop: this cannot be undone.</div>`,
+	}
+	text := func(from int) string {
+		return repeat(20, fmt.Sprintf(`<p class="c%d-@">%[1]d @. `, from)+sentence+"</p>")
+	}
+	pages := map[string]string{
+		"simple":     "<main><h1>Returns</h1><p>" + sentence + "</p>FOLD<p>Write to us.</p></main>",
+		"styled":     "<main><h1>Returns</h1>" + text(1) + "<div>FOLD</div>" + text(2) + "</main>",
+		"at the end": "<main><h1>Returns</h1><div>" + text(1) + text(2) + "</div><div>FOLD</div></main>",
+		"generated":  `<div class="td-content"><h1>Returns</h1>` + text(1) + "FOLD</div>",
+	}
+	for kind, page := range pages {
+		for name, fold := range folds {
+			got := strings.ToLower(read(t, strings.Replace(page, "FOLD", fold, 1), Options{}).Markdown)
+			if strings.Count(got, "keep") != strings.Count(strings.ToLower(fold), "keep") || strings.Contains(got, "drop") {
+				t.Errorf("%s, on a page that is %s:\n%s", name, kind, strings.ReplaceAll(got, strings.ToLower(strings.TrimSpace(sentence))+"\n\n", ""))
+			}
+		}
+	}
+}

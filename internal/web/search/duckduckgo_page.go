@@ -28,14 +28,14 @@ type resultsPage struct {
 }
 
 // The parts of the html page, and of the lite page. In both, a result is a link followed by its snippet.
-var (
-	isResultLink = dom.Selector("a.result__a, a.result-link")
-	isSnippet    = dom.Selector(".result__snippet, .result-snippet")
-	isAd         = dom.Selector(".result--ad, .result-sponsored")
-	isNoResults  = dom.Selector(".no-results, .no-results__message")
-	isChallenge  = dom.Selector("#challenge-form, [class^=anomaly-modal]")
-	isNextForm   = dom.Selector("form:has(input[type=submit][value^=Next])")
-	isFormField  = dom.Selector("input[type=hidden]")
+const (
+	resultLinks = "a.result__a, a.result-link"
+	snippets    = ".result__snippet, .result-snippet"
+	ads         = ".result--ad, .result-sponsored"
+	noResults   = ".no-results, .no-results__message"
+	challenges  = "#challenge-form, [class^=anomaly-modal]"
+	nextForms   = "form:has(input[type=submit][value^=Next])"
+	formFields  = "input[type=hidden]"
 )
 
 // parseResultsPage goes by elements and never by words, because a page repeats the query.
@@ -47,24 +47,24 @@ func parseResultsPage(body []byte) (page resultsPage) {
 	wantsSnippet := false
 	dom.Walk(root, func(n *html.Node) bool {
 		switch {
-		case isAd(n):
+		case dom.Is(n, ads):
 			return false
-		case isResultLink(n):
+		case dom.Is(n, resultLinks):
 			link := unwrap(dom.Attr(n, "href"))
 			// Ads alone, or links that we cannot follow, may be a change of markup, and never pass for an empty answer.
 			wantsSnippet = strings.HasPrefix(link, "http") && !strings.Contains(link, "duckduckgo.com/y.js")
 			if wantsSnippet {
 				page.kind, page.results = listPage, append(page.results, Result{URL: link, Title: dom.TextOf(n)})
 			}
-		case wantsSnippet && isSnippet(n):
+		case wantsSnippet && dom.Is(n, snippets):
 			page.results[len(page.results)-1].Snippet, wantsSnippet = dom.TextOf(n), false
-		case isNoResults(n):
+		case dom.Is(n, noResults):
 			page.kind = max(page.kind, emptyPage)
-		case isChallenge(n):
+		case dom.Is(n, challenges):
 			page.kind = max(page.kind, challengePage)
-		case page.next == nil && isNextForm(n):
+		case page.next == nil && dom.Is(n, nextForms):
 			page.next = url.Values{}
-			for _, input := range dom.Outermost(n, isFormField) {
+			for _, input := range dom.Outermost(n, formFields) {
 				page.next.Set(dom.Attr(input, "name"), dom.Attr(input, "value"))
 			}
 		}

@@ -105,14 +105,14 @@ func (j *job) answer(ctx context.Context, query string) Answer {
 
 // noteFallback says why the preferred backends gave no answer. It leaves out their advice, which is now needless.
 func (j *job) noteFallback(failed []Answer, answered *backend) {
-	var causes string
+	var causes []string
 	for _, answer := range failed {
 		cause, _, _ := strings.Cut(answer.Err.Error(), "\n")
 		cause, _, _ = strings.Cut(cause, waitAdvice)
-		causes += strings.TrimSuffix(cause, ".") + ". "
+		causes = append(causes, strings.TrimSuffix(cause, "."))
 	}
-	if causes != "" {
-		j.notef("%s%s answered instead.", causes, answered.title)
+	if len(causes) > 0 {
+		j.notef("%s. %s answered instead.", strings.Join(causes, ". "), answered.title)
 	}
 }
 

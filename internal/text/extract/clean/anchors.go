@@ -2,66 +2,58 @@ package clean
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-var permalinkClasses = []string{"headerlink", "hash-link", "header-anchor", "anchorjs-link", "permalink", "id_link", "doc-anchor"}
+const permalinks = "[class*=anchor], .headerlink, .hash-link, .permalink, .id_link"
 
 // isPermalink reports whether a is only a mark, such as ¶ or #, that links to where it stands.
-func isPermalink(a *html.Node, class string) bool {
-	if !strings.Contains(dom.Attr(a, "href"), "#") || dom.Find(a, dom.Is(atom.Img, atom.Math)) != nil && dom.Closest(a, dom.OpensSection) == nil {
+func isPermalink(a *html.Node) bool {
+	if !strings.Contains(dom.Attr(a, "href"), "#") {
 		return false
 	}
-	switch text := dom.TextOf(a); {
-	case !dom.HasWord(text):
-		return class != "" && (strings.Contains(class, "anchor") || dom.HasClass(a, permalinkClasses...)) ||
-			dom.Closest(a, dom.OpensSection) != nil && strings.Trim(text, "¶§#🔗⚓︎ \uF0C1") == ""
-	default:
-		return dom.HasAnyPrefix(strings.ToLower(text), "permalink", "link to this", "section titled", "direct link to", "anchor link")
+	text := dom.LowerText(a)
+	switch {
+	case dom.HasWord(text):
+		return dom.HasAnyPrefix(text, "permalink", "link to this", "section titled", "direct link to", "anchor link")
+	case dom.IsWithin(a, dom.OpensSection):
+		return dom.Is(a, permalinks) || strings.Trim(text, "¶§#🔗⚓︎ \uF0C1") == ""
 	}
-}
-
-// dropPermalink leaves an empty element if other links may lead to this one.
-func dropPermalink(a *html.Node) {
-	if id := dom.AnchorOf(a); id != "" {
-		a.FirstChild, a.LastChild, a.Attr = nil, nil, []html.Attribute{{Key: "id", Val: id}}
-		return
-	}
-	dom.Remove(a)
+	return dom.Is(a, permalinks) && !dom.Has(a, "img, math")
 }
 
 // adoptAnchor gives a heading or term the id that generators put in it, before it or around it,
 // and takes off a link to itself.
-func adoptAnchor(heading *html.Node) {
-	hasAnchor := func(n *html.Node) bool { return n != nil && dom.AnchorOf(n) != "" }
-	id := dom.AnchorOf(heading)
-	if id == "" && dom.IsHeading(heading) {
-		for n, level := heading, 0; n.Parent != nil && level < 5 && id == "" && dom.StartsParent(n); n, level = n.Parent, level+1 {
-			if n.Parent.DataAtom == atom.Section || plain.ContainsAny(dom.Attr(n.Parent, "class"), "sect", "chapter") {
-				id = dom.AnchorOf(n.Parent)
+func adoptAnchor(n *html.Node) {
+	holders := []*html.Node{n}
+	inner := dom.Find(n, dom.HasAnchor)
+	if dom.IsHeading(n) {
+		for part, level := n, 0; part.Parent != nil && level < 5 && dom.StartsParent(part); part, level = part.Parent, level+1 {
+			if dom.Is(part.Parent, "section, [class*=sect], [class*=chapter]") {
+				holders = append(holders, part.Parent)
 			}
 		}
+		holders = append(holders, inner)
+		if before := dom.PreviousElement(n); before != nil && !dom.HasText(before) {
+			holders = append(holders, before)
+		}
+	} else if !dom.Is(inner, "[id^=id-], [name^=id-]") { // DocBook numbers every term so
+		holders = append(holders, inner)
 	}
-	if inner := dom.Find(heading, hasAnchor); id == "" && inner != nil && (dom.IsHeading(heading) || !strings.HasPrefix(dom.AnchorOf(inner), "id-")) {
-		id = dom.AnchorOf(inner)
+	if i := slices.IndexFunc(holders, dom.HasAnchor); i >= 0 {
+		dom.SetAttr(n, "id", dom.AnchorOf(holders[i]))
 	}
-	if before := dom.PreviousElement(heading); id == "" && dom.IsHeading(heading) && hasAnchor(before) && !dom.HasText(before) {
-		id = dom.AnchorOf(before)
-	}
-	if id != "" {
-		dom.SetAttr(heading, "id", id)
-	}
-	for _, a := range dom.Outermost(heading, dom.Is(atom.A)) {
-		href := dom.Attr(a, "href")
-		isSelf := id != "" && strings.HasSuffix(href, "#"+id) || dom.IsHeading(heading) && strings.HasPrefix(href, "#")
-		if isSelf && !isPermalink(a, dom.Attr(a, "class")) {
+	for _, a := range dom.Outermost(n, "a[href*='#']") {
+		document, place, _ := strings.Cut(dom.Attr(a, "href"), "#")
+		isSelf := place != "" && place == dom.AnchorOf(n) || dom.IsHeading(n) && document == ""
+		if isSelf && !isPermalink(a) {
 			dom.Rename(a, atom.Span)
 		}
 	}

@@ -9,56 +9,45 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-func hasRole(roles ...string) func(*html.Node) bool {
-	return func(n *html.Node) bool { return slices.Contains(roles, dom.Attr(n, "role")) }
-}
-
-// rebuildTable makes a real table of one that only has the roles. It leaves one that has text outside its cells.
+// rebuildTable makes a real table of one that only has the roles. It leaves one that has much text outside its cells.
 func rebuildTable(n *html.Node) {
-	isCell := hasRole("cell", "gridcell", "columnheader", "rowheader")
-	var rows [][]*html.Node
+	const cells = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 	inCells := 0
-	for _, row := range dom.Outermost(n, hasRole("row")) {
-		cells := dom.Outermost(row, isCell)
-		for _, cell := range cells {
-			inCells += dom.Length(dom.TextOf(cell))
-		}
-		rows = append(rows, cells)
+	for _, cell := range dom.Outermost(n, cells) {
+		inCells += dom.Length(dom.TextOf(cell))
 	}
+	rows := dom.Outermost(n, "[role=row]")
 	if len(rows) < 2 || inCells*10 < dom.Length(dom.TextOf(n))*8 {
 		return
 	}
-	body := dom.Element(atom.Tbody)
-	for _, cells := range rows {
-		for _, cell := range cells {
+	table := dom.Element(atom.Table)
+	for _, row := range rows {
+		table.AppendChild(dom.Element(atom.Tr, dom.Outermost(row, cells)...))
+		for cell := range table.LastChild.ChildNodes() {
 			dom.Rename(cell, atom.Td)
-			if dom.Attr(cell, "role") == "columnheader" {
+			if dom.Is(cell, "[role=columnheader]") {
 				dom.Rename(cell, atom.Th)
 			}
-			dom.SetAttr(cell, "colspan", dom.FirstAttr(cell, "colspan", "aria-colspan"))
-			dom.SetAttr(cell, "rowspan", dom.FirstAttr(cell, "rowspan", "aria-rowspan"))
 		}
-		body.AppendChild(dom.Element(atom.Tr, cells...))
 	}
-	if dom.HasText(n) { // a caption
-		n.AppendChild(dom.Element(atom.Table, body))
-		return
+	if !dom.HasText(n) { // any text that is left is a caption
+		dom.Empty(n)
 	}
-	n.FirstChild, n.LastChild = nil, nil
-	n.AppendChild(dom.Element(atom.Table, body))
+	n.AppendChild(table)
 }
 
 // showOnce keeps the words that a reader sees and a screen reader is spared, and drops the copy made for the latter.
 func showOnce(n *html.Node) {
-	if dom.IsBlock(n) || !dom.HasWord(dom.TextOf(n)) || dom.FindFrom(n, isIcon) != nil {
+	if dom.IsBlock(n) || !dom.HasWord(dom.TextOf(n)) || dom.Holds(n, icons) {
 		return
 	}
+	neighbours := []*html.Node{dom.NextElement(n), dom.PreviousElement(n)}
 	// An animated heading hides all its pieces, and gives its words in a label.
-	isWholeHeading := dom.IsHeading(n.Parent) && !slices.ContainsFunc(dom.Children(n.Parent), isSpoken)
-	isShown := dom.InSentence(n) || n.Parent.DataAtom == atom.Ruby || isWholeHeading
-	for _, twin := range []*html.Node{dom.NextElement(n), dom.PreviousElement(n)} {
-		if twin != nil && dom.HasClass(twin, dom.ScreenReaderClasses...) && dom.HasText(twin) {
-			twin.FirstChild, twin.LastChild = nil, nil
+	isWholeHeading := dom.IsHeading(n.Parent) && !slices.ContainsFunc(neighbours, isSpoken)
+	isShown := dom.InSentence(n) || dom.Is(n, "ruby > *") || isWholeHeading
+	for _, twin := range neighbours {
+		if dom.Is(twin, dom.ForScreenReaders) && dom.HasText(twin) {
+			dom.Empty(twin)
 			isShown = true
 			break
 		}
@@ -68,5 +57,4 @@ func showOnce(n *html.Node) {
 	}
 }
 
-// isSpoken reports whether n has text that was never hidden from a screen reader.
-func isSpoken(n *html.Node) bool { return dom.Attr(n, "aria-hidden") == "" && dom.HasText(n) }
+func isSpoken(n *html.Node) bool { return dom.Is(n, ":not([aria-hidden])") && dom.HasText(n) }

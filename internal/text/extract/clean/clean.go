@@ -4,6 +4,9 @@
 package clean
 
 import (
+	"slices"
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -17,7 +20,9 @@ func Page(root *html.Node) {
 	if c.typesetsMath {
 		markBareMath(root)
 	}
-	labelTabs(c.tabLists)
+	for _, list := range slices.Backward(c.tabLists) { // inner sets first
+		labelTabs(list)
+	}
 }
 
 type cleaner struct {
@@ -36,33 +41,23 @@ func (c *cleaner) children(n *html.Node) {
 }
 
 func (c *cleaner) element(n *html.Node) {
-	class := dom.Attr(n, "class")
 	if n.DataAtom == atom.Head || n.DataAtom == atom.Script {
-		c.typesetsMath = c.typesetsMath || dom.FindFrom(n, loadsTypesetter) != nil
+		c.typesetsMath = c.typesetsMath || dom.Holds(n, typesetters)
 	}
+	class := dom.Attr(n, "class")
 	switch {
-	case rewriteMath(n, class):
+	case rewriteMath(n, class), rewriteEmbed(n):
 		return
-	case n.DataAtom == atom.Template && dom.HasAttr(n, "shadowrootmode"):
+	case n.DataAtom == atom.Template && dom.HasAttr(n, "shadowrootmode"), IsFallbackContent(n):
 		dom.Rename(n, atom.Div)
-	case isEmbed(n):
-		if !keepEmbed(n) {
-			dom.Remove(n)
-		}
-		return
-	case n.DataAtom == atom.Table && isCodeRows(n):
-		joinCodeRows(n)
-		for _, part := range dom.Children(n) {
-			if part.DataAtom != atom.Pre {
-				c.children(part)
-			}
-		}
-		return
-	case dom.IsUnseen(n), isCopyButton(n, class), n.DataAtom == atom.Noscript && !IsFallbackContent(n):
+	case dom.IsUnseen(n), isCopyButton(n, class), n.DataAtom == atom.Noscript:
 		dom.Remove(n)
 		return
-	case n.DataAtom == atom.Noscript:
-		dom.Rename(n, atom.Div)
+	case n.DataAtom == atom.Table && isCodeRows(n):
+		for _, remark := range joinCodeRows(n) {
+			c.children(remark)
+		}
+		return
 	case isCodeBlock(n, class):
 		for _, block := range splitVariants(n) {
 			flattenCode(block)
@@ -70,30 +65,25 @@ func (c *cleaner) element(n *html.Node) {
 		return
 	case n.DataAtom == atom.Table:
 		dropGutterColumn(n)
-	case isTabList(n, class):
+	case dom.Attr(n, "role") == "tablist", strings.Contains(class, "tab") && dom.Is(n, tabLists):
 		c.tabLists = append(c.tabLists, n)
-	case n.DataAtom == atom.A && isPermalink(n, class):
-		dropPermalink(n)
-		return
-	case dom.IsHeading(n), n.DataAtom == atom.Dt:
+	case n.DataAtom == atom.A && isPermalink(n):
+		dom.Empty(n)
+		dom.Reset(n, atom.A) // other links may lead to it
+	case dom.OpensSection(n):
 		adoptAnchor(n)
-	case n.DataAtom == atom.Td, n.DataAtom == atom.Th:
+	case n.DataAtom == atom.Td, n.DataAtom == atom.Th, n.DataAtom == atom.Li:
 		nameIcon(n)
-	case n.DataAtom == atom.Span && scriptByStyle(n, class) != 0:
-		dom.Rename(n, scriptByStyle(n, class))
-	case len(n.Attr) == 0 && n.DataAtom != atom.Sup:
-	case hasRole("table", "grid", "treegrid")(n):
+	case dom.HasAttr(n, "role") && dom.Is(n, "[role=table], [role=grid], [role=treegrid]"):
 		rebuildTable(n)
 	case dom.Attr(n, "aria-hidden") == "true":
 		showOnce(n)
-	default:
+	case !dom.IsBlock(n):
 		setNoteApart(n, class)
-	}
-	if n.DataAtom == atom.Li {
-		nameLeadingIcon(n)
+		tagScriptStyle(n, class)
 	}
 	c.children(n)
-	if class != "" && isAdmonition(n) {
+	if class != "" && dom.IsBlock(n) && dom.Is(n, admonitions) && dom.Is(n, "div, aside, section") && !dom.Has(n, "h1, h2") {
 		quoteAdmonition(n)
 	}
 }

@@ -2,6 +2,7 @@ package clean
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,17 +13,24 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-// gutterClasses mark the line numbers that highlighters put beside code.
-var gutterClasses = []string{"ln", "lnt", "lnr", "hljs-ln-numbers", "blob-num", "lines-num", "crayon-nums", "select-none"}
-
-// gutterWords do the same anywhere in a class.
-var gutterWords = []string{"gutter", "lineno", "line-no", "line_no", "lineNo", "linenum", "line-num", "line_num", "ineNum"}
-
-// lineClasses mark an inline element that a style sheet makes a line of.
-var lineClasses = []string{"line", "code-line", "token-line", "ec-line", "cm-line", "gatsby-highlight-code-line", "giallo-l"}
+// What highlighters and editors make of code.
+const (
+	// Line numbers, by their name or by being kept from copying.
+	gutters = ".ln, .lnt, .lnr, .hljs-ln-numbers, .blob-num, .lines-num, .crayon-nums, .select-none, [class*=gutter], " +
+		"[class*=lineno i], [class*=line-no], [class*=line_no], [class*=linenum i], [class*=line-num], [class*=line_num], " +
+		"[aria-hidden=true], [style*='user-select:none'], [style*='user-select: none']"
+	// Elements that a style sheet makes a line of.
+	codeLines = ".line, .code-line, .token-line, .ec-line, .cm-line, .gatsby-highlight-code-line, .giallo-l, [data-line]"
+	// What stands in a code block without being code.
+	decorations = "button, textarea, .copy, .copy-button, .copybtn, .code-copy, .language-id, .playground-link, .ttc"
+	// Code that is laid out without a <pre>.
+	editors = ".cm-content, .CodeMirror-code, .crayon-pre, .hljs-ln"
+	// A diff with an element for each line, as cgit and gitweb write it.
+	hunks = ":haschild(div.hunk:contains('@@'), div.chunk_header:contains('@@'))"
+)
 
 // languagePrefixes start the classes that name a language.
-var languagePrefixes = []string{"language-", "lang-", "highlight-source-", "highlight-text-", "highlight-", "src-", "prism-code-"}
+var languagePrefixes = []string{"language-", "lang-", "highlight-source-", "highlight-text-", "highlight-", "src-", "prism-code-", "brush:"}
 
 // bareLanguages are taken from a class that has no prefix.
 var bareLanguages = []string{
@@ -31,9 +39,6 @@ var bareLanguages = []string{
 	"sql", "swift", "toml", "ts", "typescript", "xml", "yaml",
 }
 
-// editorClasses mark code that an editor or a highlighter lays out without a <pre>.
-var editorClasses = []string{"cm-content", "CodeMirror-code", "crayon-pre", "js-file-line-container", "hljs-ln"}
-
 func isCodeBlock(n *html.Node, class string) bool {
 	switch n.DataAtom {
 	case atom.Pre, atom.Xmp, atom.Listing:
@@ -41,59 +46,40 @@ func isCodeBlock(n *html.Node, class string) bool {
 	case atom.Code: // a style sheet makes a block of it
 		return n.Parent.DataAtom == atom.Div && !dom.InSentence(n) && strings.Contains(codeText(n), "\n")
 	case atom.Td:
-		return holdsHunk(n) || class == "code" && dom.Find(n, isCodeLine) != nil && dom.Find(n, dom.Is(atom.Pre)) == nil
+		return dom.Is(n, hunks) || class == "code" && dom.Has(n, codeLines) && !dom.Has(n, "pre")
 	case atom.Div, atom.Table:
-		return class != "" && dom.HasClass(n, editorClasses...) || n.DataAtom == atom.Table && isNumberedLines(n) ||
-			class == "fragment" && dom.Find(n, isCodeLine) != nil || // Doxygen
-			class == "patch" && holdsHunk(n) ||
-			plain.ContainsAny(dom.Attr(n, "style"), "white-space: pre;", "white-space:pre;") && strings.Contains(dom.Attr(n, "style"), "monospace")
+		return class != "" && dom.Is(n, editors) || class == "fragment" && dom.Has(n, codeLines) || // Doxygen
+			class == "patch" && dom.Is(n, hunks) ||
+			strings.Contains(dom.Attr(n, "style"), "monospace") && dom.Style(n, "white-space") == "pre"
 	}
 	return false
 }
 
-// isNumberedLines reports whether a table has a row for each line of code, with its number in a gutter.
-func isNumberedLines(table *html.Node) bool {
-	row := dom.Find(table, dom.Is(atom.Tr))
-	if row == nil || dom.NextElement(row) == nil {
-		return false
-	}
-	cells := dom.Children(row)
-	return len(cells) == 2 && isGutter(cells[0]) && (dom.HasText(cells[0]) || dom.HasAttr(cells[0], "data-line-number"))
-}
-
 // dropGutterColumn undoes a table that only puts line numbers beside code.
 func dropGutterColumn(table *html.Node) {
-	row := dom.Find(table, dom.Is(atom.Tr))
-	if row == nil || dom.NextElement(row) != nil {
+	first := dom.Find(table, "td, th")
+	if !dom.Is(first, "tr:only-child > :nth-last-child(2)") {
 		return
 	}
-	cells := dom.Children(row)
-	if len(cells) == 2 && (isGutter(cells[0]) || dom.Find(cells[0], dom.Is(atom.Pre)) != nil && isCounting(dom.TextOf(cells[0]))) {
-		dom.Remove(cells[0])
+	text := dom.TextOf(first)
+	counts := isNumbers(text) && (text == "1" || strings.Contains(text, " "))
+	if isGutter(first) || counts && dom.Has(first, "pre") {
+		dom.Remove(first)
 		dom.SetAttr(table, "role", "presentation")
 	}
-}
-
-func isCounting(text string) bool {
-	return isNumbers(text) && (text == "1" || strings.Contains(text, " "))
 }
 
 var copyLabels = []string{"copy", "copy code", "copied", "copied!", "copy to clipboard", "copy copied!", "复制", "复制代码"}
 
 func isCopyButton(n *html.Node, class string) bool {
-	if n.DataAtom == atom.Button || n.Data == "clipboard-copy" || plain.ContainsAny(class, "copy", "Copy", "clipboard") {
-		if dom.Find(n, dom.Is(atom.Pre, atom.Code, atom.P)) == nil {
-			return dom.HasClass(n, "copybutton", "copybtn") || dom.Attr(n, "id") == "copy-path" || slices.Contains(copyLabels, strings.ToLower(dom.TextOf(n)))
-		}
-	}
-	return false
+	mayBe := n.DataAtom == atom.Button || n.Data == "clipboard-copy" || plain.ContainsAny(class, "copy", "Copy", "clipboard")
+	return mayBe && !dom.Has(n, "pre, code, p") &&
+		(dom.Is(n, ".copybutton, .copybtn, #copy-path") || slices.Contains(copyLabels, dom.LowerText(n)))
 }
 
 // splitVariants gives each its own block when a <pre> holds one sample in several dialects.
 func splitVariants(pre *html.Node) []*html.Node {
-	variants := dom.Outermost(pre, func(n *html.Node) bool {
-		return n.DataAtom == atom.Code && strings.Contains(dom.Attr(n, "class"), "language-")
-	})
+	variants := dom.Outermost(pre, "code[class*=language-]")
 	if len(variants) < 2 || pre.DataAtom != atom.Pre || slices.ContainsFunc(variants, dom.InSentence) {
 		return []*html.Node{pre}
 	}
@@ -105,22 +91,26 @@ func splitVariants(pre *html.Node) []*html.Node {
 	return variants
 }
 
-// flattenCode leaves a <pre> with just its text, and its language in the lang attribute.
-func flattenCode(pre *html.Node) {
-	language := codeLanguage(pre)
-	if label := dom.PreviousElement(pre); label != nil && language != "" && !dom.IsHeading(label) && strings.EqualFold(dom.TextOf(label), language) {
+// flattenCode leaves a <pre> with just its text, and drops a label before it that only names its language.
+func flattenCode(n *html.Node) {
+	language, anchors := codeLanguage(n), anchorsIn(n)
+	if label := dom.PreviousElement(n); label != nil && language != "" && !dom.IsHeading(label) && dom.LowerText(label) == language {
 		dom.Remove(label)
 	}
-	anchors := anchorsIn(pre)
-	markEdits(pre)
-	code := dom.Printable(withDiffSigns(codeText(pre)))
-	if pre.DataAtom == atom.Td {
-		dom.WrapChildren(pre, dom.Element(atom.Pre))
-		pre = pre.FirstChild
+	markEdits(n)
+	code := codeText(n)
+	if n.DataAtom == atom.Td {
+		n = dom.WrapChildren(n, atom.Pre)
 	}
-	dom.SetText(pre, code)
-	dom.Rename(pre, atom.Pre)
-	pre.Attr = []html.Attribute{{Key: "lang", Val: language}, {Key: "id", Val: dom.Attr(pre, "id")}, {Key: dom.InnerAnchors, Val: anchors}}
+	setCode(n, code, language, anchors)
+}
+
+// setCode makes n a code block in the form that the later stages know.
+func setCode(n *html.Node, code, language, anchors string) {
+	dom.Reset(n, atom.Pre)
+	dom.SetText(n, dom.Printable(withDiffSigns(code)))
+	dom.SetAttr(n, "lang", language)
+	dom.SetAttr(n, dom.InnerAnchors, anchors)
 }
 
 // codeText is the code in n as a reader would copy it.
@@ -143,34 +133,30 @@ func appendCode(code []byte, n *html.Node) []byte {
 			code = append(code, c.Data...)
 		case c.DataAtom == atom.Br:
 			code = append(code, '\n')
-		case dom.IsUnseen(c) || isCodeDecoration(c):
+		case dom.IsUnseen(c), c.DataAtom != atom.Code && (isGutter(c) || dom.Is(c, decorations)):
 		case dom.ScriptText(c) != "":
 			code = append(code, dom.ScriptText(c)...)
-		case c.DataAtom == atom.Td || !dom.IsBlock(c) && !isCodeLine(c):
+		case c.DataAtom == atom.Td || !dom.IsBlock(c) && !dom.Is(c, codeLines):
 			code = appendCode(code, c)
 		default:
 			if dom.IsBlock(c) {
 				endLine()
 			}
-			start := len(code)
+			start, isLine := len(code), dom.Is(c, codeLines)
 			code = appendCode(code, c)
-			if sign := diffSign(c); sign != ' ' && isCodeLine(c) {
-				code = slices.Insert(code, start, signMark[0], sign)
+			if isLine {
+				code = slices.Insert(code, start, []byte(diffSign(c))...)
 			}
-			if endsOwnLine(c) && !dom.HasClass(c, "gatsby-highlight-code-line") {
+			if endsOwnLine(c) && !dom.Is(c, ".gatsby-highlight-code-line") {
 				continue
 			}
 			endLine()
-			if len(code) == start && (isCodeLine(c) || c.FirstChild == nil) {
+			if len(code) == start && (isLine || c.FirstChild == nil) {
 				code = append(code, '\n')
 			}
 		}
 	}
 	return code
-}
-
-func isCodeLine(n *html.Node) bool {
-	return len(n.Attr) > 0 && (strings.Contains(dom.Attr(n, "class"), "l") && dom.HasClass(n, lineClasses...) || dom.HasAttr(n, "data-line"))
 }
 
 // endsOwnLine reports whether the markup already has a line break after a line's element.
@@ -179,74 +165,41 @@ func endsOwnLine(line *html.Node) bool {
 	return next != nil && (next.DataAtom == atom.Br || next.Type == html.TextNode && strings.HasPrefix(next.Data, "\n"))
 }
 
-// isCodeDecoration reports whether n stands in a code block without being code.
-func isCodeDecoration(n *html.Node) bool {
-	if n.DataAtom == atom.Button || n.DataAtom == atom.Textarea {
-		return true
-	}
-	if len(n.Attr) == 0 || n.DataAtom == atom.Code {
-		return false
-	}
-	return isGutter(n) || len(dom.Attr(n, "class")) > 2 && dom.HasClass(n, "copy", "copy-button", "copybtn", "code-copy", "language-id", "playground-link", "ttc")
-}
-
 func isGutter(n *html.Node) bool {
 	if text := n.FirstChild; text != nil && text.Type == html.TextNode && !isNumbers(text.Data) { // most tokens, quickly
 		return false
 	}
-	isNamed := dom.HasClass(n, gutterClasses...) || plain.ContainsAny(dom.Attr(n, "class"), gutterWords...)
-	cannotBeCopied := dom.Attr(n, "aria-hidden") == "true" || plain.ContainsAny(dom.Attr(n, "style"), "user-select:none", "user-select: none")
-	return (isNamed || cannotBeCopied) && isNumbers(dom.TextOf(n)) && !isCodeLine(n)
+	return dom.Is(n, gutters) && isNumbers(dom.TextOf(n)) && !dom.Is(n, codeLines)
 }
 
 func isNumbers(text string) bool { return strings.Trim(text, "0123456789 .:|\t\n\u00A0") == "" }
 
-// codeLanguage looks on the block, on its <code>, and on the wrappers around it.
+// codeLanguage looks on the block's <code>, on the block, and on the wrappers around it.
 func codeLanguage(pre *html.Node) string {
-	holders := []*html.Node{pre}
-	if code := dom.Find(pre, dom.Is(atom.Code)); code != nil {
-		holders = []*html.Node{code, pre}
+	n := cmp.Or(dom.Find(pre, "code"), pre)
+	name := cmp.Or(declaredLanguage(n), dom.Attr(n, "lang"), declaredLanguage(pre), dom.Attr(pre, "lang"))
+	for wrapper, level := pre.Parent, 0; dom.Is(wrapper, ":not(body, html)") && level < 4; wrapper, level = wrapper.Parent, level+1 {
+		name = cmp.Or(name, declaredLanguage(wrapper))
 	}
-	for n := pre.Parent; n != nil && n.DataAtom != atom.Body && len(holders) < 5; n = n.Parent {
-		holders = append(holders, n)
+	name = strings.ToLower(name)
+	if slices.Contains([]string{"default", "none", "nohighlight", "plain", "plaintext", "undefined", "auto", "en"}, name) ||
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+		return ""
 	}
-	for _, n := range holders {
-		name := declaredLanguage(n)
-		if name == "" && (n == pre || n.DataAtom == atom.Code) {
-			name = dom.Attr(n, "lang")
-		}
-		name = strings.ToLower(name)
-		switch {
-		case name == "":
-		case slices.Contains([]string{"default", "none", "nohighlight", "plain", "plaintext", "undefined", "auto", "en"}, name),
-			strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "":
-			return ""
-		default:
-			return name
-		}
-	}
-	return ""
+	return name
 }
 
 func declaredLanguage(n *html.Node) string {
-	if name := dom.FirstAttr(n, "data-language", "data-lang", "data-code-language", "language"); name != "" {
-		return name
-	}
-	classes := strings.Fields(dom.Attr(n, "class"))
-	for i, class := range classes {
-		if class == "brush:" && i+1 < len(classes) {
-			return strings.TrimSuffix(classes[i+1], ";")
-		}
+	name, bare := dom.FirstAttr(n, "data-language", "data-lang", "data-code-language", "language"), ""
+	for class := range strings.FieldsSeq(strings.Replace(dom.Attr(n, "class"), "brush: ", "brush:", 1)) {
 		for _, prefix := range languagePrefixes {
-			if name, ok := strings.CutPrefix(class, prefix); ok && !plain.ContainsAny(name, "wrap", "container", "block", "line") {
-				return name
+			if rest, ok := strings.CutPrefix(class, prefix); ok && !plain.ContainsAny(rest, "wrap", "container", "block", "line") {
+				name = cmp.Or(name, strings.TrimSuffix(rest, ";"))
 			}
 		}
-	}
-	for _, class := range classes {
 		if slices.Contains(bareLanguages, class) {
-			return class
+			bare = cmp.Or(bare, class)
 		}
 	}
-	return ""
+	return cmp.Or(name, bare)
 }

@@ -2,7 +2,7 @@ package clean
 
 import (
 	"cmp"
-	"slices"
+	"path"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -14,89 +14,76 @@ import (
 
 const tick, cross, emptyBox = "✓", "✗", "☐"
 
-// isIcon covers fonts that draw a word such as "close" as a picture.
-func isIcon(n *html.Node) bool {
-	return plain.ContainsAny(strings.ToLower(dom.Attr(n, "class")), "icon", "symbol", "material")
-}
+const (
+	// icons include fonts that draw a word such as "close" as a picture.
+	icons      = "[class*=icon i], [class*=symbol i], [class*=material i]"
+	textFields = "input:not([type]), input[type=text], input[type=number], input[type=url]"
+)
 
-// nameIcon writes what the icon in a cell means.
-func nameIcon(cell *html.Node) {
-	if dom.HasText(cell) {
-		nameLeadingIcon(cell)
+// nameIcon writes what the icon in a cell, or at the start of a list item, means.
+func nameIcon(n *html.Node) {
+	if dom.HasText(n) {
+		nameLeadingIcon(n)
 		return
 	}
-	if field := dom.Find(cell, showsValue); field != nil {
-		dom.SetText(cell, dom.Attr(field, "value"))
+	if field := dom.Find(n, textFields); dom.Is(field, "[readonly], [disabled]") { // as in a table of settings
+		dom.SetText(n, dom.Attr(field, "value"))
 		return
 	}
-	if dom.Find(cell, hasAltText) != nil || dom.Find(cell, dom.Is(atom.Button, atom.Select)) != nil {
+	if dom.Holds(n, "li, img[alt]:not([alt='']), button, select") {
 		return
 	}
-	var label, guess string
-	dom.FindFrom(cell, func(n *html.Node) bool {
-		if n.DataAtom == atom.Title && n.FirstChild != nil {
-			label = n.FirstChild.Data
-		} else if n != cell || dom.Find(cell, dom.Is(atom.Svg, atom.I, atom.Span)) != nil {
-			label = dom.FirstAttr(n, "aria-label", "title")
-		}
-		// The innermost name counts: a wrapper called "check" also holds the crosses.
-		guess = cmp.Or(meaningOfIcon(n), guess)
-		return label != "" || isCheckbox(n)
-	})
-	if text := dom.OneLine(cmp.Or(label, guess)); text != "" {
-		dom.SetText(cmp.Or(dom.Find(cell, dom.Is(atom.A)), cell), text)
+	var label string
+	if title := dom.Find(n, "title"); title != nil {
+		label = dom.Source(title)
+	}
+	if named := dom.FindFrom(n, "[aria-label], [title]"); named != nil && (named != n || dom.Has(n, "svg, i, span")) {
+		label = dom.FirstAttr(named, "aria-label", "title")
+	}
+	if text := dom.OneLine(cmp.Or(label, meaningIn(n, "*"))); text != "" {
+		dom.SetText(cmp.Or(dom.Find(n, "a"), n), text)
 	}
 }
 
-// nameLeadingIcon keeps the icon before the text of a cell or a list item, which may mean the opposite without it.
+// nameLeadingIcon keeps the icon before a text, which may mean the opposite without it.
 func nameLeadingIcon(parent *html.Node) {
 	icon := parent.FirstChild
-	if icon != nil && icon.Type == html.TextNode && !dom.HasText(icon) {
+	if icon.Type == html.TextNode && !dom.HasText(icon) {
 		icon = icon.NextSibling
 	}
-	if icon == nil || !dom.Is(atom.I, atom.Svg, atom.Span)(icon) || dom.HasText(icon) {
+	if !dom.Is(icon, "i, svg, span") || dom.HasText(icon) {
 		return
 	}
-	var meaning string
-	dom.FindFrom(icon, func(n *html.Node) bool {
-		if dom.Is(atom.I, atom.Svg)(n) || n.Data == "use" || isIcon(n) {
-			meaning = cmp.Or(meaningOfIcon(n), meaning)
-		}
-		return false
-	})
-	isBullet := meaning == tick && parent.DataAtom == atom.Li
-	if meaning != "" && !isBullet && dom.HasText(parent) {
-		parent.InsertBefore(dom.TextNode(meaning+" "), icon)
+	meaning := meaningIn(icon, "i, svg, use, "+icons)
+	if isBullet := meaning == tick && parent.DataAtom == atom.Li; meaning != "" && !isBullet {
+		dom.Prepend(parent, dom.TextNode(meaning+" "))
 	}
 }
 
-func hasAltText(n *html.Node) bool { return n.DataAtom == atom.Img && dom.Attr(n, "alt") != "" }
-
-// showsValue reports whether n is a field that only displays its value, as a table of settings has them.
-func showsValue(n *html.Node) bool {
-	isText := n.DataAtom == atom.Input && slices.Contains([]string{"", "text", "number", "url"}, dom.Attr(n, "type"))
-	return isText && (dom.HasAttr(n, "readonly") || dom.HasAttr(n, "disabled"))
-}
-
-func isCheckbox(n *html.Node) bool {
-	return n.DataAtom == atom.Input && (dom.Attr(n, "type") == "checkbox" || dom.Attr(n, "type") == "radio")
+// meaningIn reads the icons in n. The innermost name counts, since a wrapper called "check" also holds the crosses.
+func meaningIn(n *html.Node, css string) (meaning string) {
+	dom.FindFrom(n, func(inner *html.Node) bool {
+		if dom.Is(inner, css) {
+			meaning = cmp.Or(meaningOfIcon(inner), meaning)
+		}
+		return inner.DataAtom == atom.Input
+	})
+	return meaning
 }
 
 // meaningOfIcon reads a tick, a cross or an empty box from an element's names.
 func meaningOfIcon(n *html.Node) (meaning string) {
 	switch {
-	case isCheckbox(n) && dom.HasAttr(n, "checked"):
+	case dom.Is(n, "input[checked]"):
 		return tick
-	case isCheckbox(n):
+	case dom.Is(n, "input[type=checkbox], input[type=radio]"):
 		return emptyBox
 	}
 	source := dom.FirstAttr(n, "data-icon", "data-lucide", "icon", "data-testid", "href", "src", "name")
-	file, _, _ := strings.Cut(source[strings.LastIndexByte(source, '/')+1:], ".")
+	file, _, _ := strings.Cut(path.Base(source), ".")
 	for name := range strings.FieldsSeq(dom.Attr(n, "class") + " " + strings.TrimPrefix(file, "#")) {
 		// These words also stand in names such as no-wrap and translate-x-1.
-		dashed := "-" + name + "-"
-		isCross := strings.HasSuffix(dashed, "-x-") || strings.HasSuffix(dashed, "-no-")
-		if isCross || plain.ContainsAny(dashed, "-x-circle-", "-x-lg-", "-x-square-", "-x-mark-") {
+		if plain.ContainsAny("-"+name+" ", "-x ", "-no ", "-x-circle", "-x-lg ", "-x-square", "-x-mark") {
 			meaning = cross
 		}
 		for word := range dom.NameWords(name) {

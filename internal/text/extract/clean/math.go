@@ -14,48 +14,49 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-// mathForms writes MathML's layout elements as TeX, for formulas that carry no source.
-var mathForms = []struct {
-	name  string
-	parts int
-	tex   string
-}{
-	{"mfrac", 2, `\frac{%s}{%s}`}, {"msup", 2, `%s^{%s}`}, {"msub", 2, `%s_{%s}`}, {"msubsup", 3, `%s_{%s}^{%s}`},
-	{"mover", 2, `%s^{%s}`}, {"munder", 2, `%s_{%s}`}, {"munderover", 3, `%s_{%s}^{%s}`}, {"mroot", 2, `\sqrt[%[2]s]{%[1]s}`},
+// mathForms writes MathML's layout elements as TeX, for formulas that carry no source. Each %s is a child.
+var mathForms = map[string]string{
+	"mfrac": `\frac{%s}{%s}`, "mroot": `\sqrt[%[2]s]{%[1]s}`,
+	"msup": `%s^{%s}`, "msub": `%s_{%s}`, "msubsup": `%s_{%s}^{%s}`,
+	"mover": `%s^{%s}`, "munder": `%s_{%s}`, "munderover": `%s_{%s}^{%s}`,
 }
+
+const (
+	typesetters = "script[src*=mathjax i], script[src*=katex i]"
+	mathSources = "script[type^='math/tex']"
+)
 
 // rewriteMath reports whether n is a formula. If so it leaves one <math> whose
 // alttext is TeX between dollars, in place of the two or three copies that
 // typesetters write for eyes, screen readers and old browsers.
 func rewriteMath(n *html.Node, class string) bool {
-	var tex string
-	display := false
-	switch {
-	case n.DataAtom == atom.Script && strings.HasPrefix(dom.Attr(n, "type"), "math/tex") && n.FirstChild != nil:
-		tex, display = n.FirstChild.Data, strings.Contains(dom.Attr(n, "type"), "display")
-	case n.DataAtom == atom.Math:
-		tex, display = mathTeX(n), dom.Attr(n, "display") == "block"
-	case n.Data != "mjx-container" && !plain.ContainsAny(class, "math", "Math", "katex", "latex"):
+	if n.Data != "math" && n.Data != "script" && n.Data != "mjx-container" && !plain.ContainsAny(class, "math", "Math", "katex", "latex") {
 		return false
-	case dom.HasClass(n, "MathJax_Preview") || strings.HasPrefix(class, "MathJax") && isMathSource(dom.NextElement(n)):
+	}
+	var tex string
+	isDisplay := dom.Holds(n, "script[type*=display], math[display=block], .katex-display")
+	switch math := dom.FindFrom(n, "math"); {
+	case dom.Is(n, mathSources):
+		tex = dom.Source(n)
+	case dom.Is(n, ".MathJax_Preview"), strings.HasPrefix(class, "MathJax") && dom.Is(dom.NextElement(n), mathSources):
 		dom.Remove(n)
 		return true
-	case n.DataAtom == atom.Img && dom.HasClass(n, "math", "latex"):
+	case dom.Is(n, "img.math, img.latex"):
 		tex = dom.Attr(n, "alt")
-	case n.Data == "mjx-container" || dom.HasClass(n, "katex", "katex-display", "mwe-math-element"):
-		if math := dom.Find(n, dom.Is(atom.Math)); math != nil {
-			tex, display = mathTeX(math), dom.Attr(math, "display") == "block" || dom.HasClass(n, "katex-display")
+	case math != nil && dom.Is(n, "math, mjx-container, .katex, .katex-display, .mwe-math-element"):
+		tex = cmp.Or(dom.FirstAttr(math, "alttext", "data-latex"), mathMLTeX(math))
+		if source := dom.Find(math, "annotation[encoding*=tex i]"); source != nil {
+			tex = dom.TextOf(source)
 		}
-	case dom.HasClass(n, "math", "arithmatex", "math-container") && n.FirstChild != nil && len(dom.Children(n)) == 0:
-		tex, display = undelimit(dom.TextOf(n))
+	case dom.Is(n, ".math, .arithmatex, .math-container") && !dom.Has(n, "*"):
+		tex, isDisplay = undelimit(dom.TextOf(n))
 	}
-	tex = dom.OneLine(tex)
-	if tex == "" {
+	if dom.OneLine(tex) == "" {
 		return false
 	}
-	math := formula(tex, display)
+	math := formula(tex, isDisplay)
 	dom.SetAttr(math, "id", dom.Attr(n, "id"))
-	if display && dom.Closest(n, func(n *html.Node) bool { return dom.IsHeading(n) || n.DataAtom == atom.A }) == nil {
+	if isDisplay && !dom.IsWithin(n, "h1, h2, h3, h4, h5, h6, a") {
 		math = dom.Element(atom.Div, math)
 	}
 	n.Parent.InsertBefore(math, n)
@@ -69,12 +70,8 @@ func formula(tex string, display bool) *html.Node {
 		dollars = "$$"
 	}
 	math := dom.Element(atom.Math, dom.TextNode(tex))
-	dom.SetAttr(math, "alttext", dollars+tex+dollars)
+	dom.SetAttr(math, "alttext", dollars+dom.OneLine(tex)+dollars)
 	return math
-}
-
-func loadsTypesetter(n *html.Node) bool {
-	return n.DataAtom == atom.Script && plain.ContainsAny(strings.ToLower(dom.Attr(n, "src")), "mathjax", "katex")
 }
 
 var bareMath = sync.OnceValue(func() *regexp.Regexp {
@@ -86,7 +83,7 @@ var bareMath = sync.OnceValue(func() *regexp.Regexp {
 func markBareMath(n *html.Node) {
 	for c := n.FirstChild; c != nil; c = c.NextSibling {
 		if c.Type != html.TextNode {
-			if !dom.Is(atom.Pre, atom.Code, atom.Math)(c) {
+			if !dom.Is(c, "pre, code, math") {
 				markBareMath(c)
 			}
 			continue
@@ -96,17 +93,12 @@ func markBareMath(n *html.Node) {
 		}
 		done := 0
 		for _, at := range bareMath().FindAllStringIndex(c.Data, -1) {
-			tex, display := undelimit(c.Data[at[0]:at[1]])
 			n.InsertBefore(dom.TextNode(c.Data[done:at[0]]), c)
-			n.InsertBefore(formula(dom.OneLine(tex), display), c)
+			n.InsertBefore(formula(undelimit(c.Data[at[0]:at[1]])), c)
 			done = at[1]
 		}
 		c.Data = c.Data[done:]
 	}
-}
-
-func isMathSource(n *html.Node) bool {
-	return n != nil && n.DataAtom == atom.Script && strings.HasPrefix(dom.Attr(n, "type"), "math/tex")
 }
 
 // undelimit reads TeX that waits for a typesetter in the browser.
@@ -122,33 +114,20 @@ func undelimit(text string) (tex string, display bool) {
 	return "", false
 }
 
-func mathTeX(math *html.Node) string {
-	source := dom.Find(math, func(n *html.Node) bool {
-		return n.DataAtom == atom.Annotation && strings.Contains(strings.ToLower(dom.Attr(n, "encoding")), "tex")
-	})
-	if source != nil {
-		return dom.TextOf(source)
-	}
-	return cmp.Or(dom.FirstAttr(math, "alttext", "data-latex"), mathMLTeX(math))
-}
-
 func mathMLTeX(n *html.Node) string {
-	elements := dom.Children(n)
-	if n.DataAtom == atom.Annotation || n.DataAtom == atom.AnnotationXml {
-		return ""
-	} else if len(elements) == 0 {
-		return dom.TextOf(n)
+	var parts []any
+	for _, c := range dom.Children(n) {
+		parts = append(parts, mathMLTeX(c))
 	}
-	parts := make([]any, len(elements))
-	for i, c := range elements {
-		parts[i] = mathMLTeX(c)
+	if len(parts) == 0 {
+		parts = append(parts, dom.TextOf(n))
 	}
-	for _, form := range mathForms {
-		if form.name == n.Data && form.parts == len(parts) {
-			return fmt.Sprintf(form.tex, parts...)
-		}
+	if form := mathForms[n.Data]; strings.Count(form, "%") == len(parts) {
+		return fmt.Sprintf(form, parts...)
 	}
 	switch row := fmt.Sprint(parts...); n.Data {
+	case "annotation", "annotation-xml":
+		return ""
 	case "msqrt":
 		return `\sqrt{` + row + "}"
 	case "mtable":
@@ -162,15 +141,13 @@ func mathMLTeX(n *html.Node) string {
 	}
 }
 
-// scriptByStyle is Sup or Sub for a span that only a style raises or lowers, as editors write them, and otherwise 0.
-func scriptByStyle(span *html.Node, class string) atom.Atom {
-	_, align, _ := strings.Cut(dom.Attr(span, "style"), "vertical-align:")
-	align = strings.TrimSpace(align)
-	switch {
+// tagScriptStyle makes a <sup> or <sub> of a span that only a style raises or lowers, as editors write them.
+func tagScriptStyle(n *html.Node, class string) {
+	switch align := dom.Style(n, "vertical-align"); {
+	case n.DataAtom != atom.Span:
 	case strings.HasPrefix(align, "super"), class == "superscript":
-		return atom.Sup
+		dom.Rename(n, atom.Sup)
 	case strings.HasPrefix(align, "sub"), class == "subscript":
-		return atom.Sub
+		dom.Rename(n, atom.Sub)
 	}
-	return 0
 }

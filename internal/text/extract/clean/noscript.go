@@ -1,8 +1,6 @@
 package clean
 
 import (
-	"strings"
-
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -13,16 +11,16 @@ import (
 // minNoscriptText parts a <noscript> that holds the page from one that asks for scripts.
 const minNoscriptText = 300
 
-// IsFallbackContent reports whether a <noscript> holds something that the page otherwise lacks.
-func IsFallbackContent(noscript *html.Node) bool {
-	if text := dom.TextOf(noscript); text != "" {
-		return len(text) >= minNoscriptText && (len(text) > 3*minNoscriptText || !AsksForScripts(strings.ToLower(text)))
+// IsFallbackContent reports whether n is a <noscript> that holds something which the page otherwise lacks.
+func IsFallbackContent(n *html.Node) bool {
+	if n.DataAtom != atom.Noscript {
+		return false
 	}
-	lazy := noscript.PrevSibling
-	for lazy != nil && lazy.Type != html.ElementNode {
-		lazy = lazy.PrevSibling
+	if text := dom.LowerText(n); text != "" {
+		return len(text) >= minNoscriptText && (len(text) > 3*minNoscriptText || !AsksForScripts(text))
 	}
-	return lazy != nil && lazy.DataAtom == atom.Img && dom.ImageSource(lazy, &dom.Resolver{}) == ""
+	lazy := dom.PreviousElement(n)
+	return dom.Is(lazy, "img") && dom.ImageSource(lazy, &dom.Resolver{}) == ""
 }
 
 // AsksForScripts reports whether lower-case text tells its reader to turn JavaScript on.

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding/charmap"
-
-	"github.com/devinify/devinify/internal/text/extract/dom"
 )
+
+// maxDepth is the HTML parser's limit on open elements.
+const maxDepth = 512
 
 // Parse reads the page as a browser without scripts would, so that <noscript> holds elements.
 func Parse(source []byte) (*html.Node, error) {
@@ -27,7 +28,7 @@ func Parse(source []byte) (*html.Node, error) {
 		doc, err = html.ParseWithOptions(bytes.NewReader(flatten(source)), html.ParseOptionEnableScripting(false))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the page, whose elements may nest at most %d deep: %w", dom.MaxDepth, err)
+		return nil, fmt.Errorf("cannot read the page, whose elements may nest at most %d deep: %w", maxDepth, err)
 	}
 	return doc, nil
 }
@@ -35,9 +36,8 @@ func Parse(source []byte) (*html.Node, error) {
 // flatten rewrites a page that is too deep for the parser, usually because it never closes some tag.
 // As in a browser, an element past a certain depth becomes a sibling and not a child.
 func flatten(source []byte) []byte {
-	const maxOpen = dom.MaxDepth / 5 // a table opens four elements
-	closesItself := dom.Is(atom.P, atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Td, atom.Th, atom.Tbody, atom.Option,
-		atom.Br, atom.Hr, atom.Img, atom.Input, atom.Meta, atom.Link, atom.Source, atom.Wbr, atom.Col, atom.Area)
+	const maxOpen = maxDepth / 5 // a table opens four elements
+	needNoEnd := strings.Fields("p li dt dd tr td th tbody option br hr img input meta link source wbr col area")
 	flat := make([]byte, 0, len(source))
 	open, depth := map[string]int{}, 0
 	for tokens := html.NewTokenizer(bytes.NewReader(source)); ; {
@@ -48,7 +48,7 @@ func flatten(source []byte) []byte {
 		raw := bytes.Clone(tokens.Raw())
 		name, _ := tokens.TagName()
 		switch tag := string(name); {
-		case tag == "" || closesItself(&html.Node{DataAtom: atom.Lookup(name)}):
+		case tag == "" || slices.Contains(needNoEnd, tag):
 		case kind == html.EndTagToken && open[tag] > 0:
 			open[tag]--
 			depth--
@@ -73,27 +73,21 @@ func closeEmptyElements(source []byte) []byte {
 	if !bytes.HasPrefix(opening, []byte("<?xml")) && !bytes.Contains(opening, []byte("/1999/xhtml")) {
 		return source
 	}
-	var closed []byte
-	done := 0
-	for at := 0; ; {
-		length := bytes.Index(source[at:], []byte("/>"))
-		if length < 0 {
-			return append(closed, source[done:]...)
-		}
-		start, end := at+max(0, bytes.LastIndexByte(source[at:at+length], '<')), at+length+len("/>")
-		if match := emptyElement().FindSubmatch(source[start:end]); match != nil {
-			closed = fmt.Appendf(append(closed, source[done:start]...), "<%s%s></%[1]s>", match[1], match[2])
-			done = end
-		}
-		at = end
+	// The pattern is slow, so it sees only the tags that end so.
+	closed := make([]byte, 0, len(source))
+	for part := range bytes.SplitAfterSeq(source, []byte("/>")) {
+		tag := max(0, bytes.LastIndexByte(part, '<'))
+		closed = append(closed, part[:tag]...)
+		closed = append(closed, emptyElement().ReplaceAll(part[tag:], []byte("<$1$2></$1>"))...)
 	}
+	return closed
 }
 
 // undoDoubleEncoding restores a page whose UTF-8 was read as Latin-1 and saved again. Such a
 // page spells → as â and two control characters, so dropping those would lose what it says.
 func undoDoubleEncoding(source []byte) []byte {
-	// Its first character past ASCII must be one of Â to ô, which rules out most pages at once.
-	if at := slices.IndexFunc(source, func(c byte) bool { return c >= utf8.RuneSelf }); at < 0 || source[at] != 0xC3 {
+	// Its first character past ASCII is one of Â to ô, and the next is below À, which rules out most pages at once.
+	if _, rest, _ := bytes.Cut(source, []byte{0xC3}); len(rest) < 2 || rest[1] != 0xC2 {
 		return source
 	}
 	if once, err := charmap.ISO8859_1.NewEncoder().Bytes(source); err == nil && utf8.Valid(once) {

@@ -1,6 +1,7 @@
 package clean
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,28 +16,25 @@ import (
 // parts last, hidden under the id S:n, for the placeholder B:n or P:n.
 func PlaceStreamed(doc *html.Node) {
 	placeholders := map[string]*html.Node{}
-	var parts []*html.Node
 	dom.Walk(doc, func(n *html.Node) bool {
-		if n.DataAtom == atom.Template {
-			placeholders[dom.Attr(n, "id")] = n
-		} else if (n.DataAtom == atom.Div || n.Parent.DataAtom == atom.Table || n.Parent.DataAtom == atom.Tbody) &&
-			strings.Contains(dom.Attr(n, "id"), "S:") {
-			parts = append(parts, n)
+		if id := dom.Attr(n, "id"); n.DataAtom == atom.Template {
+			placeholders[id] = n
+		} else if id != "" && isMovedByScript(n, id) {
+			dom.RemoveAttr(n, "hidden")
 		}
-		if isMovedByScript(n) {
-			n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
-		}
-		return n.DataAtom != atom.Svg && n.DataAtom != atom.Pre && n.DataAtom != atom.P
+		return true
 	})
-	for _, part := range parts {
+	if len(placeholders) == 0 {
+		return
+	}
+	for _, part := range dom.Outermost(doc, "[id*='S:']") {
 		id := dom.Attr(part, "id")
-		place := placeholders[strings.Replace(id, "S:", "P:", 1)]
 		boundary := placeholders[strings.Replace(id, "S:", "B:", 1)]
-		if boundary != nil {
-			place = boundary
+		place := cmp.Or(boundary, placeholders[strings.Replace(id, "S:", "P:", 1)])
+		if place == nil {
+			continue
 		}
-		if place == nil || place.Parent == nil || dom.Closest(place, func(n *html.Node) bool { return n == part }) != nil ||
-			dom.Depth(place) > dom.MaxDepth {
+		if above := slices.Collect(place.Ancestors()); len(above) == 0 || len(above) > maxDepth || slices.Contains(above, part) {
 			continue
 		}
 		if boundary != nil {
@@ -49,13 +47,10 @@ func PlaceStreamed(doc *html.Node) {
 }
 
 // isMovedByScript reports whether n is hidden only until the script that follows it has run, as other frameworks stream.
-func isMovedByScript(n *html.Node) bool {
-	if n.DataAtom != atom.Div || n.Parent.DataAtom != atom.Body || !dom.HasAttr(n, "hidden") {
-		return false
-	}
-	id, script := dom.Attr(n, "id"), dom.NextElement(n)
-	return id != "" && script != nil && script.DataAtom == atom.Script && script.FirstChild != nil &&
-		plain.ContainsAny(script.FirstChild.Data, `"`+id+`"`, "'"+id+"'") && !strings.Contains(script.FirstChild.Data, "addEventListener")
+func isMovedByScript(n *html.Node, id string) bool {
+	script := dom.NextElement(n)
+	return dom.Is(script, "body > div[hidden] + script") &&
+		plain.ContainsAny(dom.Source(script), `"`+id+`"`, "'"+id+"'") && !strings.Contains(dom.Source(script), "addEventListener")
 }
 
 // dropFallback removes the spinner that lies between a placeholder and its closing comment.

@@ -1,7 +1,6 @@
 package clean
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -10,55 +9,46 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-// tabListClasses and tabPanelClasses are for generators that give tabs no ARIA roles.
-var (
-	tabListClasses  = []string{"tabbed-labels", "nav-tabs", "tabs", "tab-list", "tab-nav", "tab-buttons", "tab-set", "sd-tab-set", "tabbed-set", "code-tabs"}
-	tabPanelClasses = []string{"tabbed-block", "tab-pane", "tab-panel", "tabpanel", "tab-content", "sd-tab-content"}
+// These are for generators that give tabs no ARIA roles.
+const (
+	tabLists     = ".tabbed-labels, .nav-tabs, .tabs, .tab-list, .tab-nav, .tab-buttons, .tab-set, .sd-tab-set, .tabbed-set, .code-tabs"
+	panelClasses = ".tabbed-block, .tab-pane, .tab-panel, .tabpanel, .tab-content, .sd-tab-content"
+	tabPanels    = "[role=tabpanel], .blocks > *, " + panelClasses
 )
 
-func isTabList(n *html.Node, class string) bool {
-	return dom.Attr(n, "role") == "tablist" || strings.Contains(class, "tab") && dom.HasClass(n, tabListClasses...)
-}
-
+// isTabPanel leaves out what only wraps the panels.
 func isTabPanel(n *html.Node) bool {
-	return dom.Attr(n, "role") == "tabpanel" || dom.HasClass(n.Parent, "blocks") ||
-		dom.HasClass(n, tabPanelClasses...) && dom.Find(n, func(c *html.Node) bool { return c.Parent == n && isTabPanel(c) }) == nil
+	return dom.Is(n, tabPanels) && dom.Is(n, "[role=tabpanel], .blocks > *, :not(:haschild("+tabPanels+"))")
 }
 
-// labelTabs shows every panel of each set of tabs, under its own label.
-func labelTabs(lists []*html.Node) {
-	for _, list := range slices.Backward(lists) { // inner sets first
-		if list.Parent == nil {
+// labelTabs shows every panel of a set of tabs, under its own label.
+func labelTabs(list *html.Node) {
+	tabs, panels := tabsIn(list)
+	holdsPanels := len(panels) > 0
+	if !holdsPanels {
+		panels = panelsAfter(list, len(tabs))
+	} else if len(tabs) != len(panels) {
+		return
+	}
+	for i, panel := range panels {
+		tab := tabOf(panel, tabs)
+		if tab == nil && len(panels) == len(tabs) {
+			tab = tabs[i]
+		}
+		if panel.DataAtom != atom.Pre {
+			dom.Reset(panel, atom.Div)
+			dom.SetAttr(panel, "role", "tabpanel")
+		}
+		if tab == nil || !dom.HasText(panel) && !dom.Has(panel, "img") {
 			continue
 		}
-		tabs, panels := tabsIn(list)
-		isWhole := len(panels) > 0 // the set holds its panels as well as its tabs
-		if isWhole && len(tabs) != len(panels) {
-			continue
-		} else if !isWhole {
-			panels = panelsAfter(list, len(tabs))
+		if label := dom.Label(dom.TextOf(tab)); panel.DataAtom == atom.Pre {
+			panel.Parent.InsertBefore(label, panel)
+		} else {
+			dom.Prepend(panel, label)
 		}
-		labelled := 0
-		for i, panel := range panels {
-			tab := tabOf(panel, tabs)
-			if tab == nil && len(panels) == len(tabs) {
-				tab = tabs[i]
-			}
-			if panel.DataAtom != atom.Pre {
-				panel.Attr = []html.Attribute{{Key: "id", Val: dom.Attr(panel, "id")}, {Key: "role", Val: "tabpanel"}}
-			}
-			if tab != nil && (dom.HasText(panel) || dom.Find(panel, dom.Is(atom.Img)) != nil) {
-				label := dom.Element(atom.P, dom.Element(atom.Strong, dom.TextNode(dom.TextOf(tab))))
-				if panel.DataAtom == atom.Pre {
-					panel.Parent.InsertBefore(label, panel)
-				} else {
-					panel.InsertBefore(label, panel.FirstChild)
-				}
-				labelled++
-				dom.Remove(tab)
-			}
-		}
-		if labelled > 0 && !isWhole {
+		dom.Remove(tab)
+		if !holdsPanels {
 			dom.Remove(list)
 		}
 	}
@@ -66,17 +56,16 @@ func labelTabs(lists []*html.Node) {
 
 // tabsIn sorts what a set holds into tabs and panels.
 func tabsIn(list *html.Node) (tabs, panels []*html.Node) {
-	isTab := func(n *html.Node) bool { return dom.Attr(n, "role") == "tab" }
-	if dom.Find(list, isTab) == nil {
-		isTab = func(n *html.Node) bool {
-			return (dom.Is(atom.Label, atom.Button, atom.A, atom.Li)(n) || dom.HasClass(n, "tab")) && dom.Find(n, dom.Is(atom.Pre, atom.P)) == nil
-		}
+	tab := "[role=tab]"
+	if !dom.Has(list, tab) {
+		tab = "label, button, a:not(:has(pre, p)), li:not(:has(pre, p)), .tab:not(:has(pre, p))"
 	}
 	dom.Walk(list, func(n *html.Node) bool {
 		switch {
-		case isTab(n) && !isTabPanel(n):
+		case dom.Is(n, tab) && !isTabPanel(n):
 			tabs = append(tabs, n)
-		case isTabPanel(n), n.DataAtom == atom.Pre, dom.HasClass(n, "panel", "pane"), n.Parent == list && dom.Find(n, dom.Is(atom.Pre, atom.P)) != nil && dom.Find(n, isTabPanel) == nil && dom.Find(n, isTab) == nil:
+		case isTabPanel(n), dom.Is(n, "pre, .panel, .pane"),
+			n.Parent == list && dom.Has(n, "pre, p") && !dom.Has(n, tabPanels) && !dom.Has(n, tab):
 			panels = append(panels, n)
 		default:
 			return true
@@ -106,12 +95,14 @@ func panelsAfter(list *html.Node, count int) (panels []*html.Node) {
 // maxTabs bounds the search for a panel's tab by name. More tabs than this pair off in order.
 const maxTabs = 100
 
+// tabOf returns the tab that names a panel or is named by it, or nil.
 func tabOf(panel *html.Node, tabs []*html.Node) *html.Node {
 	id, labelID := dom.Attr(panel, "id"), dom.Attr(panel, "aria-labelledby")
+	opensPanel := func(n *html.Node) bool {
+		return id != "" && strings.TrimPrefix(dom.FirstAttr(n, "aria-controls", "data-bs-target", "href"), "#") == id
+	}
 	for _, tab := range tabs[:min(len(tabs), maxTabs)] {
-		if labelID != "" && dom.Attr(tab, "id") == labelID || id != "" && dom.FindFrom(tab, func(n *html.Node) bool {
-			return strings.TrimPrefix(dom.FirstAttr(n, "aria-controls", "data-bs-target", "href"), "#") == id
-		}) != nil {
+		if labelID != "" && dom.Attr(tab, "id") == labelID || dom.Holds(tab, opensPanel) {
 			return tab
 		}
 	}

@@ -1,21 +1,23 @@
 // Package content cuts a cleaned page down to what a reader came for. The first
 // of four ways that fits is used: a known forum engine (forum.go), a known
 // generator (generators.go), the rules for a simple page (simple.go), or a
-// weighing of each line (signals.go).
+// weighing of each line (signals.go and weights.csv).
 //
 // Some things are kept whatever the weights say:
 //
 //   - the headline, and code outside comments, footers and dialogs;
 //   - the plain text between a page's code blocks;
 //   - lists, tables, quotes and headings between two kept paragraphs;
+//   - a folded answer, and its question;
 //   - the names, links and prices of a listing's items;
 //   - all of a very short page but its menus and the like.
 package content
 
 import (
+	"golang.org/x/net/html"
+
 	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/text/extract/meta"
-	"golang.org/x/net/html"
 )
 
 // Main cuts a cleaned page down to its content. It also reports whether that
@@ -50,9 +52,9 @@ func textUpTo(root *html.Node, limit int) (length int) {
 }
 
 // ownProse is the prose outside the parts that are never a page's content.
-func (l *layout) ownProse() (prose int) {
-	for i := 0; i < len(l.boxes); i++ {
-		if b := &l.boxes[i]; b.has(overlay|footer|navigation) && !b.has(mainPart) && b.inner&(mainPart|article) == 0 {
+func (m *measuredPage) ownProse() (prose int) {
+	for i := 0; i < len(m.boxes); i++ {
+		if b := &m.boxes[i]; b.has(overlay|footer|navigation) && !b.has(mainPart) && b.inner&(mainPart|article) == 0 {
 			i = b.end - 1
 		} else {
 			prose += b.own.prose

@@ -1,8 +1,6 @@
 package content
 
 import (
-	"golang.org/x/net/html/atom"
-
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
@@ -34,10 +32,10 @@ func (page *features) markCopies() {
 	}
 	for i := 1; i < len(page.boxes); i++ {
 		b, t := &page.boxes[i], tallies[i]
-		if t.isNew && !dom.Is(atom.Table, atom.Dl)(b.Node) {
+		if t.isNew && !b.is("table, dl") {
 			continue
 		}
-		isBlockOfText := t.lines > 1 && (b.total.prose > 0 || b.headings > 0) && !dom.Is(atom.Ul, atom.Ol)(b.Node)
+		isBlockOfText := t.lines > 1 && (b.total.prose > 0 || b.headings > 0) && !b.is("ul, ol")
 		b.isCopy = !t.isNew && b.kept >= dom.MinProse && (isBlockOfText || t.echoes)
 		i = b.end - 1
 	}

@@ -10,13 +10,12 @@ import (
 
 // cue is a kind of phrase that hints at what a line is for. Cues are in English
 // only, and only tip a balance: other languages are judged by structure alone.
-type cue uint16
+type cue uint64
 
 const (
 	smallPrint cue = 1 << iota
 	invites
 	readOn
-	buys
 	leadsElsewhere
 	appraises
 	describes
@@ -24,6 +23,8 @@ const (
 	ships
 	credits
 	speaksOfSelf
+
+	cueCount = iota
 )
 
 var cuePhrases = []struct {
@@ -32,8 +33,7 @@ var cuePhrases = []struct {
 }{
 	{smallPrint, "rights reserved, privacy policy, cookies, terms of, terms and, affiliate, commission, recaptcha, copyright, consent, disclaimer, trademarks, javascript, your browser"},
 	{invites, "subscribe, newsletter, sign up, log in, sign in, follow us, contact us, share this, share on, your inbox, your email, get in touch, leave a, comments, thank you, went wrong, required fields"},
-	{readOn, "read more, learn more, view all, see all, see more, shop now, show more, load more, skip to, back to, also read, click here, quick view"},
-	{buys, "add to cart, add to bag, add to basket"},
+	{readOn, "read more, learn more, view all, see all, see more, shop now, show more, load more, skip to, back to, also read, click here, quick view, add to cart, add to bag, add to basket"},
 	{leadsElsewhere, "related, may also, might also, more from, more like, recommended, similar, popular, latest, recent, recently, trending, read next, up next, about the author, customers also, table of contents, categories, tags, explore more, more articles, more stories, keep reading, bought together, complete the"},
 	{appraises, "reviews, review, ratings, testimonials, verified, customers say"},
 	{describes, "description, details, specifications, specs, features, overview, ingredients, materials, about this"},
@@ -62,32 +62,27 @@ var phrasesByWord = sync.OnceValue(func() map[string][]phrase {
 
 // wording is what a line's words say about it.
 type wording struct {
-	cues       cue
-	onSubject  int  // how many of its words are in the headline
-	summarises bool // it starts as the page's description does
-	trailsOff  bool
-	hasPrice   bool
-	isOneWord  bool
+	cues      cue
+	onSubject int // how many of its words are in the headline
+	trailsOff bool
+	hasPrice  bool
+	isOneWord bool
 }
 
 // maxWording is how much of a line is read for its wording. Cues mean little in long paragraphs.
 const maxWording = 400
 
 type wordReader struct {
-	subject     map[string]bool
-	description []byte
-	lower       []byte
+	subject map[string]bool
+	lower   []byte
 }
 
-func newWordReader(subject, description string) wordReader {
+func newWordReader(subject string) wordReader {
 	r := wordReader{subject: map[string]bool{}}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(subject), func(r rune) bool { return !dom.IsWordRune(r) }) {
 		if len(word) > 3 {
 			r.subject[word] = true
 		}
-	}
-	if len(description) > 40 {
-		r.description = []byte(description[:40])
 	}
 	return r
 }
@@ -96,10 +91,9 @@ func (r *wordReader) read(text []byte) wording {
 	text = bytes.TrimSpace(text)
 	tail := text[max(0, len(text)-16):]
 	w := wording{
-		summarises: r.description != nil && bytes.Contains(text, r.description),
-		trailsOff:  bytes.Contains(tail, []byte("...")) || bytes.Contains(tail, []byte("…")),
-		hasPrice:   len(text) < 50 && bytes.ContainsAny(text, "$£€¥"),
-		isOneWord:  bytes.IndexByte(text, ' ') < 0 && len(text) > 0 && text[0] < 0x80,
+		trailsOff: bytes.Contains(tail, []byte("...")) || bytes.Contains(tail, []byte("…")),
+		hasPrice:  len(text) < 50 && bytes.ContainsAny(text, "$£€¥"),
+		isOneWord: bytes.IndexByte(text, ' ') < 0 && len(text) > 0 && text[0] < 0x80,
 	}
 	r.lower = append(r.lower[:0], text[:min(len(text), maxWording)]...)
 	for i, c := range r.lower {

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -24,7 +23,7 @@ const (
 
 // features is what is known about a page as a whole, against which each line is judged.
 type features struct {
-	*layout
+	*measuredPage
 	kind   kind
 	simple bool
 	lines  []line
@@ -38,11 +37,10 @@ type features struct {
 	declared role    // which of mainPart and body the page uses for much of its text
 }
 
-func newFeatures(l *layout, h *meta.Head) *features {
-	page := &features{layout: l, simple: l.isSimple(), headline: l.headline(h.Title())}
-	page.lines = make([]line, 0, l.lineCount)
-	reader := newLineReader(page, h)
-	reader.visit(l.root, setting{})
+func newFeatures(m *measuredPage, h *meta.Head) *features {
+	page := &features{measuredPage: m, simple: m.isSimple(), headline: m.headline(h.Title())}
+	page.lines = make([]line, 0, m.lineCount)
+	newLineReader(page, h).visit(m.root, setting{})
 	page.findCore()
 
 	var inCore, teased int
@@ -59,7 +57,7 @@ func newFeatures(l *layout, h *meta.Head) *features {
 	page.share = float64(inCore) / float64(page.prose+1)
 	hasGallery := page.list != nil && page.list.images > 8 && page.list.end <= page.core.index
 	switch {
-	case reader.sells || h.IsProduct():
+	case h.IsProduct():
 		page.kind = product
 	case teased > inCore || page.prose < 800 || hasGallery && teased*4 > inCore:
 		page.kind = listing
@@ -93,12 +91,12 @@ func (page *features) findCore() {
 }
 
 // headline is the heading that names the page, or nil.
-func (l *layout) headline(title string) (best *box) {
+func (m *measuredPage) headline(title string) (best *box) {
 	title = strings.ToLower(title)
 	bestRank := 0
-	for i := 0; i < len(l.boxes); i++ {
-		b := &l.boxes[i]
-		if b.has(navigation|overlay|footer|hidden) && b.total.text*2 < l.root.total.text {
+	for i := 0; i < len(m.boxes); i++ {
+		b := &m.boxes[i]
+		if b.has(navigation|overlay|footer|hidden) && b.total.text*2 < m.root.total.text {
 			i = b.end - 1
 			continue
 		}
@@ -109,7 +107,7 @@ func (l *layout) headline(title string) (best *box) {
 		if b.DataAtom == atom.H1 {
 			rank += 2
 		}
-		if text := strings.ToLower(dom.TextOf(b.Node)); len(text)*3 > len(title) && strings.Contains(title, text) {
+		if text := dom.LowerText(b.Node); len(text)*3 > len(title) && strings.Contains(title, text) {
 			rank += 3
 		}
 		if rank > 0 && !b.total.isMostlyLinks() {
@@ -140,10 +138,10 @@ func (page *features) isThread(h *meta.Head) bool {
 }
 
 // isMostlyComments reports whether the comments outweigh what they answer, or bring code to it.
-func (l *layout) isMostlyComments() bool {
+func (m *measuredPage) isMostlyComments() bool {
 	var said, rest int
-	for i := 0; i < len(l.boxes); i++ {
-		switch b := &l.boxes[i]; {
+	for i := 0; i < len(m.boxes); i++ {
+		switch b := &m.boxes[i]; {
 		case b.has(comments) && b.code > 0:
 			return true
 		case b.has(comments):
@@ -155,31 +153,6 @@ func (l *layout) isMostlyComments() bool {
 		}
 	}
 	return said > rest
-}
-
-// overusedRoles are given to so much of the prose, piece by piece, that they cannot mean what they say.
-func (l *layout) overusedRoles() (overused role) {
-	for _, suspect := range []role{signup, promotion, widget, sidebar, aside, related, byline, sharing, menu} {
-		var prose, all int
-		for i := 0; i < len(l.boxes); i++ {
-			if b := &l.boxes[i]; b.has(suspect) {
-				prose, i = prose+b.total.prose, b.end-1
-			} else if b.total.prose == 0 || b.has(overlay|footer|comments) && b.total.prose*2 < l.root.total.prose {
-				i = b.end - 1
-			} else {
-				all += b.own.prose
-			}
-		}
-		if prose > 2*slightText && prose > 3*all && !l.wrapsWith(suspect) {
-			overused |= suspect
-		}
-	}
-	return overused
-}
-
-// wrapsWith reports whether one box with this role holds most of the prose, which is allowed for where it is met.
-func (l *layout) wrapsWith(r role) bool {
-	return slices.ContainsFunc(l.boxes, func(b box) bool { return b.has(r) && b.total.prose*2 > l.root.total.prose })
 }
 
 // isSeries reports whether b is mostly a run of like items, and whether those are teasers: short, with a link.

@@ -3,6 +3,7 @@ package content
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"flag"
@@ -12,9 +13,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/andybalholm/cascadia"
 
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/text/extract/clean"
@@ -22,7 +25,7 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/meta"
 )
 
-var corpus = flag.String("fit", "", "rewrite the weights in signals.go from the labelled pages in this `folder`")
+var corpus = flag.String("fit", "", "rewrite weights.csv from the labelled pages in this `folder`")
 
 // TestFit is a tool: it sets the signals' weights by logistic regression on a
 // corpus of ID.html.gz and truth.jsonl. It leaves a fifth of the pages unseen.
@@ -33,11 +36,15 @@ func TestFit(t *testing.T) {
 	pages := labelledPages(t)
 
 	// Each weight is a part that all kinds of page share, plus a part of the kind's own.
-	count := len(signals) + len(surroundings)
+	names := signalNames()
+	count := len(names)
 	var samples []sample
 	for _, page := range pages {
 		for i, s := range page.samples {
-			for _, signal := range signalsOf(&page.lines[i]) {
+			for signal := range page.lines[i].heldSignals {
+				if slices.Contains(unweighted, names[signal]) {
+					continue
+				}
 				s.inputs = append(s.inputs, input{signal, 1}, input{signal + count*(1+int(page.kind)), 1})
 			}
 			samples = append(samples, s)
@@ -50,26 +57,18 @@ func TestFit(t *testing.T) {
 		return ownRidge
 	})
 
-	source, err := os.ReadFile("signals.go")
-	testkit.Must(t, err)
-	row := 0
-	source = regexp.MustCompile(`, weights\{.*?\}`).ReplaceAllFunc(source, func([]byte) []byte {
-		var w weights
-		for kind := range w {
-			w[kind] = math.Round(10*(fitted[row]+fitted[row+count*(1+kind)]))/10 + 0 // no negative zero
+	var file strings.Builder
+	rows := make([][]float64, count)
+	for i, name := range names {
+		for kind := range int(kinds) {
+			rows[i] = append(rows[i], math.Round(10*(fitted[i]+fitted[i+count*(1+kind)]))/10+0) // no negative zero
 		}
-		if row < len(signals) {
-			signals[row].weights = w
-		} else {
-			surroundings[row-len(signals)].weights = w
-		}
-		row++
-		return fmt.Appendf(nil, ", weights{%+.1f, %+.1f, %+.1f, %+.1f}", w[0], w[1], w[2], w[3])
-	})
+		writeRow(&file, name, rows[i])
+	}
 
 	samples = samples[:0]
 	for _, page := range pages {
-		for i, around := range page.neighbourhoods() {
+		for i, around := range page.neighbourhoods(rows) {
 			s := page.samples[i]
 			for j, value := range around {
 				s.inputs = append(s.inputs, input{j, value})
@@ -77,10 +76,52 @@ func TestFit(t *testing.T) {
 			samples = append(samples, s)
 		}
 	}
-	fitted = regress(samples, len(neighbourWeights), func(int) float64 { return 1 })
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%.2f", fitted), "[]"), " ", ", ")
-	source = regexp.MustCompile(`neighbourhood\{.*\}`).ReplaceAll(source, []byte("neighbourhood{"+list+"}"))
-	testkit.Must(t, os.WriteFile("signals.go", source, 0o644))
+	writeRow(&file, "neighbourhood", regress(samples, len(neighbourhood{}), func(int) float64 { return 1 }))
+	testkit.Must(t, os.WriteFile("weights.csv", []byte(file.String()), 0o644))
+}
+
+func writeRow(file *strings.Builder, name string, numbers []float64) {
+	file.WriteString(name)
+	for _, number := range numbers {
+		fmt.Fprintf(file, ",%.2f", number)
+	}
+	file.WriteString("\n")
+}
+
+// signalNames are in the order of heldSignals.
+func signalNames() (names []string) {
+	for _, signal := range signals {
+		names = append(names, signal.name)
+	}
+	for role := range strings.FieldsSeq(`navigation menu siteHeader footer aside sidebar widget overlay comments related
+		sharing promotion signup byline contents breadcrumbs filters reviews caption control form hidden maybeHidden
+		screenReader carousel card faq hero mainPart article body content`) {
+		names = append(names, "within "+role)
+	}
+	for _, place := range []string{"words like ", "under a heading like "} {
+		for _, row := range cuePhrases {
+			first, _, _ := strings.Cut(row.phrases, ",")
+			names = append(names, place+"'"+first+"'")
+		}
+	}
+	return names
+}
+
+func TestEverySignalHasItsWeights(t *testing.T) {
+	names := append(signalNames(), "neighbourhood")
+	if want := len(signals) + roleCount + 2*cueCount + 1; len(names) != want || len(weights()) != want {
+		t.Fatalf("%d signals have %d names and %d rows; run TestFit", want, len(names), len(weights()))
+	}
+	for i, row := range strings.Split(strings.TrimSpace(weightsFile), "\n") {
+		if !strings.HasPrefix(row, names[i]+",") {
+			t.Errorf("row %q stands in the place of %q; run TestFit", row, names[i])
+		}
+	}
+}
+
+// unweighted signals did worse on the pages that are held back, or repeat another signal.
+var unweighted = []string{
+	"within contents", "within mainPart", "within body", "words like 'related'", "words like 'description'", "words like 'faq'",
 }
 
 // How hard weights are pulled towards zero.
@@ -88,20 +129,6 @@ const (
 	sharedRidge = 0.3
 	ownRidge    = 0.6
 )
-
-func signalsOf(ln *line) (held []int) {
-	for i, signal := range signals {
-		if signal.holds(ln) {
-			held = append(held, i)
-		}
-	}
-	for i, surrounding := range surroundings {
-		if ln.within&surrounding.role != 0 {
-			held = append(held, len(signals)+i)
-		}
-	}
-	return held
-}
 
 type labelledPage struct {
 	*features
@@ -129,8 +156,8 @@ func labelledPages(t *testing.T) (pages []labelledPage) {
 		head := meta.Read(doc)
 		clean.PlaceStreamed(doc)
 		clean.Page(doc)
-		if layout := measure(doc); layout.thread("") == nil {
-			page := newFeatures(layout, head)
+		if measured := measure(doc); measured.thread("") == nil {
+			page := newFeatures(measured, head)
 			pages = append(pages, labelledPage{page, label(page.lines, truth.Text)})
 		}
 	}
@@ -229,4 +256,19 @@ func regress(samples []sample, size int, ridge func(int) float64) []float64 {
 		}
 	}
 	return fitted
+}
+
+func TestTheTablesHoldOnlyCSS(t *testing.T) {
+	selectors := []string{events}
+	for _, e := range engines {
+		selectors = append(selectors, e.post, e.author, cmp.Or(e.date, "*"), e.text)
+	}
+	for _, generator := range generators {
+		selectors = append(selectors, generator.text)
+	}
+	for _, css := range selectors {
+		if _, err := cascadia.ParseGroup(css); err != nil {
+			t.Errorf("%s: %v", css, err)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package content
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -19,38 +20,34 @@ func Fragment(root *html.Node, anchor string) *html.Node {
 		return nil
 	}
 	// A heading that adopted the anchor says more than the element it came from.
-	target := dom.Find(root, func(n *html.Node) bool { return dom.OpensSection(n) && dom.AnchorOf(n) == anchor })
-	if target == nil {
-		target = dom.Find(root, func(n *html.Node) bool { return dom.AnchorOf(n) == anchor })
-	}
+	target := cmp.Or(
+		dom.Find(root, func(n *html.Node) bool { return dom.OpensSection(n) && dom.AnchorOf(n) == anchor }),
+		dom.Find(root, func(n *html.Node) bool { return dom.AnchorOf(n) == anchor }),
+	)
 	if target == nil {
 		return inCode(root, anchor)
 	}
-	if entry := entryAfter(target); len(entry) > 0 {
-		return dom.Element(atom.Div, entry...)
-	}
-	target = startOf(target)
-	if target == nil {
-		return nil
-	}
+	start := startOf(target)
 	switch {
-	case target.DataAtom == atom.Dt:
-		return dom.Element(atom.Div, dom.Element(atom.Dl, definition(target)...))
-	case dom.IsHeading(target):
-		return dom.Element(atom.Div, section(target)...)
-	case isEntryTitle(target):
-		return dom.Element(atom.Div, titledEntry(target)...)
-	case target.DataAtom == atom.Tr:
-		return dom.Element(atom.Div, rowWithHeader(target))
+	case start == nil || dom.Is(start, "html, body"):
+		return nil
+	case dom.Is(start, "dt"): // terms in a row share the definitions that follow them
+		ends := func(n *html.Node) bool { return n.Parent == start.Parent && dom.Is(n, ":not(dt) + dt") }
+		return dom.Element(atom.Div, dom.Element(atom.Dl, upTo(start, ends)...))
+	case dom.IsHeading(start):
+		return section(start)
+	case isEntryTitle(start):
+		return dom.Element(atom.Div, upTo(start, func(n *html.Node) bool { return endsEntry(n) || isEntryTitle(n) })...)
+	case dom.Is(start, "tr, tr > *"):
+		return rowWithHeader(dom.Closest(start, "tr"))
+	case marksWhatFollows(target) && !dom.Is(start, "li, table"):
+		return entryFrom(start)
 	}
-	return dom.Gather([]*html.Node{target})
+	return dom.Element(atom.Div, start)
 }
 
-// startOf finds the heading, term, row or block that an anchored element stands for.
+// startOf finds the heading, term, block or loose text that an anchored element stands for.
 func startOf(n *html.Node) *html.Node {
-	if n == nil {
-		return nil
-	}
 	if opener := dom.Closest(n, dom.OpensSection); opener != nil {
 		return opener
 	}
@@ -62,34 +59,28 @@ func startOf(n *html.Node) *html.Node {
 		if opener := dom.FindFrom(n, dom.OpensSection); opener != nil && strings.HasPrefix(dom.TextOf(n), dom.TextOf(opener)) {
 			return opener
 		}
-	}
-	n = dom.Closest(n, dom.IsBlock)
-	if n == nil || n.DataAtom == atom.Body || n.DataAtom == atom.Html {
-		return nil
-	}
-	if heading := dom.Find(n, dom.IsHeading); heading != nil && isOnlyBlock(heading, n) {
-		return heading
-	}
-	if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
-		return n.Parent
-	}
-	return n
-}
-
-// isOnlyBlock reports whether all the blocks with text in outer are block and those around it.
-func isOnlyBlock(block, outer *html.Node) bool {
-	for n := block; n != outer; n = n.Parent {
-		if !dom.StartsParent(n) || !isHeadingWrapper(n.Parent, n) {
-			return false
+		if dom.Is(n.Parent, "body, div") {
+			return n
 		}
 	}
-	return true
+	block := dom.Closest(n, dom.IsBlock)
+	if block == nil {
+		return nil
+	}
+	// A block that holds only a heading stands for that heading.
+	heading := dom.Find(block, dom.IsHeading)
+	for part := heading; part != nil && dom.StartsParent(part) && isWrapped(part); part = part.Parent {
+		if part.Parent == block {
+			return heading
+		}
+	}
+	return block
 }
 
 func nextWithText(n *html.Node) *html.Node {
 	for ; n != nil; n = n.Parent {
 		for next := n.NextSibling; next != nil; next = next.NextSibling {
-			if isVisibleText(next) {
+			if dom.HasText(next) && !dom.IsHidden(next) {
 				return next
 			}
 		}
@@ -97,25 +88,17 @@ func nextWithText(n *html.Node) *html.Node {
 	return nil
 }
 
-// definition is a term, the terms after it that share its definitions, and those definitions.
-func definition(term *html.Node) []*html.Node {
-	nodes := []*html.Node{term}
-	for n := dom.NextElement(term); n != nil; n = dom.NextElement(n) {
-		if n.DataAtom == atom.Dt && nodes[len(nodes)-1].DataAtom != atom.Dt {
-			break
-		}
-		nodes = append(nodes, n)
+// marksWhatFollows reports whether n is an empty anchor that stands between blocks, or at the very end of one.
+func marksWhatFollows(n *html.Node) bool {
+	if dom.HasText(n) || !dom.HasAnchor(n) {
+		return false
 	}
-	return nodes
+	next := nextWithText(n)
+	return next == nil || dom.IsBlock(n) || !dom.InSentence(n) || dom.Closest(next, dom.IsBlock) != dom.Closest(n, dom.IsBlock)
 }
 
-// section is a heading and what follows it, up to the next heading of its rank.
-func section(heading *html.Node) []*html.Node {
-	start := heading
-	for start.Parent.Parent != nil && start.Parent.DataAtom != atom.Body && isHeadingWrapper(start.Parent, start) {
-		start = start.Parent
-	}
-	ends := func(n *html.Node) bool { return dom.IsHeading(n) && dom.HeadingLevel(n) <= dom.HeadingLevel(heading) }
+// upTo returns start and all that follows it in its parent, as far as the first element that ends it.
+func upTo(start *html.Node, ends func(*html.Node) bool) []*html.Node {
 	nodes := []*html.Node{start}
 	for n := start.NextSibling; n != nil; n = n.NextSibling {
 		if end := dom.FindFrom(n, ends); end != nil {
@@ -124,40 +107,6 @@ func section(heading *html.Node) []*html.Node {
 		nodes = append(nodes, n)
 	}
 	return nodes
-}
-
-// isEntryTitle reports whether n is a paragraph that has an anchor and is all bold or code, and so stands for a heading.
-func isEntryTitle(n *html.Node) bool {
-	if n.DataAtom != atom.P || dom.FindFrom(n, func(inner *html.Node) bool { return dom.AnchorOf(inner) != "" }) == nil {
-		return false
-	}
-	title := dom.Find(n, dom.Is(atom.B, atom.Strong, atom.Code, atom.Tt))
-	return title != nil && dom.TextOf(title) == dom.TextOf(n)
-}
-
-// titledEntry is such a title and what follows it, up to the next one, a heading or a rule.
-func titledEntry(title *html.Node) []*html.Node {
-	nodes := []*html.Node{title}
-	for n := title.NextSibling; n != nil; n = n.NextSibling {
-		if n.DataAtom == atom.Hr || isEntryTitle(n) || dom.FindFrom(n, dom.IsHeading) != nil {
-			break
-		}
-		nodes = append(nodes, n)
-	}
-	return nodes
-}
-
-// isHeadingWrapper reports whether parent holds only the heading in child and its trimmings, such as an edit link.
-func isHeadingWrapper(parent, child *html.Node) bool {
-	if parent.DataAtom == atom.Header || parent.DataAtom == atom.Hgroup || parent.DataAtom == atom.Summary {
-		return true
-	}
-	for n := child.NextSibling; n != nil; n = n.NextSibling {
-		if dom.HasText(n) && (n.Type == html.TextNode || dom.FindFrom(n, dom.IsBlock) != nil) {
-			return false
-		}
-	}
-	return true
 }
 
 // before is what lies inside outer ahead of n.
@@ -172,84 +121,73 @@ func before(n, outer *html.Node) []*html.Node {
 	return nodes
 }
 
-// rowWithHeader is a table of one row, under the header that explains it.
-func rowWithHeader(row *html.Node) *html.Node {
-	if table := dom.Closest(row, dom.Is(atom.Table)); table != nil {
-		if header := dom.Find(table, dom.Is(atom.Tr)); header != row && dom.IsHeaderRow(header) {
-			return dom.Element(atom.Table, dom.Element(atom.Thead, header), dom.Element(atom.Tbody, row))
-		}
+// section is a heading and what follows it, up to the next heading of its rank.
+func section(heading *html.Node) *html.Node {
+	start := heading
+	for start.Parent.Parent != nil && start.Parent.DataAtom != atom.Body && isWrapped(start) {
+		start = start.Parent
 	}
-	return dom.Element(atom.Table, dom.Element(atom.Tbody, row))
+	ends := func(n *html.Node) bool { return dom.IsHeading(n) && dom.HeadingLevel(n) <= dom.HeadingLevel(heading) }
+	return dom.Element(atom.Div, upTo(start, ends)...)
 }
 
-func isVisibleText(n *html.Node) bool { return dom.HasText(n) && !dom.IsHidden(n) }
+// isWrapped reports whether only trimmings, such as an edit link, follow a heading in its parent.
+func isWrapped(heading *html.Node) bool {
+	n := heading.NextSibling
+	for n != nil && !dom.IsSubstantial(n) {
+		n = n.NextSibling
+	}
+	return n == nil || dom.Is(heading.Parent, "header, hgroup, summary")
+}
 
-// marksWhatFollows reports whether n is an empty anchor that stands between blocks, or at the very end of one.
-func marksWhatFollows(n *html.Node) bool {
-	if dom.HasText(n) {
+// isEntryTitle reports whether n is a paragraph that has an anchor and is all bold or code, and so stands for a heading.
+func isEntryTitle(n *html.Node) bool {
+	if !dom.Is(n, "p") || !dom.Holds(n, dom.HasAnchor) {
 		return false
 	}
-	if dom.IsBlock(n) || !dom.InSentence(n) {
-		return true
-	}
-	for ; n != nil && !dom.IsBlock(n); n = n.Parent {
-		for next := n.NextSibling; next != nil; next = next.NextSibling {
-			if dom.IsBlock(next) {
-				return true
-			}
-			if isVisibleText(next) {
-				return false
-			}
-		}
-	}
-	return true
+	title := dom.Find(n, "b, strong, code, tt")
+	return title != nil && dom.TextOf(title) == dom.TextOf(n)
 }
 
-// entryAfter returns the blocks that an empty anchor introduces, where no heading or term does.
-// They end at a heading; and at the next rule if they began with one, or else at the next such anchor.
-func entryAfter(anchor *html.Node) (entry []*html.Node) {
-	if !marksWhatFollows(anchor) || dom.Closest(anchor, dom.OpensSection) != nil {
-		return nil
+func endsEntry(n *html.Node) bool { return n.DataAtom == atom.Hr || dom.IsHeading(n) }
+
+// entryFrom returns the blocks that an empty anchor introduces, where no heading or term does.
+// They end at a heading or a rule and, unless they began with a rule, at the next such anchor.
+func entryFrom(start *html.Node) *html.Node {
+	isRuled := dom.Is(dom.PreviousElement(start), "hr")
+	ends := func(n *html.Node) bool { return endsEntry(n) || !isRuled && marksWhatFollows(n) }
+	if end := dom.Find(start, ends); end != nil && !dom.StartsParent(end) {
+		return dom.Element(atom.Div, start)
 	}
-	start := nextWithText(anchor)
-	isOwnLine := start != nil && (dom.IsBlock(start) || start.Parent.DataAtom == atom.Body || start.Parent.DataAtom == atom.Div)
-	if !isOwnLine || dom.IsTablePart(start) || start.DataAtom == atom.Li || dom.FindFrom(start, dom.OpensSection) != nil {
-		return nil
-	}
-	previous := dom.PreviousElement(start)
-	isRuled := previous != nil && previous.DataAtom == atom.Hr
-	isBoundary := func(n *html.Node) bool {
-		return !isRuled && n != anchor && dom.AnchorOf(n) != "" && marksWhatFollows(n)
-	}
-	for n := start; n != nil; n = n.NextSibling {
-		boundary := dom.FindFrom(n, isBoundary)
-		endsAfter := boundary != nil && boundary != n && !dom.StartsParent(boundary)
-		startsNext := n.DataAtom == atom.Hr || dom.FindFrom(n, dom.IsHeading) != nil || boundary != nil && !endsAfter
-		if n != start && startsNext {
-			break
-		}
-		entry = append(entry, n)
-		if endsAfter {
-			break
+	return dom.Element(atom.Div, upTo(start, ends)...)
+}
+
+// rowWithHeader is a table of one row, under the header that explains it.
+func rowWithHeader(row *html.Node) *html.Node {
+	table := dom.Element(atom.Table)
+	if whole := dom.Closest(row, "table"); whole != nil {
+		if header := dom.Find(whole, "tr"); header != row && dom.IsHeaderRow(header) {
+			table.AppendChild(dom.Element(atom.Thead, header))
 		}
 	}
-	return entry
+	table.AppendChild(dom.Element(atom.Tbody, row))
+	return dom.Element(atom.Div, table)
 }
 
 // inCode returns the code block that held an anchor, or the lines of it that the anchor names.
 func inCode(root *html.Node, anchor string) *html.Node {
 	first, last, isLines := dom.ParseLines(anchor)
-	holds := func(pre *html.Node, anchor string) bool {
-		return strings.Contains(" "+dom.Attr(pre, dom.InnerAnchors), " "+anchor+" ")
-	}
 	if isLines {
 		anchor = "L" + strconv.Itoa(first)
 	}
-	pre := dom.Find(root, func(n *html.Node) bool { return n.DataAtom == atom.Pre && holds(n, anchor) })
+	holds := func(n *html.Node, anchor string) bool {
+		return strings.Contains(" "+dom.Attr(n, dom.InnerAnchors), " "+anchor+" ")
+	}
+	pre := dom.Find(root, func(n *html.Node) bool { return holds(n, anchor) })
 	if pre == nil {
 		return nil
 	}
-	if lines := strings.Split(pre.FirstChild.Data, "\n"); isLines && holds(pre, "L1") && first <= len(lines) {
+	if lines := strings.Split(dom.Source(pre), "\n"); isLines && holds(pre, "L1") && first <= len(lines) {
 		dom.SetText(pre, strings.Join(lines[first-1:min(last, len(lines))], "\n"))
 	}
 	return dom.Element(atom.Div, pre)

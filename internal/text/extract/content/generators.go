@@ -44,17 +44,17 @@ var generators = []struct{ name, sign, text string }{
 }
 
 // document is the text of a page that a known generator made, or nil.
-func (l *layout) document() *html.Node {
+func (m *measuredPage) document() *html.Node {
 	for _, generator := range generators {
-		if !l.names[generator.sign] {
+		if !m.names[generator.sign] {
 			continue
 		}
-		parts := dom.Outermost(l.root.Node, dom.Matcher(generator.text))
+		parts := dom.Outermost(m.root.Node, generator.text)
 		if len(parts) > maxDocumentParts || !slices.ContainsFunc(parts, dom.HasText) {
 			continue
 		}
 		for _, part := range parts {
-			trimDocument(l.boxOf(part))
+			trimDocument(&m.boxes[slices.IndexFunc(m.boxes, func(b box) bool { return b.Node == part })])
 		}
 		return dom.Gather(parts)
 	}

@@ -4,8 +4,6 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"golang.org/x/net/html/atom"
-
 	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/text/extract/meta"
 )
@@ -37,6 +35,7 @@ type setting struct {
 	within   role // the same, without those that wrap most of the page and so say little
 	inSeries bool
 	inTeaser bool
+	inAnswer bool
 	item     *box // of the innermost series
 }
 
@@ -48,7 +47,6 @@ type lineReader struct {
 	page  *features
 	words wordReader
 	idle  role // those that mean nothing on this page
-	sells bool // it met an "add to cart" that belongs to no teaser
 
 	seed     maphash.Seed
 	seen     map[uint64]bool
@@ -67,11 +65,11 @@ func newLineReader(page *features, h *meta.Head) *lineReader {
 	if page.headline != nil {
 		subject = dom.TextOf(page.headline.Node)
 	}
-	r := &lineReader{page: page, idle: page.overusedRoles(), seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
+	r := &lineReader{page: page, seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
 	if page.isThread(h) {
-		r.idle |= comments
+		r.idle = comments
 	}
-	r.words = newWordReader(subject, h.Description())
+	r.words = newWordReader(subject)
 	if page.headline != nil {
 		r.distance = -1
 	}
@@ -88,6 +86,7 @@ func (r *lineReader) visit(b *box, at setting) {
 		b.role &^= siteHeader
 	}
 	at.under |= b.role
+	at.inAnswer = at.inAnswer || b.isAnswer
 	if !r.wrapsPage(b, at) {
 		at.within |= b.role
 	}
@@ -154,8 +153,6 @@ func (r *lineReader) read(b *box, at setting) {
 	if r.topic.scope != nil && r.topic.scope.holds(b) {
 		ln.topic = r.topic.cue
 	}
-	isBuyButton := ln.cues&buys != 0 && !at.inSeries && at.within&boilerplate == 0 && b.own.text < 40
-	r.sells = r.sells || isBuyButton
 	if ln.counts() {
 		r.seen[hash] = true
 		page.prose += b.own.prose
@@ -202,9 +199,7 @@ func (b *box) appendOwnText(text []byte) []byte {
 }
 
 // isIn reports whether the line is one of these elements, or a paragraph directly inside one.
-func (ln *line) isIn(tags ...atom.Atom) bool {
-	return dom.Is(tags...)(ln.Node) || ln.parent != nil && dom.Is(tags...)(ln.parent.Node)
-}
+func (ln *line) isIn(css string) bool { return ln.is(css) || ln.parent.is(css) }
 
 func (ln *line) inCore() bool { return ln.page.core.holds(ln.box) }
 
@@ -213,7 +208,7 @@ func (ln *line) isOutside(r role) bool { return ln.page.declared&r != 0 && ln.un
 
 // namesItem reports whether the line is the heading or the link of an item in a series.
 func (ln *line) namesItem() bool {
-	return ln.item != nil && (dom.IsHeading(ln.Node) || ln.own.isMostlyLinks() && ln.item.headings == 0 && ln.own.text > 12 && ln.cues&(readOn|buys) == 0)
+	return ln.item != nil && (dom.IsHeading(ln.Node) || ln.own.isMostlyLinks() && ln.item.headings == 0 && ln.own.text > 12 && ln.cues&readOn == 0)
 }
 
 // hasSameMarkup reports whether two lines have the same markup, as the paragraphs of one text do.
@@ -223,15 +218,4 @@ func (ln *line) hasSameMarkup(other *box) bool {
 	}
 	own, around := ln.firstClass(), ln.parent.firstClass()
 	return own+around != "" && own == other.firstClass() && around == other.parent.firstClass()
-}
-
-// followsImage reports whether a picture with no text comes just before the line, as before a caption.
-func (ln *line) followsImage() bool {
-	before := dom.PreviousElement(ln.Node)
-	return before != nil && !dom.HasText(before) && dom.FindFrom(before, dom.Is(atom.Img)) != nil
-}
-
-// isEmphasised reports whether the whole line is in italics or small print.
-func (ln *line) isEmphasised() bool {
-	return ln.first != nil && ln.first.total.text == ln.own.text && dom.Is(atom.Em, atom.I, atom.Small)(ln.first.Node)
 }

@@ -55,8 +55,8 @@ func (page *features) decide() {
 			keep = false
 		case ln.isPlain() && !keep:
 			inManual := manualStart < ln.index && ln.index < manualEnd
-			keep = ln.isCoreParagraph() || ln.isListed() || ln.isData() || inManual ||
-				dom.IsHeading(ln.Node) && i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
+			keep = ln.isCoreParagraph() || ln.isListed() || ln.isData() || inManual || ln.inAnswer && !ln.repeated ||
+				i+1 < len(page.lines) && ln.introduces(&page.lines[i+1])
 		}
 		if keep {
 			ln.keep()
@@ -105,7 +105,7 @@ func (ln *line) isPlain() bool {
 func (ln *line) isCoreParagraph() bool {
 	page := ln.page
 	isMinor := ln.own.prose < 2*dom.MinProse || ln.within&(caption|byline) != 0 || ln.repeated
-	if page.kind != story || isMinor || !ln.isIn(atom.P, atom.Li) {
+	if page.kind != story || isMinor || !ln.isIn("p, li") {
 		return false
 	}
 	return ln.inCore() || ln.hasSameMarkup(page.sample) && (page.sample.firstClass() != "" || !ln.pastEnd)
@@ -123,7 +123,10 @@ func (ln *line) isData() bool {
 		ln.distance > 0 && !ln.pastEnd && !ln.repeated && ln.topic&(leadsElsewhere|appraises) == 0
 }
 
-func (ln *line) introduces(next *line) bool { return next.keptOwn && ln.group.holds(next.box) }
+// introduces reports whether the line is the heading or the question of one that is kept.
+func (ln *line) introduces(next *line) bool {
+	return next.keptOwn && (next.inAnswer && !ln.own.isMostlyLinks() || dom.IsHeading(ln.Node) && ln.group.holds(next.box))
+}
 
 // prune removes the blocks in b of which nothing is kept, unless they belong with what is.
 // Hidden text goes too, unless it is so much of the page's content that a script must be about to show it.
@@ -172,15 +175,12 @@ func (b *box) isKeptProse() bool {
 // isTextBlock reports whether b is one of the things that a writer puts in a text.
 func (b *box) isTextBlock() bool {
 	switch b.DataAtom {
-	case atom.P, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote, atom.Figure, atom.Details:
-		return true
 	case atom.Table:
 		return !dom.IsLayoutTable(b.Node)
 	case atom.Div: // tables are often wrapped, so that they scroll
-		only := b.first
-		return only != nil && only.total.text == b.total.text && dom.Is(atom.Div, atom.Table)(only.Node) && only.isTextBlock()
+		return b.first.is("div, table") && b.first.total.text == b.total.text && b.first.isTextBlock()
 	}
-	return dom.IsHeading(b.Node)
+	return b.is("p, ul, ol, dl, blockquote, figure, details, h1, h2, h3, h4, h5, h6")
 }
 
 // isMostlyKept reports whether enough of b is kept that the rest would be missed. A table needs all its cells.

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -47,6 +46,8 @@ const (
 	article  // <article>
 	body     // named as the text itself
 	content  // named as content, which may mean much or little
+
+	roleCount = iota
 )
 
 // roleWords are the words in classes and ids that give a role.
@@ -97,9 +98,6 @@ func roleOfName(name string) (r role) {
 		return hidden
 	case "hide", "hidden", "d-none", "is-hidden", "invisible", "w-condition-invisible":
 		return maybeHidden
-	}
-	if slices.Contains(dom.ScreenReaderClasses, name) {
-		return screenReader
 	}
 	// These describe a state, a layout or a subject, and not the element.
 	if strings.ContainsAny(name, ":[(") || dom.HasAnyPrefix(name, "has-", "no-", "with-", "is-", "tag-", "category-", "text-", "elementor-widget", "justify-", "not-") {

@@ -16,8 +16,8 @@ const (
 	maxSimpleText   = 1500 // menus included
 )
 
-func (l *layout) isSimple() bool {
-	return len(l.classRoles) <= maxSimpleStyles || l.root.total.text <= maxSimpleText
+func (m *measuredPage) isSimple() bool {
+	return len(m.classRoles) <= maxSimpleStyles || m.root.total.text <= maxSimpleText
 }
 
 // belongsOnSimplePage reports whether nothing marks the line as a part of the site and not of the page.
@@ -42,7 +42,7 @@ func (ln *line) doubts(inText bool) role {
 	if !inText || ln.own.isMostlyLinks() || ln.proseBefore == 0 || ln.proseBefore == ln.page.prose {
 		doubts |= aside // unless it stands between paragraphs
 	}
-	if ln.own.linked > 0 || ln.cues&smallPrint != 0 || ln.within&footer != 0 && dom.Closest(ln.Node, dom.Is(atom.Section)) == nil {
+	if ln.own.linked > 0 || ln.cues&smallPrint != 0 || ln.within&footer != 0 && !dom.IsWithin(ln.Node, "section") {
 		doubts |= footer
 	}
 	if !inText && ln.distance < 0 {
@@ -62,14 +62,13 @@ func (ln *line) isHomeLink() bool {
 
 // isStatus reports whether the line is an app's answer to what its user did.
 func (ln *line) isStatus() bool {
-	role := dom.Attr(ln.Node, "role")
-	return (role == "alert" || role == "status") && ln.within&hidden == 0 && ln.cues&smallPrint == 0
+	return ln.is("[role=alert], [role=status]") && ln.within&hidden == 0 && ln.cues&smallPrint == 0
 }
 
 // isLast reports whether the line is where a footer would be.
 func (ln *line) isLast() bool {
 	lines := ln.page.lines
-	return ln.index >= lines[max(0, len(lines)-2)].index && !ln.isIn(atom.Li, atom.Td)
+	return ln.index >= lines[max(0, len(lines)-2)].index && !ln.isIn("li, td")
 }
 
 // isOnlyMenu reports whether the page has nothing under its headline but navigation, as an index may.

@@ -2,6 +2,7 @@ package content
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -10,55 +11,26 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-// post is one message in a thread.
-type post struct {
-	author, date  string
-	text          *html.Node
-	remarks       []*html.Node // short replies that hang under it
-	before, after []*html.Node // the events on either side of it
-}
-
 // thread rebuilds a forum's page as its title and every post, or returns nil if no engine is known.
-func (l *layout) thread(title string) *html.Node {
+func (m *measuredPage) thread(title string) *html.Node {
 	for _, engine := range engines {
-		if !l.names[engine.sign] {
+		if !m.names[engine.sign] {
 			continue
 		}
-		if posts := engine.posts(l.root.Node, l.names["issue-state-label"] || l.names["gh-header-meta"]); l.isMadeOf(posts) {
-			return writeThread(l.headline(title), posts)
+		parts := engine.post
+		if m.names["issue-state-label"] || m.names["gh-header-meta"] {
+			parts += ", " + events
+		}
+		if found := dom.Outermost(m.root.Node, parts); m.isMadeOf(found, engine) {
+			return engine.write(m.headline(title), found)
 		}
 	}
 	return nil
 }
 
-func (e engine) posts(root *html.Node, hasEvents bool) (posts []post) {
-	isText, isAuthor, isDate := dom.Matcher(e.text), dom.Matcher(e.author), dom.Matcher(e.date)
-	isRemark := dom.Matcher(remarks)
-	isPost, isEvent := dom.Matcher(e.post), dom.Matcher("")
-	if hasEvents {
-		isEvent = dom.Matcher(events)
-	}
-	var happened []*html.Node
-	for _, whole := range dom.Outermost(root, func(n *html.Node) bool { return isPost(n) || isEvent(n) }) {
-		if !isPost(whole) {
-			happened = append(happened, whole)
-		} else if text := dom.Find(whole, isText); text != nil {
-			posts = append(posts, post{
-				author: labelOf(whole, text, isAuthor), date: labelOf(whole, text, isDate),
-				text: text, remarks: dom.Outermost(whole, isRemark), before: happened,
-			})
-			happened = nil
-		}
-	}
-	if len(posts) > 0 {
-		posts[len(posts)-1].after = happened
-	}
-	return posts
-}
-
 // labelOf reads a post's author or date, and not one that its text quotes.
-func labelOf(whole, text *html.Node, isLabel func(*html.Node) bool) string {
-	for _, n := range dom.Outermost(whole, func(n *html.Node) bool { return n == text || isLabel(n) }) {
+func labelOf(whole, text *html.Node, css string) string {
+	for _, n := range dom.Outermost(whole, func(n *html.Node) bool { return n == text || dom.Is(n, css) }) {
 		if n == text {
 			continue
 		}
@@ -74,21 +46,19 @@ func labelOf(whole, text *html.Node, isLabel func(*html.Node) bool) string {
 }
 
 // isMadeOf reports whether posts are the page, and not a forum's comments under an article, or a chance likeness.
-func (l *layout) isMadeOf(posts []post) bool {
-	isPost := make(map[*html.Node]bool, len(posts))
-	for _, p := range posts {
-		isPost[p.text] = true
+func (m *measuredPage) isMadeOf(posts []*html.Node, e engine) bool {
+	isPost := map[*html.Node]bool{}
+	for _, post := range posts {
+		if text := dom.Find(post, e.text); text != nil {
+			isPost[text] = true
+		}
 	}
 	var inPosts, above, elsewhere int
-	for i := 0; i < len(l.boxes); i++ {
-		switch b := &l.boxes[i]; {
+	for i := 0; i < len(m.boxes); i++ {
+		switch b := &m.boxes[i]; {
 		case isPost[b.Node]:
 			inPosts += b.total.text
 			i = b.end - 1
-		case b.has(boilerplate) && b.total.text*2 < l.root.total.text && !b.has(comments):
-			if dom.Find(b.Node, func(n *html.Node) bool { return isPost[n] }) == nil {
-				i = b.end - 1
-			}
 		case b.DataAtom == atom.P:
 			elsewhere += b.own.prose
 			if inPosts == 0 {
@@ -96,44 +66,52 @@ func (l *layout) isMadeOf(posts []post) bool {
 			}
 		}
 	}
-	return len(posts) > 0 && above < 2*slightText && elsewhere < 2*(inPosts+slightText)
+	return len(isPost) > 0 && above < 2*slightText && elsewhere < 2*(inPosts+slightText)
 }
 
-func writeThread(headline *box, posts []post) *html.Node {
-	thread := dom.Element(atom.Div)
+// write lays out posts, with a rule after each but the last, and the events between them.
+func (e engine) write(headline *box, parts []*html.Node) *html.Node {
+	var thread []*html.Node
 	if headline != nil {
 		dom.Rename(headline.Node, atom.H1)
-		thread = dom.Element(atom.Div, headline.Node)
+		thread = append(thread, headline.Node)
 	}
-	isExtra, isPreview := dom.Matcher(postExtras), dom.Matcher(linkPreviews)
-	said := map[string]bool{}
-	for i, p := range posts {
-		for _, preview := range dom.Outermost(p.text, isPreview) {
+	said, postEnd := map[string]bool{}, 0
+	for _, part := range parts {
+		if !dom.Is(part, e.post) {
+			thread = append(thread, part)
+			continue
+		}
+		text := dom.Find(part, e.text)
+		if text == nil {
+			continue
+		}
+		if postEnd > 0 {
+			thread = slices.Insert(thread, postEnd, dom.Element(atom.Hr))
+		}
+		byline := dom.Label(labelOf(part, text, e.author))
+		byline.AppendChild(dom.TextNode(" " + labelOf(part, text, e.date)))
+		for _, preview := range dom.Outermost(text, linkPreviews) {
 			shortenPreview(preview)
 		}
-		measure(p.text).root.sweep(func(b *box) bool { return isClutter(b) && !b.has(hidden) || len(b.Attr) > 0 && isExtra(b.Node) })
-		shortenRepeatedQuotes(p.text, said)
-		dom.Rename(p.text, atom.Div)
-		if i > 0 {
-			thread.AppendChild(dom.Element(atom.Hr))
+		measure(text).root.sweep(func(b *box) bool { return isClutter(b) && !b.has(hidden) || b.is(postExtras) })
+		shortenRepeatedQuotes(text, said)
+		dom.Rename(text, atom.Div)
+		thread = append(thread, byline, text)
+		for _, remark := range dom.Outermost(part, remarks) {
+			thread = append(thread, dom.Element(atom.Blockquote, remark))
 		}
-		thread.AppendChild(dom.Gather(p.before))
-		byline := dom.Element(atom.P, dom.Element(atom.Strong, dom.TextNode(p.author)), dom.TextNode(" "+p.date))
-		thread.AppendChild(dom.Element(atom.Div, byline, p.text))
-		for _, remark := range p.remarks {
-			thread.AppendChild(dom.Element(atom.Blockquote, remark))
-		}
-		thread.AppendChild(dom.Gather(p.after))
+		postEnd = len(thread)
 	}
-	return thread
+	return dom.Gather(thread)
 }
 
 // shortenPreview turns the card that a forum made of a pasted URL back into a link.
 func shortenPreview(card *html.Node) {
-	link := dom.Find(cmp.Or(dom.Find(card, dom.IsHeading), card), dom.Is(atom.A))
-	if link != nil && dom.Find(card, dom.Is(atom.Pre)) == nil {
+	link := dom.Find(cmp.Or(dom.Find(card, dom.IsHeading), card), "a")
+	if link != nil && !dom.Has(card, "pre") {
 		dom.Remove(link)
-		card.FirstChild, card.LastChild = nil, nil
+		dom.Empty(card)
 		card.AppendChild(link)
 	}
 }
@@ -143,7 +121,7 @@ const quoteOpening = 100
 
 // shortenRepeatedQuotes cuts a long quote of what the thread has already said, and adds the post to what is said.
 func shortenRepeatedQuotes(text *html.Node, said map[string]bool) {
-	for _, quote := range dom.Outermost(text, dom.Is(atom.Blockquote)) {
+	for _, quote := range dom.Outermost(text, "blockquote") {
 		var repeated, fresh int
 		isAnswered := false // with new words inside the quote
 		for n := range quote.Descendants() {

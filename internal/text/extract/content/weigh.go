@@ -1,6 +1,31 @@
 package content
 
-import "math"
+import (
+	_ "embed"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// weightsFile is written by TestFit. Each row has a name and then numbers.
+//
+//go:embed weights.csv
+var weightsFile string
+
+// weights has a row for each signal: how much it adds to the log-odds that a line is content, on each kind of page.
+// The last row turns a neighbourhood into the line's final log-odds.
+var weights = sync.OnceValue(func() (rows [][]float64) {
+	for row := range strings.Lines(weightsFile) {
+		var numbers []float64
+		for _, field := range strings.Split(row, ",")[1:] {
+			number, _ := strconv.ParseFloat(strings.TrimSpace(field), 64)
+			numbers = append(numbers, number)
+		}
+		rows = append(rows, numbers)
+	}
+	return rows
+})
 
 // neighbourhood is what smooths a line's odds: a constant, the odds themselves, the
 // mean chance in the three boxes around it, and the chances of the lines before and after.
@@ -8,22 +33,25 @@ type neighbourhood [7]float64
 
 // weigh gives each line its chance of being content.
 func (page *features) weigh() {
-	for i, around := range page.neighbourhoods() {
+	rows := weights()
+	for i, around := range page.neighbourhoods(rows) {
 		odds := 0.0
 		for j, value := range around {
-			odds += neighbourWeights[j] * value
+			odds += rows[len(rows)-1][j] * value
 		}
 		page.lines[i].chance = chanceOf(odds)
 	}
 }
 
-func (page *features) neighbourhoods() []neighbourhood {
+func (page *features) neighbourhoods(rows [][]float64) []neighbourhood {
 	lines := page.lines
 	odds := make([]float64, len(lines))
 	chances := make([]float64, len(lines)+2)  // with a zero at each end
 	worth := make([]float64, len(page.boxes)) // how much of each box's text is likely content
 	for i := range lines {
-		odds[i] = lines[i].odds()
+		for signal := range lines[i].heldSignals {
+			odds[i] += rows[signal][page.kind]
+		}
 		chances[i+1] = chanceOf(odds[i])
 		worth[lines[i].index] = chances[i+1] * float64(lines[i].own.text)
 	}
@@ -37,21 +65,6 @@ func (page *features) neighbourhoods() []neighbourhood {
 		all[i] = neighbourhood{1, odds[i], mean(ln.group), mean(ln.near), mean(ln.far), chances[i], chances[i+2]}
 	}
 	return all
-}
-
-// odds adds up the weights of the signals that hold for a line.
-func (ln *line) odds() (sum float64) {
-	for i := range signals {
-		if signals[i].holds(ln) {
-			sum += signals[i].weights[ln.page.kind]
-		}
-	}
-	for i := range surroundings {
-		if ln.within&surroundings[i].role != 0 {
-			sum += surroundings[i].weights[ln.page.kind]
-		}
-	}
-	return sum
 }
 
 func chanceOf(odds float64) float64 { return 1 / (1 + math.Exp(-odds)) }

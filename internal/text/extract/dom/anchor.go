@@ -26,7 +26,7 @@ func StartsParent(n *html.Node) bool {
 		n = n.PrevSibling
 		if n == nil {
 			return true
-		} else if HasText(n) && (n.Type == html.TextNode || FindFrom(n, IsBlock) != nil) {
+		} else if IsSubstantial(n) {
 			break
 		}
 	}
@@ -51,3 +51,11 @@ func IsEntry(n *html.Node) bool { return n.DataAtom == atom.Dt && Attr(n, "id") 
 
 // InnerAnchors is the attribute in which a code block lists the anchors that it held, each followed by a space.
 const InnerAnchors = "data-inner-anchors"
+
+// IsSubstantial reports whether n is loose text or a block of text, and so more than a trimming.
+func IsSubstantial(n *html.Node) bool {
+	return HasText(n) && (n.Type == html.TextNode || Holds(n, IsBlock))
+}
+
+// HasAnchor reports whether a fragment can lead to n.
+func HasAnchor(n *html.Node) bool { return n != nil && AnchorOf(n) != "" }

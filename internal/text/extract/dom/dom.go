@@ -2,11 +2,9 @@
 package dom
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -21,11 +19,6 @@ func Attr(n *html.Node, key string) string {
 	return ""
 }
 
-// HasAttr reports whether n has an attribute, even an empty one.
-func HasAttr(n *html.Node, key string) bool {
-	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
-}
-
 // FirstAttr is the first of these attributes that is not empty.
 func FirstAttr(n *html.Node, keys ...string) string {
 	for _, key := range keys {
@@ -36,30 +29,26 @@ func FirstAttr(n *html.Node, keys ...string) string {
 	return ""
 }
 
+// HasAttr reports whether n has an attribute, even an empty one.
+func HasAttr(n *html.Node, key string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
+}
+
 // SetAttr adds an attribute or replaces its value.
 func SetAttr(n *html.Node, key, value string) {
-	for i := range n.Attr {
-		if n.Attr[i].Key == key {
-			n.Attr[i].Val = value
-			return
-		}
-	}
+	RemoveAttr(n, key)
 	n.Attr = append(n.Attr, html.Attribute{Key: key, Val: value})
 }
 
-// HasClass reports whether n has any of these classes.
-func HasClass(n *html.Node, names ...string) bool {
-	for class := range strings.FieldsSeq(Attr(n, "class")) {
-		if slices.Contains(names, class) {
-			return true
-		}
-	}
-	return false
+// RemoveAttr removes an attribute, if n has it.
+func RemoveAttr(n *html.Node, key string) {
+	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
 }
 
-// Is makes a test for elements of these kinds.
-func Is(tags ...atom.Atom) func(*html.Node) bool {
-	return func(n *html.Node) bool { return slices.Contains(tags, n.DataAtom) }
+// Reset gives n another tag, and removes all its attributes but its anchor.
+func Reset(n *html.Node, tag atom.Atom) {
+	n.Attr = []html.Attribute{{Key: "id", Val: AnchorOf(n)}}
+	Rename(n, tag)
 }
 
 // HeadingLevel is 1 to 6 for a heading and 0 for anything else.
@@ -86,64 +75,6 @@ func IsBlock(n *html.Node) bool {
 		return true
 	}
 	return false
-}
-
-// Walk visits the elements below n in page order, entering those for which visit is true.
-func Walk(n *html.Node, visit func(*html.Node) bool) {
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
-		if c.Type == html.ElementNode && visit(c) {
-			Walk(c, visit)
-		}
-	}
-}
-
-// Find returns the first element below n that matches, or nil.
-func Find(n *html.Node, match func(*html.Node) bool) *html.Node {
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
-		if c.Type != html.ElementNode {
-			continue
-		}
-		if match(c) {
-			return c
-		}
-		if found := Find(c, match); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// FindFrom is find, but n itself may be the match.
-func FindFrom(n *html.Node, match func(*html.Node) bool) *html.Node {
-	if n.Type == html.ElementNode && match(n) {
-		return n
-	}
-	return Find(n, match)
-}
-
-// Outermost returns the matches below n that are not inside another match.
-func Outermost(n *html.Node, match func(*html.Node) bool) (found []*html.Node) {
-	Walk(n, func(c *html.Node) bool {
-		if !match(c) {
-			return true
-		}
-		found = append(found, c)
-		return false
-	})
-	return found
-}
-
-// Closest returns n or its nearest ancestor that matches, or nil.
-func Closest(n *html.Node, match func(*html.Node) bool) *html.Node {
-	for n != nil && !match(n) {
-		n = n.Parent
-	}
-	return n
-}
-
-// Children returns n's child elements.
-func Children(n *html.Node) []*html.Node {
-	return Outermost(n, func(*html.Node) bool { return true })
 }
 
 // Element makes an element, and moves content into it.
@@ -178,20 +109,32 @@ func Unwrap(n *html.Node) {
 	Remove(n)
 }
 
-// WrapChildren moves n's children into wrapper, which becomes its only child.
-func WrapChildren(n, wrapper *html.Node) {
-	for c := n.FirstChild; c != nil; c = n.FirstChild {
-		n.RemoveChild(c)
-		wrapper.AppendChild(c)
-	}
-	n.AppendChild(wrapper)
+// WrapChildren moves n's children into a new element, which becomes its only child and is returned.
+func WrapChildren(n *html.Node, tag atom.Atom) *html.Node {
+	n.AppendChild(Element(tag, slices.Collect(n.ChildNodes())...))
+	return n.LastChild
 }
+
+// Empty removes all that n holds.
+func Empty(n *html.Node) { n.FirstChild, n.LastChild = nil, nil }
 
 // SetText replaces all that n holds.
 func SetText(n *html.Node, text string) {
-	n.FirstChild, n.LastChild = nil, nil
+	Empty(n)
 	n.AppendChild(TextNode(text))
 }
+
+// Prepend makes child the first of n's children.
+func Prepend(n, child *html.Node) { n.InsertBefore(child, n.FirstChild) }
+
+// Enclose puts text before and after all that n holds.
+func Enclose(n *html.Node, before, after string) {
+	Prepend(n, TextNode(before))
+	n.AppendChild(TextNode(after))
+}
+
+// Label makes a paragraph in bold.
+func Label(text string) *html.Node { return Element(atom.P, Element(atom.Strong, TextNode(text))) }
 
 // Gather moves nodes into a new root, each as a block of its own.
 func Gather(nodes []*html.Node) *html.Node {
@@ -202,70 +145,34 @@ func Gather(nodes []*html.Node) *html.Node {
 	return root
 }
 
-// Depth counts the ancestors of n.
-func Depth(n *html.Node) (levels int) {
-	for range n.Ancestors() {
-		levels++
-	}
-	return levels
-}
-
-// NextElement is the sibling element after n, or nil.
-func NextElement(n *html.Node) *html.Node {
-	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
-		n = n.NextSibling
-	}
-	return n
-}
-
-// PreviousElement is the sibling element before n, or nil.
-func PreviousElement(n *html.Node) *html.Node {
-	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
-		n = n.PrevSibling
-	}
-	return n
-}
-
-// MaxDepth is the HTML parser's limit on open elements.
-const MaxDepth = 512
-
 // IsHidden reports whether the markup itself hides n, other than until it is searched for.
 func IsHidden(n *html.Node) bool {
-	for _, a := range n.Attr {
-		if a.Key == "hidden" && a.Val != "until-found" || a.Key == "style" && hides(a.Val) {
-			return true
-		}
-	}
-	return false
+	return HasAttr(n, "hidden") && Attr(n, "hidden") != "until-found" ||
+		strings.HasPrefix(Style(n, "display"), "none") || strings.HasPrefix(Style(n, "visibility"), "hidden")
 }
 
-// hides reads a style attribute, in which a later declaration overrides an earlier one.
-func hides(style string) bool {
-	var undisplayed, invisible bool
-	for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		switch strings.TrimSpace(property) {
-		case "display":
-			undisplayed = strings.HasPrefix(strings.TrimSpace(value), "none")
-		case "visibility":
-			invisible = strings.HasPrefix(strings.TrimSpace(value), "hidden")
+// Style is the value that n's style attribute gives a property, in lower case. The last declaration counts.
+func Style(n *html.Node, property string) (value string) {
+	style := Attr(n, "style")
+	if style == "" {
+		return ""
+	}
+	for declaration := range strings.SplitSeq(style, ";") {
+		if name, given, _ := strings.Cut(declaration, ":"); strings.EqualFold(strings.TrimSpace(name), property) {
+			value = strings.ToLower(strings.TrimSpace(given))
 		}
 	}
-	return undisplayed || invisible
+	return value
 }
 
-// ScreenReaderClasses hide text from everything but a screen reader.
-var ScreenReaderClasses = []string{"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-srOnly", "show-for-sr"}
+// ForScreenReaders selects text that is hidden from everything but a screen reader.
+const ForScreenReaders = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, " +
+	".u-srOnly, .show-for-sr"
 
 // Embolden makes n a paragraph in bold, unless it has a structure of its own.
 func Embolden(n *html.Node) {
 	Rename(n, atom.Div)
-	if HasText(n) && Find(n, IsBlock) == nil {
-		WrapChildren(n, Element(atom.Strong))
+	if HasText(n) && !Has(n, IsBlock) {
+		WrapChildren(n, atom.Strong)
 	}
-}
-
-// Matcher compiles a selector from one of this package's tables. An empty one matches nothing.
-func Matcher(selector string) func(*html.Node) bool {
-	return cascadia.MustCompile(cmp.Or(selector, ":not(*)"))
 }

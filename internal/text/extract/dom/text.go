@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -133,11 +134,22 @@ func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
+// LowerText is TextOf in lower case.
+func LowerText(n *html.Node) string { return strings.ToLower(TextOf(n)) }
+
+// Source is the text of an element that holds nothing else, such as a script.
+func Source(n *html.Node) string {
+	if n.FirstChild == nil {
+		return ""
+	}
+	return n.FirstChild.Data
+}
+
 // MinProse is the length of a short sentence.
 const MinProse = 60
 
 // NameWords splits a name at punctuation, digits and capitals, into lower-case words.
-func NameWords(name string) func(yield func(string) bool) {
+func NameWords(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start := 0
 		for i := 0; i <= len(name); i++ {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 )
 
 // Resolver makes a page's URLs absolute.
@@ -40,11 +39,8 @@ func (r *Resolver) Resolve(ref string) string {
 	if ref == "" || HasAnyPrefix(ref, "https://", "http://") {
 		return ref
 	}
-	if scheme, _, ok := strings.Cut(ref, ":"); ok {
-		switch strings.ToLower(scheme) {
-		case "javascript", "vbscript", "data", "blob", "about":
-			return ""
-		}
+	if HasAnyPrefix(strings.ToLower(ref[:min(len(ref), 16)]), "javascript:", "vbscript:", "data:", "blob:", "about:") {
+		return ""
 	}
 	if r.base == nil {
 		return ref
@@ -63,7 +59,7 @@ func (r *Resolver) Resolve(ref string) string {
 	return absolute + ref[len(document):]
 }
 
-// Target is resolve for a link in the Markdown, where a place on the same page stays short.
+// Target is Resolve for a link in the Markdown, where a place on the same page stays short.
 func (r *Resolver) Target(ref string) string {
 	if ref == "#" {
 		return ""
@@ -77,13 +73,8 @@ func (r *Resolver) Target(ref string) string {
 
 // LinkText is a link's text, or else its label or its picture's description.
 func LinkText(a *html.Node) string {
-	text := cmp.Or(TextOf(a), OneLine(FirstAttr(a, "aria-label", "title", "alt")))
-	if text == "" {
-		if img := Find(a, Is(atom.Img)); img != nil {
-			return OneLine(Attr(img, "alt"))
-		}
-	}
-	return text
+	picture := cmp.Or(Find(a, "img"), a)
+	return cmp.Or(TextOf(a), OneLine(FirstAttr(a, "aria-label", "title")), OneLine(Attr(picture, "alt")))
 }
 
 // ImageSource is an image's real URL, which lazy loaders keep out of src.

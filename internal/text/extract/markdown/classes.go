@@ -18,7 +18,7 @@ const maxIndent = 40
 // A chain of only children shares an item.
 func ClassTree(root *html.Node, urls *dom.Resolver) string {
 	tree := treeWriter{urls: urls}
-	for _, n := range tree.shown(cmp.Or(dom.Find(root, dom.Is(atom.Body)), root)) {
+	for _, n := range tree.shown(cmp.Or(dom.Find(root, "body"), root)) {
 		tree.item(n, 0)
 	}
 	return strings.TrimSuffix(tree.String(), "\n")
@@ -32,7 +32,7 @@ type treeWriter struct {
 // shown is those of n's children that hold text, a link or an image.
 func (t *treeWriter) shown(n *html.Node) (nodes []*html.Node) {
 	for c := range n.ChildNodes() {
-		if !dom.IsUnseen(c) && (dom.HasText(c) || dom.FindFrom(c, dom.Is(atom.A, atom.Img)) != nil) {
+		if !dom.IsUnseen(c) && (dom.HasText(c) || dom.Holds(c, "a, img")) {
 			nodes = append(nodes, c)
 		}
 	}
@@ -54,14 +54,14 @@ func (t *treeWriter) item(n *html.Node, level int) {
 	t.WriteString("`" + strings.Join(names, " > ") + "`")
 
 	var text string
-	if n.DataAtom == atom.Pre || dom.Find(n, isAddressable) == nil {
+	if n.DataAtom == atom.Pre || !dom.Has(n, isAddressable) {
 		text, inside = dom.TextOf(n), nil
 	}
 	switch {
 	case n.DataAtom == atom.Img:
-		text = "![" + escape(dom.OneLine(dom.Attr(n, "alt")), true) + "](" + Destination(dom.ImageSource(n, t.urls)) + ")"
-	case n.DataAtom == atom.A && dom.HasAttr(n, "href"):
-		text = "[" + escape(dom.LinkText(n), true) + "](" + Destination(t.urls.Resolve(dom.Attr(n, "href"))) + ")"
+		text = "!" + link(dom.Attr(n, "alt"), dom.ImageSource(n, t.urls))
+	case dom.Is(n, "a[href]"):
+		text = link(dom.LinkText(n), t.urls.Resolve(dom.Attr(n, "href")))
 	}
 	t.WriteString(strings.TrimRight(" "+text, " ") + "\n")
 	for _, c := range inside {
@@ -71,7 +71,7 @@ func (t *treeWriter) item(n *html.Node, level int) {
 
 // isAddressable reports whether a crawler might select n.
 func isAddressable(n *html.Node) bool {
-	return !dom.IsUnseen(n) && (dom.IsBlock(n) || dom.Is(atom.A, atom.Img, atom.Time)(n) || dom.FirstAttr(n, "class", "id") != "")
+	return !dom.IsUnseen(n) && (dom.IsBlock(n) || dom.Is(n, "a, img, time") || dom.FirstAttr(n, "class", "id") != "")
 }
 
 // cssName is n as a selector, such as div#main.wide.

@@ -13,7 +13,7 @@ import (
 // labelItems writes out the labels of a list that does not count 1, 2, 3, since the text may refer to them.
 func labelItems(list *html.Node) {
 	style := labelStyle(list)
-	items := dom.Outermost(list, dom.Is(atom.Li))
+	items := dom.Outermost(list, "li")
 	step, start := 1, 1
 	if dom.HasAttr(list, "reversed") {
 		step, start = -1, len(items)
@@ -38,27 +38,25 @@ func labelItems(list *html.Node) {
 	}
 	dom.Rename(list, atom.Ul)
 	for i, item := range items {
-		if first := dom.Find(item, dom.HasText); first != nil && first.Parent == item && dom.Is(atom.P, atom.Div)(first) && dom.StartsParent(first) {
+		if first := dom.Find(item, dom.HasText); dom.Is(first, "p, div") && dom.StartsParent(first) {
 			item = first
 		}
-		item.InsertBefore(dom.TextNode("("+plain.Ordinal(numbers[i], style)+") "), item.FirstChild)
+		dom.Prepend(item, dom.TextNode("("+plain.Ordinal(numbers[i], style)+") "))
 	}
+}
+
+// labelStyles are the names that style sheets and generators have for each value of the type attribute.
+var labelStyles = [][]string{
+	{"a", "lower-alpha", "lower-latin", "loweralpha"}, {"A", "upper-alpha", "upper-latin", "upperalpha"},
+	{"i", "lower-roman", "lowerroman"}, {"I", "upper-roman", "upperroman"},
 }
 
 // labelStyle is a list's style, as its type attribute would name it.
 func labelStyle(list *html.Node) string {
-	styled := dom.Attr(list, "style") + dom.Attr(list, "class")
-	switch kind := dom.Attr(list, "type"); {
-	case plain.ContainsAny(styled, "lower-alpha", "lower-latin", "loweralpha"):
-		return "a"
-	case plain.ContainsAny(styled, "upper-alpha", "upper-latin", "upperalpha"):
-		return "A"
-	case plain.ContainsAny(styled, "lower-roman", "lowerroman"):
-		return "i"
-	case plain.ContainsAny(styled, "upper-roman", "upperroman"):
-		return "I"
-	case kind == "a", kind == "A", kind == "i", kind == "I":
-		return kind
+	for _, names := range labelStyles {
+		if dom.Attr(list, "type") == names[0] || plain.ContainsAny(dom.Attr(list, "style")+dom.Attr(list, "class"), names[1:]...) {
+			return names[0]
+		}
 	}
 	return "1"
 }

@@ -1,6 +1,6 @@
 // Package markdown writes a tree as Markdown, and lists its sections. It first
 // reduces the tree to the elements that Markdown can say, then runs
-// html-to-markdown with a plugin for code, tables, links and sections.
+// html-to-markdown with a plugin for what that library would not write faithfully.
 //
 // A table cell spans at most 64 columns and 1,000 rows. Lists and quotes past
 // 20 levels are written flat.
@@ -17,7 +17,6 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
@@ -26,7 +25,7 @@ const codeNewline = string(marker.MarkerCodeBlockNewline)
 
 // Render writes root as Markdown.
 func Render(root *html.Node, urls *dom.Resolver) (string, []Section, error) {
-	shape(root, urls)
+	shaper{urls: urls}.children(root)
 	sections := markSections(root)
 	escapeText(root, false)
 	markdown, err := converter.NewConverter(converter.WithPlugins(
@@ -36,24 +35,21 @@ func Render(root *html.Node, urls *dom.Resolver) (string, []Section, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	text, sections := locateSections(markdown, sections)
+	text, sections := locateSections(string(markdown), sections)
 	return text, sections, nil
 }
 
-// plugin takes the place of the library's base plugin, whose removals shape has
-// already done, and which writes every < and > as an entity. It also renders
-// what commonmark does not, or not faithfully.
+// plugin takes the place of the library's base plugin, whose removals the shaper has
+// already done, and which writes every < and > as an entity. It also writes links
+// and images, whose URLs the library would encode anew, and quotes, tables and formulas.
 type plugin struct{}
 
 // Name is the one that the commonmark plugin insists on.
 func (plugin) Name() string { return "base" }
 
 func (plugin) Init(conv *converter.Converter) error {
-	var restore func()
-	conv.Register.PreRenderer(func(_ converter.Context, root *html.Node) { restore = setAside(root) }, converter.PriorityEarly)
 	conv.Register.PreRenderer(func(_ converter.Context, root *html.Node) {
-		restore()
-		collapse.Collapse(root, &collapse.DomFuncs{IsBlockNode: dom.IsBlock, IsVoidNode: dom.Is(atom.Img, atom.Math)})
+		collapse.Collapse(root, &collapse.DomFuncs{IsBlockNode: dom.IsBlock, IsVoidNode: dom.Matcher("img, math")})
 	}, converter.PriorityLate)
 	conv.Register.Renderer(renderElement, converter.PriorityEarly)
 	conv.Register.PostRenderer(func(ctx converter.Context, markdown []byte) []byte {
@@ -64,22 +60,18 @@ func (plugin) Init(conv *converter.Converter) error {
 
 func renderElement(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 	switch n.DataAtom {
-	case atom.Div, atom.P:
+	case atom.Div:
 		write(w, "\n\n")
 		renderChildren(ctx, w, n)
 		write(w, "\n\n")
-	case atom.Li:
-		renderChildren(ctx, w, n)
 	case atom.A:
 		renderBetween(ctx, w, n, "[", "]("+Destination(dom.Attr(n, "href"))+")")
 	case atom.Del:
 		renderBetween(ctx, w, n, "~~", "~~")
 	case atom.Img:
-		write(w, "![", escape(dom.Attr(n, "alt"), true), "](", Destination(dom.Attr(n, "src")), ")")
+		write(w, "!", link(dom.Attr(n, "alt"), dom.Attr(n, "src")))
 	case atom.Math:
 		write(w, dom.Attr(n, "alttext"))
-	case atom.Pre:
-		renderCode(w, n)
 	case atom.Blockquote:
 		renderQuote(ctx, w, n)
 	case atom.Table:
@@ -93,7 +85,7 @@ func renderElement(ctx converter.Context, w converter.Writer, n *html.Node) conv
 // renderChildren spares the library's dispatch, which copies and sorts its
 // handlers for each node, wherever this plugin knows the node.
 func renderChildren(ctx converter.Context, w converter.Writer, n *html.Node) {
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
+	for c := range n.ChildNodes() {
 		if c.Type == html.TextNode {
 			write(w, c.Data)
 		} else if renderElement(ctx, w, c) == converter.RenderTryNext {
@@ -102,10 +94,10 @@ func renderChildren(ctx converter.Context, w converter.Writer, n *html.Node) {
 	}
 }
 
-func rendered(ctx converter.Context, n *html.Node) []byte {
-	var content bytes.Buffer
+func rendered(ctx converter.Context, n *html.Node) string {
+	var content strings.Builder
 	renderChildren(ctx, &content, n)
-	return content.Bytes()
+	return content.String()
 }
 
 // write writes to the converter's buffer, which cannot fail.
@@ -117,7 +109,7 @@ func write(w converter.Writer, parts ...string) {
 
 // renderBetween writes n on one line between two marks, and the spaces at its edges outside them.
 func renderBetween(ctx converter.Context, w converter.Writer, n *html.Node, open, shut string) {
-	content := string(rendered(ctx, n))
+	content := rendered(ctx, n)
 	core := strings.TrimSpace(content)
 	if core == "" {
 		write(w, content)
@@ -130,6 +122,10 @@ func renderBetween(ctx converter.Context, w converter.Writer, n *html.Node, open
 	write(w, before, open, core, shut, after)
 }
 
+func link(text, target string) string {
+	return "[" + escape(dom.OneLine(text), true) + "](" + Destination(target) + ")"
+}
+
 // Destination writes a URL so that it cannot end its link early.
 func Destination(target string) string {
 	if !strings.ContainsAny(target, " ()<>\\`") {
@@ -138,19 +134,9 @@ func Destination(target string) string {
 	return strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", `\`, "%5C", "`", "%60").Replace(target)
 }
 
-func renderCode(w converter.Writer, pre *html.Node) {
-	var code strings.Builder
-	for c := range pre.Descendants() {
-		if c.Type == html.TextNode {
-			code.WriteString(c.Data)
-		}
-	}
-	write(w, "\n\n", strings.ReplaceAll(plain.Fenced(code.String(), dom.Attr(pre, "lang")), "\n", codeNewline), "\n\n")
-}
-
 // renderQuote differs from commonmark's in that it also quotes the lines of code blocks.
 func renderQuote(ctx converter.Context, w converter.Writer, n *html.Node) {
-	content := string(tidyLines(rendered(ctx, n)))
+	content := string(tidyLines([]byte(rendered(ctx, n))))
 	if content == "" {
 		return
 	}

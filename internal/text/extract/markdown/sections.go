@@ -2,6 +2,8 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,11 +22,6 @@ const (
 )
 
 func mark(section int) *html.Node { return dom.TextNode(markOpen + strconv.Itoa(section) + markShut) }
-
-// isSignature reports whether a term is code, which reads best without its links and emphasis.
-func isSignature(dt *html.Node) bool {
-	return dom.HasClass(dt, "sig") || dom.Find(dt, func(n *html.Node) bool { return dom.HasClass(n, "descname", "sig-name") }) != nil
-}
 
 // outliner lists sections and marks them in the tree.
 type outliner struct {
@@ -45,12 +42,9 @@ func (o *outliner) visit(n *html.Node) bool {
 		o.level = dom.HeadingLevel(n)
 		o.open(n)
 	case n.DataAtom == atom.Table:
-		dom.Walk(n, func(c *html.Node) bool { // a cell has no room for a heading
-			if dom.IsHeading(c) || c.DataAtom == atom.Dt {
-				dom.Embolden(c)
-			}
-			return true
-		})
+		for _, heading := range dom.Outermost(n, dom.OpensSection) { // a cell has no room for a heading
+			dom.Embolden(heading)
+		}
 	case n.DataAtom == atom.Dl:
 		o.definitions(n)
 	default:
@@ -73,12 +67,12 @@ func (o *outliner) open(heading *html.Node) bool {
 func (o *outliner) definitions(dl *html.Node) {
 	outer := o.level
 	var entries []int
-	parts := dom.Outermost(dl, func(n *html.Node) bool { return n.DataAtom != atom.Div || dom.Find(n, dom.Is(atom.Dt, atom.Dd)) == nil })
+	parts := dom.Outermost(dl, ":not(div:has(dt, dd))")
 	for i, n := range parts {
 		switch {
 		case dom.IsEntry(n):
 			o.level = min(max(outer, 1)+1, 6)
-			dom.Rename(n, []atom.Atom{atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}[o.level-2])
+			dom.Rename(n, atom.Lookup(fmt.Append(nil, "h", o.level)))
 			if o.open(n) {
 				entries = append(entries, len(o.sections)-1)
 			}
@@ -100,38 +94,41 @@ func (o *outliner) definitions(dl *html.Node) {
 }
 
 // locateSections takes the marks out of the Markdown and gives each section its range.
-func locateSections(marked []byte, sections []Section) (string, []Section) {
-	text := make([]byte, 0, len(marked))
-	started := make([]bool, len(sections))
-	for {
-		before, rest, found := bytes.Cut(marked, []byte(markOpen))
-		text = append(text, before...)
-		if !found {
-			break
-		}
-		number, after, _ := bytes.Cut(rest, []byte(markShut))
-		marked = after
-		if i, _ := strconv.Atoi(string(number)); started[i] {
-			text = dropMarkLine(text)
-			sections[i].End = len(text)
+func locateSections(marked string, sections []Section) (string, []Section) {
+	parts := strings.Split(marked, markOpen)
+	text := append(make([]byte, 0, len(marked)), parts[0]...)
+	isEntry := make([]bool, len(sections))
+	for _, part := range parts[1:] {
+		number, after, _ := strings.Cut(part, markShut)
+		i, _ := strconv.Atoi(number)
+		isEntry[i] = sections[i].End > 0 // this is its second mark
+		if isEntry[i] {
+			text = withoutBlankLines(text)
 		} else {
 			text = endHeading(text)
-			sections[i].Start, started[i] = bytes.LastIndexByte(text, '\n')+1, true
+			sections[i].Start = bytes.LastIndexByte(text, '\n') + 1
+		}
+		sections[i].End = len(text)
+		text = append(text, after...)
+	}
+	// A heading's section ends where the next of its rank starts.
+	var next [7]int
+	for i, section := range slices.Backward(sections) {
+		if section.End > 0 && !isEntry[i] {
+			sections[i].End = len(withoutBlankLines(text[:cmp.Or(next[section.Level], len(text))]))
+		}
+		for level := section.Level; level < len(next); level++ {
+			next[level] = cmp.Or(section.Start, next[level])
 		}
 	}
-	markdown := string(text)
-	return markdown, closeSections(markdown, sections, started)
+	return string(text), slices.DeleteFunc(sections, func(s Section) bool { return s.End == 0 })
 }
 
-// dropMarkLine takes back the line that an end mark stood on, and the blank one before it.
-func dropMarkLine(text []byte) []byte {
-	for {
-		end := bytes.LastIndexByte(text, '\n')
-		if end < 0 || len(bytes.Trim(text[end+1:], " >")) > 0 {
-			return text
-		}
-		text = text[:end]
-	}
+// withoutBlankLines drops the lines at the end of a text that have only a margin.
+func withoutBlankLines(text []byte) []byte {
+	end := len(bytes.TrimRight(text, " >\n"))
+	line, _, _ := bytes.Cut(text[end:], []byte("\n"))
+	return text[:end+len(line)]
 }
 
 // endHeading keeps a heading's last word from being read as its closing hashes.
@@ -141,30 +138,6 @@ func endHeading(text []byte) []byte {
 		return slices.Insert(text, len(words), '\\')
 	}
 	return text
-}
-
-// closeSections ends each heading's section where the next of its rank starts.
-func closeSections(text string, all []Section, started []bool) []Section {
-	sections := make([]Section, 0, len(all))
-	var open []int
-	closeFrom := func(level, end int) {
-		for len(open) > 0 && sections[open[len(open)-1]].Level >= level {
-			sections[open[len(open)-1]].End = len(strings.TrimRight(text[:end], " \n"))
-			open = open[:len(open)-1]
-		}
-	}
-	for i, section := range all {
-		if !started[i] {
-			continue
-		}
-		closeFrom(section.Level, section.Start)
-		if section.End == 0 {
-			open = append(open, len(sections))
-		}
-		sections = append(sections, section)
-	}
-	closeFrom(0, len(text))
-	return sections
 }
 
 // Section is a heading or an API entry. Both are headings in the Markdown.

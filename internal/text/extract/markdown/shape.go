@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
@@ -10,15 +11,10 @@ import (
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
 
-// shape reduces a tree to the elements that Markdown can say.
-func shape(root *html.Node, urls *dom.Resolver) {
-	shaper{urls: urls}.children(root)
-}
-
 // maxMargins is how deep lists and quotes nest in the Markdown. Each level adds to every line inside it.
 const maxMargins = 20
 
-// shaper carries what the elements around a node mean for it.
+// shaper reduces a tree to the elements that Markdown can say. It carries what the elements around a node mean for it.
 type shaper struct {
 	urls    *dom.Resolver
 	inLine  bool // in a heading or a term, which must stay on one line
@@ -51,6 +47,7 @@ func (s shaper) element(n *html.Node) {
 		} else if s.inLine {
 			s.inlineCode(n)
 		}
+		dom.SetAttr(n, "class", "language-"+dom.Attr(n, "lang"))
 		return
 	case atom.Br, atom.Hr, atom.Math:
 		return
@@ -59,7 +56,6 @@ func (s shaper) element(n *html.Node) {
 		return
 	case atom.Embed:
 		dom.SetText(n, dom.Attr(n, "title"))
-		dom.SetAttr(n, "href", dom.Attr(n, "src"))
 		dom.Rename(n, atom.A)
 		if s.urls.Target(dom.Attr(n, "href")) == "" {
 			dom.Remove(n)
@@ -72,7 +68,7 @@ func (s shaper) element(n *html.Node) {
 	case atom.Ol:
 		labelItems(n)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
-		if dom.Find(n, dom.Is(atom.Pre)) == nil {
+		if !dom.Has(n, "pre") {
 			s.inlineCode(n)
 			return
 		}
@@ -81,17 +77,17 @@ func (s shaper) element(n *html.Node) {
 			dissolveTable(n)
 		}
 	case atom.Dt:
-		if dom.IsEntry(n) && isSignature(n) {
+		if dom.IsEntry(n) && dom.Holds(n, ".sig, .descname, .sig-name") { // code reads best without its links and emphasis
 			dom.SetText(n, dom.TextOf(n))
-			dom.WrapChildren(n, dom.Element(atom.Code))
+			dom.WrapChildren(n, atom.Code)
 		}
 	}
 	inner := s
-	inner.inLine = s.inLine || dom.IsHeading(n) || n.DataAtom == atom.Dt
-	if dom.Is(atom.Ul, atom.Ol, atom.Blockquote)(n) {
+	inner.inLine = s.inLine || dom.OpensSection(n)
+	if n.Data == "ul" || n.Data == "ol" || n.Data == "blockquote" {
 		inner.margins++
 	}
-	if inner.margins > maxMargins && dom.Is(atom.Ul, atom.Ol, atom.Li, atom.Blockquote)(n) {
+	if inner.margins > maxMargins && dom.Is(n, "ul, ol, li, blockquote") {
 		dom.Rename(n, atom.Div)
 	}
 	inner.children(n)
@@ -105,31 +101,29 @@ func (s shaper) simplify(n *html.Node) {
 		dom.Unwrap(n)
 		return
 	}
-	switch n.DataAtom {
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Blockquote, atom.Li, atom.Ul, atom.Ol,
-		atom.Dl, atom.Dd, atom.Dt, atom.Table, atom.Caption, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr, atom.Th, atom.Td:
-	case atom.A:
+	switch n.Data {
+	case "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "li", "ul", "ol", "dl", "dd", "dt",
+		"table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td":
+	case "a":
 		s.link(n)
-	case atom.B, atom.Strong, atom.I, atom.Em, atom.Del, atom.S, atom.Strike:
-		isOnlyCode := n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.DataAtom == atom.Code
-		isIdle := s.inLine && dom.Is(atom.B, atom.Strong)(n) || isOnlyCode && dom.Is(atom.B, atom.Strong, atom.I, atom.Em)(n)
-		if isIdle || !dom.HasText(n) || dom.Find(n, dom.IsBlock) != nil {
+	case "b", "strong", "i", "em", "del", "s", "strike":
+		isStruck := dom.Is(n, "del, s, strike")
+		isOnlyCode := n.FirstChild == n.LastChild && dom.Is(n.FirstChild, "code")
+		if s.inLine && dom.Is(n, "b, strong") || isOnlyCode && !isStruck || !dom.HasText(n) || dom.Has(n, dom.IsBlock) {
 			dom.Unwrap(n)
-		} else if n.DataAtom == atom.S || n.DataAtom == atom.Strike {
+		} else if isStruck {
 			dom.Rename(n, atom.Del)
 		}
-	case atom.Q:
-		n.InsertBefore(dom.TextNode("“"), n.FirstChild)
-		n.AppendChild(dom.TextNode("”"))
+	case "q":
+		dom.Enclose(n, "“", "”")
 		dom.Unwrap(n)
-	case atom.Summary, atom.Legend:
+	case "summary", "legend":
 		dom.Embolden(n)
-	case atom.Input:
-		if dom.Attr(n, "type") == "checkbox" && dom.HasAttr(n, "disabled") { // a task list
+	case "input":
+		if dom.Is(n, "[type=checkbox][disabled][checked]") { // a task list
+			dom.SetText(n, "[x] ")
+		} else if dom.Is(n, "[type=checkbox][disabled]") {
 			dom.SetText(n, "[ ] ")
-			if dom.HasAttr(n, "checked") {
-				dom.SetText(n, "[x] ")
-			}
 		}
 		dom.Unwrap(n)
 	default:
@@ -144,26 +138,18 @@ func (s shaper) simplify(n *html.Node) {
 // standApart reports whether two touching elements are separate labels that a style sheet holds apart.
 // In running text only a capital or a figure shows it, since editors split words between spans.
 func standApart(left, right *html.Node, inHeading bool) bool {
-	differ := dom.Attr(left, "class") != dom.Attr(right, "class")
-	isLabel := dom.Is(atom.Span, atom.A, atom.Button, atom.Label, atom.Time, atom.Small, 0)
+	isLabel := func(n *html.Node) bool { return n.DataAtom == 0 || dom.Is(n, "span, a, button, label, time, small") }
 	if right.Type != html.ElementNode || !isLabel(left) || !isLabel(right) {
 		return false
 	}
-	for left.LastChild != nil {
-		left = left.LastChild
-	}
-	for right.FirstChild != nil {
-		right = right.FirstChild
-	}
-	if left.Type != html.TextNode || right.Type != html.TextNode || len(left.Data) < 2 {
-		return false
-	}
-	end, start := dom.LastRune(left.Data), dom.FirstRune(right.Data)
+	before, after := dom.EdgeText(left, false), dom.EdgeText(right, true)
+	end, start := dom.LastRune(before), dom.FirstRune(after)
 	if inHeading {
-		areWords := len(left.Data) > 2 && len(right.Data) > 2
-		return differ && areWords && dom.IsWordRune(end) && dom.IsWordRune(start) && end < unicode.MaxASCII
+		areWords := len(before) > 2 && len(after) > 2 && dom.IsWordRune(end) && dom.IsWordRune(start)
+		return areWords && end < unicode.MaxASCII && dom.Attr(left, "class") != dom.Attr(right, "class")
 	}
-	return (dom.IsWordRune(end) || end == ':') && (unicode.IsUpper(start) || unicode.IsDigit(start) || start == '$')
+	endsLabel := len(before) > 1 && (dom.IsWordRune(end) || end == ':')
+	return endsLabel && (unicode.IsUpper(start) || unicode.IsDigit(start) || start == '$')
 }
 
 // inlineCode flattens code to its text. A link that is all of it moves outside, where Markdown can say it.
@@ -179,54 +165,44 @@ func (s shaper) inlineCode(n *html.Node) {
 	case only.NextSibling == nil && only.DataAtom == atom.A:
 		dom.Rename(n, atom.A)
 		n.Attr = only.Attr
-		dom.WrapChildren(n, dom.Element(atom.Code))
+		dom.WrapChildren(n, atom.Code)
 		s.link(n)
 	}
 }
 
 func (s shaper) image(img *html.Node) {
-	source, alt := dom.ImageSource(img, s.urls), dom.OneLine(dom.Attr(img, "alt"))
+	source := dom.ImageSource(img, s.urls)
 	switch {
-	case dom.HasClass(img, "emoji", "smilie", "wp-smiley"):
-		img.AppendChild(dom.TextNode(alt))
+	case dom.Is(img, ".emoji, .smilie, .wp-smiley"):
+		dom.SetText(img, dom.OneLine(dom.Attr(img, "alt")))
 		dom.Unwrap(img)
-	case source == "" || dom.Attr(img, "width") == "1" || dom.Attr(img, "width") == "0":
+	case source == "" || dom.Is(img, "[width='0'], [width='1']"):
 		dom.Remove(img)
 	default:
-		img.Attr = []html.Attribute{{Key: "src", Val: source}, {Key: "alt", Val: alt}}
+		dom.SetAttr(img, "src", source)
 	}
 }
 
 // link resolves a link. One that holds blocks, as a card does, moves onto its heading or first line.
 func (s shaper) link(a *html.Node) {
 	target := s.urls.Target(dom.Attr(a, "href"))
-	if target == "" || dom.Find(a, dom.Is(atom.A)) != nil {
+	if target == "" || dom.Has(a, "a") {
 		dom.Unwrap(a)
 		return
 	}
 	dom.SetAttr(a, "href", target)
-	if dom.Find(a, dom.IsBlock) == nil {
-		return
+	line := cmp.Or(dom.Find(a, dom.IsHeading), dom.Find(a, func(n *html.Node) bool {
+		return dom.IsBlock(n) && n.DataAtom != atom.Pre && dom.HasText(n) && !dom.Has(n, dom.IsBlock)
+	}))
+	if line != nil {
+		dom.WrapChildren(line, atom.A).Attr = a.Attr
 	}
-	line := dom.Find(a, dom.IsHeading)
-	if line == nil {
-		line = dom.Find(a, func(n *html.Node) bool {
-			return dom.IsBlock(n) && n.DataAtom != atom.Pre && dom.HasText(n) && dom.Find(n, dom.IsBlock) == nil
-		})
-	}
-	if line == nil {
-		for _, block := range dom.Outermost(a, dom.IsBlock) {
-			if !dom.HasText(block) {
-				dom.Remove(block)
-			}
+	for _, block := range dom.Outermost(a, dom.IsBlock) {
+		if line == nil && !dom.HasText(block) {
+			dom.Remove(block)
 		}
-		if dom.Find(a, dom.IsBlock) == nil {
-			return
-		}
-	} else {
-		moved := dom.Element(atom.A)
-		moved.Attr = a.Attr
-		dom.WrapChildren(line, moved)
 	}
-	dom.Unwrap(a)
+	if dom.Has(a, dom.IsBlock) {
+		dom.Unwrap(a)
+	}
 }

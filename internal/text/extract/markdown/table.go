@@ -1,7 +1,7 @@
 package markdown
 
 import (
-	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,12 +21,12 @@ const (
 
 // dissolveTable turns rows and cells into plain blocks, to be read in order.
 func dissolveTable(table *html.Node) {
-	if rows := dom.RowsOf(table); len(rows) > 1 && dom.IsHeaderRow(rows[0]) && len(dom.Children(rows[0])) > 1 {
+	if rows := dom.Outermost(table, "tr"); len(rows) > 1 && dom.IsHeaderRow(rows[0]) && len(dom.Children(rows[0])) > 1 {
 		labelCells(rows[0], rows[1:])
 	}
 	dom.Rename(table, atom.Div)
 	dom.Walk(table, func(n *html.Node) bool {
-		isCell := n.DataAtom == atom.Td || n.DataAtom == atom.Th || n.DataAtom == atom.Caption
+		isCell := dom.Is(n, "td, th, caption")
 		dom.Rename(n, atom.Div)
 		return !isCell
 	})
@@ -46,7 +46,7 @@ func labelCells(header *html.Node, rows []*html.Node) {
 	}
 	for _, row := range rows {
 		for x, cell := range dom.Children(row) {
-			cell.InsertBefore(dom.Element(atom.P, dom.Element(atom.Strong, dom.TextNode(names[x]))), cell.FirstChild)
+			dom.Prepend(cell, dom.Label(names[x]))
 		}
 	}
 	dom.Remove(header)
@@ -55,18 +55,15 @@ func labelCells(header *html.Node, rows []*html.Node) {
 // renderTable writes a pipe table. One without a header row gets an empty one,
 // since promoting its first row would change what it says.
 func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) {
-	rows := dom.RowsOf(table)
+	rows := dom.Outermost(table, "tr")
 	grid := layOut(rows, func(cell *html.Node) string { return cellText(ctx, cell) })
 	width := 0
 	for _, row := range grid {
 		width = max(width, len(row))
 	}
 	write(w, "\n\n")
-	for _, caption := range dom.Children(table) {
-		if caption.DataAtom == atom.Caption {
-			renderChildren(ctx, w, caption)
-			write(w, "\n\n")
-		}
+	for _, caption := range dom.Outermost(table, "caption") {
+		write(w, rendered(ctx, caption), "\n\n")
 	}
 	if width == 0 {
 		return
@@ -123,29 +120,21 @@ func layOut(rows []*html.Node, text func(*html.Node) string) [][]string {
 }
 
 func span(cell *html.Node, key string) int {
-	if value := dom.Attr(cell, key); value != "" {
-		if n, err := strconv.ParseUint(value, 10, 16); err == nil {
-			return max(1, int(n))
-		}
-	}
-	return 1
+	count, _ := strconv.Atoi(cmp.Or(dom.FirstAttr(cell, key, "aria-"+key), "1"))
+	return max(1, count)
 }
 
 // cellText renders a cell on one line.
 func cellText(ctx converter.Context, cell *html.Node) string {
-	for _, pre := range dom.Outermost(cell, dom.Is(atom.Pre)) {
-		dom.WrapChildren(pre, dom.Element(atom.Code))
+	for _, pre := range dom.Outermost(cell, "pre") {
+		dom.WrapChildren(pre, atom.Code)
 		dom.Rename(pre, atom.Div)
 	}
-	var text strings.Builder
-	for line := range bytes.Lines(rendered(ctx, cell)) {
-		line = bytes.TrimSpace(line)
-		if len(line) > 0 {
-			if text.Len() > 0 {
-				text.WriteString("<br>")
-			}
-			text.Write(line)
+	var lines []string
+	for line := range strings.Lines(rendered(ctx, cell)) {
+		if line := strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
 		}
 	}
-	return strings.ReplaceAll(text.String(), "|", `\|`)
+	return strings.ReplaceAll(strings.Join(lines, "<br>"), "|", `\|`)
 }

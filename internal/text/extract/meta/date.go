@@ -3,7 +3,6 @@ package meta
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -38,11 +37,14 @@ func mayHoldDate(n *html.Node) bool {
 	if n.DataAtom == atom.Time || dom.Attr(n, "itemprop") == "datePublished" {
 		return true
 	}
-	if class := dom.Attr(n, "class"); plain.ContainsAny(class, "date", "Date", "ublish", "yline", "-meta") && n.DataAtom != atom.Body {
-		for word := range dom.NameWords(class) {
-			if slices.Contains([]string{"date", "pubdate", "dateline", "published", "byline", "meta"}, word) {
-				return true
-			}
+	class := dom.Attr(n, "class")
+	if !plain.ContainsAny(class, "date", "Date", "ublish", "yline", "-meta") { // most elements, quickly
+		return false
+	}
+	for word := range dom.NameWords(class) {
+		switch word {
+		case "date", "pubdate", "dateline", "published", "byline", "meta":
+			return n.DataAtom != atom.Body
 		}
 	}
 	return false
@@ -78,7 +80,7 @@ func shownDay(doc *html.Node) (day string) {
 			return false
 		}
 		tried++
-		if dom.Closest(n, isAboutOtherPages) == nil && !isRevisionDate(n) {
+		if !dom.IsWithin(n, isAboutOtherPages) && !isRevisionDate(n) {
 			day = cmp.Or(readDay(dom.FirstAttr(n, "datetime", "content", "title")), readDay(dom.TextOf(n)))
 		}
 		return day != "" || tried == maxDateHolders
@@ -88,16 +90,11 @@ func shownDay(doc *html.Node) (day string) {
 
 // isAboutOtherPages reports whether n is a menu, or a teaser whose heading links to its post.
 func isAboutOtherPages(n *html.Node) bool {
-	if n.DataAtom == atom.Nav || n.DataAtom == atom.Aside {
-		return true
+	if !dom.Is(n, "article, li") {
+		return dom.Is(n, "nav, aside") || dom.Is(n, "[class*=related], [class*=-card], [class*=teaser]") && !dom.Has(n, "h1")
 	}
-	if n.DataAtom != atom.Article && n.DataAtom != atom.Li {
-		return plain.ContainsAny(dom.Attr(n, "class"), "related", "-card", "teaser") && dom.Find(n, dom.Is(atom.H1)) == nil
-	}
-	isLike := func(other *html.Node) bool { return other != nil && other.DataAtom == n.DataAtom }
-	heading := dom.Find(n, dom.IsHeading)
-	return heading != nil && (dom.Find(heading, dom.Is(atom.A)) != nil || heading.Parent.DataAtom == atom.A) &&
-		(isLike(dom.NextElement(n)) || isLike(dom.PreviousElement(n)))
+	return dom.Is(dom.Find(n, dom.IsHeading), ":has(a), a > *") &&
+		(dom.Is(dom.NextElement(n), n.Data) || dom.Is(dom.PreviousElement(n), n.Data))
 }
 
 func isRevisionDate(n *html.Node) bool {

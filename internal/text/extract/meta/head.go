@@ -34,9 +34,7 @@ func Read(doc *html.Node) *Head {
 		case atom.Svg, atom.Template, atom.Pre:
 			return false
 		case atom.Title:
-			if h.titleTag == "" && n.FirstChild != nil {
-				h.titleTag = dom.OneLine(n.FirstChild.Data)
-			}
+			h.titleTag = cmp.Or(h.titleTag, dom.OneLine(dom.Source(n)))
 		case atom.Base:
 			h.Base = cmp.Or(h.Base, dom.Attr(n, "href"))
 		case atom.Meta:
@@ -47,8 +45,8 @@ func Read(doc *html.Node) *Head {
 			}
 		case atom.Script:
 			h.Scripts = append(h.Scripts, n)
-			if n.FirstChild != nil && dom.Attr(n, "type") == "application/ld+json" {
-				h.linkData = append(h.linkData, n.FirstChild.Data)
+			if dom.Attr(n, "type") == "application/ld+json" {
+				h.linkData = append(h.linkData, dom.Source(n))
 			}
 		}
 		return true
@@ -59,7 +57,7 @@ func Read(doc *html.Node) *Head {
 func (h *Head) readMeta(n *html.Node) {
 	content := dom.Attr(n, "content")
 	// A refresh in <noscript> leads to a page that only asks for scripts.
-	if strings.EqualFold(dom.Attr(n, "http-equiv"), "refresh") && n.Parent.DataAtom != atom.Noscript {
+	if dom.Is(n, ":not(noscript) > [http-equiv=refresh i]") {
 		h.refresh = cmp.Or(h.refresh, content)
 	}
 	if name := strings.ToLower(dom.FirstAttr(n, "property", "name", "itemprop")); h.meta[name] == "" {
@@ -87,9 +85,6 @@ func (h *Head) Title() string {
 func (h *Head) Declares(schemaType string) bool {
 	return slices.ContainsFunc(h.linkData, func(data string) bool { return strings.Contains(data, `"`+schemaType+`"`) })
 }
-
-// Description is the page's own summary.
-func (h *Head) Description() string { return dom.OneLine(h.meta["description"]) }
 
 // IsProduct reports whether the page declares that it sells one thing.
 func (h *Head) IsProduct() bool {

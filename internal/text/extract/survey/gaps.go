@@ -19,33 +19,35 @@ const maxOwnScript = 10_000
 
 // IsIncomplete reports whether scripts have yet to add to a page's content, which has been cleaned and chosen.
 func (s *Survey) IsIncomplete(content *html.Node, scripts []*html.Node) bool {
-	if !slices.ContainsFunc(scripts, isProgram) {
+	if !anyIs(scripts, programs) {
 		return false
 	}
 	waits := s.waits && !s.isAmple()
 	var gaps []*html.Node
 	dom.Walk(content, func(n *html.Node) bool {
-		switch n.DataAtom {
-		case atom.Pre, atom.Code, atom.A, atom.Button, atom.Form, atom.Blockquote:
+		switch n.Data {
+		case "pre", "code", "a", "button", "form", "blockquote":
 			return false
 		}
-		if waits || len(n.Attr) > 0 && (dom.IsHidden(n) || isMenu(n)) {
+		if len(n.Attr) > 0 && (dom.IsHidden(n) || isMenu(n)) {
 			return false
 		}
-		if dom.IsBlock(n) && !dom.IsHeading(n) && isLoadingLine(n) {
-			waits = true
-		} else if len(gaps) < maxGaps && isGap(n) {
+		waits = waits || isLoadingLine(n)
+		if isGap(n) && !dom.HasText(n) && !dom.Has(n, "img, embed") {
 			gaps = append(gaps, n)
 		}
-		return true
+		return !waits
 	})
 	return waits || slices.ContainsFunc(scripts, func(script *html.Node) bool {
-		return script.FirstChild != nil && len(script.FirstChild.Data) <= maxOwnScript && fillsAny(script, gaps)
+		return len(dom.Source(script)) <= maxOwnScript && dom.Is(script, programs) && fillsAny(dom.Source(script), gaps)
 	})
 }
 
+// isGap reports whether a script could find n by its id, and n is not one that stays empty until someone acts.
 func isGap(n *html.Node) bool {
-	return isNamedBlock(n) && !dom.HasText(n) && !awaitsVisitor(n) && dom.Find(n, dom.Is(atom.Img, atom.Embed)) == nil
+	id := strings.ToLower(dom.Attr(n, "id"))
+	return id != "" && (dom.IsBlock(n) || n.DataAtom == 0) &&
+		!plain.ContainsAny(id, "search", "error", "toast", "modal", "tooltip", "cookie")
 }
 
 func isLoadingLine(n *html.Node) bool {
@@ -57,29 +59,32 @@ func isLoadingLine(n *html.Node) bool {
 		return false
 	}
 	// The bare word may be the name of a state or a prop in a manual.
-	text := strings.ToLower(dom.OneLine(only.Data))
-	return saysLoading(text) && (!dom.IsWordRune(dom.LastRune(text)) || isLoadingMark(n))
+	text := strings.ToLower(strings.TrimSpace(only.Data))
+	return saysLoading(text) && dom.IsBlock(n) && !dom.IsHeading(n) && (!dom.IsWordRune(dom.LastRune(text)) || dom.Is(n, loadingMarks))
 }
 
-func isProgram(script *html.Node) bool {
-	kind := dom.Attr(script, "type")
-	return kind == "" || kind == "module" || plain.ContainsAny(kind, "javascript", "babel")
+var loadingPhrases = []string{
+	"loading", "please wait", "fetching", "one moment", "加载中", "正在加载", "読み込み中", "cargando", "chargement",
+	"wird geladen", "загрузка",
 }
 
-// fillsAny reports whether an inline script writes into one of these elements.
-func fillsAny(script *html.Node, gaps []*html.Node) bool {
-	if len(gaps) == 0 || script.FirstChild == nil || !isProgram(script) {
-		return false
-	}
-	code := script.FirstChild.Data
-	named := slices.DeleteFunc(slices.Clone(gaps), func(gap *html.Node) bool { return !strings.Contains(code, dom.Attr(gap, "id")) })
-	if len(named) == 0 {
-		return false
-	}
-	loadsScript := strings.Contains(code, "createElement('script')") || strings.Contains(code, `createElement("script")`)
-	writes := plain.ContainsAny(code, ".innerHTML", ".textContent", ".innerText", ".insertAdjacent", ".replaceChildren", ".html(", "render(")
-	if !writes && (loadsScript || !strings.Contains(code, ".append")) {
-		return false
-	}
-	return slices.ContainsFunc(named, func(gap *html.Node) bool { return plain.ContainsAny(code, namesInScripts(dom.Attr(gap, "id"))...) })
+// saysLoading reports whether lower-case text is just a line such as "Loading posts…".
+func saysLoading(text string) bool {
+	words := strings.TrimRight(text, ".… ")
+	goesOn := len(words) < 50 && dom.HasAnyPrefix(words, loadingPhrases...)
+	return slices.Contains(loadingPhrases, words) || goesOn && plain.ContainsAny(text, "...", "…", "please wait")
+}
+
+// fillsAny reports whether a script's code writes into one of these elements.
+func fillsAny(code string, gaps []*html.Node) bool {
+	namesGap := slices.ContainsFunc(gaps[:min(len(gaps), maxGaps)], func(gap *html.Node) bool {
+		id := dom.Attr(gap, "id")
+		return strings.Contains(code, id) && plain.ContainsAny(code, `"`+id+`"`, "'"+id+"'", "#"+id, id+".innerHTML", id+".textContent")
+	})
+	return namesGap && (plain.ContainsAny(code, writes...) ||
+		strings.Contains(code, ".append") && !plain.ContainsAny(code, "createElement('script')", `createElement("script")`))
+}
+
+var writes = []string{
+	".innerHTML", ".textContent", ".innerText", ".insertAdjacent", ".replaceChildren", ".html(", "render(", "createApp(",
 }

@@ -1,11 +1,10 @@
 package survey
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract/clean"
@@ -19,11 +18,21 @@ const (
 	textAroundGap   = 120 // any other sign that something is to come
 )
 
-// mountIDs are the ids that frameworks and their templates render into.
-var mountIDs = []string{
-	"root", "app", "__next", "__nuxt", "___gatsby", "__docusaurus", "svelte", "q-app",
-	"react-root", "app-root", "swagger-ui", "redoc",
-}
+const (
+	// mounts are where frameworks and their templates render.
+	mounts = "#root, #app, #__next, #__nuxt, #___gatsby, #__docusaurus, #svelte, #q-app, #react-root, #app-root, " +
+		"#swagger-ui, #redoc, app-root, redoc, rapi-doc, router-view, router-outlet, [ng-view], [ui-view], " +
+		"[data-reactroot], main, [role=main]"
+	contentAreas = "article, #content, #main, #view, #page"
+	// loadingMarks stand in for content on its way.
+	loadingMarks = "[aria-busy=true], [role=progressbar], [class*=skeleton i], [class*=spinner i], [class*=loading i], " +
+		"[class*=loader i], [class*=shimmer i], .animate-pulse, [id*=skeleton i], [id*=spinner i], [id*=loading i], [id*=loader i]"
+	programs = "script:not([type]), [type=''], [type=module], [type*=javascript], [type*=babel]"
+	// ownFrames have a relative URL, or their page inline.
+	ownFrames = "[srcdoc], [src]:not(input, [src=''], [src*='//'], [src^='about:'], [src^='javascript:'], [src^='data:'])"
+)
+
+func anyIs(nodes []*html.Node, css string) bool { return slices.ContainsFunc(nodes, dom.Matcher(css)) }
 
 // NeedsBrowser reports whether scripts have yet to write the page. Being short
 // or having many scripts is never enough: there must be a gap for them to fill.
@@ -36,93 +45,34 @@ func (s *Survey) NeedsBrowser() bool {
 		return true
 	case s.hasFallback || len(s.scripts) == 0:
 		return false
-	case text < textAroundMount && slices.ContainsFunc(s.blanks, isMount), text < textAroundWait && (s.waits || s.scriptReplacesMount()):
+	case text < textAroundMount && anyIs(s.blanks, mounts), text < textAroundWait && (s.waits || s.fillsAny(s.bareMounts)):
 		return true
 	case text >= textAroundGap:
 		return false
-	case clean.AsksForScripts(s.said.String()), slices.ContainsFunc(s.blanks, isSkeleton), s.scriptFillsBlank(),
-		s.prose == 0 && s.media == 0 && slices.ContainsFunc(s.blanks, isContentArea):
+	}
+	gaps := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isGap(n) })
+	isSkeleton := func(n *html.Node) bool { return dom.Is(n, loadingMarks) && !dom.IsWithin(n, dom.IsHidden) }
+	switch {
+	case clean.AsksForScripts(s.said.String()), slices.ContainsFunc(s.blanks, isSkeleton), s.fillsAny(gaps):
+		return true
+	case s.prose > 0:
+		return false
+	case s.runsAny("document.write(", "attachShadow(", "body.innerHTML"), s.media == 0 && anyIs(s.blanks, contentAreas),
+		s.listed == 0 && s.runsAny("body.append") && !s.runsAny(".src"): // and does not just load another script
 		return true
 	}
-	isBare := s.prose == 0 && s.media == 0 && len(s.fields) == 0
-	return isBare && (s.said.Len() == 0 || s.listed == 0 && (clean.AsksForScripts(s.notice.String()) || slices.ContainsFunc(s.blanks, isNamedBlock)))
+	isBare := s.media == 0 && len(s.fields) == 0
+	return isBare && (s.said.Len() == 0 || s.listed == 0 && (clean.AsksForScripts(s.notice.String()) || len(gaps) > 0))
 }
 
-func isMount(n *html.Node) bool {
-	return n.DataAtom == atom.Main || dom.Attr(n, "role") == "main" || slices.Contains(mountIDs, dom.Attr(n, "id")) ||
-		slices.Contains([]string{"app-root", "redoc", "rapi-doc", "router-view", "router-outlet"}, n.Data) ||
-		dom.HasAttr(n, "ng-view") || dom.HasAttr(n, "ui-view") || dom.HasAttr(n, "data-reactroot")
+// fillsAny reports whether an inline script writes into one of these elements.
+func (s *Survey) fillsAny(gaps []*html.Node) bool {
+	return slices.ContainsFunc(s.scripts, func(script *html.Node) bool { return fillsAny(dom.Source(script), gaps) })
 }
 
-func isContentArea(n *html.Node) bool {
-	return n.DataAtom == atom.Article || slices.Contains([]string{"content", "main", "view", "page"}, dom.Attr(n, "id"))
-}
-
-func isNamedBlock(n *html.Node) bool {
-	return dom.Attr(n, "id") != "" && (dom.IsBlock(n) || n.DataAtom == 0)
-}
-
-// awaitsVisitor reports whether a blank is named as one that stays empty until someone acts.
-func awaitsVisitor(n *html.Node) bool {
-	return plain.ContainsAny(strings.ToLower(dom.Attr(n, "id")), "search", "error", "toast", "modal", "tooltip", "cookie")
-}
-
-// isSkeleton reports whether a blank element is a stand-in for content on its way.
-func isSkeleton(n *html.Node) bool {
-	return isLoadingMark(n) && dom.Closest(n, dom.IsHidden) == nil
-}
-
-func isLoadingMark(n *html.Node) bool {
-	return dom.Attr(n, "aria-busy") == "true" || dom.Attr(n, "role") == "progressbar" ||
-		plain.ContainsAny(strings.ToLower(dom.Attr(n, "class")+" "+dom.Attr(n, "id")), "skeleton", "spinner", "loading", "loader", "shimmer", "animate-pulse")
-}
-
-var loadingPhrases = []string{
-	"loading", "please wait", "fetching", "one moment", "加载中", "正在加载", "読み込み中", "cargando", "chargement", "wird geladen", "загрузка",
-}
-
-// saysLoading reports whether lower-case text is just a line such as "Loading posts…".
-func saysLoading(text string) bool {
-	words := strings.TrimRight(text, ".… ")
-	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
-	for _, phrase := range loadingPhrases {
-		isLongerForm := len(words) < 50 && strings.HasPrefix(words, phrase) && (trailsOff || strings.Contains(words, "please wait"))
-		if words == phrase || isLongerForm {
-			return true
-		}
-	}
-	return false
-}
-
-func isPlaceholder(text string) bool {
-	return strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}")
-}
-
-// scriptReplacesMount reports whether an inline script overwrites a mount that holds only a line of text.
-func (s *Survey) scriptReplacesMount() bool {
-	return s.bareMount != nil && s.runsAny([]string{".innerHTML", ".replaceChildren", "createRoot(", "createApp("}) &&
-		s.runsAny(namesInScripts(dom.Attr(s.bareMount, "id")))
-}
-
-func namesInScripts(id string) []string {
-	return []string{`"` + id + `"`, "'" + id + "'", "#" + id, id + ".innerHTML", id + ".textContent"}
-}
-
-// scriptFillsBlank reports whether an inline script writes into the page or into one of its blanks.
-func (s *Survey) scriptFillsBlank() bool {
-	blanks := slices.DeleteFunc(slices.Clone(s.blanks), func(n *html.Node) bool { return !isNamedBlock(n) || awaitsVisitor(n) })
-	for _, script := range s.scripts {
-		if script.FirstChild == nil {
-			continue
-		}
-		code := script.FirstChild.Data
-		if s.prose == 0 && plain.ContainsAny(code, "document.write(", "attachShadow(", "body.innerHTML") ||
-			s.prose+s.listed == 0 && strings.Contains(code, "body.append") && !strings.Contains(code, ".src") { // and does not just load another script
-			return true
-		}
-		if fillsAny(script, blanks[:min(len(blanks), maxGaps)]) {
-			return true
-		}
-	}
-	return false
+// runsAny reports whether a script's URL or code holds one of these marks.
+func (s *Survey) runsAny(marks ...string) bool {
+	return slices.ContainsFunc(s.scripts, func(script *html.Node) bool {
+		return plain.ContainsAny(cmp.Or(dom.Attr(script, "src"), dom.Source(script)), marks...)
+	})
 }

@@ -13,13 +13,11 @@
 package survey
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract/clean"
 	"github.com/devinify/devinify/internal/text/extract/dom"
 )
@@ -30,6 +28,7 @@ const ampleText = 1500
 // Survey is a first look at a page, for telling shells and walls from content.
 // It stops as soon as it has seen ample text, so most pages cost next to nothing.
 type Survey struct {
+	doc      *html.Node
 	prose    int             // length of the text outside menus, forms, headings and links
 	listed   int             // length of the links outside menus
 	said     strings.Builder // all the text outside menus, in lower case
@@ -41,7 +40,7 @@ type Survey struct {
 	waits    bool            // it shows a line such as "Loading…"
 	media    int             // pictures and players outside menus
 
-	bareMount *html.Node // a framework's mount that holds one bare line
+	bareMounts []*html.Node // a framework's mounts that hold one bare line
 
 	hasOwnFrame bool // a frame outside menus shows another page of the site
 	hasFallback bool // <noscript> holds the content
@@ -53,7 +52,7 @@ type place struct{ inMenu, inForm, inLink, inHeading, inCode, inHidden bool }
 
 // Of surveys a page that has not been cleaned.
 func Of(doc *html.Node) *Survey {
-	s := &Survey{}
+	s := &Survey{doc: doc}
 	s.visit(doc, place{})
 	return s
 }
@@ -67,13 +66,13 @@ func (s *Survey) visit(n *html.Node, at place) (filled bool) {
 	}
 	switch n.DataAtom {
 	case atom.Script:
-		if isProgram(n) {
+		if dom.Is(n, programs) {
 			s.scripts = append(s.scripts, n)
 		}
 		return false
 	case atom.Noscript:
 		if !clean.IsFallbackContent(n) {
-			s.notice.WriteString(strings.ToLower(dom.TextOf(n)) + " ")
+			s.notice.WriteString(dom.LowerText(n) + " ")
 			return false
 		}
 		s.hasFallback = s.hasFallback || dom.HasText(n)
@@ -81,16 +80,16 @@ func (s *Survey) visit(n *html.Node, at place) (filled bool) {
 		if at.inHidden {
 			return false
 		}
-		s.hasOwnFrame = s.hasOwnFrame || !at.inMenu && !dom.IsHidden(n) && isOwnFrame(n)
+		s.hasOwnFrame = s.hasOwnFrame || !at.inMenu && !dom.IsHidden(n) && dom.Is(n, ownFrames)
 		s.fields = append(s.fields, n)
 		return !at.inMenu && dom.Attr(n, "type") != "hidden"
 	case atom.Img, atom.Video, atom.Audio, atom.Canvas, atom.Object, atom.Embed:
 		if !at.inMenu {
 			s.media++
 		}
-		return !at.inMenu && !isLoadingMark(n)
-	case atom.Form, atom.Button, atom.Label:
-		at.inForm = at.inForm || n.DataAtom != atom.Form || !wrapsContent(n)
+		return !at.inMenu && !dom.Is(n, loadingMarks)
+	case atom.Form, atom.Button, atom.Label: // in ASP.NET, a form is the whole page
+		at.inForm = at.inForm || !dom.Has(n, "main, article, [name=__VIEWSTATE]")
 	case atom.Pre, atom.Code:
 		at.inCode = true
 	case atom.A:
@@ -99,7 +98,7 @@ func (s *Survey) visit(n *html.Node, at place) (filled bool) {
 		isH1 := n.DataAtom == atom.H1
 		at.inHeading = true
 		if !at.inMenu && (s.headline == "" || isH1 && !s.hasH1) {
-			s.headline, s.hasH1 = strings.ToLower(dom.TextOf(n)), isH1
+			s.headline, s.hasH1 = dom.LowerText(n), isH1
 		}
 	case atom.Head:
 	default:
@@ -107,35 +106,22 @@ func (s *Survey) visit(n *html.Node, at place) (filled bool) {
 			return false
 		}
 	}
-	at.inMenu, at.inHidden = at.inMenu || isMenu(n), at.inHidden || dom.IsHidden(n)
+	at.inMenu = at.inMenu || isMenu(n)
+	at.inHidden = at.inHidden || dom.IsHidden(n)
 	for c := n.FirstChild; c != nil && !s.isAmple(); c = c.NextSibling {
 		filled = s.visit(c, at) || filled
 	}
 	if !filled && !at.inMenu && n.Type == html.ElementNode {
 		s.blanks = append(s.blanks, n)
-	} else if slices.Contains(mountIDs, dom.Attr(n, "id")) && len(dom.Children(n)) <= 1 && dom.Find(n, dom.IsHeading) == nil && s.prose < dom.MinProse {
-		s.bareMount = n
+	} else if s.prose < dom.MinProse && isGap(n) && dom.Is(n, mounts) && !dom.Has(n, "h1, h2, h3, * + *") {
+		s.bareMounts = append(s.bareMounts, n)
 	}
 	return filled
 }
 
-// isOwnFrame reports whether n is a frame with a relative URL, or with its page inline.
-func isOwnFrame(n *html.Node) bool {
-	source := dom.Attr(n, "src")
-	return n.DataAtom != atom.Input && (dom.HasAttr(n, "srcdoc") || source != "" && !plain.ContainsAny(source, "//", "about:", "javascript:", "data:"))
-}
-
-// wrapsContent reports whether a form is the whole page, as in ASP.NET.
-func wrapsContent(form *html.Node) bool {
-	return dom.Find(form, func(n *html.Node) bool {
-		return n.DataAtom == atom.Main || n.DataAtom == atom.Article || dom.Attr(n, "name") == "__VIEWSTATE"
-	}) != nil
-}
-
 func isMenu(n *html.Node) bool {
-	return dom.Is(atom.Nav, atom.Header, atom.Footer, atom.Aside, atom.Dialog)(n) ||
-		dom.HasClass(n, "nav", "navbar", "menu", "header", "footer", "sidebar", "cookie-banner") ||
-		plain.ContainsAny(dom.Attr(n, "role"), "navigation", "banner", "contentinfo", "dialog")
+	return dom.Is(n, "nav, header, footer, aside, dialog, .nav, .navbar, .menu, .header, .footer, .sidebar, .cookie-banner, "+
+		"[role=navigation], [role=banner], [role=contentinfo], [role$=dialog]")
 }
 
 func (s *Survey) read(text string, at place) bool {
@@ -145,9 +131,10 @@ func (s *Survey) read(text string, at place) bool {
 	}
 	text = strings.ToLower(dom.OneLine(text[:min(len(text), 4*ampleText)]))
 	s.said.WriteString(text + " ")
+	isPlaceholder := strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}")
 	isQuoted := at.inCode || at.inLink || at.inHeading && dom.IsWordRune(dom.LastRune(text))
 	switch {
-	case !isQuoted && (saysLoading(text) || isPlaceholder(text)):
+	case !isQuoted && (saysLoading(text) || isPlaceholder):
 		s.waits = s.waits || !at.inHidden && !at.inForm
 		return false
 	case at.inLink:

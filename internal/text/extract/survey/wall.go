@@ -1,11 +1,7 @@
 package survey
 
 import (
-	"slices"
 	"strings"
-
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract/dom"
@@ -22,10 +18,18 @@ const (
 	SignIn    Wall = "a sign-in wall"
 )
 
-// The marks that protection services leave in their own pages, and not in the pages they protect.
-var (
-	challengeScripts = []string{"_cf_chl_opt", "/orchestrate/chl_", "/.within.website/", "gokuProps", "/.well-known/ddos-guard/", "/_fs-ch-", "sucuri_cloudproxy_js", "/vercel/security/"}
-	captchaNames     = []string{"captcha", "cf-turnstile", "arkose", "anomaly-modal"}
+// challengeScripts are the marks that protection services leave in their own pages, and not in the pages they protect.
+var challengeScripts = []string{
+	"_cf_chl_opt", "/orchestrate/chl_", "/.within.website/", "gokuProps", "/.well-known/ddos-guard/", "/_fs-ch-",
+	"sucuri_cloudproxy_js", "/vercel/security/",
+}
+
+const (
+	captchas = "[class*=captcha i], [id*=captcha i], [name*=captcha i], [action*=captcha i], [src*=captcha i]:not(script), " +
+		"script[src*='captcha-delivery.com'], .cf-turnstile, [id*=arkose i], [src*=arkose], [class*=anomaly-modal]"
+	// personalFields tell a comment, contact or account form from one that only holds a CAPTCHA.
+	personalFields = "textarea:not([name*=captcha i], [name*=turnstile]), [type=email], [type=password], [name*=email], " +
+		"[name*=password], [name*=username], [autocomplete*=email], [autocomplete*=username]"
 )
 
 // What walls say, in lower case.
@@ -77,7 +81,7 @@ func (s *Survey) isWordless() bool { return s.prose < 20 && s.listed < 100 }
 func (s *Survey) isChallenge(title, said string) bool {
 	isBrief := s.prose < proseOnForm
 	saysSo := plain.ContainsAny(said, challengePhrases...) || title == "just a moment..."
-	if s.runsAny(challengeScripts) {
+	if s.runsAny(challengeScripts...) {
 		return isBrief || saysSo
 	}
 	return len(s.scripts) > 0 && isBrief && saysSo
@@ -87,46 +91,20 @@ func (s *Survey) isCaptcha(title, said string) bool {
 	if s.prose < dom.MinProse && plain.ContainsAny(said, "captcha to continue", "captcha to proceed") {
 		return true
 	}
-	if !s.hasCaptcha() || slices.ContainsFunc(s.fields, isPersonalField) {
+	if !dom.Has(s.doc, captchas) || anyIs(s.fields, personalFields) {
 		return false
 	}
 	return plain.ContainsAny(said, captchaPhrases...) || strings.Contains(title+s.headline, "captcha") ||
-		s.isWordless() && !slices.ContainsFunc(s.blanks, isMount)
+		s.isWordless() && !anyIs(s.blanks, mounts)
 }
 
 func (s *Survey) isSignIn(title, said string) bool {
 	demands := plain.ContainsAny(said, signInDemands...) && !strings.Contains(said, "comment")
-	if slices.ContainsFunc(s.fields, func(n *html.Node) bool { return dom.Attr(n, "type") == "password" }) {
+	if anyIs(s.fields, "[type=password]") {
 		return demands || plain.ContainsAny(title+" "+s.headline, signInTitles...) || s.isWordless() && s.headline == ""
 	}
 	// Some sites ask for the name first, and some only link to where one signs in.
-	asksName := slices.ContainsFunc(s.fields, isPersonalField) && dom.HasAnyPrefix(title, signInTitles...)
+	asksName := anyIs(s.fields, personalFields) && dom.HasAnyPrefix(title, signInTitles...)
 	onlyDemands := demands && (s.prose < proseOnForm/2 || plain.ContainsAny(s.headline, signInDemands...))
 	return s.listed < proseOnForm && (asksName || onlyDemands)
-}
-
-// isPersonalField tells a comment, contact or account form from one that only holds a CAPTCHA.
-func isPersonalField(n *html.Node) bool {
-	if plain.ContainsAny(strings.ToLower(dom.Attr(n, "name")), "captcha", "turnstile") {
-		return false
-	}
-	return n.DataAtom == atom.Textarea || plain.ContainsAny(dom.Attr(n, "type")+dom.Attr(n, "autocomplete")+dom.Attr(n, "name"), "email", "password", "username")
-}
-
-func (s *Survey) runsAny(marks []string) bool {
-	return slices.ContainsFunc(s.scripts, func(script *html.Node) bool {
-		return plain.ContainsAny(dom.Attr(script, "src"), marks...) || script.FirstChild != nil && plain.ContainsAny(script.FirstChild.Data, marks...)
-	})
-}
-
-func (s *Survey) hasCaptcha() bool {
-	isWidget := func(n *html.Node) bool {
-		names := dom.Attr(n, "class") + dom.Attr(n, "id") + dom.Attr(n, "name") + dom.Attr(n, "src") + dom.Attr(n, "action")
-		return plain.ContainsAny(strings.ToLower(names), captchaNames...)
-	}
-	return slices.ContainsFunc(s.blanks, isWidget) || s.runsAny([]string{"captcha-delivery.com"}) ||
-		slices.ContainsFunc(s.fields, func(n *html.Node) bool {
-			form := dom.Closest(n, dom.Is(atom.Form))
-			return dom.Closest(n, isWidget) != nil || form != nil && n == s.fields[0] && dom.Find(form, isWidget) != nil
-		})
 }

@@ -16,7 +16,7 @@ type box struct {
 	role                role
 	inner               role // those of the boxes in it
 	fromID              role // those of its own that only its id suggests
-	index, end          int  // it and its descendants are layout.boxes[index:end]
+	index, end          int  // it and its descendants are measuredPage.boxes[index:end]
 
 	own   amount // the text that is in no block further in; only blocks have any
 	total amount
@@ -25,6 +25,7 @@ type box struct {
 	code, headings, images int  // how many it holds, itself included
 	kept                   int  // how much of all its text is to be kept
 	keptOwn                bool // whether its own text is
+	isAnswer               bool // it was folded away under its question
 	isCopy                 bool // all that would be kept of it has been said
 }
 
@@ -39,8 +40,8 @@ func (a *amount) add(b amount) { a.text += b.text; a.linked += b.linked; a.prose
 
 func (a amount) isMostlyLinks() bool { return a.linked*3 > a.text*2 }
 
-// layout is a measured page.
-type layout struct {
+// measuredPage is a page with a box for each element.
+type measuredPage struct {
 	root      *box
 	boxes     []box           // in page order
 	names     map[string]bool // every class and id on the page
@@ -49,27 +50,27 @@ type layout struct {
 	classRoles map[string]role // by class attribute, since pages repeat a few of them many times
 }
 
-func measure(root *html.Node) *layout {
+func measure(root *html.Node) *measuredPage {
 	count := 1
 	dom.Walk(root, func(*html.Node) bool { count++; return true })
-	l := &layout{boxes: make([]box, 0, count), names: map[string]bool{}, classRoles: map[string]role{}}
-	l.root = l.add(root, nil, nil, false)
-	return l
+	m := &measuredPage{boxes: make([]box, 0, count), names: map[string]bool{}, classRoles: map[string]role{}}
+	m.root = m.add(root, nil, nil, false)
+	return m
 }
 
 // add measures n. Its loose text belongs to line, the nearest block around it.
-func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
-	l.boxes = append(l.boxes, box{Node: n, parent: parent, index: len(l.boxes)})
-	b := &l.boxes[len(l.boxes)-1]
-	b.role, b.fromID = l.roleOf(n)
-	if line == nil || dom.IsBlock(n) || n.DataAtom == 0 && line.own.text == 0 && dom.Find(n, dom.IsBlock) != nil {
+func (m *measuredPage) add(n *html.Node, parent, line *box, inLink bool) *box {
+	m.boxes = append(m.boxes, box{Node: n, parent: parent, index: len(m.boxes)})
+	b := &m.boxes[len(m.boxes)-1]
+	b.role, b.fromID = m.roleOf(n)
+	if line == nil || dom.IsBlock(n) || n.DataAtom == 0 && line.own.text == 0 && dom.Has(n, dom.IsBlock) {
 		line = b
 	}
 	inLink = inLink || n.DataAtom == atom.A && dom.HasAttr(n, "href")
 	link := &b.first
 	for c := n.FirstChild; c != nil; c = c.NextSibling {
 		if c.Type == html.ElementNode {
-			child := l.add(c, b, line, inLink)
+			child := m.add(c, b, line, inLink)
 			*link, link = child, &child.next
 			b.total.add(child.total)
 			b.inner |= child.role | child.inner
@@ -101,10 +102,11 @@ func (l *layout) add(n *html.Node, parent, line *box, inLink bool) *box {
 		b.headings++
 	}
 	if b.own.text > 0 {
-		l.lineCount++
+		m.lineCount++
 	}
 	b.role &^= b.implausibleRoles()
-	b.end = len(l.boxes)
+	b.unfold()
+	b.end = len(m.boxes)
 	return b
 }
 
@@ -113,7 +115,7 @@ func (b *box) implausibleRoles() (r role) {
 	if b.total.prose > 600 && b.total.prose*10 > b.total.text*7 {
 		r |= menu | filters | siteHeader
 	}
-	if b.has(footer|aside) && (strings.Contains(dom.Attr(b.Node, "class"), "footnote") || dom.HasAnyPrefix(dom.Attr(b.Node, "role"), "doc-endnote", "doc-footnote")) {
+	if b.has(footer|aside) && b.is("[class*=footnote], [role^=doc-endnote], [role^=doc-footnote]") {
 		r |= footer | aside
 	}
 	if b.total.text > 600 {
@@ -125,49 +127,53 @@ func (b *box) implausibleRoles() (r role) {
 	return r
 }
 
-func (l *layout) roleOf(n *html.Node) (all, fromID role) {
+func (m *measuredPage) roleOf(n *html.Node) (all, fromID role) {
 	if len(n.Attr) == 0 {
 		return roleOfMarkup(n), 0
 	}
 	class := dom.Attr(n, "class")
-	named, known := l.classRoles[class]
+	named, known := m.classRoles[class]
 	if !known {
 		for name := range strings.FieldsSeq(class) {
 			named |= roleOfName(name)
-			l.names[name] = true
+			m.names[name] = true
 		}
-		l.classRoles[class] = named
+		if dom.Is(n, dom.ForScreenReaders) {
+			named |= screenReader
+		}
+		m.classRoles[class] = named
 	}
 	if n.DataAtom == atom.Body || n.DataAtom == atom.Html {
 		return 0, 0
 	}
 	named |= roleOfMarkup(n)
-	if id := dom.Attr(n, "id"); id != "" && !isSectionName(n, id) {
+	if id := dom.Attr(n, "id"); id != "" && !isSectionName(n) {
 		fromID = roleOfName(id) &^ named
-		l.names[id] = true
+		m.names[id] = true
 	}
 	return named | fromID, fromID
 }
 
 // isSectionName reports whether an id only repeats a heading, as in a chapter on "Comments".
-func isSectionName(n *html.Node, id string) bool {
-	class := dom.Attr(n, "class")
-	switch {
-	case dom.OpensSection(n), class == "section", dom.HasAnyPrefix(class, "sect1", "sect2", "sect3", "sect4", "refsect", "refentry", "chapter", "table"):
+func isSectionName(n *html.Node) bool {
+	if dom.OpensSection(n) {
 		return true
-	case class != "":
-		return false
+	}
+	if dom.Attr(n, "class") != "" {
+		return dom.Is(n, "[class=section], .sect1, .sect2, .sect3, .sect4, [class^=refsect], .refentry, .chapter, [class^=table]")
 	}
 	isTitled := func(n *html.Node) bool {
-		if n == nil || n.DataAtom != atom.Div && n.DataAtom != atom.Section {
+		if !dom.Is(n, "div, section") {
 			return false
 		}
-		first := dom.Find(n, func(*html.Node) bool { return true })
+		first := dom.Find(n, "*")
 		return first != nil && dom.IsHeading(first) && dom.Slug(dom.TextOf(first)) == dom.Attr(n, "id")
 	}
-	return n.DataAtom == atom.Section && id != "comments" && dom.Find(n, dom.IsHeading) != nil ||
+	return dom.Is(n, "section:not(#comments)") && dom.Has(n, dom.IsHeading) ||
 		isTitled(n) && (isTitled(dom.PreviousElement(n)) || isTitled(dom.NextElement(n)))
 }
+
+func (b *box) is(css string) bool { return b != nil && dom.Is(b.Node, css) }
 
 func (b *box) has(r role) bool { return b.role&r != 0 }
 
@@ -184,14 +190,4 @@ func (b *box) sweep(match func(*box) bool) {
 			c.sweep(match)
 		}
 	}
-}
-
-// boxOf finds a node's measurements.
-func (l *layout) boxOf(n *html.Node) *box {
-	for i := range l.boxes {
-		if l.boxes[i].Node == n {
-			return &l.boxes[i]
-		}
-	}
-	return nil
 }
