@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 )
 
@@ -51,23 +52,29 @@ func hostProcessDir() string {
 // there for the commands that follow, and their events do not say so.
 type shellMove struct {
 	CallID string `json:"call"`
+	Line   string `json:"line"` // its digest, since a command may hold a key
 	From   string `json:"from"`
 	To     string `json:"to"`
 }
 
 // shellDir is where Cursor's shell is when this event's command starts.
-func (h *handler) shellDir() string {
+func (h *handler) shellDir(line string) string {
 	move := h.readSession().Shell
-	if h.CallID != "" && h.CallID == move.CallID || !safefile.IsDir(move.To) {
+	isThisCall := h.CallID == move.CallID
+	if move.CallID == "" {
+		// Cursor's manual gives the event before a command no ID.
+		isThisCall = !h.isBeforeTool() && plain.Digest(line) == move.Line
+	}
+	if isThisCall || !safefile.IsDir(move.To) {
 		return cmp.Or(move.From, h.startDir)
 	}
 	return move.To
 }
 
 // moveShell notes where a command leaves Cursor's shell.
-func (h *handler) moveShell(ctx context.Context, to string) {
+func (h *handler) moveShell(ctx context.Context, line, to string) {
 	if cmp.Or(h.readSession().Shell.To, h.startDir) != to {
-		move := shellMove{CallID: h.CallID, From: h.shellDir(), To: to}
+		move := shellMove{CallID: h.CallID, Line: plain.Digest(line), From: h.shellDir(line), To: to}
 		_ = h.updateSession(ctx, func(s *session) { s.Shell = move })
 	}
 }

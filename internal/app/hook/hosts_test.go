@@ -57,7 +57,14 @@ func TestCursorsShellStaysWhereACommandLeftIt(t *testing.T) {
 		exchange{"tool", fmt.Sprintf(`"cwd":%q,"command":"ls"`, user.Path("gen")), ""},
 		exchange{"tool", shell(14, "echo x > a.go"), "Generated"},
 	)
-	play(t, user, "cursor", `"conversation_id":"2"`, exchange{"tool", shell(1, "echo x > a.go"), ""})
+	// Another conversation has its own shell. Here the event before a command has no ID.
+	play(t, user, "cursor", `"conversation_id":"2"`,
+		exchange{"tool", `"command":"cd gen"`, ""},
+		exchange{"prompt", refused, ""},
+		exchange{"tool", `"command":"echo x > a.go"`, ""},
+		exchange{"tool", `"command":"cd gen"`, ""},
+		exchange{"tool", `"command":"echo x > a.go"`, "Generated"},
+	)
 }
 
 func TestAHookAtTheRootServesCursorInASubproject(t *testing.T) {

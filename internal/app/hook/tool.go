@@ -19,7 +19,7 @@ import (
 func (h *handler) request(call toolCall) guard.Request {
 	dir := h.dir
 	if h.inCursorShell(call) && h.Cwd == "" {
-		dir = h.shellDir()
+		dir = h.shellDir(call.Line)
 	}
 	if filepath.IsAbs(call.Dir) {
 		dir = ""
@@ -56,7 +56,7 @@ func (h *handler) beforeTool(ctx context.Context) (message, error) {
 		if end == "" && strings.Contains(call.Line, "cd ") {
 			end = h.startDir
 		}
-		h.moveShell(ctx, end)
+		h.moveShell(ctx, call.Line, end)
 	}
 	if h.dialect.contextBefore && result.Verdict.Decision < guard.Ask {
 		m.context = h.advise(ctx, result.Match, h.host.Hooks.MaxContext)
@@ -119,7 +119,7 @@ func (h *handler) prompt(ctx context.Context) (message, error) {
 	if call := h.toolCall(h.dialect.windowsShell); call.Name != "" {
 		result, matchErr = gate.Check(ctx, h.project, h.request(call), gate.Options{Lessons: true, Output: call.Output})
 		if h.inCursorShell(call) && h.FailureType == "permission_denied" {
-			h.moveShell(ctx, h.shellDir()) // the command did not run
+			h.moveShell(ctx, call.Line, h.shellDir(call.Line)) // the command did not run
 		}
 	}
 	brief, err := h.dueBrief(ctx)
