@@ -5,6 +5,7 @@ package mcp_test
 import (
 	"bytes"
 	"image/png"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -135,4 +136,29 @@ func TestAFlowProvesAStepThroughEveryDoor(t *testing.T) {
 	if plan := user.OK("devinify", "plan", "show"); strings.Count(plan, "[x]") != 3 || !regexp.MustCompile(`\[ \].*Step 1`).MatchString(plan) {
 		t.Errorf("all steps but the first should be done:\n%s", plan)
 	}
+}
+
+// In the sandbox the server has a loopback of its own, so the flow must be replayed beside it.
+func TestAFlowRunsAgainstAServerThatItsCheckStarts(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "bwrap")
+	testkit.Need(t, "node")
+	free := httptest.NewServer(nil)
+	free.Close()
+	const page = `<input type="password" aria-label="Word" oninput="this.after(this.value === 'made-up-word' ? 'Welcome' : 'No')">`
+	user := browsertest.User(t, testkit.NewUser(t, map[string]string{
+		"server.js": "require('http').createServer((_, to) => to.setHeader('Content-Type', 'text/html').end(`" + page + "`))" +
+			".listen(new URL('" + free.URL + "').port, '127.0.0.1')",
+		"login.flow": "open " + free.URL + "\nfill textbox \"Word\" $FLOW_PASSWORD\nwait Welcome --timeout 2\n",
+		".env":       "FLOW_PASSWORD=made-up-word\n",
+	}))
+	user.OK("devinify", "init")
+	user.OK("devinify", "plan", "new", "Ship")
+	for _, step := range []string{"In a terminal", "Over MCP"} {
+		user.OK("devinify", "plan", "add", step, "--check", "devinify with-server 'node server.js' --url "+free.URL+" -- web_scraper browse run login.flow")
+	}
+	user.OK("devinify", "plan", "done", "1")
+
+	h := connect(t, user)
+	h.ok("plan", `{"action":"done","step":2}`, "passed")
 }
