@@ -131,7 +131,10 @@ func (c Client) resolve(request *Request) error {
 	if err != nil {
 		return err
 	}
-	if err := protect.CheckURL(target); err != nil {
+	if target.Scheme == "file" && visit.HTML == nil {
+		err = c.checkRead(fetch.PathOf(target))
+	}
+	if err := cmp.Or(err, protect.CheckURL(target)); err != nil {
 		return err
 	}
 	target, scoped := fetch.Scope(target, visit.Header)

@@ -96,6 +96,7 @@ func TestFilesTabsAndDragging(t *testing.T) {
 	contains(t, a.do("upload", "#pick", "b.csv"), "b.csv:text/csv:second")
 	contains(t, a.do("upload", "#unseen", "empty.txt"), "empty.txt:text/plain:")
 	fails(t, a.try("upload", "#shown", ".env"), 1, "secrets")
+	fails(t, a.try("open", ".env"), 1, "secrets")
 	fails(t, a.try("upload", "#shown", "absent.txt"), 1, "absent.txt")
 
 	contains(t, a.do("download", "#report", "out/saved.csv"), "report.csv", "out/saved.csv")

@@ -41,6 +41,14 @@ func (c Client) files() Files {
 // CheckWrite refuses a file that no action may write.
 func (c Client) CheckWrite(path string) error { return c.files().CheckWrite(path) }
 
+func (c Client) checkRead(path string) error {
+	file, err := c.files().Open(path)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 // absolute resolves a path as the door's Files do: a tool's start at the project's root.
 func (c Client) absolute(path string) string {
 	if c.Files != nil && !filepath.IsAbs(path) {

@@ -183,10 +183,6 @@ func (c Client) complete(ctx context.Context, action *Action, dir string) (err e
 		if path, _, _ := strings.Cut(action.URL, "#"); !fetch.HasScheme(path) && safefile.Exists(beside(path)) {
 			action.URL = beside(action.URL)
 		}
-		// A file must be one that the flow may read.
-		if target, _ := c.locate(action.URL); target != nil && target.Scheme == "file" {
-			_, err = c.readAtMost(fetch.PathOf(target), fetch.MaxBodyBytes)
-		}
 	}
 	return err
 }

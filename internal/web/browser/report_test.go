@@ -58,15 +58,22 @@ func TestComponentLibraries(t *testing.T) {
 	}
 }
 
-func TestAListboxOfOnesOwn(t *testing.T) {
+func TestListsOfOnesOwn(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, map[string]string{"/": `<p id="out"></p>
+	s := newSite(t, map[string]string{"/": `<p id="out"></p><select size="2"><option>Native</select>
 		<ul role="listbox" aria-label="From" onclick="out.append('from ' + event.target.innerText)"><li role="option">Oslo<li role="option">Rome</ul>
-		<ul role="listbox" aria-label="To" onclick="out.append('to ' + event.target.innerText)"><li role="option">Oslo<li role="option">Rome</ul>`})
+		<ul role="listbox" aria-label="To" onclick="out.append('to ' + event.target.innerText)"><li role="option">Oslo<li role="option">Rome</ul>
+		<button aria-haspopup="listbox" aria-owns="days" onclick="days.hidden = false">Day</button>
+		<ul id="days" role="listbox" hidden onclick="out.append('on ' + event.target.innerText); this.hidden = true"><li role="option">Monday</ul>
+		<input aria-label="Fruit" list="fruits"><datalist id="fruits"><option>Pear</datalist><button onclick="out.append('Deleted')">Delete</button>`})
 	a := agent{t, newUser(t)}
 	a.do("open", s.URL)
 	contains(t, a.do("select", `listbox "To"`, "Rome"), "to Rome")
 	fails(t, a.try("select", "ul", "Ro"), 1, `only ["Oslo" "Rome"]`)
+	contains(t, a.do("select", `button "Day"`, "Monday"), "on Monday")
+	contains(t, a.do("select", `combobox "Fruit"`, "Pear"), ": Pear")
+	fails(t, a.try("select", `button "Delete"`, "Rome"), 1, "is no select")
+	lacks(t, a.do("read"), "from Rome", "Deleted")
 }
 
 func TestTheBrowsersOwnValidationIsReported(t *testing.T) {
@@ -99,6 +106,8 @@ func TestAnExceptionNamesItsSourceAndCause(t *testing.T) {
 	a.do("open", s.URL+"/inline")
 	contains(t, a.do("click", "button"), "exception: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0}")
 	contains(t, a.do("click", "#log"), "console.error: Failed: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0} for Ada")
+	a.do("eval", "void Promise.reject({status: 409})")
+	contains(t, a.do("eval", "new Promise((done) => setTimeout(done))")+a.do("console"), "Uncaught {status: 409}")
 	a.do("open", s.URL+"/mui/")
 	contains(t, a.do("click", `button "Pay"`), "Error: Cannot pay, at ", "mui/main.jsx:15:", "caused by SyntaxError", "mui/main.jsx:13:")
 }

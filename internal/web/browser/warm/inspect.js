@@ -44,7 +44,7 @@
   for (const name of ['log', 'info', 'debug', 'warn', 'error', 'dir', 'table']) {
     around(console, name, (native, self, values) => {
       try {
-        values = [format(values)];
+        if (values.length > 0) values = [format(values)];
       } catch {
         // A revoked proxy, say. The browser's own words will do.
       }
@@ -59,16 +59,17 @@
     return `${frames}\n; caused by ${cause instanceof Error ? cause + trace(cause, depth + 1) : format([cause])}`;
   }
 
-  // Of an uncaught error, the browser passes on only the stack.
-  function addCauses({ reason, error = reason }) {
-    if (error?.cause) Reflect.set(error, 'stack', error + trace(error));
+  // Of what nobody caught, the browser passes on only an error's stack, and of any other object nothing.
+  const { error: complain, debug: tell } = console;
+  function explain({ reason, error = reason }) {
+    if (error instanceof Error && error.cause) Reflect.set(error, 'stack', error + trace(error));
+    else if (error instanceof Object && !error.stack) complain('Uncaught', error);
   }
-  addEventListener('error', addCauses);
-  addEventListener('unhandledrejection', addCauses);
+  addEventListener('error', explain);
+  addEventListener('unhandledrejection', explain);
 
   // ---- The browser's own validation, whose bubble is no part of the page
 
-  const tell = console.debug;
   let onlyChecking = false;
 
   // checkValidity sends the same event, and shows nothing.

@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
@@ -19,7 +21,7 @@ import (
 func install(setup browser.Setup) error {
 	_ = os.Unsetenv("PLAYWRIGHT_CLI_PATH")
 	_ = os.Setenv("PLAYWRIGHT_NODEJS_PATH", setup.Node)
-	if _, err := os.Stat(driverScript(setup)); err != nil || setup.Node == "" {
+	if !safefile.Exists(driverScript(setup)) || setup.Node == "" {
 		if err := installDriver(setup.Driver); err != nil {
 			// The installer wraps a failed request in four layers that say the same.
 			if request, ok := errors.AsType[*url.Error](err); ok {
@@ -52,23 +54,17 @@ func installDriver(dir string) error {
 	if err != nil {
 		return err
 	}
-	parts, err := os.ReadDir(staging)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
+	parts, err := os.ReadDir(staging)
 	for _, part := range parts {
-		target := filepath.Join(dir, part.Name())
-		if _, err := os.Stat(filepath.Join(target, "cli.js")); err == nil {
-			continue // only Node was missing
-		}
-		if err := os.Rename(filepath.Join(staging, part.Name()), target); err != nil {
-			return err
+		// The package is there already if only Node was missing.
+		if target := filepath.Join(dir, part.Name()); !safefile.Exists(filepath.Join(target, "cli.js")) {
+			err = cmp.Or(err, os.Rename(filepath.Join(staging, part.Name()), target))
 		}
 	}
-	return nil
+	return err
 }
 
 func driverScript(setup browser.Setup) string {

@@ -14,7 +14,7 @@ import (
 // still. Playwright would watch it for two frames to learn the same. A checkbox
 // or radio button that hides behind its label is clicked by the label, and a
 // combobox by whatever its widget draws over it.
-const pointScript = `(element) => {
+const pointScript = `async (element) => {
 	const middleOf = (target) => {
 		const box = target.getClientRects()[0];
 		const [x, y] = box ? [box.x + box.width / 2, box.y + box.height / 2] : [-1, -1];
@@ -23,9 +23,14 @@ const pointScript = `(element) => {
 		return widget.contains(target.getRootNode().elementFromPoint(x, y)) ? [x, y] : null;
 	};
 	if (element.closest(':disabled, [aria-disabled=true]')) return {};
-	const moving = document.getAnimations().some((animation) => animation.playState === 'running' && animation.effect?.target?.contains(element));
+	const moves = document.getAnimations().filter((animation) => animation.playState === 'running' && animation.effect?.target?.contains(element));
+	const force = element.role === 'combobox';
+	if (force) {
+		element.scrollIntoViewIfNeeded();
+		await Promise.race([Promise.allSettled(moves.map((move) => move.finished)), new Promise((resolve) => AbortSignal.timeout(1000).onabort = resolve)]);
+	}
 	const point = middleOf(element);
-	if (point) return moving || window !== top ? {} : {point};
+	if (point) return moves.length > 0 || window !== top ? {force} : {point};
 	for (const label of element.matches('[type=checkbox], [type=radio]') ? element.labels ?? [] : []) {
 		label.scrollIntoView({block: 'center', behavior: 'instant'});
 		if (!middleOf(label)) continue;
@@ -43,6 +48,7 @@ func (j *job) click() (string, error) {
 	var aim struct {
 		Point   []float64
 		Clicked bool
+		Force   bool // Playwright would take the widget for a cover
 	}
 	err := j.evaluateOn(j.on.selector, pointScript, nil, &aim)
 	switch {
@@ -51,7 +57,7 @@ func (j *job) click() (string, error) {
 	case len(aim.Point) == 2:
 		return did, j.page.Mouse().Click(aim.Point[0], aim.Point[1], playwright.MouseClickOptions{ClickCount: &clicks})
 	}
-	return did, j.on.Click(playwright.LocatorClickOptions{ClickCount: &clicks, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
+	return did, j.on.Click(playwright.LocatorClickOptions{ClickCount: &clicks, Force: &aim.Force, NoWaitAfter: new(true)}) //nolint:staticcheck // settle does the waiting
 }
 
 func (j *job) hover() (string, error) {

@@ -78,14 +78,15 @@ func (j *job) save() (string, error) {
 	if !slices.ContainsFunc(steps, func(each step) bool { return each.Verb == browser.Open }) {
 		return "", browser.ErrNoPage
 	}
-	var passwords, variables, notes []string
+	var passwords, notes []string
 	for _, next := range steps {
 		if j.holdsSecret(next) {
 			if !slices.Contains(passwords, next.Text) {
 				passwords = append(passwords, next.Text)
-				variables = append(variables, variableName(len(passwords)))
+				notes = append(notes, "The flow holds no password. The browser remembers it until it stops; after that, set "+
+					variableName(len(passwords))+" in the environment or .env.")
 			}
-			next.Variable = variables[slices.Index(passwords, next.Text)]
+			next.Variable = variableName(slices.Index(passwords, next.Text) + 1)
 			j.server.passwords.Store(passwordKey{j.Files[0].Path, next.Variable, next.origin}, next.Text)
 			next.Text = ""
 		}
@@ -94,9 +95,6 @@ func (j *job) save() (string, error) {
 			notes = append(notes, fmt.Sprintf("A credential in step %d is masked, so that step needs editing.", len(j.reply.Steps)+1))
 		}
 		j.reply.Steps = append(j.reply.Steps, masked)
-	}
-	if len(variables) > 0 {
-		notes = append(notes, fmt.Sprintf("The flow holds no password. The browser remembers it until it stops; after that, set %s in the environment or .env.", strings.Join(variables, " and ")))
 	}
 	if j.recording.inherited {
 		notes = append(notes, "A flow starts with no cookies or storage. If it needs what was done before the last `open`, such as signing in, add those steps.")
@@ -121,7 +119,6 @@ func (s *session) holdsSecret(next step) bool {
 }
 
 func (s *session) maskStep(action browser.Action) browser.Action {
-	action.Files = slices.Clone(action.Files)
 	action.Ref, action.To = s.secrets.mask(action.Ref), s.secrets.mask(action.To)
 	action.Answer, action.Body = s.secrets.maskData(action.Answer), s.secrets.mask(action.Body)
 	action.Text = webToken().ReplaceAllString(s.secrets.mask(action.Text), mask)

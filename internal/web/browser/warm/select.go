@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,16 +17,18 @@ const listScript = `(element, focus) => {
 	const control = element.control ?? element.querySelector('[role=combobox]') ?? element;
 	if (focus) control.focus();
 	return {
-		native: control.matches('select'), listbox: control.role === 'listbox', list: control.getAttribute('aria-controls'),
-		open: control.ariaExpanded === 'true', several: control.ariaMultiSelectable === 'true',
-		focused: control.matches(':focus-within:not([aria-disabled=true])'), searches: control.matches('input:read-write'),
+		native: control.matches('select'), suggests: control.matches('input[list]'), listbox: control.role === 'listbox',
+		opens: control.matches(':is([role=combobox], [aria-haspopup], [aria-autocomplete], [aria-expanded]):not(:disabled, [aria-disabled=true])'),
+		list: control.getAttribute('aria-controls') ?? control.getAttribute('aria-owns'),
+		open: control.ariaExpanded === 'true', several: control.ariaMultiSelectable === 'true', searches: control.matches('input:read-write'),
 	};
 }`
 
 // listState is what listScript reports.
 type listState struct {
-	Native, Listbox, Open, Several, Focused, Searches bool
-	List                                              string // its id
+	Native, Suggests, Listbox, Opens bool // what it is
+	Open, Several, Searches          bool
+	List                             string // its id
 }
 
 func (j *job) listState(focus bool) (state listState, err error) {
@@ -38,6 +41,9 @@ func (j *job) choose() (string, error) {
 	wanted := strings.Split(j.Action.Text, "\n")
 	did := fmt.Sprintf("Selected %q in %s.", strings.Join(wanted, ", "), j.on.label)
 	state, err := j.listState(false)
+	if state.Suggests {
+		return j.fill()
+	}
 	if state.Native {
 		_, err = j.on.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &wanted})
 		if err != nil && strings.Contains(err.Error(), "did not find some options") {
@@ -65,15 +71,24 @@ func (j *job) choose() (string, error) {
 	return did, err
 }
 
-// pick chooses an option as ARIA says that a person can: the down arrow opens the list, and typing searches it.
+// openList does so as a person can: with the down arrow, as ARIA has it, or else with a click.
+func (j *job) openList() (listState, error) {
+	state, err := j.listState(true)
+	if !state.Opens {
+		return state, cmp.Or(err, fmt.Errorf("cannot select in %s: it is disabled, or is no select, combobox or listbox", j.on.label))
+	}
+	state, err = j.after(j.page.Keyboard().Press("ArrowDown"))
+	if err != nil || state.Open || !absent(j.options(state, playwright.LocatorGetByRoleOptions{})) {
+		return state, err
+	}
+	_, err = j.click()
+	return j.after(err)
+}
+
+// pick chooses one option, and types its label if the list must be searched for it.
 func (j *job) pick(label string, state listState) (_ listState, err error) {
 	if !state.Listbox && !state.Open {
-		if state, err = j.listState(true); err == nil && !state.Focused {
-			err = fmt.Errorf("cannot select in %s: it is disabled, or is no select, combobox or listbox", j.on.label)
-		}
-		if err == nil {
-			state, err = j.after(j.page.Keyboard().Press("ArrowDown"))
-		}
+		state, err = j.openList()
 	}
 	named := playwright.LocatorGetByRoleOptions{Name: label, Exact: new(true)}
 	if err == nil && absent(j.options(state, named)) {
@@ -123,7 +138,7 @@ func (j *job) options(state listState, filter playwright.LocatorGetByRoleOptions
 	if state.List != "" && !state.Listbox {
 		list = list.Locator("[id=" + strconv.Quote(state.List) + "]")
 	}
-	return list.GetByRole(*playwright.AriaRoleOption, filter).Locator("visible=true")
+	return list.GetByRole(*playwright.AriaRoleOption, filter).Locator(":scope:visible:not(option)")
 }
 
 func (j *job) noSuchOption(options playwright.Locator) error {
