@@ -2,15 +2,19 @@ package browser_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/png"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/testkit"
 	"github.com/devinify/devinify/internal/web/browser"
 )
@@ -27,7 +31,11 @@ func (a agent) try(args ...string) testkit.Result {
 
 func (a agent) do(args ...string) string {
 	a.t.Helper()
-	return a.user.OK("web_scraper", append([]string{"browse"}, args...)...)
+	result := a.try(args...)
+	if result.Code != 0 {
+		a.t.Fatalf("browse %q: exit %d\n%s%s", args, result.Code, result.Stdout, result.Stderr)
+	}
+	return result.Stdout
 }
 
 // ref finds the REF of an element in an answer.
@@ -93,11 +101,12 @@ func TestBrowse(t *testing.T) {
 		"/closing": `<button onclick="window.close()">Done</button>`,
 	})
 	s.HandleFunc("/file.zip", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") })
-	fails(t, agent{t, newUser(t)}.try("snapshot"), 1, "no page is open")
+	user := newUser(t)
+	fails(t, agent{t, user}.try("snapshot"), 1, "no page is open")
+	// A new page costs more than most of these, so they take turns on one.
 	run := func(name string, steps func(t *testing.T, a agent, page string)) {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			a := agent{t, newUser(t)}
+			a := agent{t, user}
 			steps(t, a, a.do("open", s.URL+"/controls"))
 		})
 	}
@@ -324,6 +333,17 @@ trailer <</Root 1 0 R>>
 	})
 	user := newUser(t)
 	testkit.Write(t, user.Path("a.pdf"), file)
+	// The engine takes seconds to compile, so it is copied from the cache that other packages' tests keep.
+	cache, err := os.UserCacheDir()
+	testkit.Must(t, err)
+	cache = filepath.Join(cache, "devinify-test", "pdf")
+	keeper := *user
+	keeper.Env = append(slices.Clone(user.Env), "XDG_CACHE_HOME="+cache)
+	keeper.OK("web_scraper", "screenshot", "a.pdf", "--output", "page.png")
+	if kept := filepath.Join(cache, "devinify", "pdf"); safefile.IsDir(kept) {
+		own := filepath.Join(user.Home, ".cache", "devinify", "pdf")
+		testkit.Must(t, errors.Join(os.MkdirAll(own, 0o700), os.CopyFS(own, os.DirFS(kept))))
+	}
 	for source, want := range map[string][2]int{"a.pdf": {300, 300}, "a.pdf#page=2": {300, 600}, s.URL + "/paper#page=2": {300, 600}, s.URL + "/blob/a.pdf": {300, 720}} {
 		user.OK("web_scraper", "screenshot", source, "--width", "300", "--output", "page.png")
 		if got := pictureSize(t, user.Path("page.png")); got != want {

@@ -51,9 +51,10 @@ func newUser(t *testing.T) *testkit.User {
 	user.Home = sharedHome
 	user.Env = append(user.Env, browsertest.Env(t)...)
 	user.Env = append(user.Env, "HOME="+sharedHome, "LOCALAPPDATA="+sharedHome, "TMPDIR="+sharedHome)
+	env := slices.Clone(user.Env)
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(testkit.Binary(t, "web_scraper"), args...)
-		cmd.Env = user.Env
+		cmd.Env = env
 		return cmd
 	}
 	stopShared.Store(command("stop", "--all"))

@@ -74,7 +74,7 @@ var Verbs = []Syntax{
 	},
 	{
 		Verb: Fill, Operands: "REF TEXT", Replayed: true,
-		Summary:  "Replace a field's text",
+		Summary:  "Replace a field's text at once, between key events",
 		Examples: []string{"e3 'Buy milk'", "e4 -- -5"},
 	},
 	{
@@ -151,7 +151,7 @@ var Verbs = []Syntax{
 	{
 		Verb: Mock, Operands: "[GLOB]",
 		Options: []option.Name{"status", "body", "method", "clear"}, Replayed: true,
-		Summary:  "Answer the requests whose URL or path matches GLOB, or list the mocks",
+		Summary:  "Answer the requests whose URL, or its end, matches GLOB (* is any text), or list the mocks",
 		Examples: []string{`'/api/orders*' --status 500 --body '{"error":"down"}'`, "--clear"},
 	},
 	{

@@ -124,7 +124,8 @@
     observes ||= args[0] === 'scroll';
     return native.apply(self, args);
   });
-  const watchesScrolling = () => observes || window.onscroll || document.onscroll || document.querySelector('[onscroll],iframe[loading=lazy]');
+  const watchesScrolling = () => observes || window.onscroll || document.onscroll ||
+    document.querySelector('[onscroll],iframe[loading=lazy]');
 
   // ---- Checkboxes and radio buttons that hide behind a styled label
   // A snapshot leaves them out. A style sheet gives them a pixel that nobody sees, and the page's elements stay as they are.
@@ -132,13 +133,15 @@
   const exposed = new CSSStyleSheet();
   const pathTo = (element) => (element.parentElement ? `${pathTo(element.parentElement)}>:nth-child(${[...element.parentElement.children].indexOf(element) + 1})` : ':root');
 
-  const isReachable = (element) => element.offsetWidth * element.offsetHeight > 0 && getComputedStyle(element).visibility === 'visible' && getComputedStyle(element).pointerEvents !== 'none';
+  const isReachable = (element) => element.offsetWidth * element.offsetHeight > 0 &&
+    getComputedStyle(element).visibility === 'visible' && getComputedStyle(element).pointerEvents !== 'none';
   const PIXEL = `display: block; visibility: visible; position: absolute; opacity: 0; width: 1px; height: 1px;
     pointer-events: auto; clip-path: inset(50%);`.replaceAll(';', ' !important;');
 
   function exposeChoices() {
     if (exposed.cssRules.length > 0) exposed.replaceSync('');
-    const hidden = [...document.querySelectorAll('input[type=checkbox],input[type=radio]')].filter((input) => !isReachable(input) && [...input.labels].some(isReachable));
+    const hidden = [...document.querySelectorAll('input[type=checkbox],input[type=radio]')]
+      .filter((input) => !isReachable(input) && [...input.labels].some(isReachable));
     if (hidden.length === 0) return;
     exposed.replaceSync(`@layer { ${hidden.map(pathTo).join()} { ${PIXEL} } }`);
     if (!document.adoptedStyleSheets.includes(exposed)) document.adoptedStyleSheets.push(exposed);

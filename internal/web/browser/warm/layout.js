@@ -61,14 +61,16 @@
   // ---- Wording
 
   function selector(element) {
-    const own = ({ localName, id, classList }) => localName + (id ? '#' + CSS.escape(id) : [...classList].slice(0, 2).map((name) => '.' + CSS.escape(name)).join(''));
+    const classesOf = (each) => [...each.classList].slice(0, 2).map((name) => '.' + CSS.escape(name)).join('');
+    const own = (each) => each.localName + (each.id ? '#' + CSS.escape(each.id) : classesOf(each));
     const named = below(element, body).find((each) => each.id || each.classList.length) ?? element;
     return named === element ? own(element) : `${own(named)} ${own(element)}`;
   }
 
   function describe(element) {
     const caption = element.matches('[type=submit],[type=button]') && element.value;
-    const words = element.innerText || caption || element.ariaLabel || element.alt || element.labels?.[0]?.innerText || element.placeholder;
+    const words = element.innerText || caption || element.ariaLabel || element.alt ||
+      element.labels?.[0]?.innerText || element.placeholder;
     return selector(element) + (words ? ` "${words.trim().replace(/\s+/g, ' ').replace(/(.{39})..+/u, '$1…')}"` : '');
   }
 
@@ -92,9 +94,14 @@
   // The part of the page that scrolling can bring into the window.
   const pageWidth = hides(windowStyle.overflowX) ? windowWidth : scroller.scrollWidth;
   const pageLeft = style(body).direction === 'rtl' ? windowWidth - pageWidth : 0;
-  const reachable = (fixed) => (fixed ? new DOMRect(0, 0, windowWidth, windowHeight) : new DOMRect(pageLeft - scrollX, -scrollY, pageWidth, 1e9));
+  const reachable = (fixed) => (fixed
+    ? new DOMRect(0, 0, windowWidth, windowHeight)
+    : new DOMRect(pageLeft - scrollX, -scrollY, pageWidth, 1e9));
 
-  const AXES = [['x', 'left', 'right', 'overflowX', 'scrollWidth', 'clientWidth'], ['y', 'top', 'bottom', 'overflowY', 'scrollHeight', 'clientHeight']];
+  const AXES = [
+    ['x', 'left', 'right', 'overflowX', 'scrollWidth', 'clientWidth'],
+    ['y', 'top', 'bottom', 'overflowY', 'scrollHeight', 'clientHeight'],
+  ];
 
   // seen says what share of a box inside an element can be seen along each axis, and what hides the rest.
   function seen(box, element) {
@@ -139,7 +146,8 @@
   function checkWidth() {
     // A phone lays out a page that has no viewport tag 980 pixels wide.
     if (navigator.maxTouchPoints > 0 && windowWidth > screen.width * 1.2) {
-      report('not made for phones', root, `it is laid out ${windowWidth} px wide and shrunk to ${screen.width}; add <meta name="viewport" content="width=device-width">`);
+      report('not made for phones', root,
+        `it is laid out ${windowWidth} px wide and shrunk to ${screen.width}; add <meta name="viewport" content="width=device-width">`);
     }
     if (pageWidth <= windowWidth + 2) return;
     let [most, culprit] = [0, ''];
@@ -159,7 +167,10 @@
     const element = parentOf(text);
     const size = parseFloat(style(element).fontSize);
     // A line's box has room above and below its letters.
-    const lines = boxesOf(text).map(({ x, y, width, height }) => ({ width, ...seen(new DOMRect(x, y + height / 2 - size * 0.35, width, size * 0.7), element) }));
+    const lines = boxesOf(text).map(({ x, y, width, height }) => {
+      const letters = new DOMRect(x, y + height / 2 - size * 0.35, width, size * 0.7);
+      return { width, ...seen(letters, element) };
+    });
     const by = lines.find((line) => line.y < 0.8 || (1 - line.x) * line.width > size * 0.6)?.by;
     const partlyShown = lines.some((line) => line.x * line.width > 3 && line.y > 0.1);
     if (!by || !partlyShown || clipsOnPurpose(element, by)) return;
@@ -174,9 +185,12 @@
     const { x, y, by } = seen(box, control);
     if (x * y > 0.5) return true;
     // A link may be for skipping to the content, or the rest of a shortened text. A field may have a styled stand-in.
-    const mayHide = control.matches('a[href*="#"],[class*=skip i],[tabindex="-1"],[type=checkbox],[type=radio],[type=file]') || by !== root && control.matches('a');
+    const mayHide = control.matches('a[href*="#"],[class*=skip i],[tabindex="-1"],[type=checkbox],[type=radio],[type=file]') ||
+      by !== root && control.matches('a');
     if (!by || mayHide || clipsOnPurpose(control, by)) return false;
-    const where = by === root ? `at x=${Math.round(box.x + scrollX)}, y=${Math.round(box.y + scrollY)}, where scrolling cannot reach` : `outside ${selector(by)}, which hides its overflow`;
+    const where = by === root
+      ? `at x=${Math.round(box.x + scrollX)}, y=${Math.round(box.y + scrollY)}, where scrolling cannot reach`
+      : `outside ${selector(by)}, which hides its overflow`;
     report('a control is off screen', by === root ? control : by, `${describe(control)} is ${where}`);
     return false;
   }
@@ -199,7 +213,8 @@
       const hit = width && element.getRootNode().elementFromPoint(x + width * along, y + height / 2);
       if (!hit) return cover;
       // A hit on an ancestor is a gap in the element, unless that ancestor lays a pseudo-element over its content.
-      const isVeil = () => element.matches('button,input') && !hit.matches('label') && pseudoStyles(hit).some((part) => part.position === 'absolute');
+      const isVeil = () => element.matches('button,input') && !hit.matches('label') &&
+        pseudoStyles(hit).some((part) => part.position === 'absolute');
       if (holds(element, hit) || holds(hit, element) && !isVeil() || inside(hit, 'label')?.control === element) return null;
       cover ??= hit;
     }
@@ -215,7 +230,8 @@
     const isBackdrop = (each) => isFixed(each) && each.offsetWidth * each.offsetHeight > 0.9 * windowWidth * windowHeight;
     return layers.some(isBackdrop) && hasDialog();
   }
-  const hasDialog = memo(() => matching(POPUP).some((each) => boxesOf(each).length) || controls.some((each) => isFixed(each) && coverOf(each, each) === null));
+  const hasDialog = memo(() => matching(POPUP).some((each) => boxesOf(each).length) ||
+    controls.some((each) => isFixed(each) && coverOf(each, each) === null));
 
   function checkCover(node) {
     const element = node instanceof Text ? parentOf(node) : node;
@@ -258,7 +274,8 @@
     if (!layer) return [isDark ? [18, 18, 18] : [255, 255, 255]];
     const { backgroundColor, backgroundImage } = style(layer);
     const colors = backgroundImage.match(/\b(rgba?|color|(ok)?l(ab|ch))\([^()]*\)/g) ?? ['transparent'];
-    return backgrounds(rest).slice(0, 8).flatMap((under) => colors.map((color) => over(rgba(color), over(rgba(backgroundColor), under, layer), layer)));
+    const grounds = backgrounds(rest).slice(0, 8).map((under) => over(rgba(backgroundColor), under, layer));
+    return grounds.flatMap((ground) => colors.map((color) => over(rgba(color), ground, layer)));
   }
 
   // faintness words the contrast of an element's text on layers, if it is too low on every part of them.
@@ -279,7 +296,8 @@
 
   function paintsMore(layer) {
     const { backgroundImage, mixBlendMode, filter } = style(layer);
-    return layer.matches('img,svg,svg *,canvas,video,iframe,object') || /url\(/.test(backgroundImage) || mixBlendMode !== 'normal' || filter !== 'none' ||
+    return layer.matches('img,svg,svg *,canvas,video,iframe,object') || /url\(/.test(backgroundImage) ||
+      mixBlendMode !== 'normal' || filter !== 'none' ||
       pseudoStyles(layer).some((part) => part.position !== 'static' && (part.backgroundImage !== 'none' || rgba(part.backgroundColor)[3] > 0));
   }
 
@@ -303,12 +321,14 @@
   if (scope === root) checkWidth();
   texts.forEach(checkCutText);
   for (const image of matching('img')) {
-    const isBroken = image.currentSrc && image.complete && !image.naturalWidth && boxesOf(image).some((box) => !seen(box, image).folded);
+    const isBroken = image.currentSrc && image.complete && !image.naturalWidth &&
+      boxesOf(image).some((box) => !seen(box, image).folded);
     if (isBroken) report('an image is broken', image.currentSrc, `${describe(image)}, from ${image.currentSrc.slice(0, 120)}`);
   }
   const controls = matching(CONTROL).filter((each) => !inside(each, DISABLED) && checkPlace(each));
   const headings = texts.filter((text) => parentOf(text).closest('h1,h2') && boxesOf(text).some((box) => !seen(box, parentOf(text)).by));
-  const fields = matching('input:not([type=checkbox],[type=radio],[type=range],[type=color],[type=file]),textarea,select').filter((each) => each.value);
+  const fields = matching('input:not([type=checkbox],[type=radio],[type=range],[type=color],[type=file]),textarea,select')
+    .filter((each) => each.value);
   const faint = [...new Set(texts.map(parentOf)), ...fields].filter((each) => faintness(each, lineage(each)));
 
   const deadline = performance.now() + HIT_TEST_MS;

@@ -226,7 +226,8 @@
     const waits = frames.flatMap((frame) => frame[key]?.timers(since, grew, !seen.vacant && !seen.loading) ?? []);
     const state = {
       ...seen, grew, sharedWorkers,
-      url: location.href, title: document.title, contentType: plainText() ? document.contentType : 'text/html', timeOrigin: performance.timeOrigin,
+      url: location.href, title: document.title, timeOrigin: performance.timeOrigin,
+      contentType: plainText() ? document.contentType : 'text/html',
       inPassword: isPassword(document.activeElement),
       parsing: !parsed && document.readyState !== 'complete',
       timer: Math.min(...waits), // JSON has null for Infinity

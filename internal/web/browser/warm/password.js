@@ -6,7 +6,8 @@
     if (field?.localName !== 'input') return false;
     if (field.type === 'password') known.add(field);
     const names = [field.getAttribute('autocomplete'), field.name, field.ariaLabel, field.placeholder, field.labels?.[0]?.textContent];
-    const looksSo = () => names.some((name) => /(passw(or)?d|passphrase)\W*$/i.test(name)) || /disc|circle|square/.test(getComputedStyle(field).webkitTextSecurity);
+    const looksSo = () => names.some((name) => /(passw(or)?d|passphrase)\W*$/i.test(name)) ||
+      /disc|circle|square/.test(getComputedStyle(field).webkitTextSecurity);
     return known.has(field) || field.type === 'text' && looksSo();
   };
 })()

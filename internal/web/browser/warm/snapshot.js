@@ -7,7 +7,8 @@
   // A library that opens a dialog or a menu hides the page behind it from screen readers. That takes away every
   // name and REF, though the user sees no change. So what was not hidden before stays as it was.
   const OVERLAY = 'dialog[open],[role=dialog],[role=alertdialog],[role=menu],[role=listbox],body > [role=presentation]';
-  const isBehindOverlay = (element) => [...document.querySelectorAll(OVERLAY)].some((each) => !element.contains(each) && each.checkVisibility({ visibilityProperty: true }));
+  const isBehindOverlay = (element) => [...document.querySelectorAll(OVERLAY)]
+    .some((each) => !element.contains(each) && each.checkVisibility({ visibilityProperty: true }));
   const shownBefore = new WeakSet();
   const { getAttribute } = Element.prototype;
   Element.prototype.getAttribute = function (name) {
