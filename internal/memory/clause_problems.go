@@ -25,7 +25,8 @@ func checkClauses(clauses document.Clauses) error {
 	for _, kind := range kinds {
 		wanted, excepted := splitExceptions(kind.values)
 		if len(wanted) == 0 && len(excepted) > 0 {
-			return fmt.Errorf("%q starts with !, so it is an exception, but its clause has no other value", kind.values[0])
+			return fmt.Errorf("%q starts with !, so it is an exception, but its clause has no other value. "+
+				"To forbid the text itself, put it between slashes", kind.values[0])
 		}
 		if err := checkEach(kind.values, kind.check); err != nil {
 			return err

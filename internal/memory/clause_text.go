@@ -7,10 +7,11 @@ import (
 	"strings"
 )
 
-// A Line is one line of a file, without its indentation.
+// A Line is one line of a file.
 type Line struct {
 	Number int
-	Text   string
+	Text   string // without its indentation
+	whole  string // as patterns see it
 }
 
 // Lines counts how often each line stands in some texts. Indentation does not count, so that a moved block is not new.
@@ -40,7 +41,7 @@ func AddedLines(before, after string) []Line {
 	number := 0
 	for text := range strings.Lines(after) {
 		number++
-		if line := (Line{number, strings.TrimSpace(text)}); !old.Take(line) {
+		if line := (Line{number, strings.TrimSpace(text), strings.TrimRight(text, "\r\n")}); !old.Take(line) {
 			added = append(added, line)
 		}
 	}
@@ -112,7 +113,7 @@ type Addition struct {
 func NewAddition(lines []Line) Addition {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
-		texts[i] = line.Text
+		texts[i] = line.whole
 	}
 	return Addition{lines, strings.Join(texts, "\n")}
 }
@@ -135,10 +136,10 @@ func (l Lesson) Forbidden(name string, added Addition) []Line {
 	var forbidden []Line
 	for _, line := range added.lines {
 		// A lesson has to quote what it forbids.
-		if !matches(line.Text) || strings.Contains(line.Text, "never write: `") {
+		if !matches(line.whole) || strings.Contains(line.Text, "never write: `") {
 			continue
 		}
-		rest := line.Text
+		rest := line.whole
 		for _, exception := range exceptions {
 			rest = exception.ReplaceAllString(rest, " ")
 		}

@@ -85,7 +85,7 @@ func (t Tree) Work(ctx context.Context, from, to Snapshot, began time.Time) ([]C
 		return changes, nil
 	}
 	committed := map[string]bool{}
-	for batch := range slices.Chunk(own, maxArguments) {
+	for batch := range slices.Chunk(own, MaxArguments) {
 		names, err := t.list(ctx, append([]string{"show", "-z", "--format=", "--name-only", "--no-renames"}, batch...)...)
 		if err != nil {
 			return nil, err

@@ -28,7 +28,7 @@ func Ignores(ctx context.Context, dir, name string) bool {
 func Blobs(ctx context.Context, dir string, names ...string) map[string]string {
 	tree := Tree{Root: dir}
 	blobs := map[string]string{}
-	for batch := range slices.Chunk(names, maxArguments) {
+	for batch := range slices.Chunk(names, MaxArguments) {
 		entries, _ := tree.list(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "--stage", "--"}, batch...)...)
 		var tracked, staged []string
 		for _, entry := range entries {

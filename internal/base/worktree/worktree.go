@@ -35,8 +35,8 @@ type Tree struct {
 
 var errNoRepository = errors.New("not a git repository")
 
-// A command line on Windows has room for this many names.
-const maxArguments = 200
+// MaxArguments is how many names a command line on Windows has room for.
+const MaxArguments = 200
 
 // Of returns a project's tree.
 func Of(project *config.Project) Tree {

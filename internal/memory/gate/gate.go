@@ -22,6 +22,7 @@ import (
 type Options struct {
 	Lessons bool
 	Guard   bool
+	Later   bool   // the request does not run yet, so it is judged as it will be then, and nothing is saved
 	Edits   []Edit // of a file tool, for the lessons about what is written
 	Output  string // of a call that has run, for the lessons about errors
 }
@@ -62,7 +63,7 @@ func Check(ctx context.Context, project *config.Project, request guard.Request, 
 	if len(report.ForModel) > 0 {
 		result.Verdict = consult(ctx, project, request.Line, report)
 	}
-	if result.Verdict.Decision == guard.Allow && len(report.Losses) > 0 {
+	if result.Verdict.Decision == guard.Allow && len(report.Losses) > 0 && !options.Later {
 		result.save(ctx, project, request.Line, report.Losses)
 	}
 	return result, err

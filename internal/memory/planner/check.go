@@ -43,10 +43,10 @@ type Launch struct {
 
 // judge returns the reason for which a person must approve a check, if there is one.
 // Its error, like a result's, completes a sentence that starts with the check.
-func (p *Planner) judge(ctx context.Context, check memory.Check, save bool) (question string, err error) {
+func (p *Planner) judge(ctx context.Context, check memory.Check, later bool) (question string, err error) {
 	request := Request(check.Line, check.Dir)
-	request.Saves = save
-	judged, err := gate.Check(ctx, p.project(), request, gate.Options{Lessons: true, Guard: true})
+	request.Saves = true
+	judged, err := gate.Check(ctx, p.project(), request, gate.Options{Lessons: true, Guard: true, Later: later})
 	if denial := judged.Match.Denial(); denial != "" {
 		return "", errors.New("is denied. " + strings.TrimSuffix(denial, "."))
 	}
@@ -74,7 +74,7 @@ func (p *Planner) admit(ctx context.Context, checks ...string) error {
 	for _, check := range checks {
 		_, err := shellFor(check)
 		if err == nil && strings.TrimSpace(check) != "" {
-			_, err = p.judge(ctx, memory.Check{Dir: p.project().Root, Line: check}, false)
+			_, err = p.judge(ctx, memory.Check{Dir: p.project().Root, Line: check}, true)
 		}
 		if err != nil {
 			return fmt.Errorf("the check `%s` %w", p.project().Redact(check), err)
@@ -99,7 +99,7 @@ const runningVariable = "DEVINIFY_RUNNING_CHECKS"
 
 // run takes a check through the gate, and runs it in the project.
 func (p *Planner) run(ctx context.Context, check memory.Check, env []string) result {
-	question, err := p.judge(ctx, check, true)
+	question, err := p.judge(ctx, check, false)
 	if err != nil {
 		return result{err: err}
 	}
@@ -131,7 +131,7 @@ func (p *Planner) launch(ctx context.Context, check memory.Check, launch Launch,
 		return result{err: fmt.Errorf("cannot be run: %w", err)}
 	}
 	defer release()
-	var printed output
+	printed := output{byName: strings.Contains(check.Line, "--test-name-pattern")}
 	cmd.Stdout, cmd.Stderr = &printed, &printed
 	cmd.Env = append(append(cmd.Environ(), env...), runningVariable+"="+running+self)
 

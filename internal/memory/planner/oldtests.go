@@ -63,6 +63,10 @@ func (a *audit) runInCopy(ctx context.Context, c claim, undone []worktree.Change
 			return result{}, err
 		}
 	}
+	// A check such as "make generate && git diff --exit-code" must not see the old tests as changes.
+	for names := range slices.Chunk(worktree.Names(undone), worktree.MaxArguments) {
+		_, _ = copied.WithoutFilters(ctx).Git(ctx, append([]string{"update-index", "--add", "--remove", "--info-only", "--"}, names...)...)
+	}
 	launch := Launch{Dir: copied.Path(a.tree.Name(c.check.Dir)), Copy: copied.Root}
 	// uv would install the copy into the project's own environment.
 	return a.launch(ctx, c.check, launch, append(slices.Clip(env), "UV_NO_SYNC=1")), nil

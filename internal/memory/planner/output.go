@@ -15,6 +15,7 @@ type output struct {
 	plain.Tail
 	line       []byte // the one that is being written
 	none, some bool
+	byName     bool // node is told which tests to run, and so counts a file that has none of them as a pass
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -37,7 +38,8 @@ var (
 		`No tests? (files )?found|no test specified|\b0 pass(ed;|ing)|asserted nothing|` +
 		`^(=* ?|Tests:? +)\d+ (skipped|deselected|todo)[\w, |]*( in [\d.]+s|total|\(\d+\))`)
 	someTests = lazyPattern(`^(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[\w+ failed\])(\s+coverage.*statements[^\[]*)?$|` +
-		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|^(#|ℹ) (pass|fail) [1-9]|^Ran [1-9]`)
+		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|^(#|ℹ) (pass|fail) [1-9]|^Ran [1-9]|--- PASS: `)
+	nodePass = lazyPattern(`^(✔|ok \d+ -) .*?(\.[cm]?[jt]s| # SKIP.*)?( \(.*ms\))?$`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -51,6 +53,12 @@ func (o *output) endLine() {
 		return
 	}
 	line = bytes.TrimSpace(colour().ReplaceAll(line, nil))
+	if o.byName {
+		passed := nodePass().FindSubmatch(line)
+		o.none = o.none || passed != nil
+		o.some = passed != nil && passed[2] == nil || bytes.HasPrefix(line, []byte("✖")) || bytes.HasPrefix(line, []byte("not ok"))
+		return
+	}
 	o.none = o.none || noTests().Match(line)
 	// Jest and Vitest count a file as passed when all of its tests were skipped.
 	countsFiles := bytes.HasPrefix(line, []byte("Test ")) && !bytes.Contains(line, []byte("failed"))

@@ -30,6 +30,9 @@ func shellFor(check string) ([]string, error) {
 	if shell.PowerShell || err != nil || !strings.Contains(check, "|") {
 		return shell.Argv(check), nil
 	}
+	if len(file.Stmts) > 0 {
+		dropTail(file.Stmts[len(file.Stmts)-1])
+	}
 	for node := range syntax.Preorder(file) {
 		stmt, isStmt := node.(*syntax.Stmt)
 		if !isStmt {
@@ -49,11 +52,30 @@ func shellFor(check string) ([]string, error) {
 	return shell.Argv("set -o pipefail; " + line.String()), err
 }
 
+// dropTail has a closing "| tail" pass everything on. Only the end of the output is shown anyway, and
+// the end alone can say that no tests ran, as cargo's does for a crate with no examples.
+func dropTail(stmt *syntax.Stmt) {
+	chain, isChain := stmt.Cmd.(*syntax.BinaryCmd)
+	switch {
+	case !isChain:
+	case chain.Op == syntax.AndStmt:
+		dropTail(chain.Y)
+	case chain.Op == syntax.Pipe && programOf(chain.Y) == "tail" && len(chain.Y.Redirs) == 0:
+		chain.Y.Cmd = &syntax.CallExpr{Args: []*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: "cat"}}}}}
+	}
+}
+
+func programOf(stmt *syntax.Stmt) string {
+	if command, isSimple := stmt.Cmd.(*syntax.CallExpr); isSimple && len(command.Args) > 0 {
+		return command.Args[0].Lit()
+	}
+	return ""
+}
+
 // readingAll has head and grep read the rest of their input. Otherwise the command
 // before them is killed, which would fail a check by chance and hide its own result.
 func readingAll(stage *syntax.Stmt) *syntax.Stmt {
-	call, isCall := stage.Cmd.(*syntax.CallExpr)
-	if !isCall || len(call.Args) == 0 || !slices.Contains([]string{"head", "grep", "rg"}, call.Args[0].Lit()) {
+	if !slices.Contains([]string{"head", "grep", "rg"}, programOf(stage)) {
 		return stage
 	}
 	group, _ := syntax.NewParser().Parse(strings.NewReader("{ : && cat >/dev/null; }"), "")

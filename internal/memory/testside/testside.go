@@ -20,7 +20,7 @@ type Files struct {
 }
 
 // Changed returns those of changes that are on the test side of a check, which runs in the folder dir of the tree.
-// It returns none if the check names a test that is new, since it could not have run before.
+// A check that names a new test could not have run before. That test then stays, with all that it may need.
 func Changed(dir, check string, changes []worktree.Change, files Files) []worktree.Change {
 	named := strings.FieldsFunc(check, func(r rune) bool { return strings.ContainsRune(" \t;&|'\"()=:", r) })
 	scripts := scriptsOf(check)
@@ -29,22 +29,37 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 			scripts = append(scripts, scriptsOf(strings.Join(testPart(read(path.Join(dir, manifest)), named), "\n"))...)
 		}
 	}
-	var changed []worktree.Change
+	// The check may have gone into a folder first.
+	isAmong := func(words []string, name string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			return path.Join(dir, word) == name || strings.HasSuffix(name, "/"+path.Clean(word))
+		})
+	}
+	var changed, old []worktree.Change
+	namesNewTest := false
 	for _, change := range changes {
-		isIt := func(word string) bool { return path.Join(dir, word) == change.Name }
-		switch {
-		case !IsTest(change.Name) && !slices.ContainsFunc(scripts, isIt):
-			if isManifest(change.Name) && testPartChanged(files.Before(change.Name), files.Now(change.Name), named) {
+		switch name := change.Name; {
+		case !IsTest(name) && !isAmong(scripts, name):
+			if isManifest(name) && testPartChanged(files.Before(name), files.Now(name), named) {
 				changed = append(changed, change)
 			}
-		case change.Before == "" && slices.ContainsFunc(named, isIt), looksForNewTest(check, change.Name, files):
-			return nil
+		case change.Before == "" && isAmong(named, name), looksForNewTest(check, name, files):
+			namesNewTest = true
 		default:
 			changed = append(changed, change)
+			if change.Before != "" && (isAmong(named, name) || !sharedName().MatchString(name)) {
+				old = append(old, change)
+			}
 		}
+	}
+	if namesNewTest {
+		return old
 	}
 	return changed
 }
+
+// sharedName is for what tests have in common, as opposed to a test.
+var sharedName = lazy(`(?i:conftest|fixture|testdata|helper|util|support|setup|mock|factor|config)`)
 
 var (
 	grepPattern = lazy(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`)
