@@ -1,9 +1,9 @@
 // Package config finds the project and answers for its settings.
 //
-// A setting comes from the environment, then .env.local, then .env. A file
-// that git tracks may be a stranger's, so it can supply keys and model names
-// but nothing else until the user has run `devinify trust`. Files are read on
-// first use, and never exported to the environment.
+// A setting comes from the environment, then .env.local, then .env. A file that git
+// tracks may be a stranger's, so it can supply keys and model names but nothing else
+// until the user has run `devinify trust`. No file's URL gets a key from elsewhere
+// before that. Files are read on first use, and never exported to the environment.
 package config
 
 import (
@@ -25,6 +25,7 @@ type Project struct {
 	Root string
 
 	envFiles func() ([]*envFile, error)
+	envNames func() []string // of all .env files, with those of the application and its packages
 }
 
 // Find returns the project around dir: the nearest folder upward that holds
@@ -53,8 +54,8 @@ func isCommonGround(dir string) bool {
 
 // At returns the project whose root is the absolute path root, with no search.
 func At(root string) *Project {
-	p := &Project{Root: root}
-	p.envFiles = sync.OnceValues(p.readEnvFiles)
+	p := (&Project{Root: root}).Live()
+	p.envFiles, p.envNames = sync.OnceValues(p.envFiles), sync.OnceValue(p.envNames)
 	return p
 }
 
@@ -63,6 +64,7 @@ func At(root string) *Project {
 func (p *Project) Live() *Project {
 	live := &Project{Root: p.Root}
 	live.envFiles = live.readEnvFiles
+	live.envNames = func() []string { return live.findEnvFiles("", 0) }
 	return live
 }
 

@@ -40,21 +40,42 @@ func (p *Project) Secrets() []Setting {
 }
 
 // allEnvFiles adds to the files that we take settings from those that only the application reads, such as
-// .env.production. One for tests is left out, since its made-up keys stand in the tests' code too.
+// .env.production and apps/web/.env. Those of tests are left out, since their made-up keys stand in the tests' code too.
 func (p *Project) allEnvFiles() []*envFile {
 	// A broken file is reported by the command that needs a setting from it.
 	files, _ := p.envFiles()
 	files = slices.Clone(files)
-	entries, _ := os.ReadDir(p.Root)
-	for _, entry := range entries {
-		name := entry.Name()
-		if secret.IsEnvFile(name) && name != ".env" && name != ".env.local" && !strings.Contains(name, "test") {
+	for _, name := range p.envNames() {
+		if name != ".env" && name != ".env.local" && !strings.Contains(name, "test") && !secret.IsExample(name) {
 			path := filepath.Join(p.Root, name)
 			values, _ := ReadEnvFile(path)
 			files = append(files, &envFile{path: path, values: values})
 		}
 	}
 	return files
+}
+
+// Most commands redact something, so the search for .env files is bounded: to the depth
+// of a monorepo's packages, and to the first entries of a folder that holds data.
+const (
+	envDepth      = 2
+	maxSubEntries = 200
+)
+
+// findEnvFiles lists the .env files in a folder of the project, and below it.
+func (p *Project) findEnvFiles(folder string, depth int) (names []string) {
+	dir, _ := os.Open(filepath.Join(p.Root, folder))
+	defer dir.Close()
+	entries, _ := dir.ReadDir(min(depth, 1) * maxSubEntries) // for the root, all
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case !entry.IsDir() && secret.IsEnvFile(name):
+			names = append(names, filepath.Join(folder, name))
+		case entry.IsDir() && depth < envDepth && name[0] != '.' && name != "node_modules":
+			names = append(names, p.findEnvFiles(filepath.Join(folder, name), depth+1)...)
+		}
+	}
+	return names
 }
 
 // Redact replaces each credential in text with its variable's name in brackets.

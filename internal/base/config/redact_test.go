@@ -20,7 +20,7 @@ func TestCredentialsInsideValuesAreRedacted(t *testing.T) {
 		"SENTRY_DSN=https://9f8e7d6c5b4a39281706@errors.example/42":   "9f8e7d6c5b4a39281706",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		for _, source := range []string{".env", ".env.production", "environment"} {
+		for _, source := range []string{".env", ".env.production", "backend/.env", "apps/web/.env.local", "environment"} {
 			t.Run(source, func(t *testing.T) {
 				if source == "environment" {
 					t.Setenv(name, value)
@@ -57,7 +57,9 @@ JWT_ISSUER=shop-accounts
 TOKEN_TTL=86400000
 KEY_PATH=certs/server.key
 `
-	if got := config.At(testkit.Tree(t, map[string]string{".env": settings})).Redact(settings); got != settings {
+	const madeUp = "API_KEY=made-up-one"
+	files := map[string]string{".env": settings, "tests/.env": madeUp, "examples/a/.env": madeUp, "node_modules/a/.env": madeUp}
+	if got := config.At(testkit.Tree(t, files)).Redact(settings + madeUp); got != settings+madeUp {
 		t.Errorf("got:\n%s", got)
 	}
 }
