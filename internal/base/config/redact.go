@@ -40,7 +40,7 @@ func (p *Project) Secrets() []Setting {
 }
 
 // allEnvFiles adds to the files that we take settings from those that only the application reads, such as
-// .env.production and apps/web/.env. Those of tests are left out, since their made-up keys stand in the tests' code too.
+// .env.production, db.env and apps/web/.env. Those of tests are left out: their made-up keys stand in code too.
 func (p *Project) allEnvFiles() []*envFile {
 	// A broken file is reported by the command that needs a setting from it.
 	files, _ := p.envFiles()
@@ -69,7 +69,7 @@ func (p *Project) findEnvFiles(folder string, depth int) (names []string) {
 	entries, _ := dir.ReadDir(min(depth, 1) * maxSubEntries) // for the root, all
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case !entry.IsDir() && secret.IsEnvFile(name):
+		case !entry.IsDir() && (secret.IsEnvFile(name) || strings.HasSuffix(name, ".env")):
 			names = append(names, filepath.Join(folder, name))
 		case entry.IsDir() && depth < envDepth && name[0] != '.' && name != "node_modules":
 			names = append(names, p.findEnvFiles(filepath.Join(folder, name), depth+1)...)
