@@ -9,12 +9,14 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/setup/scaffold"
 )
 
@@ -86,6 +88,10 @@ func Examine(ctx context.Context, project *config.Project, options Options) (Rep
 }
 
 func (c *checkup) found(status Status, text, fix string) {
+	// In a subfolder, a bare init would start another project.
+	if dir, _ := os.Getwd(); dir != c.project.Root {
+		fix = strings.ReplaceAll(fix, "`devinify init", "`devinify init "+proc.Quote(c.project.Root))
+	}
 	c.findings = append(c.findings, Finding{c.topic, status, c.project.Redact(text), c.project.Redact(fix)})
 }
 

@@ -95,6 +95,8 @@ func (c *checkup) keys(ctx context.Context) {
 	if len(keys) == 0 {
 		c.found(Warning, "no provider's key is set, so llm_api can reach only a local model",
 			"Copy .env.example to .env, and fill in one key")
+	} else {
+		c.failed(Warning, c.providerSettings(ctx))
 	}
 	grants, _ := c.project.Untrusted()
 	for _, grant := range grants {
@@ -105,6 +107,17 @@ func (c *checkup) keys(ctx context.Context) {
 		c.ignored(ctx, ".env", true)
 		c.ignored(ctx, ".env.local", false)
 	}
+}
+
+// providerSettings says what keeps the chosen provider from being asked, such as a URL that waits for trust.
+func (c *checkup) providerSettings(ctx context.Context) error {
+	// With a context that has ended, Open reads the settings and asks no server.
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	if _, err := llm.Open(ctx, c.project, llm.Options{}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }
 
 // ignored checks that git leaves a file of keys alone. One that does not exist yet is checked only if always is set.

@@ -15,7 +15,7 @@ func (c *checkup) setUp(ctx context.Context) {
 		return
 	}
 	if len(cfg.Hosts) == 0 {
-		c.found(Problem, c.project.Root+" is not set up", "Run `devinify init` there")
+		c.found(Problem, c.project.Root+" is not set up", runInit+" there")
 		return
 	}
 	files, unread := memory.ReadFiles(c.project, cfg)
