@@ -65,6 +65,18 @@ func TestAnotherProgramKeepsItsName(t *testing.T) {
 	}
 }
 
+// init makes such links for Cursor's login shell, and the user may then move devinify.
+func TestLinksToToolsThatHaveGoneAreReplaced(t *testing.T) {
+	dir, gone := testkit.Tree(t, nil), testkit.Tree(t, nil)
+	for _, name := range binaries.Names {
+		testkit.Must(t, os.Symlink(filepath.Join(gone, name), filepath.Join(dir, name)))
+	}
+	p := newProject(t, copyTools(t, "devinify"), nil)
+	p.ok("init", "--bin-dir", dir)
+	testkit.Must(t, os.RemoveAll(gone))
+	p.requireTools(dir)
+}
+
 func TestAnotherBuildOfOursIsReplaced(t *testing.T) {
 	p := newProject(t, copyTools(t, "devinify"), nil)
 	dir, current := testkit.Tree(t, nil), testkit.Read(t, testkit.Binary(t, "devinify"))

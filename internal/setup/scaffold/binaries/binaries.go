@@ -99,7 +99,7 @@ func (in *Installation) consider(ctx context.Context, name, self, version string
 	step := Step{Path: filepath.Join(in.Dir, fileName(name)), source: cmp.Or(devinify, self), isLink: devinify != ""}
 	info, err := os.Lstat(step.Path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), err == nil && !safefile.Exists(step.Path):
 		in.Steps = append(in.Steps, step)
 	case err != nil:
 		return cannotInstall(err)
@@ -150,6 +150,9 @@ func (s Step) Apply() error {
 	}
 	if s.isLink && s.link() == nil {
 		return nil
+	}
+	if !safefile.Exists(s.Path) {
+		_ = os.Remove(s.Path) // a link whose program has gone
 	}
 	source, err := os.Open(s.source)
 	if err != nil {
