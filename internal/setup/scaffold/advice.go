@@ -81,7 +81,7 @@ func (d *draft) addOrSuggestCheck(ctx context.Context, check string) (string, er
 	if command == "" || slices.ContainsFunc(d.memoryFiles(d.ProjectConfig), holdsCheck) {
 		return "", nil
 	}
-	return fmt.Sprintf("\nSo that no agent calls its work done while your tests fail, run:\n  devinify init --check '%s'\n", command), nil
+	return fmt.Sprintf("\nSo that no agent calls its work done while your tests fail, run this in the project:\n  devinify init --check '%s'\n", command), nil
 }
 
 // A line of prose has a few words, and is no heading, import or comment.

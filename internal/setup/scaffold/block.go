@@ -3,12 +3,12 @@ package scaffold
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
 )
 
@@ -18,13 +18,13 @@ const blockFormat = document.BeginMarker +
 	" version=%s sum=%s (devinify init rewrites this block: put your own text outside it) -->\n\n%s\n" +
 	document.EndMarker + "\n"
 
-var blockParts = regexp.MustCompile(`(?s)devinify:begin(?: version=(\S+))?(?: sum=(\w+))?.*?-->(.*)<!--`)
+var blockParts = plain.Pattern(`(?s)devinify:begin(?: version=(\S+))?(?: sum=(\w+))?.*?-->(.*)<!--`)
 
 // sumOf ignores spacing, so that a formatter's work does not count as an edit.
 func sumOf(body string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(words(body)))) }
 
 func readBlock(doc *document.Document) (version, sum, body string) {
-	parts := append(blockParts.FindStringSubmatch(doc.Slice(doc.Block)), "", "", "", "")
+	parts := append(blockParts().FindStringSubmatch(doc.Slice(doc.Block)), "", "", "", "")
 	return parts[1], parts[2], parts[3]
 }
 

@@ -52,8 +52,6 @@ type file struct {
 	content
 
 	executable bool // if it has to be created
-	moved      bool // a section moved out of it, or into it
-	restored   bool // the receipt gave it back as it was before init
 	turn       int  // when it is written: see draft.write
 
 	utf16 *document.Document // the file as it was read, if text had to be decoded
@@ -70,7 +68,7 @@ func newDraft(project *config.Project, git gitQuery) *draft {
 	d := &draft{project: project, git: git, names: map[string]*file{}}
 	d.root, d.err = safefile.Resolve(project.Root)
 	d.targets = host.Targets(d.root)
-	d.need(configFile)
+	d.need(configFile).turn = settingsTurn
 	if d.err == nil {
 		d.stored, d.err = project.Config()
 	}
@@ -92,10 +90,10 @@ func (d *draft) need(name string) *file {
 	return f
 }
 
-// existing returns a file that may hold something of ours. For one that is missing,
-// cannot be read or is back as it was before init, it returns a stand-in that does not exist.
+// existing returns a file that may hold something of ours. For one that is
+// missing or cannot be read, it returns a stand-in that does not exist.
 func (d *draft) existing(name string) *file {
-	if f, _ := d.open(name); f.exists && !f.restored {
+	if f, _ := d.open(name); f.exists {
 		return f
 	}
 	return &file{name: name}
@@ -177,7 +175,6 @@ func (d *draft) glob(patterns ...string) (names []string) {
 
 // putWhole creates a file that is the user's from then on, or deletes it if it is still as it was created.
 func (d *draft) putWhole(name, text string, wanted bool) {
-	// Reading it also puts it on the receipt, so that uninstall knows if it is not ours.
 	f := d.existing(name)
 	switch {
 	case wanted && !safefile.Taken(filepath.Join(d.root, name)):

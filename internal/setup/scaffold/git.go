@@ -78,7 +78,7 @@ func (d *draft) localsStillIgnored() []string {
 		if slices.Contains(keyFiles, name) {
 			return !d.hasUntracked(name)
 		}
-		return !d.existing(name).exists
+		return d.pristine || !d.existing(name).exists
 	})
 	if len(kept) > 0 {
 		d.notef("Git still ignores %s, which may hold keys.", listed(kept))

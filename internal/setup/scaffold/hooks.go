@@ -2,11 +2,11 @@ package scaffold
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/setup/scaffold/jsonedit"
 )
 
@@ -71,7 +71,7 @@ func (d *draft) hookEntries(h host.Host, name string) []HookEntry {
 }
 
 // writtenByInit matches the hook lines of this and earlier versions.
-var writtenByInit = regexp.MustCompile(`^(\\?trap 'exit 0' EXIT; )?devinify hook [a-z]+` +
+var writtenByInit = plain.Pattern(`^(\\?trap 'exit 0' EXIT; )?devinify hook [a-z]+` +
 	`( --project "[^"]+")? --host [a-z]+( \\?; exit 0)?$` +
 	`|^if ! command -v devinify >/dev/null; then echo '[^']+'; fi$`)
 
@@ -114,7 +114,7 @@ func (d *draft) writeHookList(doc *jsonedit.Document, h host.Host, list []string
 	for _, hook := range slices.Backward(found) {
 		switch {
 		case slices.ContainsFunc(wanted, hook.serves):
-		case writtenByInit.MatchString(hook.line):
+		case writtenByInit().MatchString(hook.line):
 			doc.Remove(hook.path...)
 		default:
 			d.notef("%s: left `%s`, which you wrote or changed.", h.Hooks.File, hook.line)
@@ -131,7 +131,7 @@ type listedHook struct {
 
 // serves lets a line that the user wrote for the event stand in for ours.
 func (hook listedHook) serves(entry HookEntry) bool {
-	if writtenByInit.MatchString(hook.line) {
+	if writtenByInit().MatchString(hook.line) {
 		return hook.line == entry.line() && hook.matcher == entry.Matcher
 	}
 	return slices.Equal(host.FindHooks(hook.line), host.FindHooks(entry.line()))

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -23,9 +22,9 @@ const (
 	receiptVersion = 1
 )
 
-// receipt records, in one checkout, how to undo init exactly. Our blocks and
-// entries can be found without it; what it adds is what no file shows, such as
-// that an empty "hooks" object or an empty folder was there before.
+// receipt records, in one checkout, how to undo init exactly. Our blocks and entries can be
+// found without it; what it adds is what no file shows, such as that an empty "hooks" object
+// or an empty folder was there before. It holds only while every file is as init left it.
 type receipt struct {
 	Version int                     `json:"version"`
 	Files   map[string]receiptEntry `json:"files"`
@@ -36,10 +35,9 @@ type receipt struct {
 }
 
 type receiptEntry struct {
-	Sum     string `json:"sum"` // of the file as init left it; empty once the user has changed it
+	Sum     string `json:"sum"` // of the file as init left it
 	Existed bool   `json:"existed"`
-	Undo    []undo `json:"undo,omitempty"`  // edits, not a copy: a host's settings can hold keys
-	Moved   bool   `json:"moved,omitempty"` // a section moved in or out: such files are undone all or none
+	Undo    []undo `json:"undo,omitempty"` // edits, not a copy: a host's settings can hold keys
 }
 
 type undo struct {
@@ -65,24 +63,37 @@ func readReceipt(root string) *receipt {
 	return &r
 }
 
-// original gives the file as it was before init, if now is still what init left.
-func (e receiptEntry) original(now content) (content, bool) {
-	var edits []udiff.Edit
-	for _, u := range e.Undo {
-		edits = append(edits, udiff.Edit{Start: u.Start, End: u.End, New: string(u.Text)})
+// originals returns the files as they were before init, or nil unless all are still as init left them.
+func (r *receipt) originals(d *draft) map[string]content {
+	if r.Files == nil {
+		return nil
 	}
-	text, err := udiff.Apply(now.text, edits)
-	return content{text, e.Existed}, err == nil && e.Sum == now.sum()
+	originals := map[string]content{}
+	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
+		entry := r.Files[name]
+		var edits []udiff.Edit
+		for _, u := range entry.Undo {
+			edits = append(edits, udiff.Edit{Start: u.Start, End: u.End, New: string(u.Text)})
+		}
+		f, unread := d.open(name)
+		text, err := udiff.Apply(f.before.text, edits)
+		if unread != nil || err != nil || entry.Sum != f.before.sum() || d.servesOthers(name) {
+			return nil
+		}
+		originals[name] = content{text, entry.Existed}
+	}
+	return originals
 }
 
 // updateReceipt adds this run of init. Ahead of it, history had that many snapshots.
-func (d *draft) updateReceipt(snapshots int) {
-	r := readReceipt(d.root)
-	first := !slices.ContainsFunc(d.files, heldBlock)
-	if first {
-		r = &receipt{Version: receiptVersion, Files: map[string]receiptEntry{}}
-	} else if r.Files == nil {
-		return
+func (d *draft) updateReceipt(snapshots int) error {
+	path, r := filepath.Join(d.root, receiptFile), readReceipt(d.root)
+	originals := r.originals(d)
+	switch {
+	case !slices.ContainsFunc(d.files, heldBlock):
+		r, originals = &receipt{Version: receiptVersion, Files: map[string]receiptEntry{}}, nil
+	case originals == nil:
+		return os.RemoveAll(path)
 	}
 	if snapshots == r.Snapshots {
 		r.Snapshots = countSnapshots(d.root)
@@ -91,56 +102,22 @@ func (d *draft) updateReceipt(snapshots int) {
 	}
 	r.Folders = append(r.Folders, d.newFolders...)
 
-	for _, f := range d.files {
-		// If a teammate's init got to a file before ours, what it replaced is unknown.
-		original, intact := f.before, (first || !heldOurs(f)) && !d.servesOthers(f.realName)
-		old, known := r.Files[f.realName]
-		if known {
-			original, intact = old.original(f.before)
-		} else if !f.before.exists && !f.exists || !intact && !f.moved {
-			continue
+	for _, f := range d.changes {
+		original, known := originals[f.realName]
+		if !known {
+			original = f.before
 		}
-		entry := receiptEntry{Existed: original.exists, Moved: old.Moved || f.moved}
-		if intact {
-			entry.Sum = f.sum()
-			for _, edit := range udiff.Lines(f.text, original.text) {
-				entry.Undo = append(entry.Undo, undo{edit.Start, edit.End, []byte(edit.New)})
-			}
+		entry := receiptEntry{Sum: f.sum(), Existed: original.exists}
+		for _, edit := range udiff.Lines(f.text, original.text) {
+			entry.Undo = append(entry.Undo, undo{edit.Start, edit.End, []byte(edit.New)})
 		}
 		r.Files[f.realName] = entry
 	}
 	data, _ := json.Marshal(r)
-	if err := safefile.Write(filepath.Join(d.root, receiptFile), data, 0o600); err != nil {
-		d.notef("`devinify uninstall` will work, but perhaps not byte for byte: %v", err)
-	}
-}
-
-func heldOurs(f *file) bool {
-	return heldBlock(f) || !markdownName(f.name) && strings.Contains(f.before.text, "devinify")
+	return safefile.Write(path, data, 0o600)
 }
 
 func heldBlock(f *file) bool { return !document.Parse([]byte(f.before.text)).Block.Empty() }
-
-// restore gives back the files that are as init left them, and reports whether all were.
-// An MCP server that other projects have come to need stays.
-func (r *receipt) restore(d *draft) (all bool) {
-	originals, movedIntact := map[string]content{}, true
-	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
-		entry := r.Files[name]
-		f, err := d.open(name)
-		if original, intact := entry.original(f.before); intact && err == nil {
-			originals[name] = original
-		} else if entry.Moved {
-			movedIntact = false
-		}
-	}
-	for name, original := range originals {
-		if f := d.names[name]; (movedIntact || !r.Files[name].Moved) && !d.servesOthers(name) {
-			f.content, f.restored = original, true
-		}
-	}
-	return r.Files != nil && len(originals) == len(r.Files)
-}
 
 func countSnapshots(root string) int {
 	versions, _ := fs.Glob(os.DirFS(root), config.HistoryDir+"/*/*.md")

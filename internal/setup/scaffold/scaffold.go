@@ -3,8 +3,8 @@
 // The choices give a wanted state. A draft, which is the project's files in
 // memory, is edited into that state. Where it then differs from the disk it is
 // written or printed, so a dry run and a real one are the same code. Uninstall
-// makes the same edits with no host chosen, after a receipt has given back
-// each file that is still as init left it.
+// makes the same edits with no host chosen. While every file is still as init
+// left it, a receipt gives them back instead.
 //
 // The package promises that
 //
@@ -87,7 +87,7 @@ func Init(ctx context.Context, project *config.Project, opts Options) (*Report, 
 	if len(d.changes) > 0 {
 		// The project is set up whether or not history can be written; the next command that needs it says so.
 		_ = memory.Open(project).Record(ctx)
-		d.updateReceipt(snapshots)
+		_ = d.updateReceipt(snapshots)
 	}
 	d.notes = append(d.notes, <-loginNotes...)
 	return d.initReport(ctx, tools, opts.Check), nil

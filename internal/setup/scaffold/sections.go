@@ -142,7 +142,7 @@ func (d *draft) moveWholeFile(k sectionKind, source, home *file) {
 
 func (d *draft) noteMove(k sectionKind, source, home *file) {
 	d.notef("Moving %s from %s to %s.", k.what, source.name, home.name)
-	source.moved, home.moved, source.turn = true, true, sourceTurn
+	source.turn = sourceTurn
 }
 
 func (d *draft) mergeLessons(home *file, target, source *document.Document) {

@@ -47,9 +47,8 @@ func settingsOf(c config.ProjectConfig) []setting {
 // writeSettings edits config.toml as text, so that the user's comments and tables stay.
 func (d *draft) writeSettings() {
 	f := d.need(configFile)
-	f.turn = settingsTurn
 	old, wanted := settingsOf(d.stored), settingsOf(d.ProjectConfig)
-	if f.restored || slices.Equal(old, wanted) {
+	if slices.Equal(old, wanted) {
 		return
 	}
 	body := strings.TrimPrefix(f.text, byteOrderMark)

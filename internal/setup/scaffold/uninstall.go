@@ -43,7 +43,15 @@ func planUninstall(project *config.Project, git gitQuery, record *receipt) *draf
 	if d.err != nil {
 		return d
 	}
-	d.pristine = record.restore(d)
+	originals := record.originals(d)
+	if d.pristine = originals != nil; d.pristine {
+		for name, original := range originals {
+			d.need(name).content = original
+		}
+		d.putGroup(ignoredLocals, d.localsStillIgnored())
+		d.listChanges()
+		return d
+	}
 	d.writeBlocks()
 	d.writeHostFiles()
 	d.putGroup(ignoredLocals, d.localsStillIgnored())

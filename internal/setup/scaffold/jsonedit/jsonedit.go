@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,7 +184,7 @@ func (d *Document) Remove(path ...string) {
 		head = head[:commaAfter(i-1)] + head[commaAfter(i-1)+1:]
 	}
 	endsInLineComment := strings.Contains(string(all[i].first.BeforeExtra), "//")
-	for _, token := range stringOrComment.FindAllString(d.text[start:end], -1) {
+	for _, token := range stringOrComment().FindAllString(d.text[start:end], -1) {
 		if token[0] != '"' {
 			head += d.newline + token
 			endsInLineComment = true
@@ -203,7 +202,7 @@ func (d *Document) Remove(path ...string) {
 	}
 }
 
-var stringOrComment = regexp.MustCompile(`"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/`)
+var stringOrComment = plain.Pattern(`"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/`)
 
 func (d *Document) find(path []string) *hujson.Value {
 	value := &d.root
