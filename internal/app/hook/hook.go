@@ -90,7 +90,9 @@ func Answer(ctx context.Context, options Options, from io.Reader) (answer []byte
 	if err := h.locate(hookDir); err != nil {
 		return nil, err
 	}
-	h.followSubagents(ctx)
+	if h.host.Name == "windsurf" {
+		h.followSubagents(ctx)
+	}
 	m, inRun, err := h.answerInRun(ctx)
 	if !inRun {
 		m, err = handle(h, ctx)

@@ -3,9 +3,9 @@ package host
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Event is a moment at which a host calls `devinify hook`.
@@ -91,9 +91,7 @@ type FoundHook struct {
 	Subproject string
 }
 
-var hookPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(HookPrefix + `(\w+)(?: --project \\*"([^"\\]+))?`)
-})
+var hookPattern = plain.Pattern(HookPrefix + `(\w+)(?: --project \\*"([^"\\]+))?`)
 
 // FindHooks finds the hooks in a command line, or in the text of a hook file.
 func FindHooks(text string) (found []FoundHook) {

@@ -7,11 +7,9 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -83,16 +81,12 @@ func Spellings(name, value string) []string {
 
 var (
 	// As in user:password@tcp(host)/db and user/password@host:1521.
-	bareLoginPattern = lazyPattern(`^(?:[\w.-]*:|\w+/)([^\s/]+)@[\w.-]*(?:[(/]|:\d+\b)`)
+	bareLoginPattern = plain.Pattern(`^(?:[\w.-]*:|\w+/)([^\s/]+)@[\w.-]*(?:[(/]|:\d+\b)`)
 	// As in Server=db;Password=x, ?token=x and {"token": "x"}.
-	parameterPattern = lazyPattern(`(?:^|[\s;&?,{])"?([\w.-]+)(?:=|": *")([^\s;&,"]+)`)
+	parameterPattern = plain.Pattern(`(?:^|[\s;&?,{])"?([\w.-]+)(?:=|": *")([^\s;&,"]+)`)
 	// What a web hook's or a DSN's token can be in: the user, the path and the query.
-	urlPattern = lazyPattern(`://(?:([^\s/:@]+)@)?[^\s/?]+(\S*)`)
+	urlPattern = plain.Pattern(`://(?:([^\s/:@]+)@)?[^\s/?]+(\S*)`)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // partsOf returns the credentials that a value holds, whatever its name.
 func partsOf(value string) (parts []string) {

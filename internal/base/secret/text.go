@@ -36,7 +36,7 @@ var tokenShapes = []struct{ kind, prefixes, rest string }{
 }
 
 // The user, password and host of a URL. A password may hold a slash, unless it then reads as a port and a path.
-var loginPattern = lazyPattern(`://([^\s/:\[]*):([^\s/]+|\d*[^\s/\d][^\s@]*[^\s@/])@(\[[\w:]+\]|[\w.-]*)`)
+var loginPattern = plain.Pattern(`://([^\s/:\[]*):([^\s/]+|\d*[^\s/\d][^\s@]*[^\s@/])@(\[[\w:]+\]|[\w.-]*)`)
 
 // InText reports whether prose holds a password in a URL, a private key or a token of a well-known shape.
 // The kind reads as part of a sentence, as in "a GitHub token", and never quotes the secret.
@@ -92,7 +92,7 @@ func isWellKnown(login []string) bool {
 }
 
 // A variable, a template, filler, a constant's name, or words that describe a password.
-var placeholderPattern = lazyPattern(`^(?:\$\D.*|%(?:.|.*%|.*\)s)|[<\[{#].*[>\]}]|[xX*.…•_-]+|[A-Z]*_[A-Z_]*|` +
+var placeholderPattern = plain.Pattern(`^(?:\$\D.*|%(?:.|.*%|.*\)s)|[<\[{#].*[>\]}]|[xX*.…•_-]+|[A-Z]*_[A-Z_]*|` +
 	`(?i:(?:password|passwd|pass|pwd|pw|secret|token|key|api|access|auth|pat|your|my|the|db|database|user|here|` +
 	`redacted|hidden|changeme|placeholder|x|oauth|basic)[_-]*)+)$`)
 
