@@ -2,8 +2,9 @@
 //
 // A setting comes from the environment, then .env.local, then .env. A file that git
 // tracks may be a stranger's, so it can supply keys and model names but nothing else
-// until the user has run `devinify trust`. No file's URL gets a key from elsewhere
-// before that. Files are read on first use, and never exported to the environment.
+// until the user has run `devinify trust`. Any file may have come in an archive, so its
+// URLs get no key from elsewhere before that, and the programs beside it do not run.
+// Files are read on first use, and never exported to the environment.
 package config
 
 import (

@@ -54,6 +54,10 @@ func (s Source) Lookup(names ...string) (Setting, error) {
 			return Setting{}, fmt.Errorf("%s sets %s, but git tracks that file, so it may be a stranger's.\n"+
 				"Read it, then run `devinify trust` in a terminal; or set the variable in the environment", setting.File, name)
 		}
+		if NeedsTrust(name) && s.file != nil && s.file.namesOwnProgram(name) && !s.file.trusts(name) {
+			return Setting{}, fmt.Errorf("%s sets %s to a program that may have come with the project.\n"+
+				"Read it, then run `devinify trust` in a terminal; or set the variable in the environment", setting.File, name)
+		}
 		return setting, nil
 	}
 	return Setting{}, nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type Grant struct {
 	File     string
 	Settings []string // each as `name = "value"`, sorted
 
-	url string // the name of its one setting, if it is only for a URL
+	only string // the name of its one setting, if it is not for the whole file
 }
 
 // Untrusted returns the grants that the project asks for and the user has not given.
@@ -42,16 +43,16 @@ func (p *Project) Untrusted() ([]Grant, error) {
 	return slices.DeleteFunc(grants, Grant.given), nil
 }
 
-// UntrustedURLs returns the URLs in the .env files that git does not track, where the user has not trusted them.
-// They need trust only to be sent a key from elsewhere: see CheckKeyMayGo.
-func (p *Project) UntrustedURLs() ([]Grant, error) {
+// UntrustedSettings returns what the user has not trusted in the .env files that git does not track:
+// their URLs, which need that only to be sent a key from elsewhere, and their own programs.
+func (p *Project) UntrustedSettings() ([]Grant, error) {
 	files, err := p.envFiles()
 	var grants []Grant
 	for _, file := range files {
 		for _, name := range slices.Sorted(maps.Keys(file.values)) {
 			isURL := strings.HasPrefix(strings.ToLower(strings.TrimSpace(file.values[name])), "http")
-			if isURL && !file.tracked() && !file.trustsURL(name) {
-				grants = append(grants, file.urlGrant(name))
+			if (isURL || file.namesOwnProgram(name)) && !file.tracked() && !file.trusts(name) {
+				grants = append(grants, file.grantOf(name))
 			}
 		}
 	}
@@ -66,7 +67,7 @@ func (p *Project) CheckKeyMayGo(key, url Setting) error {
 		return nil
 	}
 	files, err := p.envFiles()
-	if err != nil || slices.ContainsFunc(files, func(f *envFile) bool { return f.path == url.File && f.trustsURL(url.Name) }) {
+	if err != nil || slices.ContainsFunc(files, func(f *envFile) bool { return f.path == url.File && f.trusts(url.Name) }) {
 		return err
 	}
 	return fmt.Errorf("%s from %s would go to the %s that %s sets, and that file may have come with the project.\n"+
@@ -96,7 +97,7 @@ func (g Grant) given() bool {
 }
 
 // record is where the trust is kept. A file for each grant needs no lock.
-func (g Grant) record() (string, error) { return UserPath("trusted", digest(g.realFile()+g.url)) }
+func (g Grant) record() (string, error) { return UserPath("trusted", digest(g.realFile()+g.only)) }
 
 func (g Grant) content() string {
 	return digest(strings.Join(g.Settings, "\n")) + "  " + g.realFile() + "\n"
@@ -125,12 +126,24 @@ func (f *envFile) grant() Grant {
 	return grant
 }
 
-// urlGrant leaves out the file's other settings, so that the user can edit them and keep the trust.
-func (f *envFile) urlGrant(name string) Grant {
+// grantOf leaves out the file's other settings, so that the user can edit them and keep the trust.
+func (f *envFile) grantOf(name string) Grant {
 	return Grant{f.path, []string{fmt.Sprintf("%s = %q", name, f.values[name])}, name}
 }
 
-func (f *envFile) trustsURL(name string) bool { return f.urlGrant(name).given() || f.grant().given() }
+func (f *envFile) trusts(name string) bool { return f.grantOf(name).given() || f.grant().given() }
+
+// namesOwnProgram reports whether a setting names a program in the file's folder, which may have come with it.
+func (f *envFile) namesOwnProgram(name string) bool {
+	program, err := exec.LookPath(strings.TrimSpace(f.values[name]))
+	if err != nil {
+		return false
+	}
+	program, _ = filepath.Abs(program)
+	program, _ = safefile.Resolve(program)
+	folder, _ := safefile.Resolve(filepath.Dir(f.path))
+	return safefile.Within(folder, program)
+}
 
 // tracked reports whether git tracks the file, or the file that it links to.
 func tracked(path string) bool {

@@ -3,6 +3,7 @@ package config_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestAKeyFromElsewhereGoesToAFilesURLOnlyOnceTrusted(t *testing.T) {
 		t.Setenv("T_KEY", "mine")
 		wantError(t, keyMayGo(t, dir), "devinify trust")
 
-		grants, err := config.At(dir).UntrustedURLs()
+		grants, err := config.At(dir).UntrustedSettings()
 		testkit.Must(t, err)
 		testkit.Must(t, grants[0].Give())
 		testkit.Write(t, filepath.Join(dir, name), "T_URL=HTTP://one\nT_PORT=2\nAPP_URL=http://new\n")
@@ -43,6 +44,26 @@ func TestOnlyAKeyOfTheSameFolderNeedsNoTrust(t *testing.T) {
 	})
 	testkit.Must(t, keyMayGo(t, dir))
 	wantError(t, keyMayGo(t, filepath.Join(dir, "unpacked")), "devinify trust")
+}
+
+func TestAProgramBesideTheFileCountsOnlyOnceTrusted(t *testing.T) {
+	elsewhere, err := os.Executable()
+	testkit.Must(t, err)
+	dir := repository(t, map[string]string{".env": "T_OWN=./own.exe\nT_INSTALLED='" + elsewhere + "'\n"})
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "own.exe"), nil, 0o755))
+	t.Chdir(dir)
+	project := config.At(dir)
+	_, err = project.Get("T_INSTALLED")
+	testkit.Must(t, err)
+	_, err = project.Get("T_OWN")
+	wantError(t, err, "devinify trust")
+
+	grants, err := project.UntrustedSettings()
+	testkit.Must(t, err)
+	testkit.Must(t, grants[0].Give())
+	if got, err := project.Get("T_OWN"); got != "./own.exe" {
+		t.Errorf("got %q, %v", got, err)
+	}
 }
 
 // Users' disks hold such records. They cover a file's settings but its keys and models, by their names.

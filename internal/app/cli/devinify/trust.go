@@ -15,9 +15,9 @@ func newTrust(streams *console.Streams) *cobra.Command {
 		Use:   "trust",
 		Short: "Let this repository's settings choose hosts and loosen the guard",
 		Long: `A file from a repository may be a stranger's. Until you trust them, a tracked
-.env chooses no host, proxy or program, no key from your shell goes to a URL in
-any .env, and .devinify/config.toml allows no commands. trust shows those
-settings and asks. Changing one withdraws the trust.
+.env chooses no host, proxy or program, no .env gets a key from your shell sent
+to its URL or a program beside it run, and .devinify/config.toml allows no
+commands. trust shows those settings and asks. Changing one withdraws the trust.
 
 It works only on a terminal, so that the decision stays with a person.`,
 		Example: "  devinify trust",
@@ -38,11 +38,11 @@ func runTrust(streams *console.Streams) error {
 	if err != nil {
 		return err
 	}
-	urls, err := project.UntrustedURLs()
+	single, err := project.UntrustedSettings()
 	if err != nil {
 		return err
 	}
-	grants = append(grants, urls...)
+	grants = append(grants, single...)
 	if len(grants) == 0 {
 		fmt.Fprintln(streams.Out, "Nothing in this project is waiting for trust.")
 		return nil
