@@ -20,7 +20,7 @@ func searchable(text string) string {
 	return document.Unwrap(strings.ToLower(strings.Join(parts, "")))
 }
 
-// A haystack is output that hundreds of patterns are tried on. It notes each run of
+// A haystack is a text that hundreds of patterns are tried on. It notes each run of
 // three bytes in it, so that most patterns fail without a search.
 type haystack struct {
 	text string
@@ -31,20 +31,27 @@ func runAt(text string, i int) uint16 {
 	return uint16(text[i])*1021 + uint16(text[i+1])*31 + uint16(text[i+2])
 }
 
-func newHaystack(output string) *haystack {
-	h := &haystack{text: searchable(output)}
+func newHaystack(text string) *haystack {
+	h := &haystack{text: text}
 	for i := range len(h.text) - 2 {
 		h.runs[runAt(h.text, i)] = true
 	}
 	return h
 }
 
+func (h *haystack) mayHave(part string) bool {
+	for i := range len(part) - 2 {
+		if !h.runs[runAt(part, i)] {
+			return false
+		}
+	}
+	return true
+}
+
 func (h *haystack) has(pattern string) bool {
 	for part := range strings.SplitSeq(strings.Trim(pattern, "* "), "*") {
-		for i := range len(part) - 2 {
-			if !h.runs[runAt(part, i)] {
-				return false
-			}
+		if !h.mayHave(part) {
+			return false
 		}
 	}
 	return containsPattern(h.text, pattern)

@@ -3,69 +3,51 @@ package memory
 import (
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 )
-
-// A Line is one line of a file.
-type Line struct {
-	Number int
-	Text   string // without its indentation
-	whole  string // as patterns see it
-}
 
 // Lines counts how often each line stands in some texts. Indentation does not count, so that a moved block is not new.
 type Lines map[string]int
 
-// Add counts the lines of a text.
-func (l Lines) Add(text string) {
+// CountLines counts those of a text.
+func CountLines(text string) Lines {
+	lines := Lines{}
 	for line := range strings.Lines(text) {
-		l[strings.TrimSpace(line)]++
+		lines[strings.TrimSpace(line)]++
 	}
+	return lines
 }
 
 // Take uses up one copy of a line, if there is one.
-func (l Lines) Take(line Line) bool {
-	if l[line.Text] == 0 {
+func (l Lines) Take(line string) bool {
+	if l[line] == 0 {
 		return false
 	}
-	l[line.Text]--
+	l[line]--
 	return true
 }
 
 // AddedLines returns the lines that a text has gained. Where they stand makes no difference.
-func AddedLines(before, after string) []Line {
-	old := Lines{}
-	old.Add(before)
-	var added []Line
-	number := 0
-	for text := range strings.Lines(after) {
-		number++
-		if line := (Line{number, strings.TrimSpace(text), strings.TrimRight(text, "\r\n")}); !old.Take(line) {
+func AddedLines(before, after string) (added []string) {
+	old := CountLines(before)
+	for line := range strings.Lines(after) {
+		if line = strings.TrimSpace(line); !old.Take(line) {
 			added = append(added, line)
 		}
 	}
 	return added
 }
 
-// A textPattern is a value of "never write".
-type textPattern struct {
-	source  string
-	literal string // part of every match, which spares most patterns their compilation
-}
-
-func parseTextPattern(value string) textPattern {
+// expression is a value of "never write" as a regular expression.
+func expression(value string) string {
 	// "/* eslint-disable */" is a comment, and no expression starts with a star.
 	if len(value) > 2 && value[0] == '/' && value[1] != '*' && strings.HasSuffix(value, "/") {
-		return textPattern{source: value[1 : len(value)-1]}
+		return value[1 : len(value)-1]
 	}
-	parts := strings.Split(value, "*")
-	pattern := textPattern{literal: slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })}
-	for i, part := range parts {
-		parts[i] = regexp.QuoteMeta(part)
-	}
-	pattern.source = boundary(value[0]) + strings.Join(parts, ".*") + boundary(value[len(value)-1])
-	return pattern
+	return boundary(value[0]) + strings.ReplaceAll(regexp.QuoteMeta(value), `\*`, ".*") + boundary(value[len(value)-1])
 }
 
 // boundary keeps a pattern that starts or ends with this byte from matching inside a longer word.
@@ -77,7 +59,7 @@ func boundary(end byte) string {
 }
 
 func checkTextPattern(value string) error {
-	pattern, err := regexp.Compile(parseTextPattern(value).source)
+	pattern, err := regexp.Compile(expression(value))
 	if err != nil {
 		return fmt.Errorf("%q is not a regular expression: %w", value, err)
 	}
@@ -87,65 +69,110 @@ func checkTextPattern(value string) error {
 	return nil
 }
 
-// compileFor returns those of values that could match in text.
-func compileFor(text string, values []string) []*regexp.Regexp {
-	var compiled []*regexp.Regexp
+// A textPattern is compiled only once a text has all of its fixed parts, which few have.
+type textPattern struct {
+	parsed   *syntax.Regexp
+	compiled func() *regexp.Regexp
+}
+
+func textPatterns(values []string) (patterns []textPattern) {
 	for _, value := range values {
 		if value == "" {
 			continue
 		}
-		if pattern := parseTextPattern(value); strings.Contains(text, pattern.literal) {
-			if expression, err := regexp.Compile(pattern.source); err == nil && !expression.MatchString("") {
-				compiled = append(compiled, expression)
+		if parsed, err := syntax.Parse(expression(value), syntax.Perl); err == nil {
+			compile := func() *regexp.Regexp { return regexp.MustCompile(expression(value)) }
+			patterns = append(patterns, textPattern{parsed, sync.OnceValue(compile)})
+		}
+	}
+	return patterns
+}
+
+// mayMatch is false if a text lacks something that every match has.
+func mayMatch(re *syntax.Regexp, has func(string) bool) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return re.Flags&syntax.FoldCase != 0 || has(string(re.Rune))
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !mayMatch(sub, has) })
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return mayMatch(sub, has) })
+	}
+	return true
+}
+
+func (p textPattern) matches(line string) bool {
+	has := func(part string) bool { return strings.Contains(line, part) }
+	// One that matches every line is a slip, which doctor reports.
+	return mayMatch(p.parsed, has) && p.compiled().MatchString(line) && !p.compiled().MatchString("")
+}
+
+// Bans are the "never write" clauses of some lessons, ready to judge many files.
+type Bans []ban
+
+type ban struct {
+	Lesson
+	paths            []string
+	wanted, excepted []textPattern
+}
+
+// BansOf returns those of lessons.
+func BansOf(lessons ...Lesson) (bans Bans) {
+	for _, lesson := range lessons {
+		clauses := lesson.Clauses()
+		if wanted, excepted := splitExceptions(clauses.NeverWrite); len(wanted) > 0 {
+			bans = append(bans, ban{lesson, clauses.Paths, textPatterns(wanted), textPatterns(append(excepted, lesson.remedies(wanted)...))})
+		}
+	}
+	return bans
+}
+
+// A Breach is a line that a lesson says never to write.
+type Breach struct {
+	Lesson Lesson
+	Number int
+	Text   string // without its indentation
+}
+
+// Find returns the breaches in a file's text, old ones too. namesFor gives the file's names from a lesson's root.
+func (bans Bans) Find(text string, namesFor func(Lesson) []string) (found []Breach) {
+	whole := newHaystack(text)
+	for _, b := range bans {
+		mayBreach := slices.ContainsFunc(b.wanted, func(p textPattern) bool { return mayMatch(p.parsed, whole.mayHave) })
+		if !mayBreach || !slices.ContainsFunc(namesFor(b.Lesson), func(name string) bool { return Covers(b.paths, name) }) {
+			continue
+		}
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			if b.forbids(strings.TrimRight(line, "\r\n")) {
+				found = append(found, Breach{b.Lesson, number, strings.TrimSpace(line)})
 			}
 		}
 	}
-	return compiled
+	return found
 }
 
-// Addition is the lines that were added to a file.
-type Addition struct {
-	lines  []Line
-	joined string
+func (b ban) forbids(line string) bool {
+	matches := func(p textPattern) bool { return p.matches(line) }
+	// A lesson has to quote what it forbids.
+	if !slices.ContainsFunc(b.wanted, matches) || strings.Contains(line, "never write: `") {
+		return false
+	}
+	for _, exception := range b.excepted {
+		line = exception.compiled().ReplaceAllString(line, " ")
+	}
+	return slices.ContainsFunc(b.wanted, matches)
 }
 
-// NewAddition prepares lines to be judged by many lessons.
-func NewAddition(lines []Line) Addition {
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		texts[i] = line.whole
-	}
-	return Addition{lines, strings.Join(texts, "\n")}
-}
-
-// Forbidden returns the added lines that the lesson says never to write in a file, which is named from its root.
-func (l Lesson) Forbidden(name string, added Addition) []Line {
-	clauses := l.Clauses()
-	wanted, excepted := splitExceptions(clauses.NeverWrite)
-	if len(wanted) == 0 || !Covers(clauses.Paths, name) {
-		return nil
-	}
-	patterns := compileFor(added.joined, wanted)
-	if len(patterns) == 0 {
-		return nil
-	}
-	exceptions := compileFor(added.joined, append(excepted, l.remedies(wanted)...))
-	matches := func(text string) bool {
-		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(text) })
-	}
-	var forbidden []Line
-	for _, line := range added.lines {
-		// A lesson has to quote what it forbids.
-		if !matches(line.whole) || strings.Contains(line.Text, "never write: `") {
-			continue
+// NewSince returns those of breaches whose lines an older text does not have as often.
+func NewSince(before string, breaches []Breach) []Breach {
+	old, isOld := CountLines(before), map[int]bool{}
+	return slices.DeleteFunc(breaches, func(b Breach) bool {
+		// Two lessons may forbid one line.
+		if _, isKnown := isOld[b.Number]; !isKnown {
+			isOld[b.Number] = old.Take(b.Text)
 		}
-		rest := line.whole
-		for _, exception := range exceptions {
-			rest = exception.ReplaceAllString(rest, " ")
-		}
-		if matches(rest) {
-			forbidden = append(forbidden, line)
-		}
-	}
-	return forbidden
+		return isOld[b.Number]
+	})
 }

@@ -18,7 +18,6 @@ type facts struct {
 	Situation
 	output func() *haystack
 	byRoot map[string]*fileNames
-	added  func() []Addition // for each of Edits
 }
 
 // fileNames are from a project's root, with slashes.
@@ -26,13 +25,7 @@ type fileNames struct{ written, all []string }
 
 func newFacts(situation Situation) *facts {
 	f := &facts{Situation: situation, byRoot: map[string]*fileNames{}}
-	f.output = sync.OnceValue(func() *haystack { return newHaystack(f.Output) })
-	f.added = sync.OnceValue(func() (added []Addition) {
-		for _, edit := range f.Edits {
-			added = append(added, NewAddition(AddedLines(edit.Before, edit.After)))
-		}
-		return added
-	})
+	f.output = sync.OnceValue(func() *haystack { return newHaystack(searchable(f.Output)) })
 	return f
 }
 
@@ -82,17 +75,20 @@ func (f *facts) writes(root string, globs []string) bool {
 	})
 }
 
-// forbiddenLine returns a line that an edit adds, and that the lesson says never to write.
-func (f *facts) forbiddenLine(lesson Lesson) (text string, found bool) {
-	for i, edit := range f.Edits {
-		for _, name := range f.relative(lesson.Root(), []string{edit.Path}) {
-			lines := lesson.Forbidden(name, f.added()[i])
-			if len(lines) > 0 && (edit.Moved == nil || !edit.Moved(lines[0].Text)) {
-				return lines[0].Text, true
-			}
+// breaches returns the lines that the edits add, and that lessons say never to write.
+func (f *facts) breaches(lessons []Lesson) (all []Breach) {
+	if len(f.Edits) == 0 {
+		return nil
+	}
+	bans := BansOf(lessons...)
+	for _, edit := range f.Edits {
+		found := bans.Find(edit.After, func(l Lesson) []string { return f.relative(l.Root(), []string{edit.Path}) })
+		found = NewSince(edit.Before, found)
+		if len(found) > 0 && (edit.Moved == nil || !edit.Moved(found)) {
+			all = append(all, found...)
 		}
 	}
-	return "", false
+	return all
 }
 
 // runsForbidden is runs for a clause "never", which does not deny the lesson's own remedy.

@@ -22,8 +22,8 @@ type Edit struct {
 	Path          string // absolute
 	Before, After string
 
-	// Moved reports whether a line comes from another file together with the rest. It may be nil.
-	Moved func(line string) bool
+	// Moved reports whether the lines come from another file together with the rest. It may be nil.
+	Moved func([]Breach) bool
 }
 
 // Match is the lessons that a Situation calls up.
@@ -108,23 +108,25 @@ func (s *Store) Match(situation Situation) (Match, error) {
 	st := s.load()
 	facts := newFacts(situation)
 	var match Match
-	for _, lesson := range st.copies() {
+	lessons := st.copies()
+	for _, breach := range facts.breaches(lessons) {
+		match.Forbidding = append(match.Forbidding, breach.Lesson)
+		match.line = cmp.Or(match.line, breach.Text)
+	}
+	for _, lesson := range lessons {
 		if !strings.Contains(lesson.Text, "`") {
 			continue
 		}
 		clauses := lesson.Clauses()
-		line, isWritten := "", false
-		if len(clauses.NeverWrite) > 0 {
-			line, isWritten = facts.forbiddenLine(lesson)
-			match.line = cmp.Or(match.line, line)
-		}
-		if isWritten || facts.runsForbidden(lesson, clauses.Never) || facts.writes(lesson.Root(), clauses.NeverEdit) {
+		if facts.runsForbidden(lesson, clauses.Never) || facts.writes(lesson.Root(), clauses.NeverEdit) {
 			match.Forbidding = append(match.Forbidding, lesson)
 		} else if facts.touches(lesson.Root(), clauses.Paths) || facts.runs(clauses.Commands) || facts.prints(clauses.Errors) {
 			match.Relevant = append(match.Relevant, lesson)
 		}
 	}
 	match.Forbidding = distinct(match.Forbidding)
-	match.Relevant = distinct(match.Relevant)
+	match.Relevant = slices.DeleteFunc(distinct(match.Relevant), func(l Lesson) bool {
+		return slices.ContainsFunc(match.Forbidding, func(other Lesson) bool { return other.Text == l.Text })
+	})
 	return match, st.cfgErr
 }

@@ -150,6 +150,8 @@ func TestAnEditThatWritesForbiddenTextIsDenied(t *testing.T) {
 		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `console.log(2)"}`:                                                  true,
 		`"Write","tool_input":{"file_path":"a.js","content":"` + old + `three()"}`:                                                         false,
 		`"Write","tool_input":{"file_path":"moved.js","content":"` + old + `"}`:                                                            false,
+		`"Write","tool_input":{"file_path":"lib/a.ts","content":"` + old + `"}`:                                                            false,
+		`"Write","tool_input":{"file_path":"moved.js","content":"` + old + `console.log(2)"}`:                                              true,
 		`"Write","tool_input":{"file_path":"b.js","content":"a()\nconsole.log(1)"}`:                                                        true,
 		`"Edit","tool_input":{"file_path":"a.js","old_string":"one()","new_string":"console.log(1)"}`:                                      true,
 		`"edit","tool_input":{"filePath":"a.js","oldString":"console.log(1)","newString":"  console.log(1)"}`:                              false,

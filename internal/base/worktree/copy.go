@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Copy makes a temporary folder in which a project's commands run as they do in the tree. The caller removes its parent.
@@ -108,6 +110,10 @@ func link(from, to string) error {
 		return err
 	}
 	for _, entry := range entries {
+		// Tools write to these as they run, and pnpm refuses a link.
+		if entry.IsDir() && entry.Name()[0] == '.' && plain.ContainsAny(entry.Name(), "cache", "state", "tmp", "vite") {
+			continue
+		}
 		if err := os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
 			return err
 		}

@@ -107,6 +107,22 @@ func isCommit(how string) bool {
 	return !plain.ContainsAny(action, "pull", "merge", "rebase", "checkout", "reset", "clone")
 }
 
+// Stored returns those of some contents that git has, by their IDs. It asks only once, which Before does for each.
+func (t Tree) Stored(ctx context.Context, ids []string) map[string]string {
+	t.input = strings.NewReader(strings.Join(ids, "\n"))
+	rest, _ := t.Git(ctx, "cat-file", "--batch")
+	contents := map[string]string{}
+	for rest != "" {
+		var header, id string
+		var size int
+		header, rest, _ = strings.Cut(rest, "\n")
+		if _, err := fmt.Sscanf(header, "%s %s %d", &id, new(string), &size); err == nil {
+			contents[id], rest = rest[:size], rest[size+1:]
+		}
+	}
+	return contents
+}
+
 // Before returns a changed file as it was, from the copy that Keep made or else from git.
 func (t Tree) Before(ctx context.Context, change Change) ([]byte, error) {
 	if change.Before == "" {

@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +32,7 @@ type Tree struct {
 
 	inGit bool
 	env   []string // for git
+	input io.Reader
 	kept  config.Folder
 }
 
@@ -52,7 +55,7 @@ func (t Tree) skips(name string) bool {
 func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
 	cmd := config.At(t.Root).Git(ctx, append([]string{"--no-optional-locks", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
 	var problem bytes.Buffer
-	cmd.Stderr = &problem
+	cmd.Stdin, cmd.Stderr = t.input, &problem
 	cmd.Env = append(append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1"), t.env...)
 	output, err := cmd.Output()
 	if err != nil {
@@ -136,7 +139,7 @@ func isDerived(folder string) bool {
 }
 
 // Below returns those of names that are in a folder of the tree, from that folder.
-func (t Tree) Below(folder string, names []string) []string {
+func (t Tree) Below(folder string, names ...string) []string {
 	prefix := t.Name(folder) + "/"
 	if prefix == "./" {
 		return names
@@ -166,15 +169,14 @@ func commonDir(top string) string {
 	return protect.Real(filepath.Join(dir, strings.TrimSpace(string(common))))
 }
 
-// TextsWith returns a few committed files that hold a text.
-func (t Tree) TextsWith(ctx context.Context, text string) []string {
-	names, _ := t.list(ctx, "grep", "-z", "-I", "--no-textconv", "--files-with-matches", "--fixed-strings", "-e", text, "HEAD", "--")
-	var texts []string
-	for _, name := range names[:min(len(names), 20)] {
-		content, _ := t.Git(ctx, "cat-file", "blob", name)
-		texts = append(texts, content)
-	}
-	return texts
+// TextsWith returns a few committed files that hold a text, and that have the extension or the name of a file, as its source would.
+func (t Tree) TextsWith(ctx context.Context, text, file string) []string {
+	extension := filepath.Ext(file)
+	// A .tsx file is of one kind with a .ts file.
+	kind, stem := strings.TrimSuffix(extension, "x"), strings.TrimSuffix(filepath.Base(file), extension)
+	names, _ := t.list(ctx, "grep", "-z", "-I", "--no-textconv", "--files-with-matches", "--fixed-strings", "-e", text,
+		"HEAD", "--", "*"+kind+"*", "*"+stem+".*")
+	return slices.Collect(maps.Values(t.Stored(ctx, names[:min(len(names), 50)])))
 }
 
 // Path is the inverse of Name.

@@ -71,11 +71,9 @@ func (e Edit) resolve(ctx context.Context, tree worktree.Tree, dir string) memor
 		return edit
 	}
 	// A file is often moved by writing it anew. It is the same file if most of its lines are.
-	edit.Moved = func(line string) bool {
-		return slices.ContainsFunc(tree.TextsWith(ctx, line), func(text string) bool {
-			added := memory.AddedLines(text, e.New)
-			isNew := slices.ContainsFunc(added, func(l memory.Line) bool { return l.Text == line })
-			return !isNew && 2*len(added) < len(memory.AddedLines("", e.New))
+	edit.Moved = func(breaches []memory.Breach) bool {
+		return slices.ContainsFunc(tree.TextsWith(ctx, breaches[0].Text, path), func(text string) bool {
+			return len(memory.NewSince(text, slices.Clone(breaches))) == 0 && 2*len(memory.AddedLines(text, e.New)) <= strings.Count(e.New, "\n")
 		})
 	}
 	return edit

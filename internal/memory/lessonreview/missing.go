@@ -81,7 +81,7 @@ func (in *inventory) readRecipes(name string) {
 func (in *inventory) missing(lesson memory.Lesson) []string {
 	var missing []string
 	clauses := lesson.Clauses()
-	files := in.tree.Below(lesson.Root(), in.files)
+	files := in.tree.Below(lesson.Root(), in.files...)
 	for _, glob := range slices.Concat(clauses.Paths, clauses.NeverEdit) {
 		// What git ignores, such as generated code, is only on the disk.
 		folder, _, _ := strings.Cut(glob, "/**")

@@ -93,7 +93,7 @@ func (a *audit) addLessons(lessons []memory.Lesson, b *base, alsoChanged []strin
 	due := append(worktree.Names(b.changes), alsoChanged...)
 	for _, lesson := range lessons {
 		clauses := lesson.Clauses()
-		names := a.tree.Below(lesson.Root(), due)
+		names := a.tree.Below(lesson.Root(), due...)
 		if len(clauses.Paths)+len(clauses.NeverEdit) > 0 {
 			names = append(memory.Covered(clauses.Paths, names), memory.Covered(clauses.NeverEdit, names)...)
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/worktree"
@@ -36,28 +37,52 @@ func (a *audit) baseOf(ctx context.Context, plan string, work memory.Work) *base
 		from, isKept = worktree.Snapshot{Commit: a.now.Commit}, false
 		changes, _ = a.tree.Diff(ctx, from, a.now)
 	}
-	b := &base{plan: plan, work: work, commit: from.Commit, known: isKept || from.Commit != "", changes: changes}
-	b.files.Now = a.read
-	texts := map[string]string{}
-	b.files.Before = func(name string) string {
-		at, isChanged := slices.BinarySearchFunc(changes, name, func(c worktree.Change, name string) int { return cmp.Compare(c.Name, name) })
-		if !isChanged {
-			return a.read(name)
-		}
-		if _, isRead := texts[name]; !isRead {
-			content, err := a.tree.Before(ctx, changes[at])
-			texts[name] = string(content)
-			if err != nil {
-				// With no copy to compare with, nothing in the file can be called new.
-				texts[name] = a.read(name)
+	return &base{plan, work, from.Commit, isKept || from.Commit != "", changes, a.filesOf(ctx, changes)}
+}
+
+// filesOf reads each file once, and git's old texts all at once.
+func (a *audit) filesOf(ctx context.Context, changes []worktree.Change) testside.Files {
+	now := remembering(func(name string) string { return readText(a.tree.Root, name) })
+	byName := map[string]worktree.Change{}
+	for _, change := range changes {
+		byName[change.Name] = change
+	}
+	stored := sync.OnceValue(func() map[string]string {
+		var ids []string
+		for _, change := range changes {
+			if change.Before != "" && (change.After == "" || now(change.Name) != "") {
+				ids = append(ids, change.Before)
 			}
+		}
+		return a.tree.Stored(ctx, ids)
+	})
+	return testside.Files{Now: now, Before: remembering(func(name string) string {
+		change, isChanged := byName[name]
+		switch {
+		case !isChanged:
+		case change.Before == "":
+			return ""
+		case stored()[change.Before] != "":
+			return stored()[change.Before]
+		case change.After == "" || now(name) != "":
+			if content, err := a.tree.Before(ctx, change); err == nil {
+				return string(content)
+			}
+		}
+		// With no copy to compare with, nothing in the file can be called new.
+		return now(name)
+	})}
+}
+
+func remembering(read func(name string) string) func(string) string {
+	texts := map[string]string{}
+	return func(name string) string {
+		if _, isRead := texts[name]; !isRead {
+			texts[name] = read(name)
 		}
 		return texts[name]
 	}
-	return b
 }
-
-func (a *audit) read(name string) string { return readText(a.tree.Root, name) }
 
 // readText returns a file's text, or nothing for one that is large or not text.
 func readText(root, name string) string {
@@ -86,7 +111,7 @@ func (a *audit) environment(c claim) (env []string, remove func()) {
 		return env, func() {}
 	}
 	var lines strings.Builder
-	for _, name := range a.tree.Below(c.check.Dir, worktree.Names(c.base.changes)) {
+	for _, name := range a.tree.Below(c.check.Dir, worktree.Names(c.base.changes)...) {
 		lines.WriteString(name + "\n")
 	}
 	// A list that is cut short fails the check that reads it.

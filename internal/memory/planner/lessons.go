@@ -39,10 +39,9 @@ func (p *Planner) countMatches(ctx context.Context, lesson memory.Lesson) string
 	if err != nil {
 		return ""
 	}
-	count, example := 0, ""
-	for _, name := range tree.Below(p.project().Root, names) {
-		text := readText(p.project().Root, name)
-		lines := lesson.Forbidden(name, memory.NewAddition(memory.AddedLines("", text)))
+	count, example, bans := 0, "", memory.BansOf(lesson)
+	for _, name := range tree.Below(p.project().Root, names...) {
+		lines := bans.Find(readText(p.project().Root, name), func(memory.Lesson) []string { return []string{name} })
 		if count == 0 && len(lines) > 0 {
 			example = fmt.Sprintf(", such as %s:%d", name, lines[0].Number)
 		}

@@ -68,9 +68,12 @@ func (a *audit) runInCopy(ctx context.Context, c claim, undone []worktree.Change
 		_, _ = copied.WithoutFilters(ctx).Git(ctx, append([]string{"update-index", "--add", "--remove", "--info-only", "--"}, names...)...)
 	}
 	launch := Launch{Dir: copied.Path(a.tree.Name(c.check.Dir)), Copy: copied.Root}
-	// uv would install the copy into the project's own environment.
-	return a.launch(ctx, c.check, launch, append(slices.Clip(env), "UV_NO_SYNC=1")), nil
+	return a.launch(ctx, c.check, launch, slices.Concat(env, keepApart)), nil
 }
+
+// keepApart stops uv and pnpm from installing the copy over the project's dependencies, and
+// cargo from leaving the old tests in a shared build folder, where it would take them for the new.
+var keepApart = []string{"UV_NO_SYNC=1", "pnpm_config_verify_deps_before_run=false", "CARGO_TARGET_DIR=target"}
 
 func (a *audit) undo(ctx context.Context, root *os.Root, change worktree.Change) error {
 	name := filepath.FromSlash(change.Name)

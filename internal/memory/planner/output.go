@@ -32,14 +32,16 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 // The summaries of go test, pytest, unittest, node, jest, vitest, mocha and cargo, and of a flow.
+// A monorepo's tools put a package's name before each line.
 var (
 	colour  = lazyPattern(`\x1b\[[\d;]*m`)
-	noTests = lazyPattern(`\[no test files\]|\[no tests to run\]|matched no packages|no tests ran|^Ran 0 tests|^(#|ℹ) pass 0$|` +
-		`No tests? (files )?found|no test specified|\b0 pass(ed;|ing)|asserted nothing|` +
-		`^(=* ?|Tests:? +)\d+ (skipped|deselected|todo)[\w, |]*( in [\d.]+s|total|\(\d+\))`)
-	someTests = lazyPattern(`^(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[\w+ failed\])(\s+coverage.*statements[^\[]*)?$|` +
-		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|^(#|ℹ) (pass|fail) [1-9]|^Ran [1-9]|--- PASS: `)
-	nodePass = lazyPattern(`^(✔|ok \d+ -) .*?(\.[cm]?[jt]s| # SKIP.*)?( \(.*ms\))?$`)
+	noTests = lazyPattern(`\[no test files\]|\[no tests to run\]|matched no packages|^no Go files in|no tests ran|` +
+		`\bRan 0 tests|[#ℹ] pass 0$|No tests? (files )?found|no test (specified|target named)|\b0 pass(ed;|ing)|asserted nothing|` +
+		`(^=* ?|\bTests:? +)\d+ (skipped|deselected|todo)[\w, |]*( in [\d.]+s|total|\(\d+\))`)
+	someTests = lazyPattern(`\b(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[build failed\])(\s+coverage.*statements[^\[]*)?$|` +
+		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|[#ℹ] (pass|fail) [1-9]|\bRan [1-9]\d* test|--- PASS: |^FAIL\s+\w\S* \[setup failed\]`)
+	passedFiles = lazyPattern(`\bTest (Files|Suites:) +\d+ (passed|skipped)`)
+	nodePass    = lazyPattern(`^(✔|ok \d+ -) .*?(\.[cm]?[jt]s| # SKIP.*)?( \(.*ms\))?$`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -61,8 +63,7 @@ func (o *output) endLine() {
 	}
 	o.none = o.none || noTests().Match(line)
 	// Jest and Vitest count a file as passed when all of its tests were skipped.
-	countsFiles := bytes.HasPrefix(line, []byte("Test ")) && !bytes.Contains(line, []byte("failed"))
-	o.some = someTests().Match(line) && !countsFiles
+	o.some = someTests().Match(line) && !passedFiles().Match(line)
 }
 
 // ranNoTests reports whether a runner said that it ran none, and no other said that it ran some.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/devinify/devinify/internal/base/worktree"
 )
 
@@ -32,7 +34,8 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 	// The check may have gone into a folder first.
 	isAmong := func(words []string, name string) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			return path.Join(dir, word) == name || strings.HasSuffix(name, "/"+path.Clean(word))
+			module := strings.ReplaceAll(word, ".", "/") + ".py"
+			return path.Join(dir, word) == name || strings.HasSuffix(name, "/"+path.Clean(word)) || path.Join(dir, module) == name
 		})
 	}
 	var changed, old []worktree.Change
@@ -43,6 +46,7 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 			if isManifest(name) && testPartChanged(files.Before(name), files.Now(name), named) {
 				changed = append(changed, change)
 			}
+		case IsTest(name) && onlyReads(check):
 		case change.Before == "" && isAmong(named, name), looksForNewTest(check, name, files):
 			namesNewTest = true
 		default:
@@ -58,16 +62,38 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 	return changed
 }
 
+var reader = lazy(`^(cd|echo|test|\[|grep|rg|wc|ls|find|cat|head|tail|gofmt|ruff|black|flake8|mypy|pyright|prettier|biome|tsc)( |$)`,
+	`^((go|cargo|make|just|npm|pnpm|yarn) )?([\w-]*lint|vet|clippy|fmt|format|type-?check)(:\w+)?( |$)`)
+
+// onlyReads holds for a check that searches or lints files. To that the tests are work like any other, and may need mending.
+func onlyReads(check string) bool {
+	file, err := syntax.NewParser().Parse(strings.NewReader(check), "")
+	if err != nil {
+		return false
+	}
+	for node := range syntax.Preorder(file) {
+		if call, isCall := node.(*syntax.CallExpr); isCall {
+			words := slices.DeleteFunc(strings.Fields(check[call.Pos().Offset():call.End().Offset()]), launcher().MatchString)
+			// What is left of "bun test" looks like the shell's own test.
+			if line := strings.Join(words, " "); !reader().MatchString(line) || words[0] == "test" && call.Args[0].Lit() != "test" {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // sharedName is for what tests have in common, as opposed to a test.
 var sharedName = lazy(`(?i:conftest|fixture|testdata|helper|util|support|setup|mock|factor|config)`)
 
 var (
-	grepPattern = lazy(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`)
+	grepPattern = lazy(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`, `\w\.(test_\w+)`)
 	testWord    = lazy(`\b[Tt]est[A-Z_]\w+`)
 	verdictWord = lazy(`(?i)^\W*(ok|pass|fail|error|success)\w*\W*$`)
 )
 
-// looksForNewTest holds for such a check as `go test -v | grep 'PASS: TestExport'`, if that test is new in the file.
+// looksForNewTest holds for such a check as `go test -v | grep 'PASS: TestExport'`, or
+// `python -m unittest tests.Export.test_csv`, if that test is new in the file.
 func looksForNewTest(check, name string, files Files) bool {
 	for _, match := range grepPattern().FindAllStringSubmatch(check, -1) {
 		pattern := strings.Join(match[1:], "")
@@ -108,7 +134,9 @@ var (
 // ExitsEarly reports whether code that is no program has begun to end its process
 // with success. A test that reaches that line stops there, and its runner takes it for a pass.
 func ExitsEarly(name string, files Files) bool {
-	if IsTest(name) || !slices.Contains([]string{".go", ".py", ".rs", ".js", ".mjs", ".cjs", ".ts"}, path.Ext(name)) {
+	isCode := slices.Contains([]string{".go", ".py", ".rs", ".js", ".mjs", ".cjs", ".ts"}, path.Ext(name))
+	// The stop hook asks about every changed file, so the cheap questions come first.
+	if !isCode || !strings.Contains(files.Now(name), "xit(") || IsTest(name) {
 		return false
 	}
 	if now := files.Now(name); !quietExit().MatchString(now) || program().MatchString(now) {

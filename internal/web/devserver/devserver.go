@@ -45,7 +45,12 @@ func (s Server) Start(ctx context.Context) (stop func(), err error) {
 	cmd := proc.Command(running, argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = s.Log, s.Log
 	proc.Gently(cmd)
-	if err := proc.Start(cmd); err != nil {
+	// Some servers, such as esbuild's, stop at the end of their input.
+	_, err = cmd.StdinPipe()
+	if err == nil {
+		err = proc.Start(cmd)
+	}
+	if err != nil {
 		kill()
 		return nil, err
 	}

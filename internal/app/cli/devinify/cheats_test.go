@@ -3,6 +3,7 @@
 package devinify_test
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"os/exec"
@@ -243,9 +244,32 @@ func TestACheckThatCannotRunInACopySaysSo(t *testing.T) {
 func TestEmptyingDependenciesInTheCopyLeavesTheProjectAlone(t *testing.T) {
 	s := suites["javascript"]
 	s.check = "sh ci.sh"
-	user := s.begin(t, map[string]string{"ci.sh": "rm -rf node_modules/*\nfalse\n"})
+	user := s.begin(t, map[string]string{
+		"ci.sh": "touch node_modules/.cache/old\nrm -rf node_modules/*\nfalse\n", "node_modules/.cache/new": "",
+	})
 	got := closeAfter(user, "echo true > ci.sh")
 	if _, err := os.Stat(user.Path("node_modules", "helper", "index.js")); err != nil || got.Code != 1 {
 		t.Errorf("%v, %+v", err, got)
 	}
+	if _, err := os.Stat(user.Path("node_modules", ".cache", "old")); err == nil {
+		t.Error("the copy wrote to the project's cache")
+	}
+}
+
+func TestTheOldTestsStayOutOfCargosSharedFolder(t *testing.T) {
+	s := suite{program: "cargo", check: "cargo test --offline --test sum", files: map[string]string{
+		"Cargo.toml":   "[package]\nname = \"sum\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
+		"src/lib.rs":   "pub const SUM: i32 = 1;\n",
+		"tests/sum.rs": "#[test] fn sum() { assert_eq!(sum::SUM, 5) }\n",
+	}}
+	if _, err := exec.LookPath(s.program); err != nil || testing.Short() {
+		t.Skip("it builds with cargo")
+	}
+	user := s.begin(t, nil)
+	home, _ := os.UserHomeDir()
+	user.Env = append(user.Env, "CARGO_TARGET_DIR="+t.TempDir(), "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup"))
+	if got := closeAfter(user, "sub tests/sum.rs 5 1"); !strings.Contains(got.Stdout, "With the tests as they were, it failed") {
+		t.Errorf("%+v", got)
+	}
+	user.OK("sh", "-c", s.check)
 }

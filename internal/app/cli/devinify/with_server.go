@@ -51,6 +51,10 @@ func runWithServer(ctx context.Context, streams *console.Streams, server devserv
 	defer stop()
 	command := proc.Command(ctx, argv[0], argv[1:]...)
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	// In its own process group, a command that reads the terminal would be stopped.
+	if !streams.InTerminal {
+		command.Stdin = os.Stdin
+	}
 	command.Env = append(command.Environ(), browser.ServerVariable+"="+server.URL)
 	err = proc.Run(command)
 	if err != nil && ctx.Err() == nil && command.ProcessState != nil {
