@@ -27,15 +27,9 @@ func Covers(globs []string, name string) bool {
 	return (len(wanted) == 0 || slices.ContainsFunc(wanted, matches)) && !slices.ContainsFunc(excepted, matches)
 }
 
-// Covered returns those of names that a clause's globs hold for. A clause that is not there holds for none.
-func Covered(globs, names []string) []string {
-	var covered []string
-	for _, name := range names {
-		if len(globs) > 0 && Covers(globs, name) {
-			covered = append(covered, name)
-		}
-	}
-	return covered
+// CoversAny is Covers for some names, and for a clause that may not be there.
+func CoversAny(globs, names []string) bool {
+	return len(globs) > 0 && slices.ContainsFunc(names, func(name string) bool { return Covers(globs, name) })
 }
 
 // cleanGlob spells a glob as a path from the root. As in .gitignore, one with no slash inside matches at any depth.

@@ -55,7 +55,7 @@ func (f *facts) relative(root string, paths []string) []string {
 }
 
 func (f *facts) touches(root string, globs []string) bool {
-	return len(globs) > 0 && len(Covered(globs, f.from(root).all)) > 0
+	return len(globs) > 0 && CoversAny(globs, f.from(root).all)
 }
 
 // writes also holds for a change to a folder that has matching files, as by rm -r.
@@ -68,7 +68,7 @@ func (f *facts) writes(root string, globs []string) bool {
 		return false
 	}
 	wanted, _ := splitExceptions(globs)
-	return len(Covered(globs, written)) > 0 || slices.ContainsFunc(wanted, func(glob string) bool {
+	return CoversAny(globs, written) || slices.ContainsFunc(wanted, func(glob string) bool {
 		base, _ := doublestar.SplitPattern(cleanGlob(glob) + "/*")
 		inWritten := slices.ContainsFunc(written, func(name string) bool { return strings.HasPrefix(strings.ToLower(base), strings.ToLower(name)+"/") })
 		return inWritten && safefile.Taken(filepath.Join(root, base))

@@ -106,6 +106,10 @@ func (m Match) With(other Match) Match {
 // Match returns the lessons that apply. Hooks call it at every tool call, so it leaves history alone.
 func (s *Store) Match(situation Situation) (Match, error) {
 	st := s.load()
+	// Plans and lessons must be able to name what they are about.
+	situation.Edits = slices.DeleteFunc(slices.Clone(situation.Edits), func(edit Edit) bool {
+		return slices.Contains([]string{st.pathOf(st.planFile), st.pathOf(st.lessonsFile), st.pathOf(ScopedFile)}, edit.Path)
+	})
 	facts := newFacts(situation)
 	var match Match
 	lessons := st.copies()

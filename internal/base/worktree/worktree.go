@@ -103,7 +103,11 @@ func (t Tree) ForkPoint(ctx context.Context, revision string) (string, error) {
 	if base, err := t.Git(ctx, "merge-base", commit, "HEAD"); err == nil {
 		return strings.TrimSpace(base), nil
 	}
-	return commit, nil
+	// CI often checks out only a pull request's merge, whose parents a shallow clone hides from merge-base.
+	if head, _ := t.Git(ctx, "cat-file", "commit", "HEAD"); strings.Contains(head, "\nparent "+commit) {
+		return commit, nil
+	}
+	return "", fault.Usage("git cannot see where this branch left %q: fetch the history, as with `git fetch --unshallow`", revision)
 }
 
 // Files names all that git does not ignore, from Root and with slashes.

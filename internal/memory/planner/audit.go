@@ -93,14 +93,10 @@ func (a *audit) addLessons(lessons []memory.Lesson, b *base, alsoChanged []strin
 	due := append(worktree.Names(b.changes), alsoChanged...)
 	for _, lesson := range lessons {
 		clauses := lesson.Clauses()
-		names := a.tree.Below(lesson.Root(), due...)
-		if len(clauses.Paths)+len(clauses.NeverEdit) > 0 {
-			names = append(memory.Covered(clauses.Paths, names), memory.Covered(clauses.NeverEdit, names)...)
-		}
+		names, isGeneral := a.tree.Below(lesson.Root(), due...), len(clauses.Paths)+len(clauses.NeverEdit) == 0
 		for _, line := range clauses.Checks {
-			c := claim{nameOf(lesson), document.Step{Text: lesson.Statement()}, memory.Check{Dir: lesson.Root(), Line: line}, b}
-			if len(names) > 0 {
-				a.addOnce(c)
+			if isGeneral && len(names) > 0 || memory.CoversAny(clauses.Paths, names) || memory.CoversAny(clauses.NeverEdit, names) {
+				a.addOnce(claim{nameOf(lesson), document.Step{Text: lesson.Statement()}, memory.Check{Dir: lesson.Root(), Line: line}, b})
 			}
 		}
 	}

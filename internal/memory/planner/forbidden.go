@@ -16,7 +16,7 @@ func (a *audit) findForbiddenEdits(lessons []memory.Lesson, b *base) {
 			continue
 		}
 		for _, change := range b.changes {
-			if len(memory.Covered(clauses.NeverEdit, a.tree.Below(lesson.Root(), change.Name))) > 0 {
+			if memory.CoversAny(clauses.NeverEdit, a.tree.Below(lesson.Root(), change.Name)) {
 				a.find("edit-"+keyOf(change), "%s: changed, but never to be edited: %s", nameOf(lesson), change.Name)
 			}
 		}

@@ -32,8 +32,10 @@ each that fits a row below, run "lesson add --user" with the rule's own words an
 that flag. Leave the prose where it is, and leave rules that need judgment alone.
 
   Do not run X                    --never 'npm install'
+  Do not say X in a commit        --never 'git commit -m "*Co-Authored-By*"'
   Do not edit these files         --never-edit 'gen/**'
   Do not write this code          --never-write 'console.log(' --path 'src/**'
+  Do not write code like this     --never-write '/Errorf\(.*%v/' --path '*.go'
   This must pass before "done"    --check 'npm run lint'
   When X changes, change Y too    --path 'api/**' --check 'grep -qx Y "$DEVINIFY_CHANGED"'
 
