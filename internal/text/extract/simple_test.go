@@ -78,6 +78,11 @@ func TestAFoldedAnswerIsReadWithItsQuestion(t *testing.T) {
 		"bold line":    `<p><b>Can I keep it?</b></p><p hidden>Keep it for a week.</p>`,
 		"animated":     `<h3><button aria-expanded="false">What does it cost to keep?</button></h3><div><div class="hidden"><p>Keep free.</p></div></div>`,
 		"in Chinese":   `<h4>keep 可以退货吗？</h4><div hidden>keep 三十天内可以。</div>`,
+		"icon font":    `<div><button>Can I keep it?<span class="icons">expand_more</span></button><div hidden>Keep, yes.</div></div>`,
+		"two blocks":   `<h3>Can I keep it?</h3><p hidden>Keep it for a day.</p><p hidden>Or keep it for a week.</p>`,
+		"by a class":   `<h2 class="card-header"><button aria-expanded="false">How long can I keep it?</button></h2><div class="collapse">Keep. ` + sentence + `</div>`,
+		"dropdown":     `<div class="dropdown"><div class="dropdown-toggle">How long can I keep it?</div><nav class="dropdown-list"><p>Keep. ` + sentence + `</p></nav></div>`,
+		"tick box":     `<div><input type="checkbox"><label>How long can I keep it?</label><div>Keep. ` + sentence + `</div></div>`,
 		"error":        `<h2>Sign in</h2><p hidden>Drop: wrong password.</p>`,
 		"menu":         `<button aria-expanded="false">More</button><ul hidden><li><a href="/a">Drop</a></ul>`,
 		"confirmation": `<p>Delete it?</p><div role="dialog" hidden>Drop: this cannot be undone.</div>`,
@@ -98,5 +103,13 @@ func TestAFoldedAnswerIsReadWithItsQuestion(t *testing.T) {
 				t.Errorf("%s, on a page that is %s:\n%s", name, kind, strings.ReplaceAll(got, strings.ToLower(strings.TrimSpace(sentence))+"\n\n", ""))
 			}
 		}
+	}
+}
+
+func TestWordsStayApartWhereABlockIsLeftOut(t *testing.T) {
+	source := "<h1>Jobs</h1>" + repeat(40, `<p class="c@">@. `+sentence+"</p>") +
+		"<div>" + sentence + `It costs $158<div class="newsletter"><a href="/s">Subscribe</a></div>and no more.</div>`
+	if got := read(t, source, Options{}).Markdown; !strings.HasSuffix(got, "$158 and no more.") {
+		t.Errorf("got %q", got[len(got)-100:])
 	}
 }

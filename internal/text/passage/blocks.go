@@ -138,7 +138,9 @@ func indentedEnd(text string, i, indent int) int {
 }
 
 // openingFence returns the fence that a line opens, also inside a list or a quotation.
-func openingFence(line string) string { return plain.OpeningFence(strings.TrimLeft(line, " \t>-*+:0123456789.)")) }
+func openingFence(line string) string {
+	return plain.OpeningFence(strings.TrimLeft(line, " \t>-*+:0123456789.)"))
+}
 
 // fenceEnd returns the end of the line that closes a fence, or of the text.
 func fenceEnd(text string, i int, fence string) int {
@@ -160,4 +162,3 @@ func withoutBullet(line string) string {
 }
 
 func headingLevel(line string) int { return plain.HeadingLevel(withoutBullet(line)) }
-

@@ -38,10 +38,10 @@ const (
 
 // Shares of the budget.
 const (
-	contextRoom   = 0.15 // for the best passage's context, before any other passage
-	passageRoom   = 0.2  // for one passage but the best, which a long example would otherwise fill
-	linksRoom     = 0.1  // for the targets of its links
-	pagesRoom = 0.6 // for the first passages of all the pages of a search
+	contextRoom = 0.15 // for the best passage's context, before any other passage
+	passageRoom = 0.2  // for one passage but the best, which a long example would otherwise fill
+	linksRoom   = 0.1  // for the targets of its links
+	pagesRoom   = 0.6  // for the first passages of all the pages of a search
 )
 
 const maxNext = 5

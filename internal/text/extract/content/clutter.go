@@ -1,10 +1,6 @@
 package content
 
 import (
-	"cmp"
-	"strings"
-
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -38,8 +34,7 @@ func isClutter(b *box) bool {
 	case b.has(hidden):
 		return !isFolded(b)
 	case b.DataAtom == atom.Button:
-		opensFold := b.headings > 0 || dom.OpensSection(b.Parent) || b.total.text >= 20 && b.is("[aria-expanded]") ||
-			isQuestion(b.Node)
+		opensFold := b.opens != nil || b.headings > 0 || dom.OpensSection(b.Parent) || b.total.text >= 20 && b.is("[aria-expanded]")
 		return !opensFold && !dom.InSentence(b.Node) && b.total.text < 40
 	case b.has(screenReader):
 		return b.total.text < 40 && b.total.text > 0 && !dom.IsWithin(b.Node, "table")
@@ -58,36 +53,4 @@ func isFolded(b *box) bool {
 	}
 	return b.is("[role=tabpanel], [role=region], [aria-labelledby]") ||
 		plain.ContainsAny(dom.Attr(b.Node, "class")+dom.Attr(b.Node, "id"), "collaps", "spoiler", "tab", "answer", "toggle")
-}
-
-// unfold shows text that is folded away under the question, term, heading or button before it.
-func (b *box) unfold() {
-	const folded = hidden | maybeHidden | screenReader
-	if !b.has(folded) || b.has(overlay) || !dom.IsBlock(b.Node) || b.total.isMostlyLinks() || b.Parent == nil {
-		return
-	}
-	if b.is(dom.ForScreenReaders) || dom.Has(b.Node, "input") { // a shop's filters fold too
-		return
-	}
-	// A wrapper may lie between them, for the sake of an animation.
-	opener := cmp.Or(dom.PreviousElement(b.Node), dom.PreviousElement(b.Parent))
-	if opener == nil {
-		return
-	}
-	const toggle = "[aria-expanded]:not([aria-haspopup])"
-	b.isAnswer = dom.Is(opener, "dt") || isQuestion(opener)
-	if b.isAnswer || dom.Is(opener, toggle+", :haschild("+toggle+")") || dom.IsHeading(opener) && !b.has(hidden|maybeHidden) {
-		b.role = b.role&^folded | faq
-	}
-}
-
-// isQuestion allows for an icon, such as a plus, after the question mark.
-func isQuestion(n *html.Node) bool {
-	const longest = 300
-	if textUpTo(n, longest) >= longest {
-		return false
-	}
-	text := dom.TextOf(n)
-	at := strings.LastIndexAny(text, "?？")
-	return at > 0 && !dom.HasWord(text[at:])
 }

@@ -13,6 +13,7 @@ import (
 type box struct {
 	*html.Node
 	parent, first, next *box
+	opens               *box // the panel that a click on it would show
 	role                role
 	inner               role // those of the boxes in it
 	fromID              role // those of its own that only its id suggests

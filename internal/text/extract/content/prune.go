@@ -123,9 +123,9 @@ func (ln *line) isData() bool {
 		ln.distance > 0 && !ln.pastEnd && !ln.repeated && ln.topic&(leadsElsewhere|appraises) == 0
 }
 
-// introduces reports whether the line is the heading or the question of one that is kept.
+// introduces reports whether the line is the heading or the toggle of one that is kept.
 func (ln *line) introduces(next *line) bool {
-	return next.keptOwn && (next.inAnswer && !ln.own.isMostlyLinks() || dom.IsHeading(ln.Node) && ln.group.holds(next.box))
+	return next.keptOwn && (ln.opens != nil && ln.opens.holds(next.box) || dom.IsHeading(ln.Node) && ln.group.holds(next.box))
 }
 
 // prune removes the blocks in b of which nothing is kept, unless they belong with what is.
@@ -154,6 +154,7 @@ func (page *features) prune(b *box) {
 				dom.Remove(c.Node)
 			}
 		case dom.IsBlock(c.Node) || c.own.text > 0 || !b.inKeptLine():
+			b.InsertBefore(dom.TextNode(" "), c.Node) // or the words on either side would join
 			dom.Remove(c.Node)
 		}
 	}
@@ -178,7 +179,7 @@ func (b *box) isTextBlock() bool {
 	case atom.Table:
 		return !dom.IsLayoutTable(b.Node)
 	case atom.Div: // tables are often wrapped, so that they scroll
-		return b.first.is("div, table") && b.first.total.text == b.total.text && b.first.isTextBlock()
+		return b.isWrapper() && b.first.is("div, table") && b.first.isTextBlock()
 	}
 	return b.is("p, ul, ol, dl, blockquote, figure, details, h1, h2, h3, h4, h5, h6")
 }
