@@ -22,6 +22,9 @@ const (
 	openingWeight = 1.25
 )
 
+// The names in a query may be a wrong guess, so the best answer to its other words scores this share of the best of all.
+const unnamedShare = 0.8
+
 // rankPassages returns the matching passages of all pages, best first, and marks the pages that match.
 func rankPassages(q *Query, pages []*page) ([]candidate, Scorer) {
 	corpus := q.NewCorpus()
@@ -31,22 +34,31 @@ func rankPassages(q *Query, pages []*page) ([]candidate, Scorer) {
 		ranked = p.addCandidates(ranked, q, corpus)
 	}
 	scorer := corpus.Scorer()
+	unnamed := scorer.withoutNames()
+	var best, bestUnnamed float64
+	for _, c := range ranked {
+		best, bestUnnamed = max(best, c.match(scorer)), max(bestUnnamed, c.match(unnamed))
+	}
+	lift := unnamedShare * best / cmp.Or(bestUnnamed, 1)
 	for i, c := range ranked {
-		ranked[i].score = c.match(scorer) * c.weight()
+		ranked[i].score = max(c.match(scorer), lift*c.match(unnamed))
 	}
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	// However many passages hold the names, that answer comes second.
+	if i := slices.IndexFunc(ranked, func(c candidate) bool { return c.match(unnamed) == bestUnnamed }); i > 1 {
+		ranked[i].score = ranked[1].score
+		ranked = slices.Insert(ranked, 1, ranked[i])
+		ranked = slices.Delete(ranked, i+1, i+2)
+	}
 	return ranked, scorer
 }
 
 func (c candidate) match(scorer Scorer) float64 {
-	return scorer.Score(c.own) + contextWeight*scorer.Score(c.around)
-}
-
-func (c candidate) weight() float64 {
+	score := c.page.weight * (scorer.Score(c.own) + contextWeight*scorer.Score(c.around))
 	if c.page.pieces[c.passage.first].isLabel() {
-		return c.page.weight * openingWeight
+		return score * openingWeight
 	}
-	return c.page.weight
+	return score
 }
 
 // addCandidates adds all the page's passages to corpus, and those that match to found. Synonyms alone make no page match.

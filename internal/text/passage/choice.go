@@ -51,35 +51,6 @@ func (c *choice) downTo(share float64) []candidate {
 	return c.ranked[:end]
 }
 
-// Only this many of the best passages are reordered, which bounds the work.
-const maxReordered = 300
-
-// varied returns the passages in an order in which names that earlier ones hold count for less.
-// So a wrong guess at a name cannot take the whole budget.
-func (c *choice) varied(ranked []candidate) []candidate {
-	ranked = slices.Clone(ranked)
-	pool := ranked[:min(len(ranked), maxReordered)]
-	scorer := c.scorer
-	scorer.rarity = slices.Clone(scorer.rarity)
-	for len(pool) > 0 {
-		best, bestScore := 0, 0.0
-		for i, found := range pool {
-			if found.score <= bestScore {
-				break // scores only fall
-			}
-			if score := found.score * found.match(scorer) / found.match(c.scorer); score > bestScore {
-				best, bestScore = i, score
-			}
-		}
-		next := pool[best]
-		copy(pool[1:], pool[:best])
-		pool[0] = next
-		pool = pool[1:]
-		scorer.discount(next.own, c.scorer)
-	}
-	return ranked
-}
-
 // takeMost takes a passage or, if it does not fit, those of its blocks that match and do.
 func (c *choice) takeMost(found candidate) {
 	if c.take(found.page, found.passage) {

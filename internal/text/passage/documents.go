@@ -1,9 +1,7 @@
 package passage
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -45,9 +43,8 @@ func RankDocuments(query string, docs []Document) []Match {
 // IsReleaseNotes reports whether a path or a title is that of a list of changes.
 func IsReleaseNotes(name string) bool { return releaseNotes().MatchString(name) }
 
-var releaseNotes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)change[-_ ]?log|rel(ease)?[-_ ]?(notes|log|history)|what.?s[-_ ]?new|\brelease[-_ /]v?\d|(^|/)(releases|changes|news)([./ ]|$)|(?-i:HISTORY|History\.md)`)
-})
+var releaseNotes = plain.Pattern(`(?i)change[-_ ]?log|rel(ease)?[-_ ]?(notes|log|history)|what.?s[-_ ]?new|\brelease[-_ /]v?\d` +
+	`|(^|/)(releases|changes|news)([./ ]|$)|(?-i:HISTORY|History\.md)`)
 
 // AsksForChanges reports whether a query is about what changed between versions.
 func AsksForChanges(query string) bool {

@@ -83,32 +83,13 @@ func targetLength(text string) int {
 	return 0
 }
 
-// linkListShare returns how much of a text is lines that are little but links, as in an index or a table of contents.
+// linkListShare returns how much of a text is lines that are only links, as in an index or a table of contents.
 func linkListShare(text string) float64 {
 	total := 0
 	for line := range strings.Lines(text) {
-		if strings.Contains(line, "](") && headingLevel(line) == 0 && isMostlyLinks(line) {
+		if entry := strings.Trim(line, " \t\n-*|.0123456789"); strings.HasPrefix(entry, "[") && strings.HasSuffix(entry, ")") {
 			total += len(line)
 		}
 	}
 	return float64(total) / float64(max(len(text), 1))
-}
-
-func isMostlyLinks(line string) bool {
-	inside, outside, depth := 0, 0, 0
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '[':
-			depth++
-		case c == ']':
-			depth = max(depth-1, 0)
-			i += targetLength(line[i+1:])
-		case c < 'A':
-		case depth > 0:
-			inside++
-		default:
-			outside++
-		}
-	}
-	return inside > 2*outside
 }

@@ -1,6 +1,10 @@
 package passage
 
-// A passage that holds every word of the query clearly answers it. Only this many are then shown, the best included.
+import (
+	"slices"
+)
+
+// A passage that holds every word of the query clearly answers it. Only such passages are then shown, and at most this many.
 const clearAnswerPassages = 4
 
 // Picked is what was chosen from one of many documents.
@@ -17,7 +21,9 @@ func Pick(docs []Document, query string, budget int) (picked []Picked, coverage 
 		return nil, 0
 	}
 	c.takeBest()
-	if best := c.ranked[0].own; c.scorer.coverage(best.present|best.titled) == 1 {
+	isPartial := func(found candidate) bool { return c.scorer.coverage(found.own.present|found.own.titled) < 1 }
+	if !isPartial(c.ranked[0]) {
+		c.ranked = slices.DeleteFunc(c.ranked, isPartial)
 		c.ranked = c.ranked[:min(len(c.ranked), clearAnswerPassages)]
 	}
 	c.takeDownTo(fairShare)

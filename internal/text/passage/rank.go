@@ -179,20 +179,15 @@ func (s Scorer) Score(t Tally) float64 {
 	return score
 }
 
-// Each passage that is taken for a name makes that name count for less, but
-// never for little: the name may be the question's subject.
-const (
-	nameRepeatWeight = 0.7
-	leastWeight      = 0.4
-)
-
-// discount makes the names that a passage holds count for less than they do for original.
-func (s Scorer) discount(t Tally, original Scorer) {
+// withoutNames returns a scorer for which only the query's ordinary words count.
+func (s Scorer) withoutNames() Scorer {
+	s.rarity = slices.Clone(s.rarity)
 	for i, term := range s.terms {
-		if term.name && (t.present|t.titled)>>i&1 == 1 {
-			s.rarity[i] = max(nameRepeatWeight*s.rarity[i], leastWeight*original.rarity[i])
+		if term.name {
+			s.rarity[i] = 0
 		}
 	}
+	return s
 }
 
 // coverage is the share of the query's words, weighted by rarity, that are in a set of terms or have a synonym there.

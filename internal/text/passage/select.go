@@ -41,7 +41,7 @@ const (
 	contextRoom = 0.15 // for the best passage's context, before any other passage
 	passageRoom = 0.2  // for one passage but the best, which a long example would otherwise fill
 	linksRoom   = 0.1  // for the targets of its links
-	pagesRoom   = 0.6  // for the first passages of all the pages of a search
+	pagesRoom   = 0.4  // for the first passages of all the pages of a search
 )
 
 const maxNext = 5
@@ -74,7 +74,7 @@ func Select(markdown, query string, budget int) Excerpt {
 
 // Fill shares one budget among the pages of a search, given best first, and spends
 // it on the passages that best answer the query. Links give way to their text.
-// Each page that matches gets a passage, and of equal passages the earlier page's come first. If none
+// Each page that matches gets a share, and the first the largest. If none
 // matches, as when they are in another language, each gives its opening.
 func Fill(pages []string, query string, budget int) []Excerpt {
 	docs := make([]Document, len(pages))
@@ -87,7 +87,7 @@ func Fill(pages []string, query string, budget int) []Excerpt {
 		return c.excerpts()
 	}
 	c.takeMost(c.ranked[0])
-	c.takeOneEach()
+	c.takeShares()
 	c.takeDownTo(leastShare)
 	return c.excerpts()
 }
@@ -104,7 +104,7 @@ func (c *choice) takeBest() {
 func (c *choice) takeDownTo(share float64) {
 	worthy := c.downTo(share)
 	limit := max(int(passageRoom*float64(c.left)), 2*passageBytes)
-	for _, found := range c.varied(worthy) {
+	for _, found := range worthy {
 		c.within(limit, func() { c.takeMost(found) })
 		c.takeLead(found)
 	}
@@ -113,14 +113,23 @@ func (c *choice) takeDownTo(share float64) {
 	}
 }
 
-// takeOneEach gives each page its best passage that fits an equal share of the budget.
-func (c *choice) takeOneEach() {
+// takeShares gives each page its best passage that fits an equal share of the budget, and the first page a share more.
+func (c *choice) takeShares() {
 	share := int(pagesRoom*float64(c.left)) / len(c.pages)
 	for _, found := range c.ranked {
 		if found.page.order == 0 {
 			c.within(share, func() { c.takeMost(found) })
 		}
 	}
+	c.within(share, func() {
+		best := 0.0
+		for _, found := range c.ranked {
+			if found.page == c.pages[0] && found.score >= goodShare*best {
+				best = max(best, found.score)
+				c.take(found.page, found.passage)
+			}
+		}
+	})
 }
 
 func (c *choice) takeOpenings() {
