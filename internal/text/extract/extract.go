@@ -180,15 +180,3 @@ func wholePage(source []byte, opts Options) (*Page, error) {
 	}
 	return page, err
 }
-
-// Slug is the anchor that GitHub gives a heading.
-func Slug(title string) string { return dom.Slug(title) }
-
-// ParseLines reads a fragment that names lines, such as L20 or L20-L30.
-func ParseLines(fragment string) (first, last int, ok bool) { return dom.ParseLines(fragment) }
-
-// IsRoute reports whether a fragment names a page of a single-page app.
-func IsRoute(fragment string) bool { return dom.IsRoute(fragment) }
-
-// Destination writes a URL so that it cannot end a Markdown link early.
-func Destination(target string) string { return markdown.Destination(target) }

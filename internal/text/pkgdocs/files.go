@@ -108,13 +108,13 @@ type walker struct {
 
 func (w *walker) walkParts() {
 	if len(w.pkg.Parts) == 0 {
-		w.walk(".", 0, 1)
+		w.walk(".", 0)
 	}
 	for _, part := range w.pkg.Parts {
 		if info := w.stat(part); info != nil && info.IsDir() {
-			w.walk(part, 0, 1)
+			w.walk(part, 0)
 		} else if info != nil {
-			w.add(part, fs.FileInfoToDirEntry(info), 1, nil)
+			w.add(part, fs.FileInfoToDirEntry(info), nil)
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (w *walker) stat(name string) fs.FileInfo {
 	return info
 }
 
-func (w *walker) walk(dir string, depth int, weight float64) {
+func (w *walker) walk(dir string, depth int) {
 	entries, _ := fs.ReadDir(w.pkg.FS(), dir)
 	siblings := make(map[string]bool, len(entries))
 	for _, entry := range entries {
@@ -142,24 +142,19 @@ func (w *walker) walk(dir string, depth int, weight float64) {
 		switch name := entry.Name(); {
 		case name[0] == '.':
 		case !entry.IsDir():
-			w.add(path.Join(dir, name), entry, weight, siblings)
+			w.add(path.Join(dir, name), entry, siblings)
 		case !w.skipsFolder(name) && !w.isOtherVersion(name, depth, siblings):
-			w.walk(path.Join(dir, name), depth+1, weight*folderWeight(name))
+			w.walk(path.Join(dir, name), depth+1)
 		}
 	}
 }
 
-func folderWeight(name string) float64 {
-	switch name {
-	case "internal", "_internal", "_lib", "cmd", "deprecated", "experimental", "example", "examples", "scripts", "locale", "locales":
-		return internalWeight
-	}
-	return 1
-}
-
-func (w *walker) add(name string, entry fs.DirEntry, weight float64, siblings map[string]bool) {
+func (w *walker) add(name string, entry fs.DirEntry, siblings map[string]bool) {
 	base := entry.Name()
-	f := file{pkg: w.pkg, name: name, language: languageOf(base), weight: weight}
+	f := file{pkg: w.pkg, name: name, language: languageOf(base), weight: 1}
+	if plain.ContainsAny("/"+name, "/internal/", "/_internal/", "/cmd/", "/deprecated/", "/example/", "/examples/", "/locale/", "/locales/") {
+		f.weight = internalWeight
+	}
 	if !entry.Type().IsRegular() || f.language == none || isAside(base) || isCopy(base, siblings) {
 		return
 	}
@@ -170,6 +165,9 @@ func (w *walker) add(name string, entry fs.DirEntry, weight float64, siblings ma
 	f.size = info.Size()
 	f.isSourceOnly = f.language == javaScript && siblings[strings.TrimSuffix(base, path.Ext(base))+".d.ts"]
 	f.isHistory = f.language == prose && isHistory(base)
+	if f.language == prose && strings.HasPrefix(w.pkg.Name, "@types/") { // its README only credits its authors
+		return
+	}
 	w.files = append(w.files, f)
 }
 

@@ -107,7 +107,7 @@ func TestAPythonEnvironmentOutsideTheProject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
-			for _, variable := range strings.Fields("VIRTUAL_ENV CONDA_PREFIX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME") {
+			for variable := range strings.FieldsSeq("VIRTUAL_ENV CONDA_PREFIX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME") {
 				t.Setenv(variable, "")
 			}
 			t.Setenv("HOME", home)

@@ -93,14 +93,10 @@ func Search(ctx context.Context, project *config.Project, dir, name string, quer
 func (r *Results) answer(ctx context.Context, files []file, query string, budget int) Answer {
 	entries := docEntries(ctx, files, passage.AsksForChanges(query))
 	passages, coverage := r.pick(entries, query, budget)
-	switch {
-	case coverage == 0:
-		passages, coverage = r.pick(sourceEntries(ctx, files), query, budget)
-	case coverage < passage.WeakCoverage:
-		// The source may hold all of the query, as for an error message. It then gets a third of the room.
-		if source, inSource := r.pick(sourceEntries(ctx, files), query, budget/3); inSource >= passage.StrongCoverage {
-			passages, _ = r.pick(entries, query, budget-budget/3)
-			passages = withSource(passages, source)
+	if coverage < passage.WeakCoverage {
+		// The source may hold all of the query, as for an error message.
+		if source, inSource := r.pick(sourceEntries(ctx, files), query, budget); coverage == 0 || inSource >= passage.StrongCoverage {
+			passages, coverage = source, inSource
 		}
 	}
 	answer := Answer{Query: query, Passages: passages}
@@ -113,20 +109,6 @@ func (r *Results) answer(ctx context.Context, files []file, query string, budget
 		answer.Note = noteWeak
 	}
 	return answer
-}
-
-// withSource adds passages of source to those of the docs. A declaration that is in both is shown once, with its code for its signature.
-func withSource(docs, source []Passage) []Passage {
-	for _, code := range source {
-		i := slices.IndexFunc(docs, func(p Passage) bool { return p.File == code.File && p.Line == code.Line })
-		if i < 0 {
-			docs = append(docs, code)
-			continue
-		}
-		_, comment, _ := strings.Cut(docs[i].Markdown, "\n```")
-		docs[i].Markdown = code.Markdown + comment
-	}
-	return docs
 }
 
 // What an entry gains if the query has its name.

@@ -86,8 +86,19 @@ func TestADeclarationIsShownOnceWithItsSource(t *testing.T) {
 	code := "function feed() {\n  throw new Error('hay barn stands empty');\n}"
 	project := projectWith(t, map[string]string{"a.js": "/**\n * Gives out hay.\n */\n" + code + "\n\n/**\n * Gives water.\n */\nfunction water() {}\n"})
 	got := ask(t, project, 2000, "hay barn stands empty").Answers[0].Passages
-	if want := "````\n" + code + "\n````\n\nGives out hay."; len(got) != 1 || got[0].Markdown != want {
+	if want := "````\n/**\n * Gives out hay.\n */\n" + code + "\n````"; len(got) != 1 || got[0].Markdown != want {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAWrongGuessAtANameStillGivesTheAnswer(t *testing.T) {
+	readme := "# Rounding\n\nTakes a date back to midnight.\n\n# setClockZone\n\nCall setClockZone first.\n"
+	for i := range 60 {
+		readme += fmt.Sprintf("\n# Thing %d\n\nIt takes a date back to step %[1]d.\n", i)
+	}
+	got := ask(t, projectWith(t, map[string]string{"README.md": readme}), 8000, "midnight setClockZone").Text()
+	if !strings.Contains(got, "back to midnight") {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -97,7 +108,7 @@ func TestAClearAnswerComesWithLittleElse(t *testing.T) {
 		readme += fmt.Sprintf("\n# Thing %d\n\nIt takes a date, and may round it to step %[1]d.\n", i)
 	}
 	project := projectWith(t, map[string]string{"README.md": readme})
-	if got := ask(t, project, 8000, "round a date to midnight").Answers[0].Passages; got[0].Title != "Rounding" || len(got) > 4 {
+	if got := ask(t, project, 8000, "round a date to midnight").Answers[0].Passages; got[0].Title != "Rounding" || len(got) > 1 {
 		t.Errorf("got %+v", got)
 	}
 	if got := ask(t, project, 8000, "round a date to noon").Answers[0].Passages; len(got) < 20 {

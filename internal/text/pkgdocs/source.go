@@ -24,47 +24,23 @@ func sourceEntries(ctx context.Context, files []file) []entry {
 	})
 }
 
-func (f *file) runsOfCode(lines []string) []entry {
+func (f *file) runsOfCode(lines []string) (entries []entry) {
 	names := map[int]string{}
-	searched := map[string]bool{} // the lines of docs, which have had their turn
 	for _, d := range f.declarations(lines) {
-		if d.signature != "" {
-			names[d.line] = d.name
+		for d.line > 0 && strings.IndexAny(strings.TrimSpace(lines[d.line-1]), "/*#@") == 0 { // its comment
+			d.line--
 		}
-		if d.signature == "" || d.isPublic {
-			for line := range strings.Lines(d.doc) {
-				searched[withoutCommentMarks(line)] = true
-			}
-		}
+		names[d.line] = d.name
 	}
-	var entries []entry
-	var run strings.Builder
-	title, first := path.Base(f.name), 0
-	endRun := func() {
-		// A run that ends at the next doc comment has its opening mark.
-		text := strings.TrimRight(strings.TrimSuffix(run.String(), "/**\n"), " \t\n")
-		if code := strings.TrimSpace(text); strings.Contains(code, " ") {
-			markdown := "# " + title + "\n\n````\n" + text + "\n````"
-			entries = append(entries, entry{file: f, line: first + 1, title: title, markdown: markdown, weight: 1, identity: code})
+	title := path.Base(f.name)
+	for end := 0; end < len(lines); {
+		first, text := end, ""
+		title = cmp.Or(names[first], title)
+		for ; end == first || end < len(lines) && names[end] == "" && len(text) <= maxSourceBytes; end++ {
+			text += plain.Shorten(lines[end], maxLineBytes) + "\n"
 		}
-		run.Reset()
+		markdown := "# " + title + "\n\n````\n" + strings.TrimRight(text, " \t\n") + "\n````"
+		entries = append(entries, entry{file: f, line: first + 1, title: title, markdown: markdown, weight: 1, identity: text})
 	}
-	for i, line := range lines {
-		words := withoutCommentMarks(line)
-		isDoc := strings.Contains(words, " ") && searched[words]
-		if isDoc || names[i] != "" || run.Len() > maxSourceBytes {
-			endRun()
-			title = cmp.Or(names[i], title)
-		}
-		if run.Len() == 0 {
-			first = i
-		}
-		if !isDoc && (run.Len() > 0 || words != "") {
-			run.WriteString(plain.Shorten(line, maxLineBytes) + "\n")
-		}
-	}
-	endRun()
 	return entries
 }
-
-func withoutCommentMarks(line string) string { return strings.Trim(line, " \t\n/*!#:\"") }

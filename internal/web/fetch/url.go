@@ -22,7 +22,7 @@ func HasScheme(source string) bool {
 
 // ParseURL reads an http, https or file URL as a browser's address bar would.
 func ParseURL(typed string) (*url.URL, error) {
-	u, err := url.Parse(escapeStrayPercents(typed))
+	u, err := url.Parse(EscapeStray(typed))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("not a valid URL: %w", errors.Unwrap(err))
@@ -34,8 +34,9 @@ func ParseURL(typed string) (*url.URL, error) {
 	return nil, fmt.Errorf("cannot read %s URLs, only http, https and files", u.Scheme)
 }
 
-func escapeStrayPercents(u string) string {
-	parts := strings.Split(u, "%")
+// EscapeStray escapes spaces, and each % that starts no escape. Browsers open such URLs, but url.Parse refuses them.
+func EscapeStray(u string) string {
+	parts := strings.Split(strings.ReplaceAll(u, " ", "%20"), "%")
 	for i, part := range parts[1:] {
 		if len(part) < 2 || strings.Trim(part[:2], "0123456789abcdefABCDEF") != "" {
 			parts[i+1] = "25" + part
@@ -47,7 +48,7 @@ func escapeStrayPercents(u string) string {
 // ImpliedScheme is the scheme for a URL typed without one, or "". It knows few
 // endings, because a mistyped notes.md or setup.py must not be looked up as a host.
 func ImpliedScheme(source string) string {
-	u, err := url.Parse("//" + escapeStrayPercents(source))
+	u, err := url.Parse("//" + EscapeStray(source))
 	if err != nil {
 		return ""
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -59,7 +59,7 @@ func (s *Scraper) Crawl(ctx context.Context, starts []string, options Options, b
 		c.includes, _ = compileIncludes(ctx, bounds.Include)
 		for _, start := range starts {
 			v := s.newVisit(ctx, startURL(start), options)
-			if v.url.Fragment != "" && !extract.IsRoute(v.url.Fragment) {
+			if v.url.Fragment != "" && !dom.IsRoute(v.url.Fragment) {
 				s.notef("A crawl reads whole pages, so the fragment #%s is not used", plain.OneLine(v.url.Fragment))
 			}
 			c.hasCredentials = c.hasCredentials || v.hasCredentials()
@@ -159,7 +159,7 @@ func (c *crawl) handle(t target, found *result) bool {
 		}
 		isListing = c.follow(t, found)
 		// A guide links to page.md, and the site to page or page.html.
-		isTwin := isPage && t.wanted && t.start.Query != "" && c.see(sighting{what: "page", place: stemOf(found.url)}) > 1
+		isTwin := isPage && t.wanted && t.start.Query != "" && c.see(sighting{what: "page", place: PageKey(found.url)}) > 1
 		if isTwin || found.list != nil {
 			return false
 		}

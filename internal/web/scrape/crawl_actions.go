@@ -15,10 +15,10 @@ import (
 // These match a name that wordsOf has split. Many sites act on a plain GET.
 var (
 	// order matches one such as "delete" or "removeItem". A longer name is a title.
-	order = lazyRegexp(`^(delete|del|destroy|remove|purge|trash|(un)?(subscribe|follow|like|ban|publish|lock)|unwatch` +
+	order = plain.Pattern(`^(delete|del|destroy|remove|purge|trash|(un)?(subscribe|follow|like|ban|publish|lock)|unwatch` +
 		`|revoke|(de)?activate|disable|enable|cancel|approve|reject|accept|decline|(up|down)?vote|reset|clear|toggle` +
 		`|restart|shutdown|reboot|kill|close|reopen)( \pL+)?$|^\pL+ (delete|destroy|remove)$|` + signOutPattern)
-	signOut = lazyRegexp(signOutPattern)
+	signOut = plain.Pattern(signOutPattern)
 )
 
 const signOutPattern = `^(\pL+ ){0,2}((log|sign)o(ut|ff)|abmelden|déconnexion)$|^(\pL+ )?(log|sign) o(ut|ff)$`
@@ -54,7 +54,7 @@ func acts(link extract.Link, target *url.URL, hasCredentials bool) bool {
 func isAction(name string) bool  { return order().MatchString(wordsOf(name)) }
 func isSignOut(name string) bool { return signOut().MatchString(wordsOf(name)) }
 
-var word = lazyRegexp(`\p{Lu}*[\p{Ll}\p{Lo}]+|\p{Lu}+`)
+var word = plain.Pattern(`\p{Lu}*[\p{Ll}\p{Lo}]+|\p{Lu}+`)
 
 // wordsOf splits a name at punctuation and capitals, into lower-case words with a space between them.
 func wordsOf(name string) string {

@@ -8,8 +8,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/text/extract/meta"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -51,7 +52,7 @@ type listLink struct {
 }
 
 // listOpening matches the first element of a sitemap or a feed.
-var listOpening = lazyRegexp(`^(<[?!][^>]*>|<!--(?s:.*?)-->|\s)*<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]`)
+var listOpening = plain.Pattern(`^(<[?!][^>]*>|<!--(?s:.*?)-->|\s)*<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]`)
 
 func (c content) isList() bool { return listOpening().MatchString(c.opening()) }
 
@@ -73,7 +74,7 @@ func parseList(text []byte) (*list, error) {
 		if u == "" && fetch.HasScheme(entry.GUID) {
 			u = entry.GUID
 		}
-		found.pages = append(found.pages, listedPage{u, dayOf(cmp.Or(entry.Published, entry.PubDate, entry.Date)), rankListed})
+		found.pages = append(found.pages, listedPage{u, meta.Day(cmp.Or(entry.Published, entry.PubDate, entry.Date)), rankListed})
 	}
 	links := slices.Concat(root.Links, root.ChannelLinks)
 	found.lists, found.home = append(found.lists, linkOf(links, "next")), linkOf(links, "alternate")
@@ -81,7 +82,7 @@ func parseList(text []byte) (*list, error) {
 }
 
 // textSitemap matches the opening of a sitemap that is a URL on each line.
-var textSitemap = lazyRegexp(`^https?://\S+[ \t]*(\r|\n|$)`)
+var textSitemap = plain.Pattern(`^https?://\S+[ \t]*(\r|\n|$)`)
 
 func parseTextSitemap(text []byte) *list {
 	found := &list{}
@@ -97,21 +98,6 @@ func linkOf(links []listLink, rel string) string {
 	for _, link := range links {
 		if cmp.Or(link.Rel, "alternate") == rel {
 			return strings.TrimSpace(cmp.Or(link.Href, link.Text))
-		}
-	}
-	return ""
-}
-
-// dayOf returns the day of an RFC 3339 or RFC 822 time, as its author saw it.
-func dayOf(written string) string {
-	if _, afterWeekday, ok := strings.Cut(written, ","); ok {
-		written = afterWeekday
-	}
-	words := strings.Fields(written)
-	day, _, _ := strings.Cut(strings.Join(words[:min(len(words), 3)], " "), "T")
-	for _, form := range []string{time.DateOnly, "2 Jan 2006", "2 January 2006", "2 Jan 06"} {
-		if date, err := time.Parse(form, day); err == nil {
-			return date.Format(time.DateOnly)
 		}
 	}
 	return ""

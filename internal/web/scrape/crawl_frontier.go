@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -118,11 +118,11 @@ func keyOf(u *url.URL) string {
 
 // idleParameter matches those of trackers, and the usual names of sessions. Under any other name, a session's pages
 // are found to be repeats once they are loaded. A short value, as in ?sid=12 or ?s=word, is a story or a search.
-var idleParameter = lazyRegexp(`(?i)^(utm_\w*|fbclid|gclid|replytocom)=|^s=[0-9a-f-]{32,}$` +
+var idleParameter = plain.Pattern(`(?i)^(utm_\w*|fbclid|gclid|replytocom)=|^s=[0-9a-f-]{32,}$` +
 	`|^(phpsessid|jsessionid|sid|sessid|sessionid|session_id|oscsid|zenid)=.{16}`)
 
-// stemOf is the same for /page, /page/, /page.html and /page.md, which are most often one page.
-func stemOf(u *url.URL) string {
+// PageKey is the same for /page, /page/, /page.html and /page.md, which are most often one page.
+func PageKey(u *url.URL) string {
 	bare := *u
 	for _, ending := range []string{".md", ".html", "/index", "/"} {
 		bare.Path = strings.TrimSuffix(bare.Path, ending)
@@ -132,7 +132,7 @@ func stemOf(u *url.URL) string {
 
 // routeOf is the page of a single-page app that a URL's fragment names, or "" for its first.
 func routeOf(u *url.URL) string {
-	if !extract.IsRoute(u.Fragment) {
+	if !dom.IsRoute(u.Fragment) {
 		return ""
 	}
 	route, _, _ := strings.Cut(u.Fragment, "?id=") // a place on that page, in Docsify

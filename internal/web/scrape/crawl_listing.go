@@ -15,10 +15,10 @@ import (
 // These are guesses, so they only ever change a crawl's order, never what it finds.
 
 var (
-	numberedPage = lazyRegexp(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$` +
+	numberedPage = plain.Pattern(`(?i)/page[/_-]?(\d+)(?:/|\.html?|/index\.html?)?$|/index[_-]?(\d+)\.html?$` +
 		`|[?&](?:page|paged|start|offset)=(\d+)`)
-	nextLabel   = lazyRegexp(`(?i)^\PL*(next|older)(\PL+(page|posts|entries|articles))?\PL*$`)
-	archivePage = lazyRegexp(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?` +
+	nextLabel   = plain.Pattern(`(?i)^\PL*(next|older)(\PL+(page|posts|entries|articles))?\PL*$`)
+	archivePage = plain.Pattern(`(?i)/((tags?|category|categories|authors?|labels?|topics|series)(/[^/]+)?` +
 		`|archives?|(19|20)\d\d/\d\d?(/\d\d)?)(/page/\d+)?(/|\.html|/index\.html)?$`)
 )
 

@@ -89,7 +89,7 @@ func (c *crawl) load(t target) *result {
 	}
 	v.redirect = func(to *url.URL, reach fetch.Reach) error {
 		// The user's own URL may lead to another site, and a page to another spelling of itself.
-		if t.role != roleLink || stemOf(to) == stemOf(t.url) {
+		if t.role != roleLink || PageKey(to) == PageKey(t.url) {
 			next := v
 			next.url, next.reach = to, reach
 			return c.serverOf(next).permit(to)

@@ -73,7 +73,7 @@ func (r *robots) add(key, value string) {
 	}
 }
 
-var percentEscape = lazyRegexp(`%[0-9a-fA-F]{2}`)
+var percentEscape = plain.Pattern(`%[0-9a-fA-F]{2}`)
 
 // normalized undoes the escapes that change nothing. That of a reserved character does: %2F parts no folders.
 func normalized(path string) string {

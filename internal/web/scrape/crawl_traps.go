@@ -68,10 +68,10 @@ func wordingOf(source string) (sum uint64) {
 }
 
 var (
-	calendarURL = lazyRegexp(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])` +
+	calendarURL = plain.Pattern(`(?i)[/=_-](1[89]|2\d)\d\d[/-]?\d\d?([/-]?\d\d?)?(/|\.html?)?($|[?&])` +
 		`|[?&](year|month|week|day|date|y|m)=|calendar\D*\d` +
 		`|[/=](1[89]|2\d)\d\d[/-](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([/-]\d\d?)?/?($|[?&])`)
-	numberedParameter = lazyRegexp(`=-?\d{1,10}\b`)
+	numberedParameter = plain.Pattern(`=-?\d{1,10}\b`)
 )
 
 func isCalendar(target *url.URL) bool { return calendarURL().MatchString(target.RequestURI()) }

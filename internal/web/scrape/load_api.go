@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/structured"
 )
 
@@ -17,10 +18,10 @@ import (
 
 var (
 	// apiViewer matches markup, which a page that only writes about a viewer has escaped.
-	apiViewer = lazyRegexp(`<\w+\s[^<>]*\bid=["']?(swagger-ui["'\s>]|redoc)` +
+	apiViewer = plain.Pattern(`<\w+\s[^<>]*\bid=["']?(swagger-ui["'\s>]|redoc)` +
 		`|<(redoc|rapi-doc|elements-api)|<script id="api-reference"`)
-	inlineDescription = lazyRegexp(`(?:"swaggerDoc"\s*:|"spec"\s*:\s*\{\s*"data"\s*:|\bspec"?\s*[:=]|Redoc\.init\()\s*\{\s*"`)
-	descriptionURL    = lazyRegexp(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()` +
+	inlineDescription = plain.Pattern(`(?:"swaggerDoc"\s*:|"spec"\s*:\s*\{\s*"data"\s*:|\bspec"?\s*[:=]|Redoc\.init\()\s*\{\s*"`)
+	descriptionURL    = plain.Pattern(`(?i)(?:\b(config-?url|url|data-source|apiDescriptionUrl|specUrl)["']?\s*[:=]|Redoc\.init\()` +
 		`\s*["'\x60]([^"'\x60\s]+)["'\x60]` +
 		`|<script[^>]+src=["']([^"']*(?:init|initializer|index)\.js[^"']*)["']`)
 )

@@ -3,24 +3,18 @@ package scrape
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // Each pattern matches a host, without www, and a path.
 var (
-	githubPage = lazyRegexp(`^github\.com/([^/]+/[^/]+)/(?:blob/(.+)|(pull/\d+)/(?:files|changes)/?)$`)
+	githubPage = plain.Pattern(`^github\.com/([^/]+/[^/]+)/(?:blob/(.+)|(pull/\d+)/(?:files|changes)/?)$`)
 	// Stack Exchange's pages challenge plain clients.
-	stackQuestion = lazyRegexp(`^((?:[a-z.]+\.)?(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com` +
+	stackQuestion = plain.Pattern(`^((?:[a-z.]+\.)?(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com` +
 		`|mathoverflow\.net)/(questions|q|a)/(\d+)(?:/|$)`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 var errNoShortcut = errors.New("the page must be read as a page")
 

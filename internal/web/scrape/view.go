@@ -11,6 +11,8 @@ import (
 	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
+	"github.com/devinify/devinify/internal/text/extract/markdown"
 	"github.com/devinify/devinify/internal/text/passage"
 	"github.com/devinify/devinify/internal/text/structured"
 )
@@ -106,7 +108,7 @@ func (d *document) emptyError() error {
 }
 
 func (d *document) noteFragment() {
-	isRoute := extract.IsRoute(d.fragment) && d.format == formatHTML
+	isRoute := dom.IsRoute(d.fragment) && d.format == formatHTML
 	switch {
 	case d.read.FragmentFound:
 		d.notef("Only the section #%s is shown. For the whole page, leave the fragment off the URL", d.fragment)
@@ -126,7 +128,7 @@ func (d *document) listLinks() {
 	escapeText := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 	var lines []string
 	for _, link := range d.read.Links {
-		lines = append(lines, fmt.Sprintf("- [%s](%s)", escapeText.Replace(link.Text), extract.Destination(link.URL)))
+		lines = append(lines, fmt.Sprintf("- [%s](%s)", escapeText.Replace(link.Text), markdown.Destination(link.URL)))
 	}
 	d.Markdown = strings.Join(lines, "\n")
 	if lines == nil {

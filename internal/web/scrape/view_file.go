@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/text/structured"
 )
 
@@ -15,7 +15,7 @@ import (
 func (d *document) showFile() error {
 	d.verbatim = true
 	searches := d.Outline || d.Query != ""
-	if first, last, ok := extract.ParseLines(d.fragment); ok {
+	if first, last, ok := dom.ParseLines(d.fragment); ok {
 		return d.showLines(first, last)
 	}
 	if syntax, isCertain := d.content.syntax(); syntax != "" && (searches || d.fragment != "") && !d.Links {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
+	"github.com/devinify/devinify/internal/text/extract/meta"
 	"github.com/devinify/devinify/internal/text/passage"
 )
 
@@ -22,7 +24,7 @@ func (d *document) readText() {
 	if d.isMarkdown() {
 		matter := frontMatter().FindString(page.Markdown)
 		page.Sections = sectionsOf(page.Markdown, len(matter))
-		page.Published = dayOf(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
+		page.Published = meta.Day(cmp.Or(matterField(matter, "published"), matterField(matter, "date")))
 		page.Title = cmp.Or(page.Title, matterField(matter, "title"))
 	}
 	// A book's first heading is only that of its first chapter.
@@ -44,7 +46,7 @@ func (d *document) isMarkdown() bool {
 }
 
 // frontMatter matches the block of settings that a text may begin with.
-var frontMatter = lazyRegexp(`(?s)^--- *\r?\n.*?\n--- *[\r\n]*`)
+var frontMatter = plain.Pattern(`(?s)^--- *\r?\n.*?\n--- *[\r\n]*`)
 
 func matterField(matter, name string) string {
 	_, rest, _ := strings.Cut(matter, "\n"+name+":")
@@ -61,7 +63,7 @@ func sectionsOf(markdown string, from int) []extract.Section {
 		for len(open) > 0 && sections[open[len(open)-1]].Level >= heading.Level {
 			sections[open[len(open)-1]].End, open = from+heading.Start, open[:len(open)-1]
 		}
-		anchor := extract.Slug(heading.Title)
+		anchor := dom.Slug(heading.Title)
 		uses[anchor]++
 		if uses[anchor] > 1 {
 			anchor = fmt.Sprintf("%s-%d", anchor, uses[anchor]-1)
@@ -76,7 +78,7 @@ func sectionsOf(markdown string, from int) []extract.Section {
 
 // sectionNamed is the index of the section that a fragment names, or -1.
 func sectionNamed(page *extract.Page, fragment string) int {
-	anchor := extract.Slug(strings.TrimPrefix(fragment, "user-content-"))
+	anchor := dom.Slug(strings.TrimPrefix(fragment, "user-content-"))
 	if anchor == "" {
 		return -1
 	}
@@ -109,7 +111,7 @@ func narrow(page *extract.Page, at int) {
 
 // markdownLink matches a code span, an image, a link with its text, the definition of one, or a bare URL. A parser such as
 // goldmark would add half a millisecond to the start of every binary.
-var markdownLink = lazyRegexp(`\x60[^\x60\n]+\x60|!\[[^\[\]]*\]\([^)\[]*\)` +
+var markdownLink = plain.Pattern(`\x60[^\x60\n]+\x60|!\[[^\[\]]*\]\([^)\[]*\)` +
 	`|\[([^\[\]]*)\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)[^)\[\n]*\)` +
 	`|(?m:^ {0,3}\[([^\[\]^]+)\]: +<?([^\s>]+))` +
 	`|(https?://[^\s<>()"'\x60]*[^\s<>()"'\x60.,;:\]])`)

@@ -94,11 +94,11 @@ func (a Answer) readPages() []*Result {
 
 func (a Answer) choosePassages(budget int) {
 	pages := a.readPages()
-	texts, links := make([]string, len(pages)), make([]string, len(pages))
+	texts := make([]string, len(pages))
 	for i, result := range pages {
-		texts[i], links[i] = result.page, result.URL
+		texts[i] = result.page
 	}
-	for i, excerpt := range passage.Fill(texts, pageQuery(a.Query, links), max(budget, 1)) {
+	for i, excerpt := range passage.Fill(texts, pageQuery(a.Query), max(budget, 1)) {
 		*pages[i].Markdown, pages[i].page = excerpt.Text, ""
 		switch {
 		case !excerpt.Matched:

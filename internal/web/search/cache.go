@@ -2,10 +2,8 @@ package search
 
 import (
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,14 +41,9 @@ func (b *backend) cacheEntry(query string) cacheEntry {
 
 func fileName(parts ...string) string { return plain.Digest(strings.Join(parts, "\n")) + ".json" }
 
-func isFresh(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && time.Since(info.ModTime()).Abs() < cacheLifetime
-}
-
 // load returns the wanted results, or nil if the cache cannot give them all.
 func (c cacheEntry) load(wanted int) []Result {
-	if !isFresh(string(c)) {
+	if info, err := os.Stat(string(c)); err != nil || time.Since(info.ModTime()).Abs() >= cacheLifetime {
 		return nil
 	}
 	var cached cachedAnswer
@@ -72,19 +65,9 @@ func (c cacheEntry) store(results []Result, asked int) {
 	_ = safefile.Write(string(c), data, 0o600)
 }
 
-// prune removes the stale answers from a full cache, or all of them if none is stale.
+// prune empties a full cache. Few of its answers are fresh by then.
 func prune(dir string) {
-	entries, _ := os.ReadDir(dir)
-	if len(entries) < cacheEntries {
-		return
-	}
-	stale := slices.DeleteFunc(slices.Clone(entries), func(entry fs.DirEntry) bool {
-		return isFresh(filepath.Join(dir, entry.Name()))
-	})
-	if len(stale) == 0 {
-		stale = entries
-	}
-	for _, entry := range stale {
-		_ = os.Remove(filepath.Join(dir, entry.Name()))
+	if entries, _ := os.ReadDir(dir); len(entries) >= cacheEntries {
+		_ = os.RemoveAll(dir)
 	}
 }

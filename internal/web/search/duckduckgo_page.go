@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/devinify/devinify/internal/text/extract/dom"
+	"github.com/devinify/devinify/internal/web/fetch"
 )
 
 // pageKind rises with how much a sign counts: a page with results is no challenge, whatever else it holds.
@@ -75,7 +76,7 @@ func parseResultsPage(body []byte) (page resultsPage) {
 
 // unwrap returns the target of a link that goes through DuckDuckGo's redirector.
 func unwrap(link string) string {
-	target, err := url.Parse(escapeStray(link))
+	target, err := url.Parse(fetch.EscapeStray(link))
 	if err != nil || target.Path != "/l/" {
 		return link
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
+	"github.com/devinify/devinify/internal/text/extract/dom"
 	"github.com/devinify/devinify/internal/web/scrape"
 )
 
@@ -37,7 +37,7 @@ func (e *Engine) read(ctx context.Context, answer *Answer, count int) {
 		results[i].Markdown, results[i].Error = new(string), errSlowPage.Error()
 		// The query chooses the passages, so a fragment must not narrow the page first.
 		link := result.URL
-		if page, fragment, _ := strings.Cut(link, "#"); !extract.IsRoute(fragment) {
+		if page, fragment, _ := strings.Cut(link, "#"); !dom.IsRoute(fragment) {
 			link = page
 		}
 		options := scrape.Options{Reach: answer.reach}

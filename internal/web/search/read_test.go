@@ -27,14 +27,7 @@ func TestOnlyALoopbackBackendLeadsToLoopback(t *testing.T) {
 }
 
 func TestPageQuery(t *testing.T) {
-	links := []string{"https://nodejs.org/api/fs.html", "https://stackoverflow.com/q/1", "https://stackoverflow.com/node/2"}
-	for query, want := range map[string]string{
-		`intitle:rm -rf site:a.example --force OR std::move`: "rm -rf --force std::move",
-		"Node stack overflow":                                "stack overflow",
-		"node":                                               "node",
-	} {
-		if got := pageQuery(query, links); got != want {
-			t.Errorf("%s became %q", query, got)
-		}
+	if got := pageQuery(`intitle:rm -rf site:a.example --force OR std::move`); got != "rm -rf --force std::move" {
+		t.Errorf("got %q", got)
 	}
 }

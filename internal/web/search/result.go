@@ -1,14 +1,11 @@
 package search
 
 import (
-	"encoding/hex"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/text/extract"
 	"github.com/devinify/devinify/internal/web/fetch"
+	"github.com/devinify/devinify/internal/web/scrape"
 )
 
 // Result is one page that a backend found.
@@ -47,36 +44,15 @@ func (c *collector) add(page []Result) bool {
 	}
 	before := len(c.results)
 	for _, result := range page {
-		link := escapeStray(plain.OneLine(result.URL))
+		link := fetch.EscapeStray(plain.OneLine(result.URL))
 		target, err := url.Parse(link)
-		if err != nil || !fetch.IsWeb(target) || len(link) > maxURLBytes || c.seen[identity(target)] {
+		if err != nil || !fetch.IsWeb(target) || len(link) > maxURLBytes || c.seen[scrape.PageKey(target)] {
 			continue
 		}
-		c.seen[identity(target)] = true
+		c.seen[scrape.PageKey(target)] = true
 		c.results = append(c.results, Result{URL: link, Title: field(result.Title), Snippet: field(result.Snippet)})
 	}
 	return len(c.results) > before
-}
-
-// escapeStray escapes spaces, and each % that starts no escape. Browsers open such URLs, but url.Parse refuses them.
-func escapeStray(link string) string {
-	parts := strings.Split(strings.ReplaceAll(link, " ", "%20"), "%")
-	for i, part := range parts[1:] {
-		if _, err := hex.DecodeString(part[:min(2, len(part))]); err != nil || part == "" {
-			parts[i+1] = "25" + part
-		}
-	}
-	return strings.Join(parts, "%")
-}
-
-// identity is the same for URLs that lead to the same page.
-func identity(target *url.URL) string {
-	parameters := slices.DeleteFunc(strings.Split(target.RawQuery, "&"), func(p string) bool { return strings.HasPrefix(p, "utm_") })
-	key := strings.TrimPrefix(strings.ToLower(target.Host), "www.") + strings.TrimSuffix(target.Path, "/") + "?" + strings.Join(parameters, "&")
-	if extract.IsRoute(target.Fragment) {
-		key += "#" + target.Fragment
-	}
-	return key
 }
 
 func field(text string) string { return plain.Shorten(plain.OneLine(text), maxFieldChars) }

@@ -3,9 +3,7 @@ package clean
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -74,10 +72,10 @@ func formula(tex string, display bool) *html.Node {
 	return math
 }
 
-var bareMath = sync.OnceValue(func() *regexp.Regexp {
-	const tex = `(?:[^\\$]|\\[^(\[])+?` // it stops at the next opening, so an unclosed one costs little
-	return regexp.MustCompile(`\\\(` + tex + `\\\)|\\\[` + tex + `\\\]|\$\$[^$]+\$\$`)
-})
+// bareTeX stops at the next opening, so an unclosed one costs little.
+const bareTeX = `(?:[^\\$]|\\[^(\[])+?`
+
+var bareMath = plain.Pattern(`\\\(` + bareTeX + `\\\)|\\\[` + bareTeX + `\\\]|\$\$[^$]+\$\$`)
 
 // markBareMath makes formulas of the TeX that stands in the text, which escaping would spoil.
 func markBareMath(n *html.Node) {

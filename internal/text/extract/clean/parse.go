@@ -3,14 +3,14 @@ package clean
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // maxDepth is the HTML parser's limit on open elements.
@@ -63,9 +63,7 @@ func flatten(source []byte) []byte {
 }
 
 // emptyElement matches those that swallow the rest of a page if they are left open.
-var emptyElement = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<(title|script|style|textarea|iframe|video|audio|canvas|a|pre|code|h[1-6])((?:\s[^<>]*["'\s])?)/>`)
-})
+var emptyElement = plain.Pattern(`<(title|script|style|textarea|iframe|video|audio|canvas|a|pre|code|h[1-6])((?:\s[^<>]*["'\s])?)/>`)
 
 // closeEmptyElements rewrites XHTML's <title/>, which HTML reads as an opening tag.
 func closeEmptyElements(source []byte) []byte {

@@ -2,9 +2,7 @@ package meta
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/html"
@@ -27,11 +25,9 @@ var dateLayouts = []string{
 	"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "January 2 2006", "Jan 2 2006", "2 January 2006", "2 Jan 2006",
 }
 
-var writtenDate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}[-/.年]\d\d?[-/.月]\d\d?日?` +
-		`|([A-Z][a-z]{2,8})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})` +
-		`|(\d\d?)(?:st|nd|rd|th)? ([A-Z][a-z]{2,8})\.?,? (\d{4})`)
-})
+var writtenDate = plain.Pattern(`\d{4}[-/.年]\d\d?[-/.月]\d\d?日?` +
+	`|([A-Z][a-z]{2,8})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})` +
+	`|(\d\d?)(?:st|nd|rd|th)? ([A-Z][a-z]{2,8})\.?,? (\d{4})`)
 
 func mayHoldDate(n *html.Node) bool {
 	if n.DataAtom == atom.Time || dom.Attr(n, "itemprop") == "datePublished" {
@@ -53,7 +49,7 @@ func mayHoldDate(n *html.Node) bool {
 // Published is the day the page says it was published, in the page's own time zone.
 func (h *Head) Published() string {
 	for _, name := range dateMeta {
-		if day := readDay(h.meta[name]); day != "" {
+		if day := Day(h.meta[name]); day != "" {
 			return day
 		}
 	}
@@ -61,7 +57,7 @@ func (h *Head) Published() string {
 		// Many pages' JSON-LD is not valid JSON, and the key may lie at any depth.
 		if _, rest, ok := strings.Cut(data, `"datePublished"`); ok {
 			value, _, _ := strings.Cut(strings.TrimLeft(rest, ": \t\r\n\""), `"`)
-			if day := readDay(value); day != "" {
+			if day := Day(value); day != "" {
 				return day
 			}
 		}
@@ -81,7 +77,7 @@ func shownDay(doc *html.Node) (day string) {
 		}
 		tried++
 		if !dom.IsWithin(n, isAboutOtherPages) && !isRevisionDate(n) {
-			day = cmp.Or(readDay(dom.FirstAttr(n, "datetime", "content", "title")), readDay(dom.TextOf(n)))
+			day = cmp.Or(Day(dom.FirstAttr(n, "datetime", "content", "title")), Day(dom.TextOf(n)))
 		}
 		return day != "" || tried == maxDateHolders
 	})
@@ -106,8 +102,8 @@ func isRevisionDate(n *html.Node) bool {
 	return plain.ContainsAny(label, "updated", "modified", "edited") && !strings.Contains(label, "publish")
 }
 
-// readDay finds a date in a short text and writes it as YYYY-MM-DD.
-func readDay(text string) string {
+// Day finds a date in a short text and writes it as YYYY-MM-DD.
+func Day(text string) string {
 	text = strings.TrimSpace(text)
 	if text == "" || len(text) > 100 {
 		return ""
