@@ -21,8 +21,14 @@ func WithArguments(ctx context.Context, arguments map[Name]string) context.Conte
 	return context.WithValue(ctx, argumentsKey{}, arguments)
 }
 
+// Arguments returns what WithArguments was given, or nil on the command line.
+func Arguments(ctx context.Context) map[Name]string {
+	arguments, _ := ctx.Value(argumentsKey{}).(map[Name]string)
+	return arguments
+}
+
 // InTool reports whether the caller used a tool, and so cannot follow advice to run a command.
-func InTool(ctx context.Context) bool { return ctx.Value(argumentsKey{}) != nil }
+func InTool(ctx context.Context) bool { return Arguments(ctx) != nil }
 
 // Spell returns the option as the caller writes it. One that the caller's tool lacks is spelled as a flag.
 func Spell(ctx context.Context, name Name) string {
@@ -50,9 +56,8 @@ func Hint(ctx context.Context, format string, args ...any) string {
 }
 
 func lookup(ctx context.Context, name Name) (spelled string, offered bool) {
-	arguments, inTool := ctx.Value(argumentsKey{}).(map[Name]string)
-	if argument, ok := arguments[name]; ok {
+	if argument, ok := Arguments(ctx)[name]; ok {
 		return argument, true
 	}
-	return "--" + string(name), !inTool
+	return "--" + string(name), !InTool(ctx)
 }

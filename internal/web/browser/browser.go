@@ -2,8 +2,8 @@
 //
 // Starting a browser takes about a second, so this package is only a client:
 // the work is done by one background process a user (package warm), which the
-// first request starts and every devinify binary shares. A crash, a stale
-// socket or a new version is fixed by the next request.
+// first request starts and the binaries of one version share. A crash, a stale
+// socket or a rebuilt binary is fixed by the next request.
 //
 // Each Render and Screenshot has clean cookies and storage, but for a login
 // that the user saved for that site. A public page cannot lead the browser to

@@ -4,13 +4,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/safefile"
+	"github.com/devinify/devinify/internal/base/version"
 )
 
 // macOS allows a socket's path 104 bytes, and Linux 108.
@@ -28,12 +31,14 @@ func (h Home) dir() string { return filepath.Dir(string(h)) }
 // Socket is the path that the warm process listens on.
 func (h Home) Socket() string { return h.File("sock") }
 
+func (h Home) dial() (net.Conn, error) { return net.Dial("unix", h.Socket()) }
+
 // findHome makes the folder for a socket in the cache, unless that is missing, read-only or too deep.
 func findHome() (Home, error) {
 	cache, err := config.BrowserCacheDir()
-	// A process in another network namespace has another localhost, so it is not shared.
+	// A process in another network namespace has another localhost, so it is not shared. Nor is another version's.
 	network, _ := os.Readlink("/proc/self/ns/net")
-	name := fmt.Sprintf("%x", sha256.Sum256([]byte(cache+network)))[:12]
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(cache+network+version.Number+moduleVersion())))[:12]
 	home := Home(filepath.Join(cache, name))
 	// Requests carry cookies, so they must not go to a socket that another user made.
 	usable := err == nil && len(home.Socket()) <= maxSocketPath && safefile.PrivateDir(cache) == nil
@@ -41,6 +46,14 @@ func findHome() (Home, error) {
 		return Home(filepath.Join(config.SocketDir(), name)), safefile.PrivateDir(config.SocketDir())
 	}
 	return home, nil
+}
+
+// moduleVersion tells apart the builds that no release has stamped.
+func moduleVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return ""
 }
 
 // kill ends a warm process that no longer answers. Its lock proves that the recorded id is still its own.

@@ -3,9 +3,6 @@ package browser
 import (
 	"encoding/json"
 	"errors"
-	"os"
-	"runtime/debug"
-	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
@@ -14,12 +11,8 @@ import (
 )
 
 // This file is what the client and package warm say to each other. A connection
-// carries three JSON values: the warm process's Greeting, a Request, and its Reply.
-// Hanging up cancels the request.
-
-// Protocol changes whenever a Request or Reply changes its meaning. Greeting
-// and JobRetire never change, so that any version can replace any other.
-const Protocol = 4
+// carries two JSON values: a Request and its Reply. Hanging up cancels the request.
+// Both ends are of one version, since each version has a Home of its own.
 
 // The arguments with which a binary runs itself as a helper.
 const (
@@ -42,42 +35,14 @@ func (h HelperConfig) variable() string {
 	return HelperVariable + "=" + string(encoded)
 }
 
-// Greeting tells a client which build it has reached.
-type Greeting struct {
-	Protocol int
-	Version  string    // the module's version, which all binaries of one build share
-	Built    time.Time // when its binary was written
-	Replaced bool      // that binary has since been overwritten or removed
-}
-
-// ThisBuild describes the running binary.
-func ThisBuild() Greeting {
-	build := Greeting{Protocol: Protocol}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		build.Version = info.Main.Version
-	}
-	path, _ := os.Executable()
-	if info, err := os.Stat(path); err == nil {
-		build.Built = info.ModTime()
-	}
-	return build
-}
-
-// outdatedFor lets only a newer build replace another, so that two builds in use do not take turns.
-func (g Greeting) outdatedFor(client Greeting) bool {
-	older := g.Version != client.Version && g.Built.Before(client.Built)
-	return g.Protocol != client.Protocol || g.Replaced || older
-}
-
 // Job is the kind of a Request.
 type Job string
 
-// The jobs. After JobRetire the warm process finishes what it has begun; after JobStop it does not.
+// The jobs.
 const (
 	JobRender     Job = "render"
 	JobScreenshot Job = "screenshot"
 	JobBrowse     Job = "browse"
-	JobRetire     Job = "retire"
 	JobStop       Job = "stop"   // only if nobody but the Owner is using the browser
 	JobForget     Job = "forget" // close the pages that were given the Login of a site
 )
@@ -108,7 +73,7 @@ type Reply struct {
 
 	Error string
 	Code  int  // Error's exit code
-	Died  bool // the browser or the page was found dead; another try may do better
+	Died  bool // the process, the browser or the page is at its end; another try may do better
 }
 
 func (r Reply) err() error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,11 @@ func TestComponentLibraries(t *testing.T) {
 			town := a.do("select", `combobox "Town"`, "Oxford")
 			contains(t, town, "Chosen: Large+Lemon+Oxford.")
 			lacks(t, town, "listbox")
+			if app == "mui" {
+				// This list closes after each choice.
+				contains(t, a.do("select", `combobox "Tags"`, "Green", "Blue"), "Tagged Green+Blue.")
+				fails(t, a.try("select", `combobox "Tags"`, "Gold"), 1, `the option "Gold" is disabled`)
+			}
 			contains(t, a.do("click", size), `+ option "Larger"`)
 			contains(t, a.do("press", "Escape"), `- option "Larger"`)
 
@@ -80,7 +86,8 @@ func TestTheBrowsersOwnValidationIsReported(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": `<form id="form"><label>Email <input id="email" type="email" required></label><input name="unseen" required hidden><button>Save</button></form>
 		<button id="check" onclick="form.checkValidity()">Check</button>
-		<form><input required oninvalid="event.preventDefault(); this.after('Our own words')"><button id="own">Send</button></form>`})
+		<form><input required oninvalid="event.preventDefault(); this.after('Our own words')"><button id="own">Send</button></form>
+		<form><p id="title">Kind</p><div><div role="combobox" aria-labelledby="title"></div><input id="r1" aria-hidden="true" required></div><button>Create</button></form>`})
 	a := agent{t, newUser(t)}
 	a.do("open", s.URL)
 	refused := a.do("click", `button "Save"`)
@@ -88,6 +95,7 @@ func TestTheBrowsersOwnValidationIsReported(t *testing.T) {
 	lacks(t, refused, "Nothing changed")
 	a.do("fill", "#email", "ada")
 	contains(t, a.do("press", "Enter"), "missing an '@'")
+	contains(t, a.do("click", `button "Create"`), `at "Kind"`)
 	lacks(t, a.do("click", "#check")+a.do("click", "#own"), "validation")
 }
 
@@ -135,18 +143,26 @@ func TestAWebSocketsMessages(t *testing.T) {
 	contains(t, messages, `sent: {"join":"tea"`, "received: room is full\nreceived: (2 bytes that are not text)")
 	lacks(t, list+messages, "t-o-k-e-n", "p-a-s-s")
 	contains(t, a.do("request", number, "--max-chars", "600"), "2 earlier messages", "room is full")
+
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	said := a.do("eval", "new Promise((done) => new WebSocket('ws://"+closed.Listener.Addr().String()+"').onclose = () => done(1))") + a.do("console")
+	contains(t, said, "request failed: GET ws://", "refused")
+	lacks(t, said, "proxy")
 }
 
 func TestWaitMatchesWholeWordsInTheirCase(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": `<p>Un<b>saved</b> changes</p><p>Total: <b>$1000</b>, or $25.50</p><button>Keep</button><button>Drop</button>
-		<p style="text-transform: uppercase">Sold out</p><p>订单保存成功</p><p>Line<br>break</p>`})
+		<p style="text-transform: uppercase">Sold out</p><p>订单保存成功</p><p>Line<br>break</p><input type="submit" value="Send it">
+		<select><option>Draft<option>Published</select><textarea>Typed</textarea><details><summary>More</summary>Folded <b>Inside</b></details>
+		<div style="height: 0; overflow: hidden">Collapsed<p style="position: fixed; top: 0; right: 0">Escaped</div><p style="position: fixed; top: 100%">Parked</p>`})
 	a := agent{t, newUser(t)}
 	a.do("open", s.URL)
-	for _, text := range []string{"Unsaved changes", "Total: $1000", "$25.50", "Keep", "Sold out", "SOLD OUT", "保存成功", "Line break"} {
+	for _, text := range []string{"Unsaved changes", "Total: $1000", "$25.50", "Keep", "Sold out", "SOLD OUT", "保存成功", "Line break", "Send it", "Draft", "More", "Escaped"} {
 		a.do("wait", text)
 	}
-	for _, text := range []string{"Saved", "saved", "unsaved", "Total: $100", "$25"} {
+	for _, text := range []string{"Saved", "saved", "unsaved", "Total: $100", "$25", "Published", "Typed", "Folded", "Inside", "Collapsed", "Parked"} {
 		a.do("wait", text, "--gone")
 	}
 	testkit.Write(t, a.user.Path("a.flow"), "open "+s.URL+"\nwait Saved --timeout 2")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,8 +21,8 @@ import (
 // Listening is the line that a new warm process prints once it can be dialled. Any other line is its error.
 const Listening = "listening"
 
-// connect returns a connection to a warm process of this version, which it starts if need be.
-func (c Client) connect(ctx context.Context) (*connection, error) {
+// connect returns a connection to the warm process, which it starts if need be.
+func (c Client) connect(ctx context.Context) (net.Conn, error) {
 	home, err := findHome()
 	if err != nil {
 		return nil, fmt.Errorf("no folder can hold the browser's socket: %w", err)
@@ -32,11 +33,8 @@ func (c Client) connect(ctx context.Context) (*connection, error) {
 		return nil, err
 	}
 	defer unlock()
-	if conn, err := dial(ctx); err == nil {
-		if !conn.greeting.outdatedFor(ThisBuild()) {
-			return conn, nil
-		}
-		_, _ = conn.exchange(ctx, Request{Job: JobRetire})
+	if conn, err := home.dial(); err == nil {
+		return conn, nil
 	}
 	setup, err := c.ensure(ctx)
 	if err != nil {
@@ -45,7 +43,7 @@ func (c Client) connect(ctx context.Context) (*connection, error) {
 	if err := spawn(home, setup); err != nil {
 		return nil, fmt.Errorf("cannot start the browser's background process: %w", err)
 	}
-	conn, err := dial(ctx)
+	conn, err := home.dial()
 	return conn, fault.Network(err)
 }
 

@@ -27,20 +27,19 @@ const (
 	messageLength  = 16_000 // characters
 )
 
-func (p *profile) reportFailed(request playwright.Request, cause string) {
-	location := request.URL()
+func (p *profile) reportFailed(method, location, cause string) {
 	// The journal's line must leave room for the cause, and a URL that is cut could end in half a credential.
 	if len(location) > 300 {
 		location, _, _ = strings.Cut(location, "?")
 	}
-	p.journal.add(true, fmt.Sprintf("request failed: %s %s: %s", request.Method(), location, cause))
+	p.journal.add(true, fmt.Sprintf("request failed: %s %s: %s", method, location, cause))
 }
 
 func (p *profile) onRequestFailed(request playwright.Request) {
 	cause := fmt.Sprint(cmp.Or(p.proxy.failure(request.URL()), request.Failure()))
 	if cause != "net::ERR_ABORTED" {
 		p.traffic.update(request, func(e *exchange) { e.failure = cause })
-		p.reportFailed(request, cause)
+		p.reportFailed(request.Method(), request.URL(), cause)
 	}
 }
 
@@ -54,7 +53,7 @@ func (p *profile) onResponse(response playwright.Response) {
 		if body := p.keepBody(response); len(body) > 0 && !isBinary(body) {
 			cause += ": " + withoutMarkup(string(body))
 		}
-		p.reportFailed(response.Request(), cause)
+		p.reportFailed(response.Request().Method(), response.URL(), cause)
 	})
 }
 
@@ -68,7 +67,7 @@ func (p *profile) onRequestFinished(request playwright.Request) {
 	p.journal.later(func() {
 		if messages := graphQLErrors(p.keepBody(response)); messages != "" {
 			p.traffic.update(request, func(e *exchange) { e.failure = "GraphQL errors" })
-			p.reportFailed(request, fmt.Sprintf("HTTP %d with GraphQL errors: %s", response.Status(), messages))
+			p.reportFailed(request.Method(), request.URL(), fmt.Sprintf("HTTP %d with GraphQL errors: %s", response.Status(), messages))
 		}
 	})
 }
@@ -110,7 +109,13 @@ func (p *profile) onWebSocket(socket playwright.WebSocket) {
 	socket.OnFrameSent(keep("sent"))
 	socket.OnFrameReceived(keep("received"))
 	socket.OnClose(func(playwright.WebSocket) { t.locked(func() { e.failure = cmp.Or(e.failure, "closed") }) })
-	socket.OnSocketError(func(cause string) { t.locked(func() { e.failure = cause }) })
+	socket.OnSocketError(func(cause string) {
+		if unreached := p.proxy.failure(strings.Replace(e.url, "ws", "http", 1)); unreached != nil {
+			cause = unreached.Error()
+		}
+		t.locked(func() { e.failure = cause })
+		p.reportFailed(e.method, e.url, cause)
+	})
 }
 
 func notText(data []byte) string { return "(" + plain.Count(len(data), "byte") + " that are not text)" }

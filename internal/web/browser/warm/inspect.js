@@ -83,8 +83,11 @@
   }
 
   function onInvalid(event) {
-    const { labels, ariaLabel, placeholder, name, id, type, validationMessage } = event.target;
-    const field = (ariaLabel || labels?.[0]?.innerText || placeholder || name || id || type)?.trim();
+    const { labels, ariaLabel, placeholder, name, id, type, validationMessage, parentElement } = event.target;
+    // A library's own select has a hidden field beside it.
+    const shown = event.target.ariaHidden && parentElement?.querySelector('[role=combobox]') || event.target;
+    const label = shown.ariaLabelledByElements?.[0] ?? labels?.[0];
+    const field = (ariaLabel || label?.innerText || placeholder || name || id || type)?.trim();
     // A page that shows a message of its own prevents the bubble.
     if (!onlyChecking) setTimeout(() => event.defaultPrevented || tell(`The browser's validation stopped the form at "${field}": ${validationMessage}`));
   }

@@ -27,17 +27,9 @@ type job struct {
 	sourceMaps map[string]*sourcemap.Consumer // by script; nil for one that has none
 }
 
-// withSpelling returns a context in which options are spelled as the request's caller writes them.
-func withSpelling(ctx context.Context, request *browser.Request) context.Context {
-	if request.Arguments == nil {
-		return ctx
-	}
-	return option.WithArguments(ctx, request.Arguments)
-}
-
 // answer does a request, and returns the work that can wait until the client has its reply.
 func (s *server) answer(ctx context.Context, request browser.Request) (reply browser.Reply, cleanUp func()) {
-	j := &job{Request: request, session: newSession(request), ctx: withSpelling(ctx, &request), server: s}
+	j := &job{Request: request, session: newSession(request), ctx: option.WithArguments(ctx, request.Arguments), server: s}
 	j.sourceMaps = map[string]*sourcemap.Consumer{}
 	work := j.visit
 	if request.Job == browser.JobBrowse {

@@ -47,7 +47,8 @@ func (l *journal) onConsole(message playwright.ConsoleMessage) {
 	switch text, kind := message.Text(), message.Type(); {
 	case strings.HasPrefix(text, formRefused):
 		l.note(plain.Shorten(plain.OneLine(text), entryLength))
-	case strings.HasPrefix(text, "Failed to load resource"): // onResponse tells of these, with their URLs
+	case strings.HasPrefix(text, "Failed to load resource"), strings.HasPrefix(text, "WebSocket connection to"):
+		// failures.go tells of these, with their URLs and true causes.
 	default:
 		l.add(kind == "error" || kind == "assert", "console."+kind+": "+text)
 	}

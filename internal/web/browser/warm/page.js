@@ -164,19 +164,29 @@
     return { ...seen, loading: seen.loading || seen.saysLoading, vacant: hasSlot || !hasProse };
   }
 
-  // A message often waits in place, clear, until it is due. What is clear further down appears once it is scrolled to.
-  const isClear = (element) => getComputedStyle(element).opacity === '0' && (element.getBoundingClientRect().top < innerHeight || !element.offsetParent);
+  // A message often waits until it is due: clear, or fixed outside the window. What is clear further down appears once it is scrolled to.
+  function isWaiting(element, { opacity, position }) {
+    if (opacity !== '0' && position !== 'fixed') return false;
+    const { top, bottom, left, right } = element.getBoundingClientRect();
+    if (opacity === '0') return top < innerHeight || !element.offsetParent;
+    return top < bottom && (bottom <= 0 || top >= innerHeight || right <= 0 || left >= innerWidth);
+  }
 
   // shownText sets each box apart by spaces. With capitals, it has the letters that a style makes capital as such.
-  function shownText(node, capitals) {
+  // It leaves out the text of fields, which is still there when a form has failed.
+  function shownText(node, capitals, folded) {
     if (node.nodeType === Node.TEXT_NODE) {
       const style = node.parentElement && getComputedStyle(node.parentElement);
-      if (style?.visibility === 'hidden') return '';
+      if (folded || style?.visibility === 'hidden' || node.parentElement?.matches('textarea,details:not([open])')) return '';
       return capitals && style?.textTransform === 'uppercase' ? node.data.toUpperCase() : node.data;
     }
-    if (node.nodeType !== Node.ELEMENT_NODE || isHidden(node) || isClear(node)) return '';
-    const text = Array.from(shownChildren(node), (child) => shownText(child, capitals)).join('');
-    return text && /^(inline|contents)$/.test(getComputedStyle(node).display) ? text : ` ${text} `;
+    if (node.nodeType !== Node.ELEMENT_NODE) return '';
+    const style = getComputedStyle(node);
+    if (!node.checkVisibility() && style.display !== 'contents' || isWaiting(node, style)) return '';
+    folded = folded && !/fixed|absolute/.test(style.position) || node.offsetHeight === 0 && style.overflowY !== 'visible' && !node.matches('html,body');
+    const caption = node.matches('input:is([type=submit],[type=button])') ? node.value : node.type === 'select-one' && node.selectedOptions?.[0]?.label;
+    const text = !folded && caption || Array.from(shownChildren(node), (child) => shownText(child, capitals, folded)).join('');
+    return text && /^(inline|contents)$/.test(style.display) ? text : ` ${text} `;
   }
 
   // findText looks for whole words in their case. Failing that, it names the words that came near.

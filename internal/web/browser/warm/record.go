@@ -9,9 +9,6 @@ import (
 	"github.com/devinify/devinify/internal/web/browser"
 )
 
-// A longer recording is no short script, and must not grow for ever.
-const maxSteps = 1000
-
 // step is an action as a flow would repeat it.
 type step struct {
 	browser.Action
@@ -49,9 +46,7 @@ func (j *job) record(origin string) {
 		j.journal.note("A key pressed in a password field is left out of a saved flow; `fill` and `type` are kept.")
 		return
 	}
-	if len(r.steps) <= maxSteps {
-		r.steps = append(r.steps, next)
-	}
+	r.steps = append(r.steps, next)
 }
 
 // explicitView adds a window size that is left over from before, since a flow starts without it.
@@ -72,9 +67,6 @@ type passwordKey struct{ flow, variable, origin string }
 // save hands the recording to the client, with a variable in place of each password.
 func (j *job) save() (string, error) {
 	steps := j.recording.steps
-	if len(steps) > maxSteps {
-		return "", fmt.Errorf("there have been more than %d actions since `open`; open the page again and repeat those that matter", maxSteps)
-	}
 	if !slices.ContainsFunc(steps, func(each step) bool { return each.Verb == browser.Open }) {
 		return "", browser.ErrNoPage
 	}

@@ -16,129 +16,165 @@ import (
 const listScript = `(element, focus) => {
 	const control = element.control ?? element.querySelector('[role=combobox]') ?? element;
 	if (focus) control.focus();
+	const id = control.getAttribute('aria-controls') ?? control.getAttribute('aria-owns');
 	return {
 		native: control.matches('select'), suggests: control.matches('input[list]'), listbox: control.role === 'listbox',
 		opens: control.matches(':is([role=combobox], [aria-haspopup], [aria-autocomplete], [aria-expanded]):not(:disabled, [aria-disabled=true])'),
-		list: control.getAttribute('aria-controls') ?? control.getAttribute('aria-owns'),
-		open: control.ariaExpanded === 'true', several: control.ariaMultiSelectable === 'true', searches: control.matches('input:read-write'),
+		id, open: control.ariaExpanded === 'true', searches: control.matches('input:read-write'),
+		multiple: [control, control.getRootNode().getElementById(id)].some((each) => each?.ariaMultiSelectable === 'true'),
 	};
 }`
+
+// list is the control that a select action names.
+type list struct {
+	*job
+	state   listState
+	several bool // more than one option can be chosen: it has said so, or has stayed open after a choice
+}
 
 // listState is what listScript reports.
 type listState struct {
 	Native, Suggests, Listbox, Opens bool // what it is
-	Open, Several, Searches          bool
-	List                             string // its id
+	Open, Multiple, Searches         bool
+	ID                               string // of the element that holds its options
 }
 
-func (j *job) listState(focus bool) (state listState, err error) {
-	err = j.evaluateOn(j.on.selector, listScript, focus, &state)
-	return state, err
+type optionFilter = playwright.LocatorGetByRoleOptions
+
+func (l *list) read(focus bool) error {
+	l.state = listState{}
+	err := l.evaluateOn(l.on.selector, listScript, focus, &l.state)
+	l.several = l.several || l.state.Multiple
+	return err
 }
 
 // choose makes the action's options the only ones chosen in a select element, or in an ARIA combobox or listbox.
 func (j *job) choose() (string, error) {
 	wanted := strings.Split(j.Action.Text, "\n")
 	did := fmt.Sprintf("Selected %q in %s.", strings.Join(wanted, ", "), j.on.label)
-	state, err := j.listState(false)
-	if state.Suggests {
+	l := &list{job: j}
+	err := l.read(false)
+	switch {
+	case err != nil:
+	case l.state.Suggests:
 		return j.fill()
-	}
-	if state.Native {
+	case l.state.Native:
 		_, err = j.on.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &wanted})
 		if err != nil && strings.Contains(err.Error(), "did not find some options") {
 			err = j.noSuchOption(j.on.Locator.Locator("option"))
 		}
-		return did, err
-	}
-	for _, label := range wanted {
-		if err == nil {
-			state, err = j.pick(label, state)
+	default:
+		err = l.chooseOnly(wanted)
+		if l.state.Open {
+			_ = l.after(j.page.Keyboard().Press("Escape"))
 		}
-	}
-	// A list stays open only where several can be chosen.
-	if err == nil && (state.Open || state.Several) {
-		chosen := j.options(state, playwright.LocatorGetByRoleOptions{Selected: new(true)})
-		for i, label := range slices.Backward(labelsOf(chosen)) {
-			if err == nil && !slices.Contains(wanted, label) {
-				state, err = j.after(j.clickOption(chosen.Nth(i)))
-			}
-		}
-	}
-	if state.Open {
-		_ = j.page.Keyboard().Press("Escape")
 	}
 	return did, err
 }
 
-// openList does so as a person can: with the down arrow, as ARIA has it, or else with a click.
-func (j *job) openList() (listState, error) {
-	state, err := j.listState(true)
-	if !state.Opens {
-		return state, cmp.Or(err, fmt.Errorf("cannot select in %s: it is disabled, or is no select, combobox or listbox", j.on.label))
+func (l *list) chooseOnly(wanted []string) error {
+	for _, label := range wanted {
+		if err := l.pick(label); err != nil {
+			return err
+		}
 	}
-	state, err = j.after(j.page.Keyboard().Press("ArrowDown"))
-	if err != nil || state.Open || !absent(j.options(state, playwright.LocatorGetByRoleOptions{})) {
-		return state, err
+	if !l.several {
+		return nil
 	}
-	_, err = j.click()
-	return j.after(err)
+	if err := l.unfold(); err != nil {
+		return err
+	}
+	chosen := l.options(optionFilter{Selected: new(true)})
+	for i, label := range slices.Backward(labelsOf(chosen)) {
+		if slices.Contains(wanted, label) {
+			continue
+		}
+		// Some lists close after each choice.
+		if err := l.unfold(); err != nil {
+			return err
+		}
+		if err := l.toggle(chosen.Nth(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unfold opens the list as a person can: with the down arrow, as ARIA has it, or else with a click.
+func (l *list) unfold() error {
+	if l.state.Listbox || l.state.Open {
+		return nil
+	}
+	if err := l.read(true); !l.state.Opens {
+		return cmp.Or(err, fmt.Errorf("cannot select in %s: it is disabled, or is no select, combobox or listbox", l.on.label))
+	}
+	err := l.after(l.page.Keyboard().Press("ArrowDown"))
+	if err != nil || l.state.Open || !absent(l.options(optionFilter{})) {
+		return err
+	}
+	_, err = l.click()
+	return l.after(err)
 }
 
 // pick chooses one option, and types its label if the list must be searched for it.
-func (j *job) pick(label string, state listState) (_ listState, err error) {
-	if !state.Listbox && !state.Open {
-		state, err = j.openList()
+func (l *list) pick(label string) error {
+	if err := l.unfold(); err != nil {
+		return err
 	}
-	named := playwright.LocatorGetByRoleOptions{Name: label, Exact: new(true)}
-	if err == nil && absent(j.options(state, named)) {
-		missing := j.noSuchOption(j.options(state, playwright.LocatorGetByRoleOptions{}))
-		if state.Searches {
-			_ = j.page.Keyboard().Press("ControlOrMeta+a")
-			state, err = j.after(j.page.Keyboard().Type(label))
+	named := optionFilter{Name: label, Exact: new(true)}
+	if absent(l.options(named)) {
+		missing := l.noSuchOption(l.options(optionFilter{}))
+		if l.state.Searches {
+			_ = l.page.Keyboard().Press("ControlOrMeta+a")
+			_ = l.after(l.page.Keyboard().Type(label))
 		}
-		if absent(j.options(state, named)) {
-			err = missing
+		if absent(l.options(named)) {
+			return missing
 		}
 	}
-	if err != nil {
-		return state, err
+	option := l.options(named).First()
+	selected, _ := option.GetAttribute("aria-selected")
+	if selected == "true" && l.state.Multiple {
+		return nil
 	}
-	option := j.options(state, named).First()
-	was, _ := option.GetAttribute("aria-selected")
-	state, err = j.after(j.clickOption(option))
-	// Where several can be chosen, a click on a chosen one has undone the choice.
+	if disabled, _ := option.IsDisabled(); disabled {
+		return fmt.Errorf("cannot select in %s: the option %q is disabled", l.on.label, label)
+	}
+	err := l.toggle(option)
+	// In a list that does not say that it takes several, the click may have undone the choice.
 	named.Selected = new(false)
-	if was == "true" && (state.Open || state.Several) && !absent(j.options(state, named)) {
-		return j.after(j.clickOption(option))
+	if selected == "true" && l.state.Open && !absent(l.options(named)) {
+		return l.toggle(option)
 	}
-	return state, err
+	return err
 }
 
-// clickOption allows for a list that is slow to slide into place.
-func (j *job) clickOption(option playwright.Locator) error {
-	return option.Click(playwright.LocatorClickOptions{Timeout: j.longTimeout()})
+// toggle clicks an option, and allows for a list that is slow to slide into place.
+func (l *list) toggle(option playwright.Locator) error {
+	err := l.after(option.Click(playwright.LocatorClickOptions{Timeout: l.longTimeout()}))
+	l.several = l.several || l.state.Open
+	return err
 }
 
 // after waits for the effects of a step that did not fail. A choice may take the control off the page.
-func (j *job) after(err error) (listState, error) {
+func (l *list) after(err error) error {
 	if err == nil {
-		err = j.settle(expectation{since: j.began})
+		err = l.settle(expectation{since: l.began})
 	}
-	state, _ := j.listState(false)
-	return state, err
+	_ = l.read(false)
+	return err
 }
 
 // options finds those on show in the control's list, which may be anywhere in its document.
-func (j *job) options(state listState, filter playwright.LocatorGetByRoleOptions) playwright.Locator {
-	list := j.on.Locator
-	if !state.Listbox {
-		list = list.Locator("xpath=ancestor::*[last()]")
+func (l *list) options(filter optionFilter) playwright.Locator {
+	within := l.on.Locator
+	if !l.state.Listbox {
+		within = within.Locator("xpath=ancestor::*[last()]")
 	}
-	if state.List != "" && !state.Listbox {
-		list = list.Locator("[id=" + strconv.Quote(state.List) + "]")
+	if l.state.ID != "" && !l.state.Listbox {
+		within = within.Locator("[id=" + strconv.Quote(l.state.ID) + "]")
 	}
-	return list.GetByRole(*playwright.AriaRoleOption, filter).Locator(":scope:visible:not(option)")
+	return within.GetByRole(*playwright.AriaRoleOption, filter).Locator(":scope:visible:not(option)")
 }
 
 func (j *job) noSuchOption(options playwright.Locator) error {

@@ -35,7 +35,6 @@ const (
 
 // server is the warm process.
 type server struct {
-	build  browser.Greeting
 	binary func() bool // reports whether our program is still the one on disk
 	driver func() (*playwright.Playwright, error)
 
@@ -47,8 +46,7 @@ type server struct {
 	jobs      sync.WaitGroup
 	engines   sync.Map // program -> func() (*engine, error)
 	clients   sync.Map // httpproxy.Config -> *fetch.Client
-	stoppers  sync.Map // connections that our exit will close
-	active    sync.Map // the *browser.Request of each job in hand -> the function that cancels it
+	active    sync.Map // the *browser.Request of each job in hand
 	passwords sync.Map // passwordKey -> what was left out of a flow
 	sessions  sessions
 }
@@ -63,7 +61,7 @@ func serve(home browser.Home, setup browser.Setup) error {
 	defer abort()
 	context.AfterFunc(ctx, retire)
 	self, _ := os.Executable()
-	s := &server{build: browser.ThisBuild(), binary: unchanged(self), retire: retire, abort: abort}
+	s := &server{binary: unchanged(self), retire: retire, abort: abort}
 	s.driver = sync.OnceValues(func() (*playwright.Playwright, error) { return startDriver(setup, home.File("cjs")) })
 	s.touch()
 	go s.watch(unchanged(home.Socket()))
@@ -137,72 +135,59 @@ func (s *server) watch(reachable func() bool) {
 
 func (s *server) handle(ctx context.Context, conn net.Conn) {
 	defer s.touch()
-	greeting := s.build
-	greeting.Replaced = !s.binary()
 	var request browser.Request
 	_ = conn.SetReadDeadline(time.Now().Add(launchTimeout))
-	_ = json.NewEncoder(conn).Encode(greeting)
-	if err := json.NewDecoder(conn).Decode(&request); err != nil {
-		_ = conn.Close()
+	err := json.NewDecoder(conn).Decode(&request)
+	_ = conn.SetReadDeadline(time.Time{})
+	ctx, hungUp := context.WithCancel(ctx)
+	go func() {
+		defer conn.Close()
+		defer hungUp()
+		_, _ = io.Copy(io.Discard, conn)
+	}()
+
+	var reply browser.Reply
+	cleanUp := func() {}
+	switch {
+	case err != nil:
 		return
-	}
-	if request.Job == browser.JobStop {
-		s.stop(conn, request.Owner)
-		return
-	}
-	defer conn.Close()
-	switch request.Job {
-	case browser.JobRetire:
-		s.retire()
-		return
-	case browser.JobForget:
+	case request.Job == browser.JobStop:
+		if reply.Answer.Text = s.stop(request.Owner); reply.Answer.Text == "" {
+			return // Our exit is the answer.
+		}
+	case request.Job == browser.JobForget:
 		s.sessions.close(func(open *session) bool {
 			_, given := open.logins.Load(request.Login.Site)
 			return given
 		})
-		_ = json.NewEncoder(conn).Encode(browser.Reply{})
-		return
+	case request.Browser != "" && !s.binary():
+		s.retire()
+		reply.Died = true
+	default:
+		s.active.Store(&request, nil)
+		reply, cleanUp = s.answer(ctx, request)
+		s.active.Delete(&request)
 	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s.active.Store(&request, cancel)
-	_ = conn.SetReadDeadline(time.Time{})
-	go func() {
-		_, _ = io.Copy(io.Discard, conn)
-		cancel()
-	}()
-	reply, cleanUp := s.answer(ctx, request)
-	s.active.Delete(&request)
 	_ = conn.SetWriteDeadline(time.Now().Add(launchTimeout))
 	_ = plain.JSONEncoder(conn).Encode(reply)
 	// Cleaning up waits until the client has read the reply, which would otherwise compete with it.
-	select {
-	case <-ctx.Done():
-	case <-time.After(pingTimeout):
-	}
-	go cleanUp()
+	context.AfterFunc(ctx, cleanUp)
 }
 
-// stop ends an owner's jobs and pages, and the process too if nobody else has any.
-func (s *server) stop(conn net.Conn, owner string) {
+// stop closes an owner's pages. It ends the process too, unless it returns the reason not to.
+func (s *server) stop(owner string) string {
 	closed, others := s.sessions.close(func(open *session) bool { return strings.HasPrefix(open.owner, owner) })
-	for request, cancel := range s.active.Range {
-		if strings.HasPrefix(request.(*browser.Request).Owner, owner) {
-			cancel.(context.CancelFunc)()
-		} else {
+	for request := range s.active.Range {
+		if !strings.HasPrefix(request.(*browser.Request).Owner, owner) {
 			others = max(others, 1)
 		}
 	}
 	if others == 0 {
-		s.stoppers.Store(conn, nil)
 		s.abort()
-		return
+		return ""
 	}
-	defer conn.Close()
-	text := fmt.Sprintf("Closed %s. The browser keeps running for %s of other projects or conversations; --all stops it all the same.",
+	return fmt.Sprintf("Closed %s. The browser keeps running for %s of other projects or conversations; --all stops it all the same.",
 		plain.Count(closed, "page"), plain.Count(others, "page"))
-	_ = json.NewEncoder(conn).Encode(browser.Reply{Answer: browser.Answer{Text: text}})
 }
 
 // engineFor starts a browser once.

@@ -163,7 +163,7 @@ func (s *session) answerDialog(dialog playwright.Dialog, journal *journal) {
 		journal.note(fmt.Sprintf("Accepted a %s dialog: %q.", kind, said))
 	default:
 		answer = dialog.Dismiss
-		ctx := withSpelling(context.Background(), request)
+		ctx := option.WithArguments(context.Background(), request.Arguments)
 		advice := option.Spell(ctx, "accept")
 		if kind == "prompt" {
 			advice = option.Spell(ctx, "answer") + " TEXT"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/devinify/devinify/internal/base/option"
 	"github.com/devinify/devinify/internal/text/passage"
@@ -37,7 +36,7 @@ func (j *job) snapshot() (string, error) {
 	}
 	if action.Query != "" {
 		budget = cmp.Or(budget, passage.DefaultBudget-500)
-		if lines = excerpt(nodes, lines, action.Query, budget); lines == nil {
+		if lines = excerpt(nodes, lines, action.Query); lines == nil {
 			return "", fmt.Errorf("nothing in the snapshot matches %q", action.Query)
 		}
 	}
@@ -50,44 +49,30 @@ func (j *job) snapshot() (string, error) {
 		strings.TrimSpace(window.Text), window.End, window.Total, option.Spell(j.ctx, "query"), option.Spell(j.ctx, "max-chars")), nil
 }
 
-// excerpt returns the lines of the nodes that best match a query, in page order, each under its ancestors.
-func excerpt(nodes []*node, lines []string, query string, budget int) []string {
-	kept := make([]bool, len(lines))
-	budget = budget * 9 / 10 // the rest is for the heading and the gaps
-	keep := func(at int) {
-		if i := at - nodes[0].at; i >= 0 && i < len(kept) && !kept[i] {
-			kept[i] = true
-			budget -= utf8.RuneCountInString(lines[i]) + 1
-		}
-	}
-	matches := matchingLines(lines, query)
-	shown := 0
-	for ; shown < len(matches) && (shown == 0 || budget >= 300); shown++ {
-		match := nodes[matches[shown]]
-		top := match
+// excerpt returns the lines of the nodes that match a query, in page order, each under its ancestors.
+func excerpt(nodes []*node, lines []string, query string) (chosen []string) {
+	kept := map[int]bool{}
+	for _, match := range matchingLines(lines, query) {
+		top := nodes[match]
 		for top.parent != nil && top.parent.end-top.parent.at <= contextLines {
 			top = top.parent
 		}
 		for around := top; around != nil; around = around.parent {
-			keep(around.at)
+			kept[around.at] = true
 		}
-		for at := top.at; at < top.end && (budget > 200 || at <= match.at); at++ {
-			keep(at)
-		}
-	}
-	var chosen []string
-	for i, line := range lines {
-		if kept[i] {
-			chosen = append(chosen, line)
+		for at := top.at; at < top.end; at++ {
+			kept[at] = true
 		}
 	}
-	if shown > 0 {
-		chosen = append(chosen, fmt.Sprintf("(%d of %d lines, around %d of %d matches)", len(chosen), len(lines), shown, len(matches)))
+	for i, n := range nodes {
+		if kept[n.at] {
+			chosen = append(chosen, lines[i])
+		}
 	}
 	return chosen
 }
 
-// matchingLines returns the numbers of the lines that match, best first: those that have the query as it was typed, or else its words.
+// matchingLines returns the numbers of the lines that match: those that have the query as it was typed, or else its words.
 func matchingLines(lines []string, query string) []int {
 	var matches []int
 	phrase := strings.ToLower(strings.TrimSpace(query))

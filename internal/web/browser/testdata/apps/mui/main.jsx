@@ -33,6 +33,7 @@ function App() {
   const [extras, setExtras] = useState(['Milk']);
   const [reason, setReason] = useState('');
   const [town, setTown] = useState(null);
+  const [tags, setTags] = useState(['Red', 'Green']);
   const remove = () => {
     setOrders(orders.filter((order) => order !== doomed));
     setDoomed(null);
@@ -43,6 +44,8 @@ function App() {
       <Choice label="Size" options={['Small', 'Large', 'Larger']} value={size} set={setSize} />
       <Choice label="Extras" options={['Milk', 'Sugar', 'Lemon']} value={extras} set={setExtras} />
       <Autocomplete options={['Oslo', 'Oxford']} value={town} onChange={(_, next) => setTown(next)} renderInput={(props) => <TextField {...props} label="Town" />} />
+      <Autocomplete multiple options={['Red', 'Green', 'Blue', 'Gold']} getOptionDisabled={(tag) => tag === 'Gold'} value={tags} onChange={(_, next) => setTags(next)}
+        renderInput={(props) => <TextField {...props} label="Tags" helperText={`Tagged ${tags.join('+')}.`} />} />
       <Button onClick={(event) => setAnchor(event.currentTarget)}>More</Button>
       <Button onClick={pay}>Pay</Button>
       <Menu open={Boolean(anchor)} anchorEl={anchor} onClose={() => setAnchor(null)}>
