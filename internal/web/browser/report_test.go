@@ -64,6 +64,23 @@ func TestComponentLibraries(t *testing.T) {
 	}
 }
 
+func TestWhatFadesOrSlidesIsReported(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/": `<style>div { transition: .2s } .clear { opacity: 0 } .parked { translate: 100% } .folded { max-height: 0 !important }</style>
+		<button onclick="toast.classList.toggle('clear')">Toast</button><div id="toast" class="clear">Saved</div>
+		<button onclick="cart.classList.toggle('parked')">Cart</button><div id="cart" class="parked" style="position: fixed; right: 0">No items</div>
+		<button onclick="faq.classList.toggle('folded')">FAQ</button><div id="faq" class="folded" style="overflow: hidden; max-height: 5em">Yes</div>`})
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	for button, text := range map[string]string{`button "Toast"`: "Saved", `button "Cart"`: "No items", `button "FAQ"`: "Yes"} {
+		for _, change := range []string{"+ in sight: ", "- out of sight: "} {
+			if got, want := a.do("click", button), "Clicked "+button+".\n"+change+text+"\n"; got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		}
+	}
+}
+
 func TestListsOfOnesOwn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{"/": `<p id="out"></p><select size="2"><option>Native</select>

@@ -45,7 +45,7 @@ func abridge(lines []string, limit int) string {
 
 // changes lists the lines that came and went between two snapshots, if any. An
 // element that is still there in another state is shown once, as it now is.
-func changes(before, after []*node) string {
+func changes(before, after []*node, fades ...string) string {
 	before, after = where(before, (*node).saysSomething), where(after, (*node).saysSomething)
 	// An element has no REF while a menu keeps the pointer from it, and that is no change to the eye.
 	unreachable := map[string]bool{}
@@ -75,6 +75,7 @@ func changes(before, after []*node) string {
 			lines = append(lines, "- "+gist(n.text()))
 		}
 	}
+	lines = append(lines, fades...)
 	if lines == nil && !slices.EqualFunc(before, after, func(a, b *node) bool { return key(a) == key(b) }) {
 		return "The same elements are now in another order."
 	}

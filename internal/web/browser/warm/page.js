@@ -164,13 +164,41 @@
     return { ...seen, loading: seen.loading || seen.saysLoading, vacant: hasSlot || !hasProse };
   }
 
-  // A message often waits until it is due: clear, or fixed outside the window. What is clear further down appears once it is scrolled to.
-  function isWaiting(element, { opacity, position }) {
-    if (opacity !== '0' && position !== 'fixed') return false;
+  // ---- What is in the page but out of sight: a message or a drawer often waits there until it is due
+
+  const isClear = (style) => style.opacity === '0';
+  const isFolded = (element, style) => style.overflowY !== 'visible' && element.offsetHeight === 0 && !element.matches('html,body');
+
+  function isParked(element, style) {
+    if (style.position !== 'fixed') return false;
     const { top, bottom, left, right } = element.getBoundingClientRect();
-    if (opacity === '0') return top < innerHeight || !element.offsetParent;
     return top < bottom && (bottom <= 0 || top >= innerHeight || right <= 0 || left >= innerWidth);
   }
+
+  let sight = { now: new Map() }; // whether each element is out of sight: now, and at the last snapshot
+
+  // fades lists what has come into sight or gone out of it since a snapshot, which shows it either way.
+  function fades(snapshots) {
+    if (snapshots !== sight.snapshots) sight = { snapshots, before: sight.now };
+    sight.now = new Map();
+    const lines = [];
+    for (const element of document.querySelectorAll('body *')) {
+      if (!element.checkVisibility({ visibilityProperty: true })) continue;
+      const style = getComputedStyle(element);
+      const away = isClear(style) || isParked(element, style) || isFolded(element, style);
+      sight.now.set(element, away);
+      const words = sight.before.get(element) === !away && element.innerText?.trim();
+      if (words) lines.push(`${away ? '- out of' : '+ in'} sight: ${words.replace(/\s+/g, ' ')}`);
+    }
+    return lines;
+  }
+
+  // fading lists the milliseconds until each transition ends that may bring an element into sight or take it away.
+  const fading = () => document.getAnimations().flatMap(({ transitionProperty, effect, currentTime, playState }) => {
+    const may = transitionProperty && playState === 'running' && (/height/.test(transitionProperty) ||
+      effect.getKeyframes().some(isClear) || getComputedStyle(effect.target).position === 'fixed');
+    return may ? [effect.getComputedTiming().endTime - currentTime] : [];
+  });
 
   // shownText sets each box apart by spaces. With capitals, it has the letters that a style makes capital as such.
   // It leaves out the text of fields, which is still there when a form has failed.
@@ -182,8 +210,10 @@
     }
     if (node.nodeType !== Node.ELEMENT_NODE) return '';
     const style = getComputedStyle(node);
-    if (!node.checkVisibility() && style.display !== 'contents' || isWaiting(node, style)) return '';
-    folded = folded && !/fixed|absolute/.test(style.position) || node.offsetHeight === 0 && style.overflowY !== 'visible' && !node.matches('html,body');
+    // What is clear further down appears once it is scrolled to.
+    const waits = isClear(style) && (node.getBoundingClientRect().top < innerHeight || !node.offsetParent);
+    if (waits || isParked(node, style) || !node.checkVisibility() && style.display !== 'contents') return '';
+    folded = folded && !/fixed|absolute/.test(style.position) || isFolded(node, style);
     const caption = node.matches('input:is([type=submit],[type=button])') ? node.value : node.type === 'select-one' && node.selectedOptions?.[0]?.label;
     const text = !folded && caption || Array.from(shownChildren(node), (child) => shownText(child, capitals, folded)).join('');
     return text && /^(inline|contents)$/.test(style.display) ? text : ` ${text} `;
@@ -214,7 +244,7 @@
   let parsed = document.readyState !== 'loading';
   addEventListener('DOMContentLoaded', () => (parsed = true));
 
-  async function probe({ selector, text, since, eager }) {
+  async function probe({ selector, text, since, eager, snapshots }) {
     await new Promise((resolve) => {
       later(resolve, 50);
       // Background tasks run only once the page has nothing more urgent queued, such as a render in slices.
@@ -234,8 +264,10 @@
     const grew = seen.letters > mostLetters;
     mostLetters = Math.max(seen.letters, mostLetters);
     const waits = frames.flatMap((frame) => frame[key]?.timers(since, grew, !seen.vacant && !seen.loading) ?? []);
+    if (since) waits.push(...fading());
     const state = {
       ...seen, grew, sharedWorkers,
+      fades: snapshots === undefined ? [] : fades(snapshots),
       url: location.href, title: document.title, timeOrigin: performance.timeOrigin,
       contentType: plainText() ? document.contentType : 'text/html',
       inPassword: isPassword(document.activeElement),

@@ -49,7 +49,7 @@ func (j *job) differences(did string) (string, error) {
 	if replaced {
 		return did + "\n" + j.tree.opening(), err
 	}
-	return did + "\n" + cmp.Or(changes(before, j.tree.nodes), nothingChanged), err
+	return did + "\n" + cmp.Or(changes(before, j.tree.nodes, j.seen.Fades...), nothingChanged), err
 }
 
 // refresh takes a snapshot of the page as it is now.

@@ -60,8 +60,11 @@ func (j *job) choose() (string, error) {
 		return j.fill()
 	case l.state.Native:
 		_, err = j.on.SelectOption(playwright.SelectOptionValues{ValuesOrLabels: &wanted})
-		if err != nil && strings.Contains(err.Error(), "did not find some options") {
+		switch log := fmt.Sprint(err); {
+		case strings.Contains(log, "did not find some options"):
 			err = j.noSuchOption(j.on.Locator.Locator("option"))
+		case strings.Contains(log, "option being selected is not enabled"):
+			err = j.disabledOption(j.Action.Text)
 		}
 	default:
 		err = l.chooseOnly(wanted)
@@ -138,7 +141,7 @@ func (l *list) pick(label string) error {
 		return nil
 	}
 	if disabled, _ := option.IsDisabled(); disabled {
-		return fmt.Errorf("cannot select in %s: the option %q is disabled", l.on.label, label)
+		return l.disabledOption(label)
 	}
 	err := l.toggle(option)
 	// In a list that does not say that it takes several, the click may have undone the choice.
@@ -175,6 +178,10 @@ func (l *list) options(filter optionFilter) playwright.Locator {
 		within = within.Locator("[id=" + strconv.Quote(l.state.ID) + "]")
 	}
 	return within.GetByRole(*playwright.AriaRoleOption, filter).Locator(":scope:visible:not(option)")
+}
+
+func (j *job) disabledOption(label string) error {
+	return fmt.Errorf("cannot select in %s: the option %q is disabled", j.on.label, label)
 }
 
 func (j *job) noSuchOption(options playwright.Locator) error {

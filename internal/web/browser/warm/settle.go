@@ -10,6 +10,7 @@ import (
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/plain"
+	"github.com/devinify/devinify/internal/web/browser"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
 
@@ -85,6 +86,7 @@ type pageState struct {
 	Passwords               []string // the text of its password fields
 	InPassword              bool     // one of them has the focus
 	SharedWorkers           []string // the URLs of their scripts
+	Fades                   []string // lines for what has come into sight or gone out of it, which a snapshot does not tell
 	BadCSS                  bool
 	HTML                    string
 
@@ -219,7 +221,11 @@ func (j *job) readHTML(shownOnly bool) (err error) {
 
 // probe reads the page's state into seen.
 func (j *job) probe(want expectation) error {
-	request, _ := json.Marshal(object{"selector": want.selector, "text": want.text, "since": max(want.since.UnixMilli(), 0), "eager": want.eager})
+	asked := object{"selector": want.selector, "text": want.text, "since": max(want.since.UnixMilli(), 0), "eager": want.eager}
+	if j.Job == browser.JobBrowse {
+		asked["snapshots"] = j.tree.updates
+	}
+	request, _ := json.Marshal(asked)
 	expression := fmt.Sprintf("%s?.probe(%s)", pageAPI, request)
 	var page *pageState
 	err := j.evaluate(j.ctx, expression, &page)

@@ -67,7 +67,7 @@ func (j *job) download() (string, error) {
 	// A download may begin for as long as the page is busy, and a little longer.
 	for !until(j.ctx, max(obstacleTimeout, j.Action.Timeout*9/10), func() bool { return len(j.downloads) > 0 }) {
 		if j.traffic.state(j.began).awaited == "" || j.ctx.Err() != nil {
-			return "", errors.New(strings.Join(append([]string{"the click began no download"}, j.news()...), "\n"))
+			return "", errors.New(strings.Join(append([]string{"the click began no download. For a slow export, give a timeout"}, j.news()...), "\n"))
 		}
 	}
 	download := <-j.downloads

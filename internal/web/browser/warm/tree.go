@@ -15,7 +15,8 @@ type tree struct {
 	url      string
 	nodes    []*node           // in page order
 	refs     map[string]string // Playwright's reference -> our REF
-	count    int
+	count    int               // of REFs
+	updates  int
 }
 
 // node is a line of a snapshot, which reads: - ROLE "NAME" [STATE]... [ref=REF] [HINT]: TEXT
@@ -34,6 +35,7 @@ func (t *tree) update(snapshot string, document float64) (replaced bool) {
 		t.document, t.refs = document, map[string]string{}
 	}
 	t.nodes = nil
+	t.updates++
 	var last *node
 	for line := range strings.Lines(snapshot) {
 		n := parseNode(strings.TrimRight(line, "\n"))
