@@ -70,6 +70,8 @@ func newProfile(e *engine, device *playwright.DeviceDescriptor, state *playwrigh
 		return nil, errors.Join(err, proxy.server.Close())
 	}
 	context.AfterFunc(p.life, p.dispose)
+	// A DevTools command that is under way when the browser dies is never answered.
+	p.context.OnClose(func(playwright.BrowserContext) { p.close() })
 	if err := p.openFirstTab(); err != nil {
 		p.close()
 		return nil, err

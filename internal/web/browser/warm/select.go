@@ -127,11 +127,7 @@ func (l *list) pick(label string) error {
 	named := optionFilter{Name: label, Exact: new(true)}
 	if absent(l.options(named)) {
 		missing := l.noSuchOption(l.options(optionFilter{}))
-		if l.state.Searches {
-			_ = l.page.Keyboard().Press("ControlOrMeta+a")
-			_ = l.after(l.page.Keyboard().Type(label))
-		}
-		if absent(l.options(named)) {
+		if !l.state.Searches || l.search(label, named) != nil {
 			return missing
 		}
 	}
@@ -150,6 +146,15 @@ func (l *list) pick(label string) error {
 		return l.toggle(option)
 	}
 	return err
+}
+
+// search types a label, and waits for its option, which may come from a server after a pause.
+func (l *list) search(label string, named optionFilter) error {
+	_ = l.page.Keyboard().Press("ControlOrMeta+a")
+	if err := l.after(l.page.Keyboard().Type(label)); err != nil {
+		return err
+	}
+	return l.after(l.options(named).First().WaitFor())
 }
 
 // toggle clicks an option, and allows for a list that is slow to slide into place.
