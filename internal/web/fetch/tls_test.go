@@ -62,6 +62,23 @@ func TestHTTPS(t *testing.T) {
 	}
 }
 
+func TestACertificateIsCheckedUnlessTheHostIsLocal(t *testing.T) {
+	server := startTLS(t, false, func(http.ResponseWriter, *http.Request) {})
+	client := &fetch.Client{Dialer: fetch.Dialer{
+		Proxy: http.ProxyURL(nil),
+		Connect: func(ctx context.Context, _ string, _ func(netip.Addr) error) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", server.Listener.Addr().String())
+		},
+	}}
+	// The certificate has neither of these names.
+	_, err := client.Do(t.Context(), fetch.Request{URL: address(t, "https://app.localhost"), Reach: fetch.Anywhere})
+	testkit.Must(t, err)
+	_, err = client.Do(t.Context(), fetch.Request{URL: address(t, "https://site.test"), Reach: fetch.Anywhere})
+	if !strings.Contains(fmt.Sprint(err), "the TLS certificate is not trusted") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // splice joins a proxy's client to the server, whatever host the client asked for.
 func splice(near net.Conn, server *httptest.Server) {
 	defer near.Close()

@@ -2,7 +2,9 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -38,7 +40,7 @@ func (c *Client) RoundTrip(request *http.Request, reach Reach) (*http.Response, 
 	} else {
 		reach = Anywhere // the user chose the proxy
 	}
-	response, err := c.transport(reach, proxy, secure).RoundTrip(request)
+	response, err := c.transport(reach, proxy, secure, netx.IsLocal(request.URL.Hostname())).RoundTrip(request)
 	if err != nil || secure {
 		return response, left, err
 	}
@@ -51,15 +53,21 @@ func (c *Client) RoundTrip(request *http.Request, reach Reach) (*http.Response, 
 
 // transport returns a pool of connections. Each reach has its own, or a stranger's
 // link could ride on a connection that was opened for the user.
-func (c *Client) transport(reach Reach, proxy *url.URL, secure bool) *http.Transport {
+func (c *Client) transport(reach Reach, proxy *url.URL, secure, isLocal bool) *http.Transport {
 	made := &http.Transport{
 		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
 			if proxy != nil && secure {
 				// net/http's own tunnel offers a TLS proxy HTTP/2, and then speaks HTTP/1 to it.
 				return c.tunnel(ctx, proxy, hostPort)
 			}
-			return c.direct(ctx, reach, hostPort)
+			conn, err := c.direct(ctx, reach, hostPort)
+			if err == nil && secure && isLocal && Loopback.over(conn) != Loopback {
+				return nil, errors.Join(fmt.Errorf("%s does not lead to this machine", hostPort), conn.Close())
+			}
+			return conn, err
 		},
+		// A dev server's certificate is seldom signed by anyone, and nobody can stand between us and loopback.
+		TLSClientConfig:        &tls.Config{InsecureSkipVerify: isLocal},
 		ForceAttemptHTTP2:      secure,
 		MaxIdleConns:           128,
 		MaxIdleConnsPerHost:    64,
@@ -70,6 +78,6 @@ func (c *Client) transport(reach Reach, proxy *url.URL, secure bool) *http.Trans
 	if !secure {
 		made.Proxy = http.ProxyURL(proxy)
 	}
-	known, _ := c.transports.LoadOrStore(fmt.Sprintln(reach, proxy, secure), made)
+	known, _ := c.transports.LoadOrStore(fmt.Sprintln(reach, proxy, secure, isLocal), made)
 	return known.(*http.Transport)
 }
