@@ -1,6 +1,7 @@
 package passage
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -114,19 +115,37 @@ type Hit struct {
 // reading it, so a shift-or scan first finds the few places that begin like a
 // term, and only those are looked at as words.
 func (q *Query) Find(hits []Hit, text string) []Hit {
-	state := ^uint32(0)
-	for i := range len(text) + prefixLength - 1 {
-		var next byte // past the end, where a short term may stand
-		if i < len(text) {
-			next = text[i]
-		}
-		state = state<<8 | q.misfits[next]
-		// The top byte tells of the prefix that ends here.
-		if fits := ^uint8(state >> 24); fits != 0 {
-			hits = q.confirm(hits, text, i-(prefixLength-1), fits)
+	state := ^uint64(0)
+	for i := 0; i < len(text)+prefixLength; i += 4 {
+		i, state = q.skip(text, i, state)
+		// Bytes 6 to 3 of the state tell of prefixes that end at i to i+3.
+		for fits := bits.ReverseBytes32(^uint32(state >> 24)); fits != 0; {
+			k := bits.TrailingZeros32(fits) / 8
+			if start := i + k - (prefixLength - 1); start < len(text) {
+				hits = q.confirm(hits, text, start, uint8(fits>>(8*k)))
+			}
+			fits &^= 0xFF << (8 * k)
 		}
 	}
 	return q.findLiterals(hits, text)
+}
+
+// skip feeds the scan four bytes at a time from i, and returns at the first four in which a prefix ends.
+func (q *Query) skip(text string, i int, state uint64) (int, uint64) {
+	m := &q.misfits
+	for ; i+4 <= len(text); i += 4 {
+		four := text[i : i+4]
+		state = state<<32 | (uint64(m[four[0]])<<24 | uint64(m[four[1]])<<16 | uint64(m[four[2]])<<8 | uint64(m[four[3]]))
+		if uint32(state>>24) != ^uint32(0) {
+			return i, state
+		}
+	}
+	var padded [4]byte
+	copy(padded[:], text[min(i, len(text)):])
+	for _, b := range padded {
+		state = state<<8 | uint64(m[b])
+	}
+	return i, state
 }
 
 // Anything longer is a hash or encoded data, not a name.

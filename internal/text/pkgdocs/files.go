@@ -89,6 +89,9 @@ func listFiles(pkg installed.Package) (files []file, isWhole bool) {
 	var total int64
 	for i, f := range files {
 		label, _ := filepath.Rel(pkg.Dir, f.path())
+		if strings.Contains(label, ".zip") { // nobody can open that path, so a name says more
+			label = f.pkg.Name + "/" + f.name
+		}
 		files[i].label = plain.OneLine(filepath.ToSlash(cmp.Or(label, f.path())))
 		total += f.size
 		if total > maxPackageBytes {
