@@ -48,7 +48,7 @@ func (b *box) isPanelOf(opener *box) bool {
 	case !inner.has(concealed): // only a style sheet hides it
 		isPlainText := b.headings == 0 && b.total.prose > 0 && b.total.text < longestAnswer
 		return isPlainText && opener.opens == nil && opener.total.text >= shortestOpener &&
-			dom.Holds(opener.Node, clickables) && (isQuestion(opener) || opener.headings > 0 && dom.Holds(opener.Node, toggles))
+			(opener.headings > 0 && dom.Holds(opener.Node, toggles) || isQuestion(opener) && dom.Holds(opener.Node, clickables))
 	case inner.is(dom.ForScreenReaders), b.total.prose == 0 && dom.Has(b.Node, "input"): // a shop's filters fold too
 		return false
 	}
