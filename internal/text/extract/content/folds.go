@@ -96,7 +96,12 @@ func (b *box) markOpener(panel *box, marks role) {
 
 // isQuestion allows for an icon after the question mark, which a font may draw from a word such as expand_more.
 func isQuestion(b *box) bool {
-	text := dom.TextOf(b.Node)
-	at := strings.LastIndexAny(text, "?？")
-	return at > 0 && len(text)-at < len("? keyboard_arrow_down ") && strings.Count(text[at:], " ") <= 1
+	var text strings.Builder
+	dom.WriteText(&text, b.Node)
+	at := max(strings.LastIndex(text.String(), "?"), strings.LastIndex(text.String(), "？"))
+	if at <= 0 {
+		return false
+	}
+	end := dom.OneLine(text.String()[at:])
+	return len(end) < len("? keyboard_arrow_down ") && strings.Count(end, " ") <= 1
 }
