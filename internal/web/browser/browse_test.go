@@ -86,7 +86,7 @@ func TestBrowse(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, map[string]string{
 		"/controls": `<title>Controls</title><a href="/other">Other</a> <a id="tab" href="/other" target="_blank">Tab</a>
-			<button id="off" disabled>Off</button> <select><option>Red<option>Green</select> <input id="name" aria-label="Name">
+			<select><option>Red<option>Green</select> <input id="name" aria-label="Name">
 			<button id="alert" onclick="alert('Hello')">Alert</button>
 			<button id="ask" onclick="this.after('Named ' + prompt('Who?'))">Ask</button>
 			<button id="load" onclick="fetch('/slow').then((r) => r.text()).then((text) => this.after(text))">Load</button>
@@ -96,7 +96,6 @@ func TestBrowse(t *testing.T) {
 			<button id="popup" onclick="window.open('/closing')">Popup</button> <p onmouseover="this.append(' over')">Hover</p>
 			<iframe srcdoc="<button onclick=&quot;this.after('Inside')&quot;>Framed</button>"></iframe><div style="height: 3000px"></div>
 			<button id="far" onclick="this.after('Far down')">Far</button>`,
-		"/covered": `<button onclick="this.after('Reached')">Buy</button><div id="banner" style="position: fixed; inset: 0">We use cookies</div>`,
 		"/other":   `<title>Other</title><button>Elsewhere</button><dialog><p>Not open</p></dialog><p style="display: none">` + prose + "</p>",
 		"/closing": `<button onclick="window.close()">Done</button>`,
 	})
@@ -111,14 +110,6 @@ func TestBrowse(t *testing.T) {
 		})
 	}
 
-	run("obstacles", func(t *testing.T, a agent, _ string) {
-		fails(t, a.try("click", "#off"), 1, "disabled")
-		fails(t, a.try("select", `combobox ""`, "Blue"), 1, "no such option", "Green")
-		fails(t, a.try("fill", "#alert", "text"), 1, "cannot fill")
-		fails(t, a.try("click", "#absent"), 1, "nothing on the page matches")
-		fails(t, a.try("press", "Nokey"), 1, "Unknown key")
-		fails(t, a.try("click", a.ref(a.do("open", s.URL+"/covered"), `button "Buy"`)), 1, "covered by", "banner")
-	})
 	run("dialogs and downloads", func(t *testing.T, a agent, _ string) {
 		contains(t, a.do("click", "#alert"), `An alert said "Hello"`)
 		contains(t, a.do("click", "#ask"), "Dismissed a prompt", "Named null")
@@ -200,6 +191,22 @@ func TestBrowse(t *testing.T) {
 		contains(t, a.do("close"), "Closed")
 		fails(t, a.try("read"), 1, "no page is open")
 	})
+}
+
+func TestObstacles(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{
+		"/":        `<button id="off" disabled>Off</button> <select><option>Red<option>Green</select> <button id="alert">Alert</button>`,
+		"/covered": `<button onclick="this.after('Reached')">Buy</button><div id="banner" style="position: fixed; inset: 0">We use cookies</div>`,
+	})
+	a := agent{t, newUser(t)}
+	a.do("open", s.URL)
+	fails(t, a.try("click", "#off"), 1, "disabled")
+	fails(t, a.try("select", `combobox ""`, "Blue"), 1, "no such option", "Green")
+	fails(t, a.try("fill", "#alert", "text"), 1, "cannot fill")
+	fails(t, a.try("click", "#absent"), 1, "nothing on the page matches")
+	fails(t, a.try("press", "Nokey"), 1, "Unknown key")
+	fails(t, a.try("click", a.ref(a.do("open", s.URL+"/covered"), `button "Buy"`)), 1, "covered by", "banner")
 }
 
 func pictureSize(t *testing.T, path string) [2]int {
@@ -316,6 +323,7 @@ func TestAClientWithoutFilesSeesNone(t *testing.T) {
 
 func TestAPictureOfAPDFsPage(t *testing.T) {
 	t.Parallel()
+	skipUnderRace(t)
 	if testing.Short() {
 		t.Skip("compiling the PDF engine takes seconds")
 	}

@@ -28,6 +28,7 @@ func TestDriverVersionIsPlaywrightGos(t *testing.T) {
 // The registry is a loopback server that packs the installed driver up again.
 func TestFirstUseDownloadsOnlyWhatIsMissing(t *testing.T) {
 	t.Parallel()
+	skipUnderRace(t)
 	installed := browsertest.Installed(t).Driver
 	var online atomic.Bool
 	const archive = "/playwright-core/-/playwright-core-" + browser.DriverVersion + ".tgz"

@@ -3,6 +3,7 @@ package browser_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,12 +15,22 @@ import (
 // Each file of layout.txt is a page's body. Its name is what must be reported there, or begins with "healthy".
 func TestLayoutProblems(t *testing.T) {
 	t.Parallel()
+	skipUnderRace(t)
 	content, err := os.ReadFile(filepath.Join("testdata", "layout.txt"))
 	testkit.Must(t, err)
 	archive := txtar.Parse(content)
+	for pages := range slices.Chunk(archive.Files, 15) {
+		t.Run("", func(t *testing.T) {
+			t.Parallel()
+			checkLayouts(t, string(archive.Comment), pages)
+		})
+	}
+}
+
+func checkLayouts(t *testing.T, head string, pages []txtar.File) {
 	a := agent{t, newUser(t)}
-	for _, page := range archive.Files {
-		testkit.Write(t, a.user.Path("page.html"), string(archive.Comment)+string(page.Data))
+	for _, page := range pages {
+		testkit.Write(t, a.user.Path("page.html"), head+string(page.Data))
 		a.do("open", "page.html", "--width", "800", "--height", "500")
 		var problems []string
 		for line := range strings.Lines(a.do("screenshot", "--viewport", "--output", "page.png")) {

@@ -60,13 +60,17 @@ func TestComponentLibraries(t *testing.T) {
 			a.do("wait", "Chosen: Large+Lemon+Oxford+Late")
 			a.do("save", "app.flow")
 			contains(t, a.do("run", "app.flow"), "passed")
+			if app == "mui" {
+				contains(t, a.do("click", `button "Pay"`), "Error: Cannot pay, at ", "mui/main.jsx:15:", "caused by SyntaxError", "mui/main.jsx:13:")
+			}
 		})
 	}
 }
 
 func TestWhatFadesOrSlidesIsReported(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, map[string]string{"/": `<style>div { transition: .2s } .clear { opacity: 0 } .parked { translate: 100% } .folded { max-height: 0 !important }</style>
+	skipUnderRace(t)
+	s := newSite(t, map[string]string{"/": `<style>div { transition: .1s } .clear { opacity: 0 } .parked { translate: 100% } .folded { max-height: 0 !important }</style>
 		<button onclick="toast.classList.toggle('clear')">Toast</button><div id="toast" class="clear">Saved</div>
 		<button onclick="cart.classList.toggle('parked')">Cart</button><div id="cart" class="parked" style="position: fixed; right: 0">No items</div>
 		<button onclick="faq.classList.toggle('folded')">FAQ</button><div id="faq" class="folded" style="overflow: hidden; max-height: 5em">Yes</div>`})
@@ -126,15 +130,15 @@ func TestAnExceptionNamesItsSourceAndCause(t *testing.T) {
 		fmt.Fprint(w, "function check() { throw new RangeError('empty', {cause: {items: 0}}) }\nasync function pay() { check() }\n",
 			"//# sourceMappingURL=data:application/json;base64,", base64.StdEncoding.EncodeToString([]byte(sources)))
 	})
-	s.serveApps(t)
 	a := agent{t, newUser(t)}
 	a.do("open", s.URL+"/inline")
 	contains(t, a.do("click", "button"), "exception: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0}")
 	contains(t, a.do("click", "#log"), "console.error: Failed: RangeError: empty, at src/cart.ts:42:1; caused by {items: 0} for Ada")
+	// webpack's dev server evaluates each module under a name that no server answers for.
+	a.do("eval", "fetch('/js/cart.js').then((r) => r.text()).then((code) => (0, eval)(code + '\\n//# sourceURL=webpack-internal:///./js/cart.js'))")
+	contains(t, a.do("click", "button"), "at webpack-internal:///src/cart.ts:42:1;")
 	a.do("eval", "void Promise.reject({status: 409})")
 	contains(t, a.do("eval", "new Promise((done) => setTimeout(done))")+a.do("console"), "Uncaught {status: 409}")
-	a.do("open", s.URL+"/mui/")
-	contains(t, a.do("click", `button "Pay"`), "Error: Cannot pay, at ", "mui/main.jsx:15:", "caused by SyntaxError", "mui/main.jsx:13:")
 }
 
 func TestAWebSocketsMessages(t *testing.T) {
@@ -170,6 +174,7 @@ func TestAWebSocketsMessages(t *testing.T) {
 
 func TestWaitMatchesWholeWordsInTheirCase(t *testing.T) {
 	t.Parallel()
+	skipUnderRace(t)
 	s := newSite(t, map[string]string{"/": `<p>Un<b>saved</b> changes</p><p>Total: <b>$1000</b>, or $25.50</p><button>Keep</button><button>Drop</button>
 		<p style="text-transform: uppercase">Sold out</p><p>订单保存成功</p><p>Line<br>break</p><input type="submit" value="Send it">
 		<select><option>Draft<option>Published</select><textarea>Typed</textarea><details><summary>More</summary>Folded <b>Inside</b></details>

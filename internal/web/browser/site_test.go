@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -64,6 +65,14 @@ func newUser(t *testing.T) *testkit.User {
 		testkit.Must(t, closing.Run())
 	})
 	return user
+}
+
+// skipUnderRace is for a costly test of what runs in the page or in another package.
+// The race detector cannot see into those, and other tests take the same paths in Go.
+func skipUnderRace(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("it shows the race detector nothing new")
+	}
 }
 
 // loneUser has a browser of its own, to stop, crash or set up.
@@ -123,6 +132,7 @@ var buildApps = sync.OnceValues(func() ([]byte, error) {
 
 // serveApps builds the Vite apps of testdata, and serves each at its folder's name.
 func (s *site) serveApps(t *testing.T) {
+	skipUnderRace(t)
 	browsertest.Installed(t)
 	testkit.Need(t, "node")
 	if _, err := os.Stat("testdata/apps/node_modules/element-plus"); err != nil {

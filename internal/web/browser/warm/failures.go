@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"html"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mxschmitt/playwright-go"
+	"github.com/tidwall/gjson"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -137,18 +137,10 @@ func graphQLErrors(body []byte) string {
 	if !bytes.Contains(body, []byte(`"errors"`)) {
 		return ""
 	}
-	type response struct{ Errors []struct{ Message string } }
-	var batch []response
-	if json.Unmarshal(body, &batch) != nil {
-		batch = make([]response, 1)
-		_ = json.Unmarshal(body, &batch[0])
-	}
 	var messages []string
-	for _, each := range batch {
-		for _, failure := range each.Errors {
-			if failure.Message != "" {
-				messages = append(messages, failure.Message)
-			}
+	for _, response := range gjson.ParseBytes(body).Array() {
+		for _, message := range response.Get("errors.#.message").Array() {
+			messages = append(messages, message.String())
 		}
 	}
 	return strings.Join(messages, "; ")

@@ -51,10 +51,11 @@
   })(scope);
   const matching = (selector) => elements.filter((each) => each.matches(selector));
 
+  const range = new Range();
+
   // boxesOf returns an element's boxes, or one for each line of a text.
   function boxesOf(node) {
-    const range = new Range();
-    range.selectNode(node);
+    if (node instanceof Text) range.selectNode(node);
     return [...(node instanceof Text ? range : node).getClientRects()].filter((box) => !isTiny(box));
   }
 
@@ -85,7 +86,7 @@
   const hides = (overflow) => /hidden|clip/.test(overflow);
   const containingBlock = (element) => (/absolute|fixed/.test(style(element).position) ? element.offsetParent : parentOf(element));
   const containers = memo((element) => (element ? [element, ...containers(containingBlock(element))] : []));
-  const isFixed = (element) => !containers(element).includes(root);
+  const isFixed = (element) => containers(element).at(-1) !== root;
   const clippers = memo((element) => containers(element).filter((each) => {
     const own = style(each);
     return own.overflow !== 'visible' && own !== windowStyle && !/^(inline|contents|table-row.*)$/.test(own.display);
@@ -316,8 +317,6 @@
 
   // ---- All of them. Those that scroll come last, and put everything back before the page can notice.
 
-  // Colors that are on their way, as after a change to dark mode, are judged where they end.
-  for (const change of document.getAnimations()) if (/color/.test(change.transitionProperty) && change.playbackRate) change.finish();
   if (scope === root) checkWidth();
   texts.forEach(checkCutText);
   for (const image of matching('img')) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mxschmitt/playwright-go"
@@ -43,8 +44,9 @@ type profile struct {
 type tab struct {
 	devtools
 	identity
-	page   playwright.Page
-	opener *tab // nil for a profile's first
+	page    playwright.Page
+	opener  *tab     // nil for a profile's first
+	mapURLs sync.Map // script -> the source map that it names
 }
 
 // newProfile makes a profile that is ready to read text, since that is the job to be quick at. device and state may be nil.
@@ -128,6 +130,7 @@ func (p *profile) attach(page playwright.Page, opener *tab) (err error) {
 	page.OnCrash(func(playwright.Page) { p.close() })
 	page.OnClose(func(playwright.Page) { p.proxy.forget(func(closed string) bool { return closed == t.TargetID }) })
 	t.onPaused(func(paused pausedRequest) { p.rules.Load().screen(paused) })
+	onEvent(t.devtools, "Debugger.scriptParsed", t.onScript)
 	p.tabs = append(p.tabs, t)
 	p.moveTo(t)
 	return p.intercept(t)

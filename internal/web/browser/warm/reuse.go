@@ -79,14 +79,18 @@ func (j *job) takeReady(e *engine) *profile {
 	return nil
 }
 
+// A blank page that a script asks for keeps the origin, and so can reach its storage. Reading
+// the cookies waits for those that the page writes as it goes, which could otherwise land after the wipe.
+const leaveScript = `for (const event of ['pagehide', 'unload']) addEventListener(event, () => document.cookie);
+location.replace('about:blank')`
+
 // wipe unloads the page, and clears its cookies, storage, cache and history. Failing that, it closes the profile.
 func (p *profile) wipe() {
 	ctx, cancel := context.WithTimeout(p.life, time.Second)
 	defer cancel()
 	p.uses++
 	p.proxy.shut()
-	// A blank page that a script asks for keeps the origin, and so can reach its session storage.
-	_ = p.evaluate(ctx, "location.replace('about:blank')", nil)
+	_ = p.evaluate(ctx, leaveScript, nil)
 	blank := until(ctx, time.Second, func() bool { return p.page.URL() == "about:blank" })
 	var clearing errgroup.Group
 	for method, params := range map[string]object{
@@ -97,7 +101,7 @@ func (p *profile) wipe() {
 		clearing.Go(func() error { return p.send(ctx, method, params, nil) })
 	}
 	// The browser refuses the last until it has finished with the navigation.
-	err := errors.Join(p.evaluate(ctx, "sessionStorage.clear(); window.name = ''", nil), clearing.Wait(),
+	err := errors.Join(p.evaluate(ctx, "localStorage.clear(); sessionStorage.clear(); window.name = ''", nil), clearing.Wait(),
 		p.send(ctx, "Page.resetNavigationHistory", nil, nil))
 	if err != nil || !blank || len(p.context.Pages()) != 1 {
 		p.close()

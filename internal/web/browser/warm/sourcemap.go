@@ -43,7 +43,7 @@ func (j *job) locate(text string) string {
 // original returns the place in the source that a place in a script came from, or "".
 func (j *job) original(script, line, column string) string {
 	sources, known := j.sourceMaps[script]
-	if !known && !strings.Contains(script, "node_modules") && !j.traffic.isDocument(script) {
+	if !known && !strings.Contains(script, "node_modules") {
 		sources = j.sourceMapOf(script)
 		j.sourceMaps[script] = sources
 	}
@@ -56,20 +56,40 @@ func (j *job) original(script, line, column string) string {
 	if source == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d:%d", strings.TrimPrefix(source, originOf(script)+"/"), y, x+1)
+	// What is left is a path on this machine, or from the server's root.
+	source = strings.TrimPrefix(source, "file://")
+	if server := parseLoosely(script); server.Host != "" {
+		source = strings.TrimPrefix(source, server.String()+"/")
+	}
+	return fmt.Sprintf("%s:%d:%d", source, y, x+1)
+}
+
+// parsedScript is what the debugger tells of a script.
+type parsedScript struct {
+	URL, SourceMapURL      string
+	StartLine, StartColumn int // not zero for one inside a page, whose URL it shares
+}
+
+func (t *tab) onScript(script parsedScript) {
+	if script.StartLine+script.StartColumn == 0 && !strings.Contains(script.URL, "node_modules") {
+		t.mapURLs.Store(script.URL, script.SourceMapURL)
+	}
 }
 
 // sourceMapOf returns nil if the script names no map that can be read.
 func (j *job) sourceMapOf(script string) *sourcemap.Consumer {
-	const marker = "//# sourceMappingURL="
-	code := string(j.get(script))
-	at := strings.LastIndex(code, marker)
+	if len(j.sourceMaps) == 0 {
+		// Only the debugger knows the scripts that webpack evaluates. It slows the page, so it is on just to list them.
+		_ = j.send(j.ctx, "Debugger.enable", nil, nil)
+		j.post("Debugger.disable", object{})
+	}
+	stored, _ := j.mapURLs.Load(script)
+	named, _ := stored.(string)
 	base, err := url.Parse(script)
-	if at < 0 || err != nil {
+	if named == "" || err != nil {
 		return nil
 	}
 	var content []byte
-	named := plain.FirstLine(code[at+len(marker):])
 	if _, inline, isData := strings.Cut(named, ";base64,"); isData {
 		content, _ = base64.StdEncoding.DecodeString(inline)
 	} else if base, err = base.Parse(named); err == nil {

@@ -208,7 +208,3 @@ func (e *exchange) isLoadedAsset() bool {
 	isAsset := slices.Contains([]string{"script", "stylesheet", "image", "font", "media", "manifest"}, e.kind)
 	return isAsset && e.status > 0 && e.status < 400
 }
-
-func (t *traffic) isDocument(location string) bool {
-	return slices.ContainsFunc(t.all(), func(e exchange) bool { return e.url == location && e.kind == "document" })
-}
