@@ -1,4 +1,4 @@
-// Package console is what the four binaries share at their edge: streams,
+// Package console is what the four commands share at their edge: streams,
 // signals, the version, and the one place where an error becomes a message
 // and an exit code.
 package console
