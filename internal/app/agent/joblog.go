@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const (
@@ -23,15 +23,8 @@ const (
 )
 
 var (
-	terminalCodes = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]`)
-	})
-	localURL = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d{2,5}[\w/.-]*`)
-	})
-	barePort = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:listening|running|serving|started|ready) (?:on|at) (?:port:? ?|:)(\d{2,5})\b`)
-	})
+	localURL = plain.Pattern(`(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d{2,5}[\w/.-]*`)
+	barePort = plain.Pattern(`(?i)(?:listening|running|serving|started|ready) (?:on|at) (?:port:? ?|:)(\d{2,5})\b`)
 )
 
 // A jobLog is the file that holds a job's whole output. The person and the model each read it at their own pace.
@@ -62,8 +55,8 @@ func (l *jobLog) bytes(from, to int64) []byte {
 
 // plain makes output fit to read. Each state of a progress bar becomes a line.
 func (l *jobLog) plain(output []byte) string {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(output), ""))
-	return l.redact(terminalCodes().ReplaceAllString(text, ""))
+	text := plain.WithoutTerminalCodes(strings.ToValidUTF8(string(output), ""))
+	return l.redact(strings.ReplaceAll(plain.Printable(text), "\r\n", "\n"))
 }
 
 // show passes new output on to the person: whole lines, or with all set, everything.

@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 // A check or a clause is read in one spelling only. Whatever else looks like one is reported,
@@ -39,7 +40,7 @@ var (
 )
 
 func lazyPattern(forms ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + strings.Join(forms, "|")) })
+	return plain.Pattern("(?i)" + strings.Join(forms, "|"))
 }
 
 // withoutCode leaves one backtick in place of each code span and fence.

@@ -7,14 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/option"
+	"github.com/devinify/devinify/internal/base/plain"
 )
 
 const brokenReply = "its reply was empty or broken"
@@ -136,9 +135,7 @@ func (c *Client) classify(e *Error) Kind {
 	return Rejected
 }
 
-var limitPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:context length is |context size \(|tokens > |tokens allowed \(|limit:? (?:of )?)(\d[\d,]*)`)
-})
+var limitPattern = plain.Pattern(`(?:context length is |context size \(|tokens > |tokens allowed \(|limit:? (?:of )?)(\d[\d,]*)`)
 
 // statedLimit finds the number of tokens that an error names as the most, or returns 0.
 func statedLimit(said string) int {

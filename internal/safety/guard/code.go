@@ -1,45 +1,40 @@
 package guard
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 	"github.com/devinify/devinify/internal/safety/guard/shell"
 )
 
 // Inline code is screened, not parsed: code that computes and prints passes, and a name such as rmtree asks.
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
 	// A comment, or a string with its prefix.
-	prose = lazy(`(?m)(?:^|\s)(?:#|// ).*|(?:\b[fF])?(?:"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')`)
+	prose = plain.Pattern(`(?m)(?:^|\s)(?:#|// ).*|(?:\b[fF])?(?:"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')`)
 	// 'a' + 'b' counts as one string.
-	joinedStrings = lazy(`' ?\+ ?'|" ?\+ ?"`)
-	namedVariable = lazy(`\b(?:environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|getenv\(|process\.env\.)\s*["']?([A-Z]\w*)`)
-	importedName  = lazy(`\b(?:require\(|import\(|from )\s*["']([\w:/]*)[^"'\n]*["']`)
-	codeName      = lazy(`[\w$.]+\(?|\[\w+\]\(`)
+	joinedStrings = plain.Pattern(`' ?\+ ?'|" ?\+ ?"`)
+	namedVariable = plain.Pattern(`\b(?:environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|getenv\(|process\.env\.)\s*["']?([A-Z]\w*)`)
+	importedName  = plain.Pattern(`\b(?:require\(|import\(|from )\s*["']([\w:/]*)[^"'\n]*["']`)
+	codeName      = plain.Pattern(`[\w$.]+\(?|\[\w+\]\(`)
 	// These reach files and processes, under any name that the code gives them.
-	systemAlias = lazy(`\b(?:os|shutil) as \w|\bfrom (?:os|shutil) import [^;\n]*\b(?:remove|rename|system|move|\*)|\bgetattr\((?:os|shutil)\b`)
-	wrecking    = lazy(`\b(?:rmtree|rm|rmSync|rm_rf)\(\s*(?:(?:[\w.]+\()?["'](?:/|~/?)["']|[\w.()"']*\bhome(?:dir)?\(\)\s*[,)])|` +
+	systemAlias = plain.Pattern(`\b(?:os|shutil) as \w|\bfrom (?:os|shutil) import [^;\n]*\b(?:remove|rename|system|move|\*)|\bgetattr\((?:os|shutil)\b`)
+	wrecking    = plain.Pattern(`\b(?:rmtree|rm|rmSync|rm_rf)\(\s*(?:(?:[\w.]+\()?["'](?:/|~/?)["']|[\w.()"']*\bhome(?:dir)?\(\)\s*[,)])|` +
 		`\b(?:system|exec\w*|run|call|popen|spawn\w*)\(?\s*["'](?:sudo )?rm -\w+ (?:/|~/?)\*?["']`)
-	changesDatabase = lazy(`(?i)\b(?:delete\s+from|(?:drop|truncate|alter)\s+(?:table|database|schema)|update\s+\w+\s+set)\b|` +
+	changesDatabase = plain.Pattern(`(?i)\b(?:delete\s+from|(?:drop|truncate|alter)\s+(?:table|database|schema)|update\s+\w+\s+set)\b|` +
 		`\.(?:delete|destroy|drop)_?(?:many|all|database)?\(\s*[){]`)
-	writtenFile = lazy(`\bopen\(\s*["']([^"']+)["']\s*,\s*(?:mode=)?["'][rbt]*[wax+]|` +
+	writtenFile = plain.Pattern(`\bopen\(\s*["']([^"']+)["']\s*,\s*(?:mode=)?["'][rbt]*[wax+]|` +
 		`\bPath\(["']([^"']+)["']\)\.write_|\b(?:writeFile(?:Sync)?|to_csv|to_json)\(\s*["']([^"']+)["']`)
-	writesNothing = lazy(`(?i)write\w*\((?:[^,()]*,)?\s*(?:''|"")\s*\)|["']w["']\)\.close\(`)
+	writesNothing = plain.Pattern(`(?i)write\w*\((?:[^,()]*,)?\s*(?:''|"")\s*\)|["']w["']\)\.close\(`)
 
-	awkString        = lazy(`"(?:[^"\\\n/]|\\.)*"`)
-	awkEffects       = lazy(`system\s*\(|getline|ENVIRON|ARGV|@load|@include|printf?\b[^;{}\n]*(>|[^|]\|[^|])`)
-	jqEnvironment    = lazy(`(^|[^.\w"$])(env|strenv|load\w*)\b|\$ENV`)
-	perlSubstitution = lazy(`^\s*(s/([^/\\]|\\.)*/([^/\\@]|\\.)*/[gimsx]*\s*;?\s*)+$`)
-	sqlWord          = lazy(`(?m)(?:^|;)\s*\.\w+|\\[\w!+]+|[a-z_]+`)
+	awkString        = plain.Pattern(`"(?:[^"\\\n/]|\\.)*"`)
+	awkEffects       = plain.Pattern(`system\s*\(|getline|ENVIRON|ARGV|@load|@include|printf?\b[^;{}\n]*(>|[^|]\|[^|])`)
+	jqEnvironment    = plain.Pattern(`(^|[^.\w"$])(env|strenv|load\w*)\b|\$ENV`)
+	perlSubstitution = plain.Pattern(`^\s*(s/([^/\\]|\\.)*/([^/\\@]|\\.)*/[gimsx]*\s*;?\s*)+$`)
+	sqlWord          = plain.Pattern(`(?m)(?:^|;)\s*\.\w+|\\[\w!+]+|[a-z_]+`)
 )
 
 // inlineCode judges a program that is given on the command line or in a here-document.

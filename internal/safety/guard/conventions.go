@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 	"github.com/devinify/devinify/internal/safety/guard/shell"
@@ -12,7 +13,7 @@ import (
 
 // A tool or a script that the guard cannot see into is judged by the words that mean the same to nearly all of them.
 
-var wordPattern = lazy(`[A-Z]*[a-z]+|[A-Z]+`)
+var wordPattern = plain.Pattern(`[A-Z]*[a-z]+|[A-Z]+`)
 
 // wordsOf splits a name in any style, such as db:reset or dbReset, into words in lower case.
 func wordsOf(name string) []string {

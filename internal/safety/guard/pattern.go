@@ -52,7 +52,7 @@ func (p Pattern) String() string { return p.text }
 var errNotOneCommand = errors.New(`is not the words of one command, such as "git push"`)
 
 // No one escapes a letter, so such a backslash is part of a Windows path.
-var pathBackslash = lazy(`\\([\w.])`)
+var pathBackslash = plain.Pattern(`\\([\w.])`)
 
 func splitPattern(text string) (Pattern, error) {
 	p := Pattern{text: text}

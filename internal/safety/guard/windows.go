@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
 	"github.com/devinify/devinify/internal/safety/guard/shell"
 	"github.com/devinify/devinify/internal/safety/guard/winshell"
@@ -74,9 +75,9 @@ func (c *command) parseWindows() *policy.Entry {
 }
 
 var (
-	slashFlags = lazy(`^(/[\w?-]{1,2})+(:.*)?$`)
+	slashFlags = plain.Pattern(`^(/[\w?-]{1,2})+(:.*)?$`)
 	// A colon but for a drive's, as in env: and a::$DATA, or a short name such as ENV~1.
-	oddWindowsPath = lazy(`^.?:($|[^/])|..:|[^/]~\d`)
+	oddWindowsPath = plain.Pattern(`^.?:($|[^/])|..:|[^/]~\d`)
 )
 
 // windowsFlags spells a flag as the policy does: -Path:a becomes -path=a, and /s/q becomes -s and -q.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/safety/guard/policy"
@@ -198,8 +199,8 @@ func (c *command) patch(diff string) {
 }
 
 var (
-	diffHeader  = lazy(`(?m)^(?:\+\+\+|---|\*\*\*|rename to|rename from|copy to) "?([^\t\r\n"]+)`)
-	patchHeader = lazy(`(?m)^\s*\*\*\* (Add File|Update File|Delete File|Move to): +(.*\S)`)
+	diffHeader  = plain.Pattern(`(?m)^(?:\+\+\+|---|\*\*\*|rename to|rename from|copy to) "?([^\t\r\n"]+)`)
+	patchHeader = plain.Pattern(`(?m)^\s*\*\*\* (Add File|Update File|Delete File|Move to): +(.*\S)`)
 )
 
 func (c *command) applyPatch(patch string) {

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -54,9 +52,9 @@ func isNotebook(opening []byte) bool {
 }
 
 var (
-	base64Data = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;base64,[A-Za-z0-9+/=\n]{40,}`) })
+	base64Data = plain.Pattern(`;base64,[A-Za-z0-9+/=\n]{40,}`)
 	// A progress bar draws over its line many times.
-	terminalCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?m)^.*\r`) })
+	overdrawn = plain.Pattern(`(?m)^.*\r`)
 )
 
 func fromNotebook(data []byte) (Document, error) {
@@ -101,7 +99,8 @@ func (o output) markdown() string {
 	mediaTypes := strings.Join(slices.Sorted(maps.Keys(o.Data)), ", ")
 	printed := cmp.Or(string(o.Text), strings.Join(o.Traceback, "\n"), mark(o.Error != "", o.Error+": "+o.Message),
 		form("text/plain"), string(o.Data["application/json"]))
-	printed = terminalCodes().ReplaceAllString(strings.TrimRight(strings.ReplaceAll(printed, "\r\n", "\n"), " \r\n"), "")
+	printed = strings.ReplaceAll(plain.WithoutTerminalCodes(printed), "\r\n", "\n")
+	printed = overdrawn().ReplaceAllString(strings.TrimRight(printed, " \r\n"), "")
 	if printed == "" || strings.Contains(mediaTypes, "image/") {
 		return mark(mediaTypes != "", named("Output", mediaTypes))
 	}

@@ -2,10 +2,8 @@ package pdf
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -187,7 +185,7 @@ func (w *writer) prose(lines []line) {
 }
 
 // blockOpening matches a line that Markdown would read as a heading, its underline or a fence.
-var blockOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(-+$|=+$|#+ |```|~~~)") })
+var blockOpening = plain.Pattern("^(-+$|=+$|#+ |```|~~~)")
 
 // keepsHyphen reports whether the hyphen between the parts of a split word belongs to the word.
 func (w *writer) keepsHyphen(above, below string) bool {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/plain"
@@ -41,9 +39,7 @@ func builtInFormat(id int) string {
 }
 
 // formatToken matches one step of a format. Its groups hold text to print: quoted, escaped, or a currency.
-var formatToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|general|am/pm|.`)
-})
+var formatToken = plain.Pattern(`(?i)"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|general|am/pm|.`)
 
 // ParseFormat reads a format's code, such as `#,##0.00 "kg"`. After a semicolon comes that for negative numbers.
 func ParseFormat(code string) Format {
@@ -104,7 +100,7 @@ func parseSection(tokens [][]string) (f Format) {
 }
 
 // currencyName matches a sign, or a code such as CHF.
-var currencyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]*\p{Sc}|\b[A-Z]{3}\b`) })
+var currencyName = plain.Pattern(`[A-Z]*\p{Sc}|\b[A-Z]{3}\b`)
 
 const lastDay = 2958465 // 9999-12-31
 

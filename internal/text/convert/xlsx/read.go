@@ -11,12 +11,11 @@ import (
 	"cmp"
 	"errors"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/text/convert/archive"
 	"github.com/devinify/devinify/internal/text/convert/symbol"
 )
@@ -279,7 +278,7 @@ func TextOf(item *archive.Element) string {
 	return unescape(text.String())
 }
 
-var escapedChar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+var escapedChar = plain.Pattern(`_x[0-9A-Fa-f]{4}_`)
 
 // unescape reads the characters that XML cannot hold, such as _x000D_.
 func unescape(text string) string {
