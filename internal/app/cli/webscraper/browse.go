@@ -32,10 +32,11 @@ A snapshot gives each control a REF, such as e7. A role and name, such as
 effects, then prints what came (+), changed (~) and went (-), and what failed.
 Put -- before text or a number that starts with a dash.
 
-A REF is never given to another element. An action waits 2s for an obstacle to
-go, and up to 5s for a page that is reloading itself. A script that never ends
-is stopped at --timeout, and the page stays usable. --device and --dark hold
-until the next open, and --width and --height until they are changed.`,
+A REF is never given to another element. An action waits 2s for a covered,
+disabled or hidden element, then names the obstacle. It waits up to 5s for a
+page that is reloading itself. A script that never ends is stopped at --timeout,
+and the page stays usable. --device and --dark hold until the next open, and
+--width and --height until they are changed.`,
 		Example: `  web_scraper browse open localhost:5173
   web_scraper browse fill e3 'Buy milk'
   web_scraper browse press Enter

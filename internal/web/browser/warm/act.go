@@ -142,12 +142,13 @@ func (j *job) wait() (string, error) {
 	if err := j.settleInAnyTab(expectation{selector: action.View.Selector, text: action.Text, gone: action.Gone}); err != nil {
 		return "", err
 	}
-	text, err := j.differences("Done waiting.")
-	if err == nil && j.Flow != "" {
-		// This may be the last step, and what it waited for may yet throw.
-		err = j.settle(expectation{since: j.lastBegan})
+	if j.Flow == "" {
+		return j.differences("Done waiting.")
 	}
-	return text, err
+	// Nobody reads a step's changes, and the next step takes a snapshot if it needs one.
+	j.tree.nodes = nil
+	// This may be the last step, and what it waited for may yet throw.
+	return "", j.settle(expectation{since: j.lastBegan})
 }
 
 func (j *job) read() (string, error) {

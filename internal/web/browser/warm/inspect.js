@@ -116,6 +116,20 @@
     return response;
   });
 
+  // ---- Whether scrolling can change the page. If not, a picture need not wait for it.
+
+  let observes = false;
+  around(IntersectionObserver.prototype, 'observe', (...args) => {
+    observes = true;
+    return Reflect.apply(...args);
+  });
+  around(EventTarget.prototype, 'addEventListener', (native, self, args) => {
+    observes ||= args[0] === 'scroll';
+    return native.apply(self, args);
+  });
+  const watchesScrolling = () => observes || window.onscroll || document.onscroll ||
+    document.querySelector('[onscroll],iframe[loading=lazy]');
+
   // ---- Checkboxes and radio buttons that hide behind a styled label
   // A snapshot leaves them out. A style sheet gives them a pixel that nobody sees, and the page's elements stay as they are.
 
@@ -136,5 +150,5 @@
     if (!document.adoptedStyleSheets.includes(exposed)) document.adoptedStyleSheets.push(exposed);
   }
 
-  Object.defineProperty(window, Symbol.for('devinify.exposeChoices'), { value: exposeChoices });
+  Object.defineProperty(window, Symbol.for('devinify.inspect'), { value: { exposeChoices, watchesScrolling } });
 })();

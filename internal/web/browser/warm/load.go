@@ -136,12 +136,17 @@ func (p *profile) loadFailure(reported string) error {
 		return statusError{(&fetch.Response{Status: page.status}).Err()}
 	}
 	if cause := p.proxy.failure(page.url); cause != nil {
-		return fmt.Errorf("cannot load %s: %w", page.url, netx.Explain(cause))
+		err := fmt.Errorf("cannot load %s: %w", page.url, netx.Explain(cause))
+		if netx.IsCutOff(cause) && strings.HasPrefix(page.url, "http:") {
+			err = fmt.Errorf("%w\nIf the server uses TLS, begin the URL with https://", err)
+		}
+		return err
 	}
 	reported, _, _ = strings.Cut(cmp.Or(page.failure, reported), " at ")
 	switch {
 	case strings.Contains(reported, "ERR_CERT_"):
-		reported += "\nThe browser does not trust the certificate. It has a store of its own, which `mkcert -install` adds a local authority to"
+		reported += "\nThe browser does not trust the certificate. Name a server on this machine as localhost. " +
+			"For another, `mkcert -install` adds a local authority to the browser's own store"
 	case strings.Contains(reported, "ERR_UNSAFE_PORT"):
 		reported += "\nBrowsers refuse this port. Serve the page on another"
 	}

@@ -260,7 +260,7 @@
     }
     const frames = [window];
     const seen = survey(selector, frames);
-    for (const frame of frames) frame[Symbol.for('devinify.exposeChoices')]?.();
+    for (const frame of frames) frame[Symbol.for('devinify.inspect')]?.exposeChoices();
     const grew = seen.letters > mostLetters;
     mostLetters = Math.max(seen.letters, mostLetters);
     const waits = frames.flatMap((frame) => frame[key]?.timers(since, grew, !seen.vacant && !seen.loading) ?? []);

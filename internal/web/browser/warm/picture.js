@@ -29,7 +29,7 @@
     for (const element of all) {
       if (getComputedStyle(element).contentVisibility === 'auto') pin(element, { contentVisibility: 'visible' });
     }
-    if (end <= step + 20) return false;
+    if (end <= step + 20 || !window[Symbol.for('devinify.inspect')].watchesScrolling()) return false;
 
     const isClear = (element) => getComputedStyle(element).opacity < 0.1 || getComputedStyle(element).visibility === 'hidden';
     const waiting = all.filter((each) => each.offsetParent && isClear(each) && /static|relative/.test(getComputedStyle(each).position));
