@@ -150,6 +150,21 @@ func TestApprovedCommandsAreStillConfined(t *testing.T) {
 	}
 }
 
+func TestOnlyInARunIsGitReadOnly(t *testing.T) {
+	testkit.Need(t, "bwrap")
+	for name, runFolder := range map[string]string{"alone": "", "in a run": t.TempDir()} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, map[string]string{"new.txt": "text"}, run("git add new.txt"), done)
+			s.OK("git", "init", "-q")
+			s.Env = append(s.Env, "DEVINIFY_RUN="+runFolder)
+			s.OK("devinify", "agent", "Go")
+			if staged := s.OK("git", "ls-files"); (staged == "") != (runFolder != "") {
+				t.Errorf("git has staged %q", staged)
+			}
+		})
+	}
+}
+
 func TestServerGoesToTheBackgroundAndEndsWithTheRun(t *testing.T) {
 	testkit.Need(t, "bwrap")
 	testkit.Need(t, "node")

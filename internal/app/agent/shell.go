@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"sync"
 
 	"github.com/devinify/devinify/internal/app/tool"
 	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/host"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/memory"
@@ -95,6 +97,7 @@ func (s *shell) permit(line string, verdict guard.Verdict) error {
 func (s *shell) command(ctx context.Context, spec sandbox.Spec) (*exec.Cmd, error) {
 	if box, err := s.sandbox(); err == nil {
 		spec.Network = true
+		spec.ReadOnlyGit = os.Getenv(host.RunVariable) != "" // in a run, only the runner commits
 		return box.Command(ctx, spec)
 	}
 	cmd := proc.Command(ctx, spec.Argv[0], spec.Argv[1:]...)
