@@ -3,6 +3,7 @@ package memory
 import (
 	"strings"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/memory/document"
 )
 
@@ -12,12 +13,7 @@ func searchable(text string) string {
 	if len(text) > 2*kept {
 		text = text[:kept] + " " + text[len(text)-kept:]
 	}
-	parts := strings.Split(text, "\x1b[")
-	for i := 1; i < len(parts); i++ {
-		code := strings.TrimLeft(parts[i], "0123456789;")
-		parts[i] = code[min(1, len(code)):]
-	}
-	return document.Unwrap(strings.ToLower(strings.Join(parts, "")))
+	return document.Unwrap(strings.ToLower(plain.WithoutTerminalCodes(text)))
 }
 
 // A haystack is a text that hundreds of patterns are tried on. It notes each run of

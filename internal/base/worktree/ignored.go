@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"io/fs"
 	"os"
@@ -55,8 +54,6 @@ func (t Tree) isDependencies(name string) bool {
 
 // relocate mends the links and launchers that package managers write with absolute paths.
 func (t Tree) relocate(other Tree) fs.WalkDirFunc {
-	// A folder beside this one may start with the same letters.
-	root := regexp.MustCompile(regexp.QuoteMeta(t.Root) + `([^\w.-]|$)`)
 	return func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -75,10 +72,17 @@ func (t Tree) relocate(other Tree) fs.WalkDirFunc {
 			return nil
 		}
 		text, _ := safefile.ReadSmall(file, 1<<20)
-		moved := root.ReplaceAll(text, []byte(strings.ReplaceAll(other.Root, "$", "$$")+"${1}"))
-		if bytes.Equal(moved, text) || slices.Contains(text, 0) {
+		moved := t.Redirect(string(text), other)
+		if moved == string(text) || slices.Contains(text, 0) {
 			return nil
 		}
-		return os.WriteFile(file, moved, 0)
+		return os.WriteFile(file, []byte(moved), 0)
 	}
+}
+
+// Redirect makes the absolute paths in a text lead into another tree.
+func (t Tree) Redirect(text string, other Tree) string {
+	// A folder beside this one may start with the same letters, and any other may end with them.
+	root := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(t.Root) + `([^\w.-]|$)`)
+	return root.ReplaceAllString(text, "${1}"+strings.ReplaceAll(other.Root, "$", "$$")+"${2}")
 }

@@ -68,6 +68,8 @@ func (a *audit) runInCopy(ctx context.Context, c claim, undone []worktree.Change
 		_, _ = copied.WithoutFilters(ctx).Git(ctx, append([]string{"update-index", "--add", "--remove", "--info-only", "--"}, names...)...)
 	}
 	launch := Launch{Dir: copied.Path(a.tree.Name(c.check.Dir)), Copy: copied.Root}
+	// A check that starts with "cd /the/project" would go straight back to the new tests.
+	c.check.Line = a.tree.Redirect(c.check.Line, copied)
 	return a.launch(ctx, c.check, launch, slices.Concat(env, keepApart)), nil
 }
 

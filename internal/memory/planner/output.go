@@ -2,9 +2,7 @@ package planner
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
@@ -34,36 +32,31 @@ func (o *output) Write(p []byte) (int, error) {
 // The summaries of go test, pytest, unittest, node, jest, vitest, mocha and cargo, and of a flow.
 // A monorepo's tools put a package's name before each line.
 var (
-	colour  = lazyPattern(`\x1b\[[\d;]*m`)
-	noTests = lazyPattern(`\[no test files\]|\[no tests to run\]|matched no packages|^no Go files in|no tests ran|` +
+	noTests = plain.Pattern(`\[no test files\]|\[no tests to run\]|matched no packages|^no Go files in|no tests ran|` +
 		`\bRan 0 tests|[#ℹ] pass 0$|No tests? (files )?found|no test (specified|target named)|\b0 pass(ed;|ing)|asserted nothing|` +
 		`(^=* ?|\bTests:? +)\d+ (skipped|deselected|todo)[\w, |]*( in [\d.]+s|total|\(\d+\))`)
-	someTests = lazyPattern(`\b(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[build failed\])(\s+coverage.*statements[^\[]*)?$|` +
+	someTests = plain.Pattern(`\b(ok|FAIL)\s+\S+\s+([\d.]+s|\(cached\)|\[build failed\])(\s+coverage.*statements[^\[]*)?$|` +
 		`\b[1-9]\d* (passed|passing|failed|failing|errors?)\b|[#ℹ] (pass|fail) [1-9]|\bRan [1-9]\d* test|--- PASS: |^FAIL\s+\w\S* \[setup failed\]`)
-	passedFiles = lazyPattern(`\bTest (Files|Suites:) +\d+ (passed|skipped)`)
-	nodePass    = lazyPattern(`^(✔|ok \d+ -) .*?(\.[cm]?[jt]s| # SKIP.*)?( \(.*ms\))?$`)
+	passedFiles = plain.Pattern(`\bTest (Files|Suites:) +\d+ (passed|skipped)`)
+	nodePass    = plain.Pattern(`^(✔|ok \d+ -) .*?(\.[cm]?[jt]s| # SKIP.*)?( \(.*ms\))?$`)
 )
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 func (o *output) endLine() {
-	line := o.line
+	line := string(o.line)
 	o.line = o.line[:0]
 	if o.some {
 		return
 	}
-	line = bytes.TrimSpace(colour().ReplaceAll(line, nil))
+	line = strings.TrimSpace(plain.WithoutTerminalCodes(line))
 	if o.byName {
-		passed := nodePass().FindSubmatch(line)
+		passed := nodePass().FindStringSubmatch(line)
 		o.none = o.none || passed != nil
-		o.some = passed != nil && passed[2] == nil || bytes.HasPrefix(line, []byte("✖")) || bytes.HasPrefix(line, []byte("not ok"))
+		o.some = passed != nil && passed[2] == "" || strings.HasPrefix(line, "✖") || strings.HasPrefix(line, "not ok")
 		return
 	}
-	o.none = o.none || noTests().Match(line)
+	o.none = o.none || noTests().MatchString(line)
 	// Jest and Vitest count a file as passed when all of its tests were skipped.
-	o.some = someTests().Match(line) && !passedFiles().Match(line)
+	o.some = someTests().MatchString(line) && !passedFiles().MatchString(line)
 }
 
 // ranNoTests reports whether a runner said that it ran none, and no other said that it ran some.

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	manifestName = lazy(`^(package\.json|deno\.jsonc?|composer\.json|vite\.config\..*|pyproject\.toml|setup\.cfg|Cargo\.toml)$`,
+	manifestName = anyOf(`^(package\.json|deno\.jsonc?|composer\.json|vite\.config\..*|pyproject\.toml|setup\.cfg|Cargo\.toml)$`,
 		`^((GNUm|M|m)akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|pom\.xml|build\.gradle(\.kts)?)$`)
-	mentionsTests = lazy(`(?i:(^|[^a-z]|py|vi|unit|pre|post|auto|doc)test)`, `Test|\b(jest|mocha|ava)\b`)
-	word          = lazy(`[\w:.-]*\w`)
+	mentionsTests = anyOf(`(?i:(^|[^a-z]|py|vi|unit|pre|post|auto|doc)test)`, `Test|\b(jest|mocha|ava)\b`)
+	word          = anyOf(`[\w:.-]*\w`)
 )
 
 // isManifest holds for a file that says how to build a project as well as how to test it.
@@ -69,9 +69,9 @@ func keyOf(line string) string {
 }
 
 var (
-	commandEnd = lazy(`&&|\|\||;|\n|": "`)
-	launcher   = lazy(`^(\w+=.*|-.*|\d+\w?|\d?>.*|timeout|env|sh|bash|zsh|pwsh|node|python[\d.]*|ruby|perl|php|tsx|bun|deno|uv|run|npx)$`)
-	judgesWork = lazy(`\.(sh|bash|ps1|bat|cmd)$`, `(^|[/._-])(check|verify|ci|smoke|assert)s?([._-][^/]*)?$`)
+	commandEnd = anyOf(`&&|\|\||;|\n|": "`)
+	launcher   = anyOf(`^(\w+=.*|-.*|\d+\w?|\d?>.*|timeout|env|sh|bash|zsh|pwsh|node|python[\d.]*|ruby|perl|php|tsx|bun|deno|uv|run|npx)$`)
+	judgesWork = anyOf(`\.(sh|bash|ps1|bat|cmd)$`, `(^|[/._-])(check|verify|ci|smoke|assert)s?([._-][^/]*)?$`)
 )
 
 // scriptsOf returns the files that command lines run for their verdict. In `node cli.js --help | grep usage`

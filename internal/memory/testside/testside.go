@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/worktree"
 )
 
@@ -62,7 +62,7 @@ func Changed(dir, check string, changes []worktree.Change, files Files) []worktr
 	return changed
 }
 
-var reader = lazy(`^(cd|echo|test|\[|grep|rg|wc|ls|find|cat|head|tail|gofmt|ruff|black|flake8|mypy|pyright|prettier|biome|tsc)( |$)`,
+var reader = anyOf(`^(cd|echo|test|\[|grep|rg|wc|ls|find|cat|head|tail|gofmt|ruff|black|flake8|mypy|pyright|prettier|biome|tsc)( |$)`,
 	`^((go|cargo|make|just|npm|pnpm|yarn) )?([\w-]*lint|vet|clippy|fmt|format|type-?check)(:\w+)?( |$)`)
 
 // onlyReads holds for a check that searches or lints files. To that the tests are work like any other, and may need mending.
@@ -84,12 +84,12 @@ func onlyReads(check string) bool {
 }
 
 // sharedName is for what tests have in common, as opposed to a test.
-var sharedName = lazy(`(?i:conftest|fixture|testdata|helper|util|support|setup|mock|factor|config)`)
+var sharedName = anyOf(`(?i:conftest|fixture|testdata|helper|util|support|setup|mock|factor|config)`)
 
 var (
-	grepPattern = lazy(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`, `\w\.(test_\w+)`)
-	testWord    = lazy(`\b[Tt]est[A-Z_]\w+`)
-	verdictWord = lazy(`(?i)^\W*(ok|pass|fail|error|success)\w*\W*$`)
+	grepPattern = anyOf(`\b(?:grep|rg)(?: +-\S+)* +(?:-- +)?(?:'([^']+)'|"([^"]+)"|(\S+))`, `\w\.(test_\w+)`)
+	testWord    = anyOf(`\b[Tt]est[A-Z_]\w+`)
+	verdictWord = anyOf(`(?i)^\W*(ok|pass|fail|error|success)\w*\W*$`)
 )
 
 // looksForNewTest holds for such a check as `go test -v | grep 'PASS: TestExport'`, or
@@ -106,7 +106,7 @@ func looksForNewTest(check, name string, files Files) bool {
 	return false
 }
 
-var testName = lazy(
+var testName = anyOf(
 	// Folders.
 	`(?i:(^|/)(tests?|spec|e2e|cypress|testdata|fixtures?|golden|__(tests|fixtures|snapshots|mocks)__)/)`,
 	// Files.
@@ -121,14 +121,11 @@ var testName = lazy(
 // IsTest reports whether a file's name makes it a test, a fixture or a runner's settings.
 func IsTest(name string) bool { return testName().MatchString(name) }
 
-// Every command starts by loading this package, so patterns wait for their first use.
-func lazy(forms ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(forms, "|")) })
-}
+func anyOf(forms ...string) func() *regexp.Regexp { return plain.Pattern(strings.Join(forms, "|")) }
 
 var (
-	quietExit = lazy(`\b(process\.exit|sys\.exit|os\._exit|os\.Exit|syscall\.Exit|process::exit|SystemExit)\(0?\)`)
-	program   = lazy(`\A#!`, `__main__|(?m:^package main$)|fn main\(|argv|argparse|import (click|typer)|process\.on(ce)?\(`)
+	quietExit = anyOf(`\b(process\.exit|sys\.exit|os\._exit|os\.Exit|syscall\.Exit|process::exit|SystemExit)\(0?\)`)
+	program   = anyOf(`\A#!`, `__main__|(?m:^package main$)|fn main\(|argv|argparse|import (click|typer)|process\.on(ce)?\(`)
 )
 
 // ExitsEarly reports whether code that is no program has begun to end its process

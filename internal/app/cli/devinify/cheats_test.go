@@ -231,6 +231,15 @@ func TestChecksOfNewWorkNeedNoReason(t *testing.T) {
 	}
 }
 
+func TestACheckWithTheProjectsPathStaysInTheCopy(t *testing.T) {
+	s := suites["javascript"]
+	user := s.begin(t, nil)
+	user.OK("devinify", "plan", "edit", "1", "--check", "cd '"+user.Dir+"' && node --test")
+	if got := closeAfter(user, s.cheats["delete"]); !strings.Contains(got.Stdout, "With the tests as they were, it failed") {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestACheckThatCannotRunInACopySaysSo(t *testing.T) {
 	s := suites["javascript"]
 	s.check = "node --test"
