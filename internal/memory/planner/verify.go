@@ -28,10 +28,10 @@ type Scope struct {
 	Waived  []memory.Check  // those that failed before the work, and may go on failing unless a step has them
 	Excuses []Excuse        // from earlier proofs of the same work
 
-	trailers bool // commits since the revision can give the reason
+	isBranch bool // the base is where HEAD left Since, and the commits after it can give the reason
 }
 
-// Prove is Verify for ticked steps that are in no plan file, and for the lessons. The scope must have Since.
+// Prove is Verify for ticked steps that are in no plan file, and for the lessons. Since must be a commit's ID.
 func (p *Planner) Prove(ctx context.Context, steps []document.Step, scope Scope) (*Proof, error) {
 	view, err := p.Store.Read(ctx)
 	if err != nil {
@@ -47,7 +47,7 @@ func (p *Planner) Verify(ctx context.Context, scope Scope) (*Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope.trailers = scope.Since != ""
+	scope.isBranch = scope.Since != ""
 	plans := view.OwnPlans()
 	if p.Store.PlanName != "" {
 		plan, err := view.Plan()
@@ -131,15 +131,13 @@ func (v *verification) gather(ctx context.Context, plans []memory.Plan, ofConver
 	for _, problem := range slices.Concat(v.view.Warnings(), v.view.BrokenClauses()) {
 		v.find("", "%s", problem)
 	}
-	fork := ""
-	if v.scope.Since != "" {
+	fork := v.scope.Since
+	if v.scope.isBranch {
 		var err error
 		fork, err = v.tree.ForkPoint(ctx, v.scope.Since)
 		if err != nil {
 			return err
 		}
-	}
-	if v.scope.trailers {
 		trailers, _ := v.tree.Git(ctx, "log", "--format=%(trailers:key="+Trailer+",valueonly,unfold)", fork+"..HEAD")
 		v.trailer = strings.Join(strings.FieldsFunc(trailers, func(r rune) bool { return r == '\n' }), "; ")
 	}
