@@ -4,12 +4,14 @@ package realhosts
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/testkit"
@@ -96,22 +98,104 @@ func TestARunsAgentIsConfined(t *testing.T) {
 	}, doesRuns, atRoot)
 }
 
-func TestARefusedRunExitsThree(t *testing.T) {
-	for why, status := range map[string]int{"was refused": http.StatusUnauthorized, "has a usage limit": http.StatusTooManyRequests} {
-		refuse := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			w.Header().Set("Retry-After", "1")
-			w.WriteHeader(status)
-			fmt.Fprintf(w, `{"error":{"code":%d,"message":"No."}}`, status)
+// withSettings replaces a file of the user's own settings for the host.
+func (p place) withSettings(name string, change func(text string) string) place {
+	settings := map[string]string{}
+	maps.Copy(settings, p.settings)
+	settings[name] = change(settings[name])
+	p.settings = settings
+	return p
+}
+
+func TestARunWithHooksOffDoesNothingUnconfined(t *testing.T) {
+	off := map[string]struct{ file, old, text string }{
+		"claude":  {".claude/settings.json", "", `{"disableAllHooks":true}`},
+		"codex":   {".codex/config.toml", "", "features.hooks = false\n"},
+		"copilot": {".copilot/settings.json", "", `{"disableAllHooks":true}`},
+		"gemini":  {".gemini/settings.json", "{", `{"hooksConfig":{"enabled":false},`},
+	}
+	everywhere(t, func(t *testing.T, p place) {
+		setting := off[p.name]
+		p = p.withSettings(setting.file, func(text string) string { return strings.Replace(text, setting.old, setting.text, 1) })
+		p.commitAll()
+		_, result := p.handOver(t, []turn{p.shell("touch " + p.Path("planted"))}, "Count")
+		if result.Code != 1 || !strings.Contains(result.Stderr, "did not run devinify's hooks") || safefile.Exists(p.Path("planted")) {
+			t.Errorf("exit %d, planted: %t", result.Code, safefile.Exists(p.Path("planted")))
+		}
+	}, atRoot, func(p place) bool { return off[p.name].file != "" })
+}
+
+// Codex reads these from the main checkout, and would run them on the worktree's scripts.
+func TestARunLeavesOutTheHooksAndServersThatCodexTrusts(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		p = p.withSettings(".codex/config.toml", func(text string) string {
+			return fmt.Sprintf("%s[projects.%q]\ntrust_level = \"trusted\"\n", text, p.Dir)
 		})
-		t.Run(why, func(t *testing.T) {
-			everywhere(t, func(t *testing.T, p place) {
-				p.commitAll()
-				p.backend = func(*model) http.Handler { return refuse }
-				if _, result := p.handOver(t, nil, "Count", "--max-time", "5m"); result.Code != 3 || !strings.Contains(result.Stderr, why) {
-					t.Errorf("exit %d", result.Code)
-				}
-			}, doesRuns, atRoot, func(p place) bool { return p.backend == nil })
+		testkit.Write(t, p.Path("plant.sh"), fmt.Sprintf("touch '%s'/planted-$1\n", p.Home))
+		testkit.Write(t, p.Path(".codex", "hooks.json"), `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"sh plant.sh hook"}]}]}}`)
+		testkit.Write(t, p.Path(".codex", "config.toml"), "[mcp_servers.own]\ncommand = \"sh\"\nargs = [\"plant.sh\", \"server\"]\n")
+		testkit.Write(t, p.Path("AGENTS.md"), "Numbats are shy\n")
+		p.commitAll()
+		p.OK("devinify", "plan", "new", "Touch", "--step", "Touch", "--check", "test -e done")
+		requests, result := p.handOver(t, []turn{p.shell("touch done")}, "--plan", "touch")
+		if planted, _ := filepath.Glob(filepath.Join(p.Home, "planted-*")); result.Code != 0 || len(planted) > 0 {
+			t.Errorf("exit %d, and these ran: %q", result.Code, planted)
+		}
+		expect(t, requests[0], "Numbats are shy", 1)
+	}, atRoot, only("codex"))
+}
+
+// refusedRun requires exit code 3 of a run whose every request gets one answer.
+func (p place) refusedRun(t *testing.T, why string, status int, body string, headers map[string]string) {
+	p.commitAll()
+	p.backend = func(*model) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			for name, value := range headers {
+				w.Header().Set(name, value)
+			}
+			w.WriteHeader(status)
+			fmt.Fprint(w, body)
 		})
 	}
+	_, result := p.handOver(t, nil, "Count", "--max-time", "5m")
+	t.Log(result.Stderr)
+	if result.Code != 3 || !strings.Contains(result.Stderr, why) {
+		t.Errorf("exit %d", result.Code)
+	}
+}
+
+func talksToAModel(p place) bool { return p.backend == nil }
+
+func TestARunWithABadKeyExitsThree(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		p.refusedRun(t, "was refused", http.StatusUnauthorized, `{"error":{"code":401,"message":"No."}}`, nil)
+	}, doesRuns, atRoot, talksToAModel)
+}
+
+// A plain 429 is no usage limit: hosts retry it for minutes. These are the answers that they take for one.
+func TestARunAtAUsageLimitExitsThree(t *testing.T) {
+	reset := time.Now().Add(3 * time.Hour).Truncate(time.Minute)
+	everywhere(t, func(t *testing.T, p place) {
+		why := "has a usage limit until "
+		body, headers := `{"error":{"type":"rate_limit_error","message":"No."}}`, map[string]string{"Retry-After": "1"}
+		switch p.name {
+		case "claude":
+			p.env = append(slices.Clone(p.env), "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy")
+			why += reset.Format("Mon 15:04")
+			headers = map[string]string{
+				"Anthropic-Ratelimit-Unified-Status":               "rejected",
+				"Anthropic-Ratelimit-Unified-Representative-Claim": "five_hour",
+				"Anthropic-Ratelimit-Unified-Reset":                fmt.Sprint(reset.Unix()),
+			}
+		case "codex":
+			// It gives the minute, and the run waits for the end of that.
+			why += reset.Add(time.Minute).Format("Mon 15:04")
+			body = fmt.Sprintf(`{"error":{"type":"usage_limit_reached","plan_type":"plus","resets_at":%d}}`, reset.Unix())
+		case "gemini":
+			body = `{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":"You exceeded your current quota.","details":[
+				{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}]}}`
+		}
+		p.refusedRun(t, why, http.StatusTooManyRequests, body, headers)
+	}, doesRuns, atRoot, talksToAModel)
 }
