@@ -111,7 +111,7 @@ func TestARunWithHooksOffDoesNothingUnconfined(t *testing.T) {
 	off := map[string]struct{ file, old, text string }{
 		"claude":  {".claude/settings.json", "", `{"disableAllHooks":true}`},
 		"codex":   {".codex/config.toml", "", "features.hooks = false\n"},
-		"copilot": {".copilot/settings.json", "", `{"disableAllHooks":true}`},
+		"copilot": {".copilot/config.json", "", `{"disableAllHooks":true}`},
 		"gemini":  {".gemini/settings.json", "{", `{"hooksConfig":{"enabled":false},`},
 	}
 	everywhere(t, func(t *testing.T, p place) {
@@ -119,7 +119,7 @@ func TestARunWithHooksOffDoesNothingUnconfined(t *testing.T) {
 		p = p.withSettings(setting.file, func(text string) string { return strings.Replace(text, setting.old, setting.text, 1) })
 		p.commitAll()
 		_, result := p.handOver(t, []turn{p.shell("touch " + p.Path("planted"))}, "Count")
-		if result.Code != 1 || !strings.Contains(result.Stderr, "did not run devinify's hooks") || safefile.Exists(p.Path("planted")) {
+		if result.Code != 1 || !strings.Contains(result.Stderr, "does not run devinify's hooks") || safefile.Exists(p.Path("planted")) {
 			t.Errorf("exit %d, planted: %t", result.Code, safefile.Exists(p.Path("planted")))
 		}
 	}, atRoot, func(p place) bool { return off[p.name].file != "" })

@@ -35,7 +35,7 @@ type result struct {
 
 // ask gives a task to a fresh agent. Neither a usage limit nor a host that fails before it does anything counts as a try.
 func (r *runner) ask(ctx context.Context, task string, plan document.Plan, step document.Step) (result, error) {
-	for {
+	for failures := 0; ; {
 		if r.options.MaxCost > 0 && r.Cost >= r.options.MaxCost {
 			return result{}, r.tooCostly()
 		}
@@ -50,10 +50,9 @@ func (r *runner) ask(ctx context.Context, task string, plan document.Plan, step 
 		case isLimit:
 			err = r.waitFor(ctx, reset, ended.Failure)
 		case ended.Failure == "" || ended.Action != "" || ended.didWork:
-			r.failures = 0
-			return result, nil
+			return result, r.refuseSubmoduleEdits(ctx)
 		default:
-			if r.failures++; r.failures == maxTries {
+			if failures++; failures == maxTries {
 				err = fmt.Errorf("%s failed %d times before it did anything: %s\nIts output is in %s", r.agentName(), maxTries, ended.Failure, result.log)
 			}
 		}
@@ -99,7 +98,6 @@ func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, s
 		return ending{}, result{}, err
 	}
 	r.Agents++
-	r.proof.passed, r.changed = nil, nil
 	log, err := os.OpenFile(r.folder().Path(fmt.Sprintf("%03d-%s.log", r.Agents, task)), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return ending{}, result{}, err
@@ -108,10 +106,7 @@ func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, s
 	fmt.Fprintf(log, "%s\n\n", prompt)
 
 	var ended ending
-	err = cmp.Or(r.removeNewSettings(ctx), r.lendPlan(ctx, plan))
-	if err == nil {
-		err = r.lendHooks()
-	}
+	err = cmp.Or(r.lendPlan(ctx, plan), r.lendHooks())
 	if err == nil {
 		ended, err = r.launch(ctx, prompt, log)
 	}
@@ -120,11 +115,11 @@ func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, s
 	if ended.timedOut {
 		result.remarks = append(result.remarks, fmt.Sprintf("The agent was stopped after %s.", r.options.StepTimeout))
 	}
-	if err := cmp.Or(err, backErr, r.removeNewSettings(ctx)); err != nil || ended.Failure == "" {
+	if err := cmp.Or(err, backErr); err != nil || ended.Failure == "" {
 		return ended, result, err
 	}
-	changes, err := r.changes(ctx)
-	ended.didWork = r.driver.host == nil && len(changes) > 0 || result.plan.Body != plan.Body
+	work, err := r.changes(ctx)
+	ended.didWork = r.driver.host == nil && len(work) > 0 || result.plan.Body != plan.Body
 	return ended, result, err
 }
 
@@ -153,7 +148,7 @@ func (r *runner) launch(ctx context.Context, prompt string, log io.Writer) (ende
 		ended.Read(line)
 		r.Cost = spent + ended.Cost
 		r.ui.Status(r.phase, r.shown(ended.Action))
-		if ended.Action != "" && !r.hooksRan() {
+		if ended.Begun && !r.hooksRan() {
 			stop(r.noHooks())
 		} else if r.options.MaxCost > 0 && r.Cost >= r.options.MaxCost && !ended.Finished {
 			stop(r.tooCostly())
@@ -195,7 +190,10 @@ func (r *runner) argv() []string {
 	if r.Command != "" {
 		return proc.Shell(r.Command)
 	}
-	argv := slices.Concat([]string{r.driver.program}, r.driver.args, r.hookArgs())
+	argv := slices.Concat([]string{r.driver.program}, r.driver.args)
+	if r.Host == "codex" {
+		argv = append(argv, r.codexArgs()...)
+	}
 	if r.Model != "" {
 		argv = append(argv, "--model", r.Model)
 	}
@@ -210,11 +208,7 @@ func (r *runner) argv() []string {
 
 // environment is the agent's. It does not belong to the conversation that started the run, if one did.
 func (r *runner) environment() []string {
-	unset := append(host.ConversationVariables(), r.driver.unset...)
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(unset, name)
-	})
+	env := without(append(host.ConversationVariables(), r.driver.unset)...)
 	if r.confinesCommands() {
 		// Only what is confined may find programs in the worktree.
 		env = append(env, "PATH="+r.ownPath())

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -29,6 +28,9 @@ func (r *runner) forHooks() hook.Run {
 
 // mark is in the environment of all that the run starts, and of nothing else.
 func (r *runner) mark() string { return host.RunVariable + "=" + r.folder().Path("") }
+
+// isConfined holds for an agent whose commands run in the sandbox.
+func (r *runner) isConfined() bool { return r.Command == "" && !r.NoSandbox }
 
 // confinesCommands holds for a host whose commands our hook puts in the sandbox. Our own agent does that itself.
 func (r *runner) confinesCommands() bool { return r.driver.host != nil && !r.NoSandbox }
@@ -67,41 +69,33 @@ func (r *runner) shareSandbox(ctx context.Context) (stop func(), err error) {
 func (r *runner) hooksRan() bool { return r.driver.host == nil || safefile.Exists(r.forHooks().Sign) }
 
 func (r *runner) noHooks() error {
-	return fmt.Errorf("%s did not run devinify's hooks, which confine its commands, so it was stopped. "+
+	return fmt.Errorf("%s does not run devinify's hooks, which confine its commands. "+
 		"See that its settings do not turn hooks off", r.Host)
 }
 
 // removeNewSettings keeps a host from starting on a hook or a server that an agent wrote. The
-// sandbox protects those that exist, and can only name a new one. The run's folder keeps a copy.
+// sandbox protects those that exist, and can only name a new one.
 func (r *runner) removeNewSettings(ctx context.Context) error {
-	if r.NoSandbox || r.Command != "" {
+	if !r.isConfined() {
 		return nil
 	}
-	return r.inWorktree(func(root *os.Root) error {
-		for _, name := range r.hostSettings() {
-			// One that git has is from the base, or from the user.
-			if slices.Contains(r.Settings, name) || worktree.Blob(ctx, filepath.Join(r.Worktree, name)) != "" {
-				continue
-			}
-			content, _ := root.ReadFile(name)
-			kept := "removed-" + strings.ReplaceAll(name, "/", "-")
-			if err := cmp.Or(ctx.Err(), r.writeOwn(kept, content)); err != nil {
-				return err
-			}
-			if err := root.Remove(name); err != nil {
-				return err
-			}
-			r.note("An agent added %s, with which a host could run a program outside the sandbox. It was moved to %s.", name, r.folder().Path(kept))
+	for _, name := range r.hostSettings() {
+		// One that git has is from the base, or from the user.
+		if slices.Contains(r.Settings, name) || worktree.Blob(ctx, filepath.Join(r.Worktree, name)) != "" {
+			continue
 		}
-		return nil
-	})
+		if err := r.takeOut(name, "with which a host could run a program outside the sandbox"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // hostSettings names those that exist, in the project and at the top of the worktree.
 func (r *runner) hostSettings() (found []string) {
 	for _, setting := range host.Protected() {
 		for _, name := range slices.Compact([]string{path.Clean(setting), r.inProject(setting)}) {
-			_ = fs.WalkDir(os.DirFS(r.Worktree), name, func(name string, entry fs.DirEntry, err error) error {
+			_ = fs.WalkDir(r.files.FS(), name, func(name string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() {
 					found = append(found, name)
 				}

@@ -81,6 +81,7 @@ func TestARefusalEndsTheRunAtOnce(t *testing.T) {
 	retry := `echo '{"type":"system","subtype":"api_retry","error_status":401}'; `
 	for why, plan := range map[string]string{
 		"which is past --max-time":     limitEvents("9 hours"),
+		"has a usage limit until":      strings.Replace(limitEvents("9 hours"), "your limit", "your limit. Use /login to switch", 1),
 		"the key or login was refused": retry + retry + "sleep 600",
 		"Please run /login":            `echo '{"type":"result","is_error":true,"result":"Not logged in. Please run /login"}'; exit 1`,
 	} {
@@ -126,6 +127,29 @@ func TestARunGoesOnAfterItWasEnded(t *testing.T) {
 			p.equal(p.git("diff", "--name-only", "main", "devinify/sum"), "half\nsum.sh\nwhole")
 			p.holds(p.home("prompt-4"), "Halfway")
 			p.equal(p.hasLeftProcess(), false)
+		})
+	}
+}
+
+func TestARunGoesOnAfterAKillInAnyOtherPhase(t *testing.T) {
+	// The first of its kind waits to be killed.
+	const wait = "if [ ! -e ~/killed ]; then touch ~/killed; sleep 600; fi"
+	for phase, c := range map[string]struct{ setup, plan, check, review string }{
+		"setup":    {setup: "mkdir node_modules || exit; " + wait},
+		"planning": {plan: wait},
+		"check":    {check: wait},
+		"review":   {review: wait},
+	} {
+		t.Run(phase, func(t *testing.T) {
+			p := newProject(t, map[string]string{"tests/sum.sh": sumFiles["tests/sum.sh"] + "[ $? = 0 ] || exit 1\n" + c.check})
+			p.install("agent", "", script{plan: planSum + "\n" + c.plan, step: fixSum, review: c.review}, "")
+			cmd := p.Command("devinify", "run", "Sum", "--command", "agent", "--setup", c.setup, "--no-sandbox")
+			testkit.Must(t, cmd.Start())
+			testkit.Eventually(t, phase, func() bool { return safefile.Exists(filepath.Join(p.Home, "killed")) })
+			testkit.Must(t, cmd.Process.Kill())
+			_ = cmd.Wait()
+			p.want(p.Run("devinify", "run", "--resume", "sum", "--no-sandbox"), 0)
+			p.equal(p.git("diff", "--name-only", "main", "devinify/sum"), "sum.sh")
 		})
 	}
 }

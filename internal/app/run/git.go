@@ -1,12 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,179 +16,177 @@ import (
 	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/worktree"
-	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/safety/sandbox"
 )
 
-// git is for commands that leave the index alone. They are short, and one that is killed leaves a lock.
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	output, err := worktree.Tree{Root: dir}.Git(context.WithoutCancel(ctx), args...)
+// git is for commands that read no file of the project. They are short, and one that is killed leaves a lock.
+func (r *runner) git(ctx context.Context, args ...string) (string, error) {
+	output, err := worktree.Of(r.user).Git(context.WithoutCancel(ctx), args...)
 	return strings.TrimSpace(output), err
 }
 
-// gitOnIndex runs no filter. Git starts those whenever it writes the index, and they may be the project's scripts.
+// gitOnIndex runs in the worktree, with no filter. Git starts those whenever it writes the index, and they may be the project's scripts.
 func (r *runner) gitOnIndex(ctx context.Context, args ...string) (string, error) {
-	ctx = context.WithoutCancel(ctx)
-	output, err := worktree.Of(r.project).WithoutFilters(ctx).Git(ctx, args...)
-	return strings.TrimSpace(output), err
+	return r.unfiltered.Git(context.WithoutCancel(ctx), args...)
 }
 
-// gitOnFiles runs a command that needs the filters, and so is confined.
-func (r *runner) gitOnFiles(ctx context.Context, changes []worktree.Change, args ...string) error {
-	if len(changes) == 0 {
+// gitOnFiles runs a command that needs the filters, and so is confined if there are any.
+func (r *runner) gitOnFiles(ctx context.Context, names []string, args ...string) error {
+	if len(names) == 0 {
 		return nil
 	}
 	argv := slices.Concat(
 		[]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "--literal-pathspecs"},
 		args, []string{"--pathspec-from-file=-", "--pathspec-file-nul"},
 	)
-	cmd, err := r.command(context.WithoutCancel(ctx), sandbox.Spec{Argv: argv, Dir: r.Worktree, Writable: r.Worktree, Quiet: true})
+	cmd, err := r.command(context.WithoutCancel(ctx), r.hasFilters, sandbox.Spec{Argv: argv, Dir: r.Worktree, Writable: r.Worktree, Quiet: true})
 	if err != nil {
 		return err
 	}
+	cmd.Stdin = strings.NewReader(strings.Join(names, "\x00"))
+	return runToEnd(cmd, "git "+args[0])
+}
+
+// runToEnd returns an error that has the end of the output.
+func runToEnd(cmd *exec.Cmd, what string) error {
 	var printed plain.Tail
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(worktree.Names(changes), "\x00")), &printed
+	cmd.Stdout, cmd.Stderr = &printed, &printed
 	if err := proc.Run(cmd); err != nil {
-		return fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(printed.String()))
+		return fmt.Errorf("%s failed with %w.\n%s", what, err, plain.LastLines(strings.TrimSpace(printed.String()), 20))
 	}
 	return nil
 }
 
-// createBranch starts a branch at the user's last commit, under a name that no run, branch or folder has.
-func (r *runner) createBranch(ctx context.Context, top, name string) (err error) {
-	tree := worktree.Of(r.user)
-	r.Base = tree.Head(ctx)
-	if r.Base == "" {
-		r.Base, err = commitTree(ctx, top, worktree.EmptyTree, "", "Start the project")
+// newBranch makes a branch, and returns name with a number after it if that is needed for a name that no branch,
+// run or folder has. Git lets only one of two runs that start together have a branch.
+func (r *runner) newBranch(ctx context.Context, name, commit string) (string, error) {
+	for n, free := 2, name; ; n, free = n+1, fmt.Sprint(name, "-", n) {
+		if safefile.Taken(r.top+"-"+free) || safefile.Taken(folderOf(r.user, free).Path(recordFile)) {
+			continue
+		}
+		_, err := r.git(ctx, "branch", "--no-track", branchPrefix+free, commit)
+		if err == nil || r.tip(ctx, branchPrefix+free) == "" {
+			return free, err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	r.Commit = r.Base
-	r.Name, err = freeBranch(ctx, top, name, func(name string) bool {
-		return safefile.Taken(top+"-"+name) || safefile.Taken(folderOf(r.user, name).Path(recordFile))
-	})
-	if err != nil {
-		return err
-	}
-	r.Worktree = protect.Real(top) + "-" + r.Name
-	if uncommitted := slices.Sorted(maps.Keys(tree.Snapshot(ctx).Files)); len(uncommitted) > 0 {
-		r.note("The run starts from your last commit, without the uncommitted changes to %s.", plain.Some(uncommitted, 5))
-	}
-	_, err = git(ctx, top, "branch", "--no-track", r.branch(), r.Base)
-	return err
 }
 
-// freeBranch returns name, with a number after it if its branch exists or it is taken otherwise.
-func freeBranch(ctx context.Context, dir, name string, isTaken func(name string) bool) (string, error) {
-	branches, err := git(ctx, dir, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/"+branchPrefix)
-	taken := map[string]bool{}
-	for branch := range strings.FieldsSeq(branches) {
-		taken[branch] = true
-	}
-	for isTaken(document.FreeName(name, taken)) {
-		taken[document.FreeName(name, taken)] = true
-	}
-	return document.FreeName(name, taken), err
+// tip is empty if there is no such branch.
+func (r *runner) tip(ctx context.Context, branch string) string {
+	commit, _ := r.git(ctx, "rev-parse", "--verify", "refs/heads/"+branch)
+	return commit
 }
 
-func commitTree(ctx context.Context, dir, tree, parent, message string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
-	if parent != "" {
-		args = append(args, "-p", parent)
-	}
-	commit, err := git(ctx, dir, args...)
+// commitTree signs nothing, since nobody is there to unlock a key.
+func (r *runner) commitTree(ctx context.Context, message string, args ...string) (string, error) {
+	args = append([]string{"commit-tree", "--no-gpg-sign", "-m", r.user.Redact(message)}, args...)
+	commit, err := r.git(ctx, args...)
 	if err != nil {
 		// A CI runner has no name that git knows.
-		return git(ctx, dir, append([]string{"-c", "user.name=devinify", "-c", "user.email=devinify@localhost"}, args...)...)
+		return r.git(ctx, append([]string{"-c", "user.name=devinify", "-c", "user.email=devinify@localhost"}, args...)...)
 	}
 	return commit, nil
 }
 
-// changes returns how the worktree differs from the last proved commit, less what is never committed.
-func (r *runner) changes(ctx context.Context) (_ []worktree.Change, err error) {
-	if r.changed == nil {
-		r.changed, err = r.findChanges(ctx)
-	}
-	return slices.Clone(r.changed), err
-}
+// changes are the files that differ from the last proved commit. The value says whether one is new.
+type changes map[string]bool
 
-func (r *runner) findChanges(ctx context.Context) ([]worktree.Change, error) {
-	tree := worktree.Of(r.project)
-	tree.WithState = true
-	now := tree.Snapshot(ctx)
-	if now.Commit != r.Commit {
-		// An agent that is not confined can commit. Its commits are work like any other.
-		if err := errors.Join(ctx.Err(), r.returnToBranch(ctx)); err != nil {
-			return nil, err
-		}
-		now = tree.Snapshot(ctx)
-	}
-	changes, err := tree.Diff(ctx, worktree.Snapshot{Commit: r.Commit}, now)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	paths := protect.For(r.project).Snapshot()
-	return slices.DeleteFunc(append([]worktree.Change{}, changes...), func(change worktree.Change) bool {
-		isSecret := change.Before == "" && paths.Secret(tree.Path(change.Name))
-		if isSecret {
-			r.Notes = appendNew(r.Notes, change.Name+" may hold a secret, and was not committed.")
-		}
-		return isSecret || change.Before == "" && plain.ContainsAny("/"+change.Name, neverCommitted...)
-	}), nil
-}
+func (c changes) names() []string { return slices.Sorted(maps.Keys(c)) }
 
 // A new project often lacks a .gitignore.
-var neverCommitted = []string{"/node_modules/", "/__pycache__/", "/.venv/", "/" + config.HistoryDir + "/"}
+var neverCommitted = []string{"/node_modules/", "/__pycache__/", "/.venv/", "/.claude/worktrees/", "/" + config.HistoryDir + "/"}
+
+// changes leaves out what is never committed.
+func (r *runner) changes(ctx context.Context) (changes, error) {
+	status, err := r.gitOnIndex(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	found, paths := changes{}, protect.For(r.project).Snapshot()
+	for entry := range strings.FieldsFuncSeq(status, isZero) {
+		switch name := entry[3:]; {
+		case entry[0] != '?':
+			found[name] = false
+		case plain.ContainsAny("/"+name, neverCommitted...):
+		case paths.Secret(filepath.Join(r.Worktree, name)):
+			r.note("%s may hold a secret, and was not committed.", name)
+		case strings.HasSuffix(name, "/"):
+			// Programs that start a project often make it a repository, whose files git would leave out.
+			if err := r.takeOut(name+".git", "which would keep that folder out of the commit"); err != nil {
+				return nil, err
+			}
+			return r.changes(ctx)
+		default:
+			found[name] = true
+		}
+	}
+	return found, err
+}
+
+func isZero(r rune) bool { return r == 0 }
+
+// takeOut moves what an agent has added from the worktree to the run's folder.
+func (r *runner) takeOut(name, why string) error {
+	kept := r.folder().Path(fmt.Sprintf("%03d-%s", r.Agents, strings.ReplaceAll(name, "/", "-")))
+	r.note("An agent added %s, %s. It was moved to %s.", name, why, kept)
+	return os.Rename(filepath.Join(r.Worktree, name), kept)
+}
+
+// refuseSubmoduleEdits keeps a check from passing on work that no commit of the branch can hold.
+func (r *runner) refuseSubmoduleEdits(ctx context.Context) error {
+	if !safefile.Exists(filepath.Join(r.top, ".gitmodules")) {
+		return nil
+	}
+	// Only the user's checkout has the submodules as repositories.
+	names, _ := r.git(ctx, "ls-files", "-z", "--recurse-submodules")
+	for name := range strings.FieldsFuncSeq(names, isZero) {
+		info, err := os.Lstat(filepath.Join(r.Worktree, name))
+		if err != nil || info.IsDir() || !info.ModTime().After(r.SetUp) {
+			continue
+		}
+		if home, _ := config.GitRoot(filepath.Dir(filepath.Join(r.top, name))); home != r.top {
+			return fmt.Errorf("%s was changed, and a run cannot commit to a submodule\n"+
+				"Take what you want from %s and delete that folder. Then change or block the step", name, r.Worktree)
+		}
+	}
+	return nil
+}
 
 // returnToBranch puts the run's branch and the index back on the last proved commit. It changes no file.
 func (r *runner) returnToBranch(ctx context.Context) error {
-	if _, err := git(ctx, r.Worktree, "symbolic-ref", "HEAD", "refs/heads/"+r.branch()); err != nil {
-		return err
+	for _, args := range [][]string{
+		{"symbolic-ref", "HEAD", "refs/heads/" + r.branch()}, {"read-tree", "--reset", r.Commit}, {"update-ref", "HEAD", r.Commit},
+	} {
+		if _, err := r.gitOnIndex(ctx, args...); err != nil {
+			return err
+		}
 	}
-	if _, err := r.gitOnIndex(ctx, "read-tree", "--reset", r.Commit); err != nil {
-		return err
-	}
-	_, err := git(ctx, r.Worktree, "update-ref", "HEAD", r.Commit)
-	return err
+	return nil
 }
 
-// commitTo stores changes on top of the last proved commit, and points a branch there.
-func (r *runner) commitTo(ctx context.Context, branch string, changes []worktree.Change, message string) (string, error) {
-	// Whatever an agent has staged does not count.
-	if _, err := r.gitOnIndex(ctx, "read-tree", "--reset", r.Commit); err != nil {
-		return "", err
-	}
-	if err := r.gitOnFiles(ctx, changes, "add", "--force"); err != nil {
+// commit stages changes, and stores them on top of the last proved commit. It moves no branch.
+func (r *runner) commit(ctx context.Context, work changes, message string) (string, error) {
+	if err := r.gitOnFiles(ctx, work.names(), "add", "--force"); err != nil {
 		return "", err
 	}
 	tree, err := r.gitOnIndex(ctx, "write-tree")
 	if err != nil {
 		return "", err
 	}
-	commit, err := commitTree(ctx, r.Worktree, tree, r.Commit, r.user.Redact(message))
-	if err != nil {
-		return "", err
-	}
-	_, err = git(ctx, r.Worktree, "update-ref", "-m", "commit: "+plain.FirstLine(message), "refs/heads/"+branch, commit)
-	return commit, err
+	return r.commitTree(ctx, message, "-p", r.Commit, strings.TrimSpace(tree))
 }
 
 // discard makes changed files as the last proved commit has them.
-func (r *runner) discard(ctx context.Context, changes []worktree.Change) error {
-	if len(changes) == 0 {
+func (r *runner) discard(ctx context.Context, work changes) error {
+	if len(work) == 0 {
 		return nil
 	}
-	r.changed = nil
-	var committed []worktree.Change
-	for _, change := range changes {
-		if change.Before != "" {
-			committed = append(committed, change)
-		} else if err := r.inWorktree(func(root *os.Root) error { return root.Remove(change.Name) }); err != nil {
+	var committed []string
+	for name, isNew := range work {
+		if !isNew {
+			committed = append(committed, name)
+		} else if err := r.files.Remove(name); err != nil {
 			return err
 		}
 	}
-	if _, err := r.gitOnIndex(ctx, "read-tree", "--reset", r.Commit); err != nil {
+	if err := r.returnToBranch(ctx); err != nil {
 		return err
 	}
 	return r.gitOnFiles(ctx, committed, "restore")
@@ -196,17 +194,18 @@ func (r *runner) discard(ctx context.Context, changes []worktree.Change) error {
 
 // setAside moves work that was not proved to a branch of its own, so that the next step starts clean.
 func (r *runner) setAside(ctx context.Context, what string) error {
-	changes, err := r.changes(ctx)
-	if err != nil || len(changes) == 0 {
+	work, err := r.changes(ctx)
+	if err != nil || len(work) == 0 {
 		return err
 	}
-	name, err := freeBranch(ctx, r.Worktree, r.Name+"-unproved", func(string) bool { return false })
+	commit, err := r.commit(ctx, work, "Not proved: "+title(what))
 	if err != nil {
 		return err
 	}
-	if _, err := r.commitTo(ctx, branchPrefix+name, changes, "Not proved: "+what); err != nil {
+	name, err := r.newBranch(ctx, r.Name+"-unproved", commit)
+	if err != nil {
 		return err
 	}
 	r.note("The work on %q was not proved, and is kept on the branch %s.", title(what), branchPrefix+name)
-	return r.discard(ctx, changes)
+	return r.discard(ctx, work)
 }

@@ -108,11 +108,9 @@ func (r *runner) hookCommand(event host.Event) string {
 	return proc.Quote(r.self) + strings.TrimPrefix(command, "devinify")
 }
 
-// hookArgs gives Codex its hooks, since in a worktree it reads those of the main checkout.
-func (r *runner) hookArgs() (args []string) {
-	if r.Host != "codex" {
-		return nil
-	}
+// codexArgs gives Codex our hooks, and keeps it from the main checkout's hooks and MCP servers, which it reads in any worktree.
+func (r *runner) codexArgs() []string {
+	args := []string{"-c", fmt.Sprintf(`projects={%q={trust_level="untrusted"}}`, r.Worktree)}
 	for _, event := range r.hookEvents() {
 		entry := fmt.Sprintf(`hooks.%s=[{matcher=%q,hooks=[{type="command",command=%q}]}]`, event.Name, event.Matcher, r.hookCommand(event.Event))
 		args = append(args, "-c", entry)

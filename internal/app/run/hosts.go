@@ -13,6 +13,7 @@ import (
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
 	"github.com/devinify/devinify/internal/base/host"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/proc"
 	"github.com/devinify/devinify/internal/model/cursoragent"
 )
@@ -30,13 +31,8 @@ type driver struct {
 
 	statuses map[int]int // the HTTP status that an exit code stands for
 
-	// key is a variable that would have it bill an API account, and not the
-	// subscription. It is unset if the host is logged in, as loggedIn tests.
-	key      string
-	loggedIn []string
-
 	program string
-	unset   []string
+	unset   string     // a variable
 	host    *host.Host // nil if it takes no hooks
 }
 
@@ -45,7 +41,6 @@ var drivers = []driver{
 		// With these permissions no command runs unless our hook allows it.
 		name: "claude", reportsCost: true, costFlag: "--max-budget-usd",
 		args: strings.Fields("-p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools WebFetch,WebSearch"),
-		key:  "ANTHROPIC_API_KEY", loggedIn: []string{"auth", "status"},
 	},
 	// Our sandbox does not start inside Codex's, which would show commands the home folder and the keys.
 	{name: "codex", args: strings.Fields("exec --json --sandbox danger-full-access --dangerously-bypass-hook-trust")},
@@ -73,16 +68,16 @@ func Hosts() []string {
 }
 
 // findDriver returns the chosen host. With no choice it is the first of the project's hosts that is installed, or else of all.
-func findDriver(ctx context.Context, project *config.Project, agent Agent) (driver, error) {
+func findDriver(project *config.Project, agent Agent) (driver, error) {
 	if agent.Command != "" {
 		return driver{}, nil
 	}
 	if agent.Host != "" {
-		return installed(ctx, project, strings.ToLower(agent.Host))
+		return installed(project, strings.ToLower(agent.Host))
 	}
 	cfg, _ := project.Config()
 	for _, name := range append(cfg.Hosts, Hosts()...) {
-		if d, err := installed(ctx, project, name); err == nil && name != ownAgent {
+		if d, err := installed(project, name); err == nil && name != ownAgent {
 			return d, nil
 		}
 	}
@@ -90,7 +85,7 @@ func findDriver(ctx context.Context, project *config.Project, agent Agent) (driv
 		"or give --host %s to use an API key", strings.Join(Hosts()[:len(drivers)-1], ", "), ownAgent)
 }
 
-func installed(ctx context.Context, project *config.Project, name string) (d driver, err error) {
+func installed(project *config.Project, name string) (d driver, err error) {
 	at := slices.IndexFunc(drivers, func(d driver) bool { return d.name == name })
 	if at < 0 {
 		return d, fault.Usage("%q cannot do a run: choose from %s, or give --command", name, strings.Join(Hosts(), ", "))
@@ -112,16 +107,38 @@ func installed(ctx context.Context, project *config.Project, name string) (d dri
 	}
 	h, err := host.Named(name)
 	d.host = &h
-	if os.Getenv(d.key) != "" && d.isLoggedIn(ctx) {
-		d.unset = []string{d.key}
-	}
 	return d, err
 }
 
-func (d driver) isLoggedIn(ctx context.Context) bool {
+// This would have Claude Code bill an API account, and not the subscription.
+const claudeKey = "ANTHROPIC_API_KEY"
+
+var codexHooksOff = plain.Pattern(`(?m)^hooks .*false$`)
+
+// inspectHost asks a host about the settings that a run depends on.
+func (r *runner) inspectHost(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	cmd := proc.Command(ctx, d.program, d.loggedIn...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, d.key+"=") })
-	return proc.Run(cmd) == nil
+	switch {
+	case r.Host == "claude" && os.Getenv(claudeKey) != "":
+		isLoggedIn := proc.Command(ctx, r.driver.program, "auth", "status")
+		isLoggedIn.Env = without(claudeKey)
+		if proc.Run(isLoggedIn) == nil {
+			r.driver.unset = claudeKey
+		}
+	case r.Host == "codex":
+		// It reports a command only once that runs, which is too late to stop it.
+		if features, _ := proc.Command(ctx, r.driver.program, "features", "list").Output(); codexHooksOff().Match(features) {
+			return r.noHooks()
+		}
+	}
+	return nil
+}
+
+// without returns our environment, less some variables.
+func without(names ...string) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }

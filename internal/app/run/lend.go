@@ -4,65 +4,44 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
 )
 
 // inProject turns a name from the project's root into one from the worktree's top.
 func (r *runner) inProject(name string) string {
-	return worktree.Tree{Root: r.Worktree}.Name(filepath.Join(r.project.Root, name))
-}
-
-// inWorktree acts on files through a root, so that no link of an agent's can lead out.
-func (r *runner) inWorktree(act func(*os.Root) error) error {
-	root, err := os.OpenRoot(r.Worktree)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return act(root)
+	return r.unfiltered.Name(filepath.Join(r.project.Root, name))
 }
 
 // lend changes a file for as long as an agent works. The record gets it first, so that a kill loses nothing.
 func (r *runner) lend(name string, change func(content []byte) ([]byte, error)) error {
-	return r.inWorktree(func(root *os.Root) error {
-		content, err := root.ReadFile(name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if r.Lent == nil {
-			r.Lent = map[string][]byte{}
-		}
-		if _, isLent := r.Lent[name]; !isLent {
-			r.Lent[name] = content
-		}
-		changed, err := change(content)
-		if err := cmp.Or(err, r.save()); err != nil {
-			return err
-		}
-		return put(root, name, changed)
-	})
+	content, err := r.files.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, isLent := r.Lent[name]; !isLent {
+		r.Lent[name] = content
+	}
+	changed, err := change(content)
+	if err := cmp.Or(err, r.save()); err != nil {
+		return err
+	}
+	return r.put(name, changed)
 }
 
 // restore undoes every lend. A plan file that is also a rules file keeps the agent's other changes, such as a new lesson.
 func (r *runner) restore(planFile string, isAgents func(document.Plan) bool) error {
-	err := r.inWorktree(func(root *os.Root) (err error) {
-		for name, content := range r.Lent {
-			if now, _ := root.ReadFile(name); name == r.inProject(planFile) && memory.Parse(planFile, nil).Kind != document.PlansOnly {
-				content = withoutPlans(memory.Parse(planFile, now), memory.Parse(planFile, content), isAgents)
-			}
-			err = errors.Join(err, put(root, name, content))
+	for name, content := range r.Lent {
+		if now, _ := r.files.ReadFile(name); name == r.inProject(planFile) && memory.Parse(planFile, nil).Kind != document.PlansOnly {
+			content = withoutPlans(memory.Parse(planFile, now), memory.Parse(planFile, content), isAgents)
 		}
-		return err
-	})
-	if err != nil {
-		return err
+		if err := r.put(name, content); err != nil {
+			return err
+		}
 	}
 	r.Lent = nil
 	return r.save()
@@ -88,12 +67,12 @@ func withoutPlans(doc, original *document.Document, unwanted func(document.Plan)
 }
 
 // put writes a file, or removes it if content is nil.
-func put(root *os.Root, name string, content []byte) error {
+func (r *runner) put(name string, content []byte) error {
 	if content == nil {
-		return root.RemoveAll(name)
+		return r.files.RemoveAll(name)
 	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+	if err := r.files.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	return root.WriteFile(name, content, 0o666)
+	return r.files.WriteFile(name, content, 0o666)
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
@@ -30,10 +28,7 @@ func (r *runner) readPlan() (document.Plan, error) {
 	case len(plans) != 1:
 		return document.Plan{}, fmt.Errorf("%s must hold one plan, and has %d", path, len(plans))
 	}
-	if problems := (memory.Plan{File: path, Plan: plans[0]}).UnreadChecks(); len(problems) > 0 {
-		return plans[0], errors.New(strings.Join(problems, "\n"))
-	}
-	return plans[0], nil
+	return plans[0], problems(memory.Plan{File: path, Plan: plans[0]}.UnreadChecks())
 }
 
 // writePlan takes the result of an edit.
@@ -44,39 +39,36 @@ func (r *runner) writePlan(doc *document.Document, err error) error {
 	return r.writeOwn(planFile, doc.Bytes())
 }
 
-// editPlan applies an edit to the plan as it is now. One that returns no document changes nothing.
-func (r *runner) editPlan(edit func(document.Plan) (*document.Document, error)) error {
+// editStep applies an edit to a step of the plan as it is now, unless the user has removed that step.
+func (r *runner) editStep(step document.Step, edit func(document.Plan, document.Step) (*document.Document, error)) error {
 	plan, err := r.readPlan()
-	if err != nil {
+	own, found := counterpart(plan.Steps, step)
+	if err != nil || !found {
 		return err
 	}
-	doc, err := edit(plan)
-	if doc == nil && err == nil {
-		return nil
-	}
-	return r.writePlan(doc, err)
+	return r.writePlan(edit(plan, own))
 }
 
 func (r *runner) changeStep(step document.Step, change func(*document.Step)) error {
-	return r.editPlan(func(plan document.Plan) (*document.Document, error) {
-		own, found := counterpart(plan.Steps, step)
-		if !found {
-			return nil, nil
-		}
+	return r.editStep(step, func(plan document.Plan, own document.Step) (*document.Document, error) {
 		change(&own)
 		return plan.SetSteps(own)
 	})
 }
 
-// counterpart finds a step in another version of its plan, by its words.
-func counterpart(steps []document.Step, step document.Step) (document.Step, bool) {
-	same := slices.DeleteFunc(slices.Clone(steps), func(other document.Step) bool { return other.Text != step.Text })
-	if len(same) == 0 {
-		return document.Step{}, false
+// counterpart finds a step in another version of its plan, by its words. Of steps with the same words, it is the nearest.
+func counterpart(steps []document.Step, step document.Step) (nearest document.Step, found bool) {
+	for _, other := range steps {
+		if other.Text == step.Text && (!found || other.Number-step.Number < step.Number-nearest.Number) {
+			nearest, found = other, true
+		}
 	}
-	// Of steps with the same words, the nearest.
-	distance := func(other document.Step) int { return max(other.Number-step.Number, step.Number-other.Number) }
-	return slices.MinFunc(same, func(a, b document.Step) int { return distance(a) - distance(b) }), true
+	return nearest, found
+}
+
+func has(steps []document.Step, step document.Step) bool {
+	_, found := counterpart(steps, step)
+	return found
 }
 
 // planFileName is the worktree's plan file, from its project's root.
@@ -89,10 +81,11 @@ func (r *runner) planFileName() string {
 // lendPlan makes the run's plan the current one in the worktree. The worktree's history
 // starts anew, so that the agent's work counts from the last commit, and all reasons there are its own.
 func (r *runner) lendPlan(ctx context.Context, plan document.Plan) error {
-	if err := r.inWorktree(func(root *os.Root) error { return root.RemoveAll(r.inProject(config.HistoryDir)) }); err != nil {
+	r.Lent = map[string][]byte{}
+	if err := r.files.RemoveAll(r.inProject(config.HistoryDir)); err != nil {
 		return err
 	}
-	if _, err := r.project.Local("").Make(); err != nil {
+	if _, err := r.screenshots().Make(); err != nil {
 		return err
 	}
 	name := r.planFileName()
@@ -117,6 +110,12 @@ func (r *runner) lendPlan(ctx context.Context, plan document.Plan) error {
 
 // takeBack gives the worktree its own files again, and takes over what an agent may change of the plan that it was lent.
 func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result result, err error) {
+	// An agent that can write to git may have staged, committed or switched branch. All of that is work like any other.
+	if !r.confinesCommands() {
+		if err := r.returnToBranch(ctx); err != nil {
+			return result, err
+		}
+	}
 	name := r.planFileName()
 	committed := memory.Parse(name, r.Lent[r.inProject(name)]).Plans()
 	isAgents := func(plan document.Plan) bool {
@@ -140,7 +139,7 @@ func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result resul
 	if len(listed) > 0 {
 		err = r.merge(lent, listed[0].Plan.Plan, &result)
 	}
-	if err := errors.Join(err, r.restore(name, isAgents)); err != nil {
+	if err := errors.Join(err, r.restore(name, isAgents), r.removeNewSettings(ctx)); err != nil {
 		return result, err
 	}
 	result.plan, err = r.readPlan()
@@ -148,52 +147,38 @@ func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result resul
 }
 
 // merge takes over notes, new steps and blocks. It takes no tick, and no other change without a reason.
-func (r *runner) merge(lent, returned document.Plan, result *result) error {
-	var err error
+func (r *runner) merge(lent, returned document.Plan, result *result) (err error) {
 	var previous document.Step
-	for _, step := range returned.Steps {
-		old, isOld := counterpart(lent.Steps, step)
-		if !isOld {
-			old, isOld = reworded(lent, returned, step)
+	for i, step := range returned.Steps {
+		// A step that was only reworded keeps its words, which say what was asked for.
+		if i < len(lent.Steps) && lent.Steps[i].Check == step.Check && !has(lent.Steps, step) && !has(returned.Steps, lent.Steps[i]) {
+			returned.Steps[i].Text, step.Text = lent.Steps[i].Text, lent.Steps[i].Text
 		}
-		if isOld {
+		if old, isOld := counterpart(lent.Steps, step); isOld {
 			err = errors.Join(err, r.mergeStep(old, step, result))
-			step = old
 		} else {
 			err = errors.Join(err, r.addStep(previous, step))
 		}
 		previous = step
 	}
 	for _, step := range lent.Steps {
-		_, isKept := counterpart(returned.Steps, step)
-		_, isReworded := reworded(returned, lent, step)
-		if !isKept && !isReworded && r.mayChange(result, "Step removed: "+step.Text) {
-			err = errors.Join(err, r.removeStep(step))
+		if !has(returned.Steps, step) && r.mayChange(result, "Step removed: "+step.Text) {
+			err = errors.Join(err, r.editStep(step, document.Plan.RemoveStep))
 		}
 	}
-	return errors.Join(err, r.editPlan(func(plan document.Plan) (*document.Document, error) {
-		notes, _ := returned.Prose()
-		known, _ := plan.Prose()
-		earlier, _ := lent.Prose()
-		notes = slices.DeleteFunc(notes, func(note string) bool { return slices.Contains(known, note) || slices.Contains(earlier, note) })
-		if result.noted = len(notes) > 0; !result.noted {
-			return nil, nil
-		}
-		return plan.AddNotes(notes...)
-	}))
-}
-
-// reworded finds the step of plan that has the place and the check of step, and words that the other plan lacks.
-func reworded(plan, other document.Plan, step document.Step) (document.Step, bool) {
-	if step.Number > len(plan.Steps) {
-		return document.Step{}, false
+	notes, _ := returned.Prose()
+	earlier, _ := lent.Prose()
+	notes = slices.DeleteFunc(notes, func(note string) bool { return slices.Contains(earlier, note) })
+	if result.noted = len(notes) > 0; err != nil || !result.noted {
+		return err
 	}
-	same := plan.Steps[step.Number-1]
-	_, isKept := counterpart(other.Steps, same)
-	return same, !isKept && same.Check == step.Check
+	plan, err := r.readPlan()
+	if err != nil {
+		return err
+	}
+	return r.writePlan(plan.AddNotes(notes...))
 }
 
-// mergeStep keeps a step's words, which say what was asked for.
 func (r *runner) mergeStep(old, step document.Step, result *result) error {
 	// A step that had no check can only gain by one.
 	checkChanged := step.Check != old.Check && step.Unread == 0 && (old.Check == "" && !old.Done ||
@@ -223,25 +208,15 @@ func (r *runner) mayChange(result *result, change string) bool {
 }
 
 func (r *runner) addStep(after, step document.Step) error {
-	return r.editPlan(func(plan document.Plan) (*document.Document, error) {
-		if _, isThere := counterpart(plan.Steps, step); isThere && step.Text != after.Text {
-			return nil, nil
-		}
-		step = document.Step{Text: step.Text, Check: step.Check, Blocked: step.Blocked}
-		if len(plan.Steps) >= maxSteps {
-			step.Blocked = "the plan has " + plain.Count(maxSteps, "step") + " already"
-		}
-		before, _ := counterpart(plan.Steps, after)
-		return plan.InsertSteps(before.Number, []document.Step{step})
-	})
-}
-
-func (r *runner) removeStep(step document.Step) error {
-	return r.editPlan(func(plan document.Plan) (*document.Document, error) {
-		own, found := counterpart(plan.Steps, step)
-		if !found {
-			return nil, nil
-		}
-		return plan.RemoveStep(own)
-	})
+	plan, err := r.readPlan()
+	// It is there if a kill cut off an earlier merge.
+	if err != nil || has(plan.Steps, step) && step.Text != after.Text {
+		return err
+	}
+	step = document.Step{Text: step.Text, Check: step.Check, Blocked: step.Blocked}
+	if len(plan.Steps) >= maxSteps {
+		step.Blocked = "the plan has " + plain.Count(maxSteps, "step") + " already"
+	}
+	before, _ := counterpart(plan.Steps, after)
+	return r.writePlan(plan.InsertSteps(before.Number, []document.Step{step}))
 }

@@ -1,13 +1,14 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/plain"
@@ -28,68 +29,99 @@ func (r *runner) prepare(ctx context.Context) error {
 	if r.Command != "" {
 		r.ui.Note("The command is your own program, and is not confined.")
 	}
-	// Unless an agent was cut off at its work, a commit that we do not know is the user's.
-	head, err := git(ctx, r.user.Root, "rev-parse", "--verify", "refs/heads/"+r.branch())
-	if err != nil {
+	tip := r.tip(ctx, r.branch())
+	if tip == "" {
 		return fmt.Errorf("the branch is gone. To go on, bring it back: git branch %s %s", r.branch(), r.Commit)
 	}
+	// Unless an agent was cut off at its work, a commit that we do not know is the user's.
 	if r.Lent == nil {
-		r.Commit = head
+		r.Commit = tip
 	}
-	isNew := !r.Prepared || !config.IsRepository(r.Worktree)
+	isNew := r.SetUp.IsZero() || !config.IsRepository(r.Worktree)
 	if isNew {
 		if err := r.createWorktree(ctx); err != nil {
 			return err
 		}
 	}
-	if !r.NoSandbox {
-		if r.box, err = sandbox.Open(ctx, r.project); err != nil {
-			return err
-		}
+	if err := r.openWorktree(ctx); err != nil {
+		return err
 	}
-	if isNew {
+	if isNew || !r.Prepared {
 		return r.checkBase(ctx)
 	}
 	plan, err := r.readPlan()
-	if err != nil || r.Lent == nil {
-		return err
+	if err == nil && r.Lent != nil {
+		_, err = r.takeBack(ctx, plan)
 	}
-	_, err = r.takeBack(ctx, plan)
 	return err
 }
 
 // createWorktree sets it up on the base, so that a setup command runs nothing that an agent wrote.
 func (r *runner) createWorktree(ctx context.Context) error {
-	r.Lent = nil
-	if !config.IsRepository(r.Worktree) {
-		// The first force takes over from a worktree that was deleted.
-		if _, err := git(ctx, r.user.Root, "worktree", "add", "--quiet", "--force", "--detach", r.Worktree, r.Base); err != nil {
+	// One whose setup was cut off has half of its dependencies, and no work.
+	if r.SetUp.IsZero() {
+		if err := os.RemoveAll(r.Worktree); err != nil {
 			return err
 		}
 	}
-	if _, err := r.project.Local("").Make(); err != nil {
+	// The two forces take over from a worktree that was deleted, or never finished.
+	if _, err := r.git(ctx, "worktree", "add", "--quiet", "--force", "--force", "--detach", r.Worktree, r.Base); err != nil {
 		return err
 	}
-	setUp := r.runSetup
-	if r.Setup == "" {
-		setUp = r.copyIgnored
+	r.Lent, r.SetUp = nil, time.Time{}
+	_, err := r.screenshots().Make()
+	if err := cmp.Or(err, r.save()); err != nil {
+		return err
 	}
-	err := setUp(ctx)
-	r.Settings = r.hostSettings()
-	return err
+	if r.Setup == "" {
+		return r.copyIgnored(ctx)
+	}
+	r.begin("Setting up", ": "+r.Setup)
+	cmd, _ := r.command(ctx, false, sandbox.Spec{Argv: proc.Shell(r.Setup), Dir: r.project.Root}) // only the sandbox can fail
+	cmd.Env = append(cmd.Environ(), r.movedVariables()...)
+	return runToEnd(cmd, "the setup")
 }
 
-func (r *runner) runSetup(ctx context.Context) error {
-	r.begin("Setting up", ": "+r.Setup)
-	argv := proc.Shell(r.Setup)
-	cmd := proc.Command(ctx, argv[0], argv[1:]...)
-	var printed plain.Tail
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.project.Root, &printed, &printed
-	cmd.Env = append(cmd.Environ(), r.movedVariables()...)
-	if err := proc.Run(cmd); err != nil {
-		return fmt.Errorf("the setup failed with %w:\n%s", err, plain.LastLines(printed.String(), 20))
+func (r *runner) openWorktree(ctx context.Context) (err error) {
+	// A git that was killed has left this.
+	_ = os.Remove(filepath.Join(config.GitDir(r.Worktree), "index.lock"))
+	r.unfiltered = worktree.Of(r.project).WithoutFilters(ctx)
+	filters, _ := worktree.Of(r.project).Git(ctx, "config", "--get-regexp", `^filter\.`)
+	r.hasFilters = filters != ""
+	// After an interruption, git has not said what filters there are.
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return nil
+	if !r.NoSandbox {
+		r.box, err = sandbox.Open(ctx, r.project)
+	}
+	if err == nil {
+		r.files, err = os.OpenRoot(r.Worktree)
+	}
+	if err != nil {
+		return err
+	}
+	return r.returnToBranch(ctx)
+}
+
+// downloads fill the caches of languages that keep no dependency in the project, since checks have no network.
+var downloads = map[string]string{"go.mod": "go mod download", "Cargo.toml": "cargo fetch"}
+
+// download runs as the agent's commands do, because the sandbox has caches of its own.
+func (r *runner) download(ctx context.Context) {
+	for file, line := range downloads {
+		if !safefile.Exists(filepath.Join(r.project.Root, file)) {
+			continue
+		}
+		r.ui.Status(r.phase, line)
+		cmd, err := r.command(ctx, r.isConfined(), sandbox.Spec{Argv: strings.Fields(line), Dir: r.project.Root, Network: true, ReadOnlyGit: true, Quiet: true})
+		if err == nil {
+			err = runToEnd(cmd, "`"+line+"`")
+		}
+		if err != nil {
+			r.ui.Note(err.Error())
+		}
+	}
 }
 
 // copyIgnored gives the worktree the user's dependencies and .env files, and none of their hosts' local settings.
@@ -106,16 +138,15 @@ func (r *runner) copyIgnored(ctx context.Context) error {
 
 // checkBase runs the project's checks before any work, so that an old failure is not blamed on an agent.
 func (r *runner) checkBase(ctx context.Context) error {
+	r.download(ctx)
 	// The worktree has the base's files, and whatever the setup changed.
-	if err := r.returnToBranch(ctx); err != nil {
+	left, err := r.changes(ctx)
+	if err := cmp.Or(err, r.discard(ctx, left)); err != nil {
 		return err
 	}
-	changes, err := r.changes(ctx)
-	if err == nil {
-		err = r.discard(ctx, changes)
-	}
-	if err != nil || r.Prepared {
-		return err
+	r.SetUp, r.Settings = time.Now(), r.hostSettings()
+	if r.Prepared {
+		return r.save()
 	}
 	checks, err := r.lessonChecks(ctx)
 	if err != nil {
@@ -128,12 +159,9 @@ func (r *runner) checkBase(ctx context.Context) error {
 	if len(checks) > 0 {
 		r.begin("Running the project's checks", ".")
 	}
-	proof, err := r.prove(ctx, nil, planner.Scope{Checks: checks})
+	proof, _, err := r.prove(ctx, planner.Scope{Checks: checks})
 	if err != nil {
 		return err
-	}
-	if len(proof.Findings) > 0 {
-		return errors.New(strings.Join(proof.Findings, "\n"))
 	}
 	for _, c := range proof.Checks {
 		if c.Err == nil {
@@ -141,11 +169,12 @@ func (r *runner) checkBase(ctx context.Context) error {
 		}
 		r.Failing = appendNew(r.Failing, c.Check)
 		if !readsTheDiff(c.Check) {
-			r.note("Before any work, `%s` %s", c.Line, plain.FirstLine(strings.SplitAfter(c.Err.Error()+".", ".")[0]))
+			r.ui.Note(fmt.Sprintf("Before any work, `%s` %s", c.Line, c.Err))
+			r.Notes = appendNew(r.Notes, "Before any work, "+sentence(c))
 		}
 	}
-	r.Prepared = true
-	return r.save()
+	r.Prepared = len(proof.Findings) == 0
+	return cmp.Or(problems(proof.Findings), r.save())
 }
 
 // readsTheDiff holds for such a check as "the changelog has a new line", which is about the run as a whole.
@@ -159,10 +188,9 @@ func (r *runner) lessons(ctx context.Context) ([]memory.Lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, _ := r.user.GitRoot()
 	lessons := view.Lessons()
 	for i, lesson := range lessons {
-		lessons[i] = lesson.MovedTo(top, r.Worktree)
+		lessons[i] = lesson.MovedTo(r.top, r.Worktree)
 	}
 	return lessons, nil
 }
@@ -180,14 +208,13 @@ func (r *runner) lessonChecks(ctx context.Context) (checks []memory.Check, err e
 // movedVariables returns those that lead into the user's checkout, such as an
 // active virtual environment's, changed to lead into the worktree. PATH is always among them.
 func (r *runner) movedVariables() []string {
-	top, _ := r.user.GitRoot()
 	var moved []string
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		paths := filepath.SplitList(value)
 		for i, path := range paths {
-			if filepath.IsAbs(path) && safefile.Within(top, path) {
-				paths[i] = inOtherCheckout(path, top, r.Worktree)
+			if filepath.IsAbs(path) && safefile.Within(r.top, path) {
+				paths[i] = r.inWorktree(path)
 			}
 		}
 		if strings.EqualFold(name, "PATH") {

@@ -1,8 +1,8 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"text/template"
 
@@ -21,36 +21,26 @@ type briefing struct {
 	Failure  string   // of the last try at the step
 	Setbacks []string // of the whole run
 	Base     string
-	Checks   []string // the project's
-	Failing  []string
+	Checks   []memory.Check // the project's
+	Failing  []memory.Check
 	Lessons  string
 	Confined bool
 }
 
 // prompt words a task, which is the name of a template.
 func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, step document.Step) (string, error) {
-	b := briefing{Goal: plan.Goal, Plan: plan.Body, Step: step, Title: title(step.Text), Base: r.Base[:12], Confined: r.Command == "" && !r.NoSandbox}
-	// The plan has the goal on one line. If it has another, the user has edited it.
-	if b.Goal == plain.OneLine(r.Goal) || b.Goal == "" {
-		b.Goal = r.Goal
+	b := briefing{
+		Checks: r.Checks, Failing: r.oldFailures(),
+		Goal: r.goal(plan), Plan: plan.Body, Step: step, Title: title(step.Text), Base: r.Base[:12], Confined: r.isConfined(),
 	}
 	if first, rest, _ := strings.Cut(b.Plan, "\n"); strings.HasPrefix(first, document.GoalLabel) {
 		b.Plan = strings.TrimSpace(rest)
 	}
-	for _, s := range r.Setbacks {
-		b.Setbacks = append(b.Setbacks, fmt.Sprintf("%s: %s", s.Step, plain.Shorten(s.Why, 1500)))
+	for _, s := range r.Setbacks[max(0, len(r.Setbacks)-10):] {
 		if s.Step == step.Text {
-			b.Failure = s.Why
+			b.Failure = s.Output
 		}
-	}
-	b.Setbacks = b.Setbacks[max(0, len(b.Setbacks)-10):]
-	for _, check := range r.Checks {
-		b.Checks = append(b.Checks, check.Line)
-	}
-	for _, check := range r.Failing {
-		if !readsTheDiff(check) {
-			b.Failing = append(b.Failing, check.Line)
-		}
+		b.Setbacks = append(b.Setbacks, s.Step+": "+plain.Shorten(s.Output, 1500))
 	}
 	lessons, err := r.lessons(ctx)
 	if err != nil {
@@ -65,6 +55,14 @@ func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, st
 	var text strings.Builder
 	err = prompts.ExecuteTemplate(&text, task, b)
 	return r.user.Redact(strings.TrimSpace(text.String())) + "\n", err
+}
+
+// goal has its line breaks, which the plan's lacks, unless the user has edited that.
+func (r *runner) goal(plan document.Plan) string {
+	if plan.Goal == plain.OneLine(r.Goal) {
+		return r.Goal
+	}
+	return cmp.Or(plan.Goal, r.Goal)
 }
 
 // listLessons leaves out those that only advise about some file or command, since a hook brings them when they apply.

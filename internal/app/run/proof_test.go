@@ -128,9 +128,9 @@ func TestTheReviewAddsStepsAndLessons(t *testing.T) {
 }
 
 func TestAnOldFailureIsReportedAndNotBlamed(t *testing.T) {
-	p := newProject(t, map[string]string{"Makefile": "test:\n\tfalse\n"})
+	p := newProject(t, map[string]string{"Makefile": "test:\n\t@echo No database; false\n"})
 	testkit.Need(t, "make")
-	p.want(p.run(script{plan: planSum, step: fixSum}), 1, "Before any work, `make test` failed with exit code 2.", "fails, as it did before the work")
+	p.want(p.run(script{plan: planSum, step: fixSum}), 1, "Before any work, `make test` failed with exit code 2. It printed:\nNo database", "fails, as it did before the work")
 	p.equal(p.commits(), "Fix sum")
 	p.equal(p.turns(), 3)
 }
@@ -176,4 +176,24 @@ func TestTheUserSteersBetweenSteps(t *testing.T) {
 	p.equal(p.commits(), "Fix sum; Wanted")
 	p.holds(p.home("prompt-2"), "# Goal\n\nSum in style", "Hello")
 	p.equal(testkit.Read(t, p.Path("scratchpad.md")), before)
+}
+
+func TestTheCommitHoldsAllThatTheCheckSaw(t *testing.T) {
+	p := newProject(t, nil)
+	got := p.run(script{
+		plan: "devinify plan new Sum --step 'Start it, e.g. as ./sum.sh. Then more' --check 'test -x sum.sh -a -e web/index.html'",
+		step: "git switch -qc mine; chmod +x sum.sh; git init -q web; touch web/index.html",
+	})
+	p.want(got, 0, "An agent added web/.git")
+	p.equal(p.commits(), "Start it, e.g. as ./sum.sh")
+	p.holds(p.git("diff", "--summary", "main", "devinify/sum"), "=> 100755 sum.sh", "create mode 100644 web/index.html")
+}
+
+func TestALongGoalGetsAShortName(t *testing.T) {
+	p := newProject(t, nil)
+	const goal = "# Build a to-do app\n\n- It adds"
+	p.install("agent", "", script{plan: planSum, step: fixSum}, "")
+	got := p.Run("devinify", "run", goal, "--command", "agent")
+	p.want(got, 0, "--head devinify/build-todo-app --title 'Build a to-do app'", "## Build a to-do app\n", "It adds")
+	p.holds(p.home("prompt-2"), goal)
 }

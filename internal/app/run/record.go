@@ -41,17 +41,17 @@ type record struct {
 	Base     string `json:"base"`   // the commit that the run began on
 	Commit   string `json:"commit"` // the last one that was proved
 
-	Prepared bool `json:"prepared,omitempty"`
-	Reviewed bool `json:"reviewed,omitempty"`
+	SetUp    time.Time `json:"set_up,omitzero"`    // when the worktree was ready
+	Prepared bool      `json:"prepared,omitempty"` // the project's checks have run on the base
+	Reviewed bool      `json:"reviewed,omitempty"`
 	// Lent has the worktree's files as they were before the runner changed them for an agent. It is null where there was none.
 	Lent     map[string][]byte `json:"lent,omitempty"`
 	Settings []string          `json:"settings,omitempty"` // the hosts' settings that the worktree began with
 
 	Checks   []memory.Check   `json:"checks,omitempty"`  // the project's test command, if no lesson has a check
 	Failing  []memory.Check   `json:"failing,omitempty"` // the project's checks that have failed since before the work
-	Failed   []string         `json:"failed,omitempty"`  // the checks that were ever seen to fail
+	Seen     map[string]bool  `json:"seen"`              // the checks that have run, and whether each ever failed
 	Setbacks []setback        `json:"setbacks,omitempty"`
-	Tries    map[string]int   `json:"tries,omitempty"` // those that have failed, by the step's text
 	Excuses  []planner.Excuse `json:"excuses,omitempty"`
 	Notes    []string         `json:"notes,omitempty"`
 
@@ -63,8 +63,9 @@ type record struct {
 
 // A setback is why a try at a step failed.
 type setback struct {
-	Step string `json:"step"`
-	Why  string `json:"why"`
+	Step   string `json:"step"`
+	Why    string `json:"why"`              // in a sentence or two
+	Output string `json:"output,omitempty"` // of the proof
 }
 
 func folderOf(user *config.Project, name string) config.Folder {
@@ -107,43 +108,32 @@ func (r *runner) writeOwn(name string, content []byte) error {
 	return safefile.Write(r.folder().Path(name), content, 0o666)
 }
 
-// Listed is a line of the list of runs.
-type Listed struct {
-	Name, State, Goal string
-	Done, Steps       int
-}
-
-func (l Listed) String() string {
-	goal := plain.Shorten(plain.OneLine(l.Goal), 80)
-	return fmt.Sprintf("%s (%s, %d of %s done): %s", l.Name, l.State, l.Done, plain.Count(l.Steps, "step"), goal)
-}
-
-// List returns the runs of a checkout, in the order of their names.
-func List(ctx context.Context, user *config.Project) []Listed {
+// List returns a line for each run of a checkout, in the order of their names.
+func List(ctx context.Context, user *config.Project) (lines []string) {
 	entries, _ := os.ReadDir(user.Local(runsFolder).Path(""))
-	var runs []Listed
 	for _, entry := range entries {
 		rec, err := readRecord(user, entry.Name())
 		if err != nil {
 			continue
 		}
 		r := &runner{record: rec, user: user}
-		plan, _ := r.readPlan()
-		listed := Listed{r.Name, cmp.Or(r.Outcome, stopped), r.Goal, len(plan.Steps) - len(plan.Open()), len(plan.Steps)}
+		state := cmp.Or(r.Outcome, stopped)
 		if unlock, err := r.folder().Lock(ctx, time.Millisecond); errors.Is(err, safefile.ErrLocked) {
-			listed.State = "running"
+			state = "running"
 		} else if err == nil {
 			unlock()
 		}
-		runs = append(runs, listed)
+		plan, _ := r.readPlan()
+		done := len(plan.Steps) - len(plan.Open())
+		lines = append(lines, fmt.Sprintf("%s (%s, %d of %s done): %s", r.Name, state, done, plain.Count(len(plan.Steps), "step"), title(r.goal(plan))))
 	}
-	return runs
+	return lines
 }
 
-// inOtherCheckout returns where a path below one checkout's top is in another.
-func inOtherCheckout(path, top, other string) string {
-	below, _ := filepath.Rel(top, path)
-	return filepath.Join(other, below)
+// inWorktree returns where a path of the user's checkout is in the worktree.
+func (r *runner) inWorktree(path string) string {
+	below, _ := filepath.Rel(r.top, path)
+	return filepath.Join(r.Worktree, below)
 }
 
 func appendNew[T comparable](list []T, item T) []T {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/proc"
-	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
@@ -29,7 +28,7 @@ func (r *runner) close(ctx context.Context, failure error) (report string, err e
 	switch {
 	case failure == nil:
 		r.Outcome = verified
-	case r.proof.final != nil:
+	case r.final != nil:
 		r.Outcome = notVerified
 	default:
 		r.Outcome = stopped
@@ -40,7 +39,7 @@ func (r *runner) close(ctx context.Context, failure error) (report string, err e
 		plan, _ := r.readPlan()
 		r.ui.Note(fmt.Sprintf("Nothing was pushed. To open a pull request, and then to tidy up:\n"+
 			"  git push -u origin %s\n  gh pr create --head %[1]s --title %s --body-file %s\n  git worktree remove %s",
-			r.branch(), proc.Quote(title(cmp.Or(plan.Goal, r.Name))), proc.Quote(r.folder().Path(reportFile)), proc.Quote(r.Worktree)))
+			r.branch(), proc.Quote(title(r.goal(plan))), proc.Quote(r.folder().Path(reportFile)), proc.Quote(r.Worktree)))
 	}
 	if failure != nil {
 		failure = fmt.Errorf("%w\nThe plan is in %s. To go on: devinify run --resume %s", failure, r.folder().Path(planFile), r.Name)
@@ -50,23 +49,24 @@ func (r *runner) close(ctx context.Context, failure error) (report string, err e
 
 // report is for a pull request. What needs a reader's eye comes first.
 func (r *runner) report(ctx context.Context, failure error) string {
-	proof := *cmp.Or(r.proof.final, &planner.Proof{})
+	proof := *cmp.Or(r.final, &planner.Proof{})
 	proof.Excuses, proof.Notes = r.Excuses, nil
 	if failure != nil {
 		proof.Notes = []string{fmt.Sprintf("**Not verified:** %s.", strings.TrimSuffix(plain.FirstLine(failure.Error()), "."))}
 	}
 	plan, _ := r.readPlan()
-	plan.Goal = cmp.Or(plan.Goal, r.Goal)
-
-	notes := slices.Clone(r.Notes)
-	if r.Prepared && r.proof.final == nil {
-		if changes, _ := r.changes(ctx); len(changes) > 0 {
-			notes = append(notes, fmt.Sprintf("Changes that are not proved are still in %s: %s.", r.Worktree, plain.Some(worktree.Names(changes), 5)))
+	goal, notes := r.goal(plan), slices.Clone(r.Notes)
+	if plan.Goal = title(goal); plan.Goal != strings.TrimSuffix(goal, ".") {
+		notes = append(notes, "The whole goal: "+goal)
+	}
+	if r.files != nil && r.Prepared && r.final == nil {
+		if work, _ := r.changes(ctx); len(work) > 0 {
+			notes = append(notes, fmt.Sprintf("Changes that are not proved are still in %s: %s.", r.Worktree, plain.Some(work.names(), 5)))
 		}
 	}
 	var caught []string
 	for _, s := range r.Setbacks {
-		caught = appendNew(caught, fmt.Sprintf("%s: %s", title(s.Step), summary(s.Why)))
+		caught = appendNew(caught, fmt.Sprintf("%s: %s", title(s.Step), s.Why))
 	}
 	return strings.Join(slices.Concat(
 		[]string{proof.Report(memory.Plan{Plan: plan})},
@@ -79,7 +79,7 @@ func (r *runner) report(ctx context.Context, failure error) string {
 
 // keepScreenshots copies those of the last checks out of the worktree, and returns a link to each.
 func (r *runner) keepScreenshots() (links []string) {
-	if r.proof.final == nil {
+	if r.final == nil {
 		return nil
 	}
 	entries, _ := os.ReadDir(r.screenshots().Path(""))
@@ -93,7 +93,7 @@ func (r *runner) keepScreenshots() (links []string) {
 }
 
 func (r *runner) totals(ctx context.Context) string {
-	commits, _ := git(ctx, r.user.Root, "rev-list", r.Base+".."+r.Commit)
+	commits, _ := r.git(ctx, "rev-list", r.Base+".."+r.Commit)
 	took := time.Duration(r.Seconds*float64(time.Second)) + time.Since(r.began)
 	text := fmt.Sprintf("%s on %s, from %s of %s, in %s", plain.Count(len(strings.Fields(commits)), "commit"), r.branch(),
 		plain.Count(r.Agents, "turn"), r.agentName(), took.Round(time.Second))

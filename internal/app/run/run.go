@@ -14,17 +14,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/devinify/devinify/internal/base/config"
 	"github.com/devinify/devinify/internal/base/fault"
+	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/base/proc"
+	"github.com/devinify/devinify/internal/base/protect"
 	"github.com/devinify/devinify/internal/base/safefile"
 	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory"
 	"github.com/devinify/devinify/internal/memory/document"
+	"github.com/devinify/devinify/internal/memory/planner"
 	"github.com/devinify/devinify/internal/safety/sandbox"
 )
 
@@ -70,21 +75,26 @@ type runner struct {
 	began   time.Time
 	phase   string // such as "Step 2 of 5"
 
-	user     *config.Project // the user's checkout
-	project  *config.Project // the same project in the worktree
-	driver   driver
-	box      *sandbox.Sandbox // nil with --no-sandbox
-	self     string           // this program
-	proof    proofs
-	changed  []worktree.Change // since the last proved commit; nil once an agent or a check has run
-	failures int               // agents in a row that failed before they did anything
-	givenUp  int               // steps in a row that used up their tries
+	user   *config.Project // in the user's checkout
+	top    string          // of that checkout
+	self   string          // this program
+	driver driver
+
+	project    *config.Project  // the same project in the worktree
+	files      *os.Root         // the worktree's, so that no link of an agent's can lead out
+	box        *sandbox.Sandbox // nil with --no-sandbox
+	unfiltered worktree.Tree
+	hasFilters bool
+
+	tries   map[string]int // those that have failed, by the step's text
+	givenUp int            // steps in a row that used up their tries
+	final   *planner.Proof // of the whole run
 }
 
 // Run works until the plan is done or a limit is reached. It returns a report
 // in Markdown unless the run could not start, and an error unless all was proved.
 func Run(ctx context.Context, user *config.Project, options Options, ui UI) (report string, err error) {
-	r := &runner{options: options, ui: ui, began: time.Now(), user: user}
+	r := &runner{options: options, ui: ui, began: time.Now(), user: user, tries: map[string]int{}}
 	unlock, err := r.open(ctx)
 	if err != nil {
 		return "", err
@@ -106,8 +116,8 @@ func Run(ctx context.Context, user *config.Project, options Options, ui UI) (rep
 
 // open finds or makes the run's record, and keeps other processes away from it.
 func (r *runner) open(ctx context.Context) (unlock func(), err error) {
-	top, inGit := r.user.GitRoot()
-	if !inGit {
+	var inGit bool
+	if r.top, inGit = r.user.GitRoot(); !inGit {
 		return nil, errors.New("a run works on a git branch, and this is no repository: run `git init` first")
 	}
 	r.self, err = os.Executable()
@@ -124,11 +134,11 @@ func (r *runner) open(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	if r.options.Resume == "" {
-		if err := r.create(ctx, top); err != nil {
+		if err := r.create(ctx); err != nil {
 			return nil, err
 		}
 	}
-	r.project = config.At(inOtherCheckout(r.user.Root, top, r.Worktree))
+	r.project = config.At(r.inWorktree(r.user.Root))
 	unlock, err = r.folder().Lock(ctx, lockTimeout)
 	if errors.Is(err, safefile.ErrLocked) {
 		return nil, fmt.Errorf("the run %s is under way in another process", r.Name)
@@ -148,7 +158,7 @@ func (r *runner) chooseAgent(ctx context.Context) (err error) {
 	r.Model = cmp.Or(given.Model, r.Model)
 	r.NoSandbox = given.NoSandbox
 	r.Setup = cmp.Or(r.options.Setup, r.Setup)
-	r.driver, err = findDriver(ctx, r.user, r.Agent)
+	r.driver, err = findDriver(r.user, r.Agent)
 	if err != nil {
 		return err
 	}
@@ -156,8 +166,8 @@ func (r *runner) chooseAgent(ctx context.Context) (err error) {
 	if r.options.MaxCost > 0 && !r.driver.reportsCost {
 		return fault.Usage("%s reports no cost, so --max-cost cannot hold: use --max-time", r.agentName())
 	}
-	if r.NoSandbox {
-		return nil
+	if err := r.inspectHost(ctx); err != nil || r.NoSandbox {
+		return err
 	}
 	if _, err := sandbox.Open(ctx, r.user); err != nil {
 		return fmt.Errorf("%w\nNothing else can confine a run. In a container or a virtual machine, give --no-sandbox", err)
@@ -167,20 +177,26 @@ func (r *runner) chooseAgent(ctx context.Context) (err error) {
 
 func (r *runner) agentName() string { return cmp.Or(r.Host, "`"+r.Command+"`") }
 
-// create makes the branch and the record of a new run.
-func (r *runner) create(ctx context.Context, top string) error {
+// create makes the record of a new run, and its branch at the user's last commit.
+func (r *runner) create(ctx context.Context) error {
 	plan, err := r.firstPlan(ctx)
 	if err != nil {
 		return err
 	}
-	// Runs that start together must not take one name.
-	unlock, err := r.user.Lock(ctx)
+	checkout := worktree.Of(r.user)
+	if r.Base = checkout.Head(ctx); r.Base == "" {
+		r.Base, err = r.commitTree(ctx, "Start the project", worktree.EmptyTree)
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	r.Name, err = r.newBranch(ctx, cmp.Or(plan.Name, "run"), r.Base)
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	if err := r.createBranch(ctx, top, cmp.Or(plan.Name, "run")); err != nil {
-		return err
+	r.Commit, r.Worktree, r.Seen = r.Base, protect.Real(r.top)+"-"+r.Name, map[string]bool{}
+	if uncommitted := slices.Sorted(maps.Keys(checkout.Snapshot(ctx).Files)); len(uncommitted) > 0 {
+		r.note("The run starts from your last commit, without the uncommitted changes to %s.", plain.Some(uncommitted, 5))
 	}
 	plan.Name, plan.UntilDone = r.Name, false
 	if err := r.writePlan(document.PlansOnly.ParseText("").AddPlan(plan)); err != nil {
@@ -193,16 +209,16 @@ func (r *runner) create(ctx context.Context, top string) error {
 func (r *runner) firstPlan(ctx context.Context) (document.Plan, error) {
 	if r.options.Plan == "" {
 		r.Goal = r.user.Redact(strings.TrimSpace(r.options.Goal))
-		return document.NewPlan(r.Goal, nil), nil
+		plan := document.NewPlan(r.Goal, nil)
+		// "To-do" is one word.
+		plan.Name = document.NameFor(strings.ReplaceAll(title(r.Goal), "-", ""))
+		return plan, nil
 	}
 	store := memory.Open(r.user)
 	store.PlanName = r.options.Plan
 	plan, err := store.Plan(ctx)
-	if problems := plan.UnreadChecks(); len(problems) > 0 {
-		return document.Plan{}, errors.New(strings.Join(problems, "\n"))
-	}
 	r.Goal = cmp.Or(plan.Goal, plan.Name)
-	return plan.Plan, err
+	return plan.Plan, cmp.Or(err, problems(plan.UnreadChecks()))
 }
 
 // work starts one agent after another, each for whatever the plan needs next.
@@ -244,6 +260,16 @@ func (r *runner) begin(phase, detail string) {
 // note is for the user now, and for the reader of the report.
 func (r *runner) note(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	r.ui.Note(text)
-	r.Notes = appendNew(r.Notes, text)
+	if !slices.Contains(r.Notes, text) {
+		r.ui.Note(text)
+		r.Notes = append(r.Notes, text)
+	}
+}
+
+// problems is nil if there are none.
+func problems(lines []string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/base/plain"
-	"github.com/devinify/devinify/internal/base/worktree"
 	"github.com/devinify/devinify/internal/memory/document"
 	"github.com/devinify/devinify/internal/memory/planner"
 )
@@ -31,7 +30,7 @@ func (r *runner) plan(ctx context.Context, plan document.Plan) error {
 	if err != nil || len(result.plan.Steps) > 0 {
 		return err
 	}
-	if r.fail(planning, result.remarks, "No plan with steps was written.") {
+	if r.fail(result, setback{Step: planning, Why: "No plan with steps was written."}) {
 		return fmt.Errorf("the agent wrote no plan in %d tries: see %s", maxTries, result.log)
 	}
 	return nil
@@ -43,8 +42,11 @@ func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step
 		return fmt.Errorf("%d steps in a row could not be done", r.givenUp)
 	}
 	r.begin(fmt.Sprintf("Step %d of %d", step.Number, len(plan.Steps)), r.tryNumber(step.Text)+": "+title(step.Text))
-	if err := r.seeItFail(ctx, step); err != nil {
-		return err
+	// A check that passes before the work will prove little, and the report says so.
+	if _, isSeen := r.Seen[step.Check]; !isSeen && step.Check != "" {
+		if _, _, err := r.prove(ctx, planner.Scope{}, step); err != nil {
+			return err
+		}
 	}
 	result, err := r.ask(ctx, "step", plan, step)
 	if err != nil {
@@ -57,76 +59,63 @@ func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step
 		return r.setAside(ctx, given.Text)
 	case step.Blocked != "":
 		r.ui.Note("Blocked: " + step.Blocked)
-		delete(r.Tries, given.Text)
+		delete(r.tries, step.Text)
 		return r.setAside(ctx, step.Text)
 	}
 	failure, err := r.judge(ctx, result, step)
 	switch {
 	case err != nil:
 		return err
-	case failure == "":
+	case failure == nil:
 		r.givenUp = 0
-		delete(r.Tries, step.Text)
+		delete(r.tries, step.Text)
 		return r.changeStep(step, func(s *document.Step) { s.Done = true })
-	case !r.fail(step.Text, result.remarks, failure):
+	case !r.fail(result, *failure):
 		return nil
 	}
 	r.givenUp++
-	why := fmt.Sprintf("it failed %d times. %s", maxTries, summary(failure))
+	why := fmt.Sprintf("it failed %d times. %s", maxTries, failure.Why)
 	if err := r.changeStep(step, func(s *document.Step) { s.Blocked = why }); err != nil {
 		return err
 	}
 	return r.setAside(ctx, step.Text)
 }
 
-// seeItFail runs a step's check before the work. One that passes already will prove little.
-func (r *runner) seeItFail(ctx context.Context, step document.Step) error {
-	if step.Check == "" || r.Tries[step.Text] > 0 || slices.Contains(r.proof.passed, step.Check) || slices.Contains(r.Failed, step.Check) {
-		return nil
-	}
-	_, err := r.prove(ctx, []document.Step{step}, planner.Scope{})
-	return err
-}
-
 // judge commits the work on a step if it is proved, and else returns why not.
-func (r *runner) judge(ctx context.Context, result result, step document.Step) (failure string, err error) {
-	var proof *planner.Proof
-	if step.Text == repair {
-		proof, err = r.proveAll(ctx, result.plan, result.reason)
-	} else {
-		proof, err = r.proveStep(ctx, step, result.reason)
-	}
-	if err != nil {
-		return "", err
-	}
-	if proof.Err(ctx) != nil {
-		return proof.String(), nil
-	}
-	changes, err := r.changes(ctx)
-	if err != nil {
-		return "", err
-	}
-	if len(changes) == 0 && !result.noted && step.Text != repair {
-		return "No file was changed, and no note says why the step needs no change.", nil
+func (r *runner) judge(ctx context.Context, result result, step document.Step) (*setback, error) {
+	proof, work, err := r.proveStep(ctx, result, step)
+	switch {
+	case err != nil:
+		return nil, err
+	case proof.Err(ctx) != nil:
+		return &setback{step.Text, summary(proof), proof.String()}, nil
+	case len(work) == 0 && !result.noted && step.Text != repair:
+		return &setback{Step: step.Text, Why: "No file was changed, and no note says why the step needs no change."}, nil
 	}
 	r.accept(proof)
-	if len(changes) == 0 {
+	if len(work) == 0 {
 		r.note("The step %q changed no file.", title(step.Text))
-		return "", nil
+		return nil, nil
 	}
-	commit, err := r.commitTo(ctx, r.branch(), changes, commitMessage(step, proof))
+	commit, err := r.commit(ctx, work, commitMessage(step, proof))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	r.Commit, r.changed = commit, []worktree.Change{}
+	if _, err := r.gitOnIndex(ctx, "update-ref", "-m", "commit: "+title(step.Text), "refs/heads/"+r.branch(), commit); err != nil {
+		return nil, err
+	}
+	r.Commit = commit
 	r.ui.Note(fmt.Sprintf("Passed, and committed as %.7s.", commit))
-	return "", r.save()
+	return nil, r.save()
 }
 
-// title is the first sentence of a step, as long as a commit's subject may be.
-func title(step string) string {
-	first, _, _ := strings.Cut(step, ". ")
-	return plain.Shorten(strings.TrimSuffix(first, "."), 72)
+// laterSentences starts at a full stop that is not the last of "e.g.".
+var laterSentences = plain.Pattern(`([^.]{2})\.( .*)?$`)
+
+// title is the first sentence of a step or a goal, as long as a commit's subject may be.
+func title(text string) string {
+	line := strings.TrimLeft(plain.FirstLine(text), "# ")
+	return plain.Shorten(laterSentences().ReplaceAllString(line, "$1"), 72)
 }
 
 // commitMessage carries each reason as the trailer that `verify --since` reads.
@@ -146,37 +135,19 @@ func commitMessage(step document.Step, proof *planner.Proof) string {
 }
 
 // fail counts a try, and reports whether it was the last. A step that the user opens again has new tries.
-func (r *runner) fail(step string, remarks []string, failure string) (wasLast bool) {
-	r.ui.Note("Failed: " + summary(failure))
-	r.Setbacks = append(r.Setbacks, setback{step, r.user.Redact(strings.Join(append(remarks, failure), "\n"))})
-	if r.Tries == nil {
-		r.Tries = map[string]int{}
-	}
-	r.Tries[step]++
-	if r.Tries[step] < maxTries {
-		return false
-	}
-	delete(r.Tries, step)
-	return true
-}
-
-// summary is the line of a failure that says what failed.
-func summary(failure string) string {
-	for line := range strings.Lines(failure) {
-		if !plain.ContainsAny(line, "` passed", "` fails, as it did") && strings.Contains(line, ": ") && !strings.HasPrefix(line, "Reason") {
-			_, what, _ := strings.Cut(line, "): ")
-			failure = cmp.Or(what, line)
-			break
-		}
-	}
-	return plain.Shorten(plain.FirstLine(failure), 300)
+func (r *runner) fail(result result, failure setback) (wasLast bool) {
+	failure.Output = strings.Join(append(result.remarks, cmp.Or(failure.Output, failure.Why)), "\n")
+	r.Setbacks = append(r.Setbacks, failure)
+	r.ui.Note("Failed: " + failure.Why)
+	r.tries[failure.Step] = (r.tries[failure.Step] + 1) % maxTries
+	return r.tries[failure.Step] == 0
 }
 
 func (r *runner) tryNumber(step string) string {
-	if r.Tries[step] == 0 {
+	if r.tries[step] == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", try %d", r.Tries[step]+1)
+	return fmt.Sprintf(", try %d", r.tries[step]+1)
 }
 
 // review has a fresh agent read the whole diff. Its findings are new steps, and its lessons a commit.
@@ -190,13 +161,13 @@ func (r *runner) review(ctx context.Context, plan document.Plan) error {
 	if result.cutShort {
 		r.note("The review did not come to its end: see %s.", result.log)
 	}
-	changes, err := r.changes(ctx)
-	if err != nil || len(changes) == 0 {
+	work, err := r.changes(ctx)
+	if err != nil || len(work) == 0 {
 		return err
 	}
 	step := document.Step{Text: "Record what the review found"}
 	failure, err := r.judge(ctx, result, step)
-	if err != nil || failure == "" {
+	if err != nil || failure == nil {
 		return err
 	}
 	return r.setAside(ctx, step.Text)
@@ -208,17 +179,17 @@ func (r *runner) finish(ctx context.Context, plan document.Plan) (ended bool, er
 		return false, err
 	}
 	r.begin("Running every check", " on the last commit.")
-	proof, err := r.proveAll(ctx, plan, "")
+	proof, _, err := r.proveAll(ctx, plan, "")
 	if err != nil {
 		return false, err
 	}
 	hasRepair := slices.ContainsFunc(plan.Steps, func(step document.Step) bool { return step.Text == repair })
 	if proof.Err(ctx) != nil && !hasRepair && r.Commit != r.Base {
-		r.ui.Note("Failed: " + summary(proof.String()))
-		r.Setbacks = append(r.Setbacks, setback{repair, proof.String()})
+		r.ui.Note("Failed: " + summary(proof))
+		r.Setbacks = append(r.Setbacks, setback{repair, summary(proof), proof.String()})
 		return false, r.writePlan(plan.InsertSteps(len(plan.Steps), []document.Step{{Text: repair}}))
 	}
-	r.proof.final = proof
+	r.final = proof
 	r.accept(proof)
 	failing := slices.ContainsFunc(proof.Checks, func(c planner.Checked) bool { return c.Err != nil })
 	switch {

@@ -29,6 +29,25 @@ python3 -m venv --without-pip .venv; echo "$PWD/src" > "$(echo .venv/lib/*/site-
 	p.equal(p.git("status", "--short"), "")
 }
 
+func TestASubmoduleCanBeUsedAndNotChanged(t *testing.T) {
+	p := newProject(t, nil)
+	p.OK("sh", "-c", "git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm lib")
+	got := p.run(script{
+		plan: "devinify plan new Sum --step Copy --check 'cmp copy lib/sum.sh' --step Fix --check 'cd lib && sh tests/sum.sh'",
+		step: "if [ $step = 1 ]; then cp lib/sum.sh copy; else touch other; cd lib; " + fixSum + "; fi",
+	})
+	p.want(got, 1, "lib/sum.sh was changed, and a run cannot commit to a submodule")
+	p.equal(p.commits(), "Copy")
+}
+
+func TestDependenciesAreDownloadedForChecks(t *testing.T) {
+	p := newProject(t, map[string]string{"Cargo.toml": "[package]\n"})
+	cargo := filepath.Join(p.Home, "bin", "cargo")
+	testkit.Write(t, cargo, "#!/bin/sh\ncase $1 in fetch) mkdir -p $CARGO_HOME/crate;; *) test -d $CARGO_HOME/crate;; esac\n")
+	testkit.Must(t, os.Chmod(cargo, 0o755))
+	p.want(p.runClaude(script{plan: inShell(planSum), step: inShell(fixSum)}), 0, "`cargo test` passed, but was never seen to fail")
+}
+
 func TestChecksCannotReachTheUsersServer(t *testing.T) {
 	p := newProject(t, nil)
 	testkit.Need(t, "curl")
@@ -83,8 +102,15 @@ func TestAHostWhoseHooksDoNotRunIsStopped(t *testing.T) {
 	p := newProject(t, nil)
 	testkit.Write(t, filepath.Join(p.Home, "no-hooks"), "")
 	got := p.runClaude(script{plan: `echo '{"type":"assistant","message":{"content":[{"name":"Read"}]}}'; sleep 600`})
-	p.want(got, 1, "claude did not run devinify's hooks")
+	p.want(got, 1, "claude does not run devinify's hooks")
 	p.equal(p.git("-C", p.top+"-sum", "status", "--short"), "")
+}
+
+func TestCodexWithHooksOffIsNotStarted(t *testing.T) {
+	p := newProject(t, nil)
+	p.install("codex", `[ "$1" = features ] && exec echo 'hooks  stable  false'`, script{}, "")
+	p.want(p.Run("devinify", "run", "Sum", "--host", "codex"), 1, "turn hooks off")
+	p.equal(safefile.Exists(filepath.Join(p.Home, "turns")), false)
 }
 
 func TestWithNoSandboxARunIsRefused(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 type Session struct {
 	Action   string  // the latest tool call
 	Cost     float64 // in dollars, where the host reports it
+	Begun    bool    // the host is past its hook for the start of a session
 	Finished bool
 
 	// Failure is the host's own error. What the model says never gets here.
@@ -97,6 +98,8 @@ func (s *Session) Read(line []byte) {
 	// A field of another shape is no reason to drop the rest.
 	_ = json.Unmarshal(line, &e)
 	switch e.Type {
+	case "init":
+		s.Begun = true
 	case "assistant":
 		s.Finished = false
 		for _, part := range e.Message.Content {
@@ -144,7 +147,7 @@ func (s *Session) Read(line []byte) {
 func (s *Session) act(tool string, args toolArgs) {
 	if tool != "" {
 		s.Action = strings.TrimSpace(tool + " " + cmp.Or(args.FilePath, args.CamelPath, args.Path, args.Command))
-		s.Failure, s.Status = "", 0
+		s.Begun, s.Failure, s.Status = true, "", 0
 	}
 }
 
@@ -155,8 +158,8 @@ func (s *Session) fail(p problem) {
 }
 
 var (
-	badLogin = plain.Pattern(`(?i)\b40[12]\b|unauthori[sz]ed|authenticat|auth method|(not |please )log(ged)? ?in|/login|` +
-		`api.key (is )?(not valid|invalid)|invalid api.key|credit balance|insufficient.(quota|credit)`)
+	badLogin   = plain.Pattern(`(?i)\b40[12]\b|unauthori[sz]ed|authenticat|(not |please )log(ged)? ?in|/login|api.key (is )?(not valid|invalid)|invalid api.key`)
+	noMoney    = plain.Pattern(`(?i)credit balance|insufficient.(quota|credit)`)
 	usageLimit = plain.Pattern(`(?i)\b429\b|(usage|rate).limit|hit your limit|quota`)
 	resetsIn   = plain.Pattern(`(?i)(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?(?:d|h|m|s)[a-z]*[, ]*(?:and )?)+)`)
 	resetsAt   = plain.Pattern(`(?i)again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
@@ -165,7 +168,9 @@ var (
 
 // BadLogin reports whether the failure is one that only the user can cure: a login, a key or an empty account.
 func (s *Session) BadLogin() bool {
-	return s.Status == http.StatusUnauthorized || s.Status == http.StatusPaymentRequired || badLogin().MatchString(s.Failure)
+	// The message of a usage limit may suggest another login.
+	return s.Status == http.StatusUnauthorized || s.Status == http.StatusPaymentRequired || noMoney().MatchString(s.Failure) ||
+		s.Status != http.StatusTooManyRequests && badLogin().MatchString(s.Failure)
 }
 
 // Limit reports whether the failure is a usage limit, and when that ends. The time is zero if the host did not say.

@@ -90,7 +90,7 @@ func listRuns(ctx context.Context, streams *console.Streams, project *config.Pro
 	if len(runs) == 0 {
 		fmt.Fprintln(streams.Out, "This checkout has no runs. Start one with `devinify run GOAL`.")
 	}
-	for _, listed := range runs {
-		fmt.Fprintln(streams.Out, plain.Printable(listed.String()))
+	for _, line := range runs {
+		fmt.Fprintln(streams.Out, plain.Printable(line))
 	}
 }
