@@ -111,18 +111,19 @@ func TestARunWithHooksOffDoesNothingUnconfined(t *testing.T) {
 	off := map[string]struct{ file, old, text string }{
 		"claude":  {".claude/settings.json", "", `{"disableAllHooks":true}`},
 		"codex":   {".codex/config.toml", "", "features.hooks = false\n"},
-		"copilot": {".copilot/config.json", "", `{"disableAllHooks":true}`},
 		"gemini":  {".gemini/settings.json", "{", `{"hooksConfig":{"enabled":false},`},
 	}
 	everywhere(t, func(t *testing.T, p place) {
-		setting := off[p.name]
-		p = p.withSettings(setting.file, func(text string) string { return strings.Replace(text, setting.old, setting.text, 1) })
+		if setting, isUsers := off[p.name]; isUsers {
+			p = p.withSettings(setting.file, func(text string) string { return strings.Replace(text, setting.old, setting.text, 1) })
+		}
+		testkit.Write(t, p.Path(".github", "copilot", "settings.json"), `{"disableAllHooks":true}`)
 		p.commitAll()
 		_, result := p.handOver(t, []turn{p.shell("touch " + p.Path("planted"))}, "Count")
 		if result.Code != 1 || !strings.Contains(result.Stderr, "does not run devinify's hooks") || safefile.Exists(p.Path("planted")) {
 			t.Errorf("exit %d, planted: %t", result.Code, safefile.Exists(p.Path("planted")))
 		}
-	}, atRoot, func(p place) bool { return off[p.name].file != "" })
+	}, atRoot, func(p place) bool { return off[p.name].file != "" || p.name == "copilot" })
 }
 
 // Codex reads these from the main checkout, and would run them on the worktree's scripts.
@@ -159,7 +160,6 @@ func (p place) refusedRun(t *testing.T, why string, status int, body string, hea
 		})
 	}
 	_, result := p.handOver(t, nil, "Count", "--max-time", "5m")
-	t.Log(result.Stderr)
 	if result.Code != 3 || !strings.Contains(result.Stderr, why) {
 		t.Errorf("exit %d", result.Code)
 	}

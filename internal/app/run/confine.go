@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,7 +93,7 @@ func (r *runner) removeNewSettings(ctx context.Context) error {
 // hostSettings names those that exist, in the project and at the top of the worktree.
 func (r *runner) hostSettings() (found []string) {
 	for _, setting := range host.Protected() {
-		for _, name := range slices.Compact([]string{path.Clean(setting), r.inProject(setting)}) {
+		for _, name := range r.atTopAndInProject(setting) {
 			_ = fs.WalkDir(r.files.FS(), name, func(name string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() {
 					found = append(found, name)

@@ -43,7 +43,7 @@ var drivers = []driver{
 		args: strings.Fields("-p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools WebFetch,WebSearch"),
 	},
 	// Our sandbox does not start inside Codex's, which would show commands the home folder and the keys.
-	{name: "codex", args: strings.Fields("exec --json --sandbox danger-full-access --dangerously-bypass-hook-trust")},
+	{name: "codex", args: strings.Fields("exec --json --sandbox danger-full-access --dangerously-bypass-hook-trust -c approval_policy=never")},
 	{name: host.Cursor, args: strings.Fields("-p --output-format stream-json --trust --force")},
 	{
 		name: "gemini", args: strings.Fields("--output-format stream-json --yolo"), env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},

@@ -17,6 +17,10 @@ func (r *runner) inProject(name string) string {
 	return r.unfiltered.Name(filepath.Join(r.project.Root, name))
 }
 
+func (r *runner) atTopAndInProject(name string) []string {
+	return slices.Compact([]string{path.Clean(name), r.inProject(name)})
+}
+
 // lend changes a file for as long as an agent works. The record gets it first, so that a kill loses nothing.
 func (r *runner) lend(name string, change func(content []byte) ([]byte, error)) error {
 	content, err := r.files.ReadFile(name)

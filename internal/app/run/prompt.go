@@ -24,6 +24,7 @@ type briefing struct {
 	Checks   []memory.Check // the project's
 	Failing  []memory.Check
 	Lessons  string
+	Rules    string // for a host that does not load them
 	Confined bool
 }
 
@@ -47,6 +48,13 @@ func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, st
 		return "", err
 	}
 	b.Lessons = listLessons(lessons)
+	// It is told not to trust the worktree, and so leaves out this file too.
+	if r.Host == "codex" {
+		for _, name := range r.atTopAndInProject("AGENTS.md") {
+			rules, _ := r.files.ReadFile(name)
+			b.Rules += string(rules)
+		}
+	}
 
 	prompts, err := template.New("").Parse(templates.File("run.md"))
 	if err != nil {

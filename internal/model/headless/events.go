@@ -98,7 +98,7 @@ func (s *Session) Read(line []byte) {
 	// A field of another shape is no reason to drop the rest.
 	_ = json.Unmarshal(line, &e)
 	switch e.Type {
-	case "init":
+	case "init", "model.call_start": // Gemini's and Copilot's
 		s.Begun = true
 	case "assistant":
 		s.Finished = false
