@@ -139,6 +139,13 @@ func TestAnExceptionNamesItsSourceAndCause(t *testing.T) {
 	contains(t, a.do("click", "button"), "at webpack-internal:///src/cart.ts:42:1;")
 	a.do("eval", "void Promise.reject({status: 409})")
 	contains(t, a.do("eval", "new Promise((done) => setTimeout(done))")+a.do("console"), "Uncaught {status: 409}")
+
+	testkit.Write(t, a.user.Path("page.html"), `<script src="cart.js"></script><button onclick="pay()">Pay</button>`)
+	testkit.Write(t, a.user.Path("cart.js"), "\nfunction pay() { null.total }\n//# sourceMappingURL=cart.map")
+	a.do("open", "page.html")
+	contains(t, a.do("click", "button"), "exception: TypeError", "cart.js:2:23")
+	testkit.Write(t, a.user.Path("cart.map"), sources)
+	contains(t, a.do("click", "button"), "src/cart.ts:42:1")
 }
 
 func TestAWebSocketsMessages(t *testing.T) {

@@ -62,8 +62,20 @@ func (l *journal) onException(failure playwright.WebError) {
 			text += exception.Stack[at:]
 		}
 	}
+	// The browser words the exception of a file's script, or another origin's, by itself, and then counts from 0.
+	if own, worded := strings.CutPrefix(text, "Uncaught "); worded {
+		text = placeNumber().ReplaceAllStringFunc(own, countedFromOne)
+	}
 	l.add(true, "exception: "+text)
 	l.uncaught.CompareAndSwap(nil, &text)
+}
+
+var placeNumber = plain.Pattern(`(?m):\d+:\d+\)$`)
+
+func countedFromOne(place string) string {
+	var line, column int
+	_, _ = fmt.Sscanf(place, ":%d:%d", &line, &column)
+	return fmt.Sprintf(":%d:%d)", line+1, column+1)
 }
 
 // later does work that may add an entry but must first ask the browser, which an event's handler cannot.

@@ -117,30 +117,32 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case protect.CheckURL(request.URL) != nil:
 		http.Error(w, secretRefused, http.StatusForbidden)
 	default:
-		p.forward(w, request, network)
+		p.forward(w, request)
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
+// RoundTrip sends a request with the reach that the profile has.
+func (p *proxy) RoundTrip(request *http.Request) (*http.Response, error) {
+	network, server := p.network.Load(), serverOf(request.URL)
+	if network == nil {
+		return nil, net.ErrClosed
+	}
+	response, left, err := network.RoundTrip(request, p.towards(server))
+	if err == nil && response.StatusCode == http.StatusProxyAuthRequired {
+		// The browser would take this for our answer, and forget our password.
+		_ = response.Body.Close()
+		response, err = nil, errors.New("HTTP 407: a proxy asks for a password")
+	}
+	p.record(request.Context(), server, left, err)
+	return response, err
+}
 
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
-func (p *proxy) forward(w http.ResponseWriter, request *http.Request, network *fetch.Client) {
+func (p *proxy) forward(w http.ResponseWriter, request *http.Request) {
 	proxy := httputil.ReverseProxy{
 		// Left alone, ReverseProxy drops the parts of a query that Go would not parse.
-		Rewrite:  func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		ErrorLog: log.New(io.Discard, "", 0),
-		Transport: roundTripper(func(out *http.Request) (*http.Response, error) {
-			ctx, server := out.Context(), serverOf(out.URL)
-			response, left, err := network.RoundTrip(out, p.towards(server))
-			if err == nil && response.StatusCode == http.StatusProxyAuthRequired {
-				// The browser would take this for our answer, and forget our password.
-				_ = response.Body.Close()
-				response, err = nil, errors.New("HTTP 407: a proxy asks for a password")
-			}
-			p.record(ctx, server, left, err)
-			return response, err
-		}),
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		ErrorLog:  log.New(io.Discard, "", 0),
+		Transport: p,
 		// Hanging up is a network error to the browser, where a status would be a page.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}

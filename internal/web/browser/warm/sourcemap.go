@@ -3,7 +3,6 @@ package warm
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/go-sourcemap/sourcemap"
 
-	"github.com/devinify/devinify/internal/base/netx"
 	"github.com/devinify/devinify/internal/base/plain"
 	"github.com/devinify/devinify/internal/web/fetch"
 )
@@ -102,7 +100,7 @@ func (j *job) sourceMapOf(script string) *sourcemap.Consumer {
 	return sources
 }
 
-// get fetches a URL through the profile's proxy, and so with no more reach than the page has. A failure gives nothing.
+// get fetches a URL with no more reach than the page has. A failure gives nothing.
 func (j *job) get(location string) []byte {
 	ctx, cancel := context.WithTimeout(j.ctx, bodyTimeout)
 	defer cancel()
@@ -110,13 +108,9 @@ func (j *job) get(location string) []byte {
 	if err != nil {
 		return nil
 	}
-	transport := &http.Transport{
-		Proxy:             http.ProxyURL(&url.URL{Host: j.proxy.listener.Addr().String(), User: url.UserPassword(proxyUser, j.engine.password)}),
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: netx.IsLocal(request.URL.Hostname())},
-		DisableKeepAlives: true,
-	}
-	if strings.HasPrefix(j.page.URL(), "file:") {
-		transport.RegisterProtocol("file", http.NewFileTransport(http.Dir("/")))
+	var transport http.RoundTripper = j.proxy
+	if request.URL.Scheme == "file" && j.rules.Load().files {
+		transport = http.NewFileTransport(http.Dir("/"))
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
