@@ -11,7 +11,7 @@ import (
 var (
 	manifestName = anyOf(`^(package\.json|deno\.jsonc?|composer\.json|vite\.config\..*|pyproject\.toml|setup\.cfg|Cargo\.toml)$`,
 		`^((GNUm|M|m)akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|pom\.xml|build\.gradle(\.kts)?)$`)
-	mentionsTests = anyOf(`(?i:(^|[^a-z]|py|vi|unit|pre|post|auto|doc)test)`, `Test|\b(jest|mocha|ava)\b`)
+	mentionsTests = anyOf(`(?i:(^|[^a-z]|py|vi|unit|pre|post|auto|doc)test)`, `Test|\b(jest|mocha|ava)\b`, `^"workspaces":`)
 	word          = anyOf(`[\w:.-]*\w`)
 )
 

@@ -115,6 +115,7 @@ var testName = anyOf(
 	// What a runner loads by itself.
 	`(^|/)(conftest|pytest|unittest|sitecustomize|noxfile|tox|phpunit|nextest)\.[^/]*$`,
 	`(^|/)(jest|vitest|playwright|karma|cypress|ava)\.(conf|config|setup|workspace)\.[^/]*$`,
+	`(^|/)pnpm-workspace\.yaml$`,
 	`(^|/)\.(mocharc[^/]*|rspec|npmrc|pytest\.ini|coveragerc|cargo/config\.toml)$`,
 )
 

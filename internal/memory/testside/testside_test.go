@@ -30,6 +30,8 @@ func TestWhatIsOnAChecksTestSide(t *testing.T) {
 	}{
 		{"npm test", "package.json", scripts, strings.Replace(scripts, "jest", "true", 1), true},
 		{"npm test", "package.json", scripts, strings.Replace(scripts, `"1"`, `"2"`, 1), false},
+		{"npm test --workspaces", "package.json", `{"workspaces":["a","b"]}`, `{"workspaces":["a"]}`, true},
+		{"pnpm -r test", "pnpm-workspace.yaml", "packages: [a, b]", "packages: [a]", true},
 		{"npm run lint", "package.json", scripts, strings.Replace(scripts, "eslint .", "true", 1), true},
 		{"sh ci.sh", "ci.sh", "pytest", "true", true},
 		{"node cli.js --help | grep usage", "cli.js", "a", "b", false},
