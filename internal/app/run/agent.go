@@ -25,43 +25,47 @@ const limitPause = 10 * time.Minute
 
 // result is how an agent's turn ended, apart from the files that it changed.
 type result struct {
-	plan     document.Plan // the run's, with what was taken over
-	reason   string        // for changing tests, checks or steps
-	noted    bool          // it added a note
-	cutShort bool
-	remarks  []string // for the next try
+	headless.Session
+	code     int
+	timedOut bool
 	log      string
+
+	plan    document.Plan // the run's, with what was taken over
+	reason  string        // for changing tests, checks or steps
+	noted   bool          // it added a note
+	remarks []string      // for the next try
 }
 
 // ask gives a task to a fresh agent. Neither a usage limit nor a host that fails before it does anything counts as a try.
-func (r *runner) ask(ctx context.Context, task string, plan document.Plan, step document.Step) (result, error) {
+func (r *runner) ask(ctx context.Context, task string, plan document.Plan, step document.Step) (*result, error) {
 	for failures := 0; ; {
-		if r.options.MaxCost > 0 && r.Cost >= r.options.MaxCost {
-			return result{}, r.tooCostly()
+		if r.isTooCostly() {
+			return nil, r.tooCostly()
 		}
-		ended, result, err := r.askOnce(ctx, task, plan, step)
-		if err != nil {
-			return result, err
-		}
-		reset, isLimit := ended.Limit(time.Now())
+		result := &result{}
+		err := r.askOnce(ctx, task, plan, step, result)
+		reset, isLimit := result.Limit(time.Now())
 		switch {
-		case ended.BadLogin() || r.driver.host == nil && ended.code == fault.CodeRefused:
-			return result, fault.Refused("%s was refused: %s", r.agentName(), ended.Failure)
+		case err != nil:
+		case result.BadLogin() || r.driver.host == nil && result.code == fault.CodeRefused:
+			err = fault.Refused("%s was refused: %s", r.agentName(), result.Failure)
 		case isLimit:
-			err = r.waitFor(ctx, reset, ended.Failure)
-		case ended.Failure == "" || ended.Action != "" || ended.didWork:
+			err = r.waitFor(ctx, reset, result.Failure)
+		case result.Failure == "" || result.Action != "" || result.plan.Body != plan.Body || r.driver.host == nil && r.hasChanges(ctx):
 			return result, r.refuseSubmoduleEdits(ctx)
 		default:
 			if failures++; failures == maxTries {
-				err = fmt.Errorf("%s failed %d times before it did anything: %s\nIts output is in %s", r.agentName(), maxTries, ended.Failure, result.log)
+				err = fmt.Errorf("%s failed %d times before it did anything: %s\nIts output is in %s", r.agentName(), maxTries, result.Failure, result.log)
 			}
 		}
 		if err != nil {
-			return result, err
+			return nil, err
 		}
 		plan = result.plan
 	}
 }
+
+func (r *runner) isTooCostly() bool { return r.options.MaxCost > 0 && r.Cost >= r.options.MaxCost }
 
 func (r *runner) tooCostly() error {
 	return fmt.Errorf("the run has reached --max-cost, $%.2f", r.options.MaxCost)
@@ -84,58 +88,44 @@ func (r *runner) waitFor(ctx context.Context, reset time.Time, failure string) e
 	return ctx.Err()
 }
 
-// ending is how an agent's process ended.
-type ending struct {
-	headless.Session
-	code     int
-	timedOut bool
-	didWork  bool // it changed the plan or a file
-}
-
-func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, step document.Step) (ending, result, error) {
+func (r *runner) askOnce(ctx context.Context, task string, plan document.Plan, step document.Step, result *result) error {
 	prompt, err := r.prompt(ctx, task, plan, step)
 	if err != nil {
-		return ending{}, result{}, err
+		return err
 	}
 	r.Agents++
-	log, err := os.OpenFile(r.folder().Path(fmt.Sprintf("%03d-%s.log", r.Agents, task)), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	result.log = r.folder().Path(fmt.Sprintf("%03d-%s.log", r.Agents, task))
+	log, err := os.OpenFile(result.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return ending{}, result{}, err
+		return err
 	}
 	defer log.Close()
-	fmt.Fprintf(log, "%s\n\n", prompt)
+	fmt.Fprintln(log, prompt)
 
-	var ended ending
 	err = cmp.Or(r.lendPlan(ctx, plan), r.lendHooks())
 	if err == nil {
-		ended, err = r.launch(ctx, prompt, log)
+		err = r.launch(ctx, prompt, log, result)
 	}
-	result, backErr := r.takeBack(context.WithoutCancel(ctx), plan)
-	result.log, result.cutShort = log.Name(), ended.timedOut || ended.Failure != "" && r.driver.host != nil
-	if ended.timedOut {
-		result.remarks = append(result.remarks, fmt.Sprintf("The agent was stopped after %s.", r.options.StepTimeout))
-	}
-	if err := cmp.Or(err, backErr); err != nil || ended.Failure == "" {
-		return ended, result, err
-	}
-	work, err := r.changes(ctx)
-	ended.didWork = r.driver.host == nil && len(work) > 0 || result.plan.Body != plan.Body
-	return ended, result, err
+	return cmp.Or(err, r.takeBack(context.WithoutCancel(ctx), plan, result))
 }
 
 var errStepTimeout = errors.New("the step timed out")
 
 // launch runs the agent's process to its end, and ends all that it started.
-func (r *runner) launch(ctx context.Context, prompt string, log io.Writer) (ended ending, err error) {
+func (r *runner) launch(ctx context.Context, prompt string, log io.Writer, result *result) error {
 	limited, cancel := context.WithTimeoutCause(ctx, r.options.StepTimeout, errStepTimeout)
 	defer cancel()
 	running, stop := context.WithCancelCause(limited)
 	defer stop(nil)
-	unshare, err := r.shareSandbox(running)
-	if err != nil {
-		return ended, err
+	if r.confinesCommands() {
+		// So a server or a page lasts from one of the agent's commands to the next.
+		unshare, err := r.box.Share(running)
+		if err != nil {
+			return err
+		}
+		// Its error would name new settings, which removeNewSettings deals with.
+		defer func() { _ = unshare() }()
 	}
-	defer unshare()
 	defer proc.KillMarked(r.mark())
 
 	var stderr plain.Tail
@@ -145,44 +135,45 @@ func (r *runner) launch(ctx context.Context, prompt string, log io.Writer) (ende
 	}
 	process.Line = func(line []byte) bool {
 		_, _ = log.Write(line)
-		ended.Read(line)
-		r.Cost = spent + ended.Cost
-		r.ui.Status(r.phase, r.shown(ended.Action))
-		if ended.Begun && !r.hooksRan() {
+		result.Read(line)
+		r.Cost = spent + result.Cost
+		r.ui.Status(r.phase, r.shown(result.Action))
+		if result.Begun && !r.hooksRan() {
 			stop(r.noHooks())
-		} else if r.options.MaxCost > 0 && r.Cost >= r.options.MaxCost && !ended.Finished {
+		} else if r.isTooCostly() && !result.Finished {
 			stop(r.tooCostly())
 		}
-		return ended.Finished
+		return result.Finished
 	}
-	err = process.Run(running)
-	if ended.timedOut = errors.Is(err, errStepTimeout); ended.timedOut {
-		return ended, nil
+	err := process.Run(running)
+	if result.timedOut = errors.Is(err, errStepTimeout); result.timedOut {
+		result.remarks = append(result.remarks, fmt.Sprintf("The agent was stopped after %s.", r.options.StepTimeout))
+		return nil
 	}
 	if cause := context.Cause(running); cause != nil {
-		return ended, cause
+		return cause
 	}
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		ended.code, err = exit.ExitCode(), nil
-		r.explainExit(&ended, stderr.String())
+		result.code, err = exit.ExitCode(), nil
+		r.explainExit(result, stderr.String())
 	}
-	if ended.Failure == "" && !r.hooksRan() {
+	if result.Failure == "" && !r.hooksRan() {
 		err = cmp.Or(err, r.noHooks())
 	}
-	return ended, err
+	return err
 }
 
 // explainExit takes stderr for the failure of a host that gave no other. Any program
 // may print what a model said there, so that of others is never read for a limit.
-func (r *runner) explainExit(ended *ending, stderr string) {
-	ended.Status = cmp.Or(ended.Status, r.driver.statuses[ended.code])
+func (r *runner) explainExit(result *result, stderr string) {
+	result.Status = cmp.Or(result.Status, r.driver.statuses[result.code])
 	said := r.user.Redact(plain.LastLines(strings.TrimSpace(stderr), 5))
 	switch {
-	case ended.Failure != "":
-	case r.driver.host != nil && said != "" || ended.code == fault.CodeRefused && said != "":
-		ended.Failure = said
+	case result.Failure != "":
+	case said != "" && (r.driver.host != nil || result.code == fault.CodeRefused):
+		result.Failure = said
 	default:
-		ended.Failure = fmt.Sprintf("exit code %d", ended.code)
+		result.Failure = fmt.Sprintf("exit code %d", result.code)
 	}
 }
 

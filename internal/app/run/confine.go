@@ -55,16 +55,6 @@ func (r *runner) shown(action string) string {
 	return strings.ReplaceAll(action, r.project.Root+string(filepath.Separator), "")
 }
 
-// shareSandbox lets a server or a page last from one of an agent's commands to the next.
-func (r *runner) shareSandbox(ctx context.Context) (stop func(), err error) {
-	if !r.confinesCommands() {
-		return func() {}, nil
-	}
-	end, err := r.box.Share(ctx)
-	// It would name new settings, which removeNewSettings deals with.
-	return func() { _ = end() }, err
-}
-
 func (r *runner) hooksRan() bool { return r.driver.host == nil || safefile.Exists(r.forHooks().Sign) }
 
 func (r *runner) noHooks() error {
@@ -83,7 +73,7 @@ func (r *runner) removeNewSettings(ctx context.Context) error {
 		if slices.Contains(r.Settings, name) || worktree.Blob(ctx, filepath.Join(r.Worktree, name)) != "" {
 			continue
 		}
-		if err := r.takeOut(name, "with which a host could run a program outside the sandbox"); err != nil {
+		if err := r.takeOut(ctx, name, "with which a host could run a program outside the sandbox"); err != nil {
 			return err
 		}
 	}

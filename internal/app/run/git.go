@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -109,7 +110,7 @@ func (r *runner) changes(ctx context.Context) (changes, error) {
 			r.note("%s may hold a secret, and was not committed.", name)
 		case strings.HasSuffix(name, "/"):
 			// Programs that start a project often make it a repository, whose files git would leave out.
-			if err := r.takeOut(name+".git", "which would keep that folder out of the commit"); err != nil {
+			if err := r.takeOut(ctx, name+".git", "which would keep that folder out of the commit"); err != nil {
 				return nil, err
 			}
 			return r.changes(ctx)
@@ -120,13 +121,22 @@ func (r *runner) changes(ctx context.Context) (changes, error) {
 	return found, err
 }
 
+func (r *runner) hasChanges(ctx context.Context) bool {
+	work, err := r.changes(ctx)
+	return err != nil || len(work) > 0
+}
+
 func isZero(r rune) bool { return r == 0 }
 
-// takeOut moves what an agent has added from the worktree to the run's folder.
-func (r *runner) takeOut(name, why string) error {
-	kept := r.folder().Path(fmt.Sprintf("%03d-%s", r.Agents, strings.ReplaceAll(name, "/", "-")))
-	r.note("An agent added %s, %s. It was moved to %s.", name, why, kept)
-	return os.Rename(filepath.Join(r.Worktree, name), kept)
+// takeOut moves what an agent has added from the worktree to the run's folder, which may be on another disk.
+func (r *runner) takeOut(ctx context.Context, name, why string) error {
+	added := worktree.Tree{Root: filepath.Join(r.Worktree, name)}
+	kept := worktree.Tree{Root: r.folder().Path(fmt.Sprintf("%03d-%s", r.Agents, strings.ReplaceAll(name, "/", "-")))}
+	if err := cmp.Or(os.RemoveAll(kept.Root), added.CopyTo(ctx, kept, []string{"."})); err != nil {
+		return err
+	}
+	r.note("An agent added %s, %s. It was moved to %s.", name, why, kept.Root)
+	return r.files.RemoveAll(name)
 }
 
 // refuseSubmoduleEdits keeps a check from passing on work that no commit of the branch can hold.
@@ -147,6 +157,17 @@ func (r *runner) refuseSubmoduleEdits(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// noteIgnored names what the checks may have needed, and the branch lacks. Most is build output, so it fails nothing.
+func (r *runner) noteIgnored(ctx context.Context) {
+	_, ignored, _ := r.unfiltered.Listing(ctx)
+	ignored = slices.DeleteFunc(ignored, func(name string) bool {
+		return plain.ContainsAny("/"+name, "/.", "/node_modules") || safefile.Taken(filepath.Join(r.top, name))
+	})
+	if len(ignored) > 0 {
+		r.note("The checks saw these new files, which git ignores and the branch lacks: %s.", plain.Some(ignored, 10))
+	}
 }
 
 // returnToBranch puts the run's branch and the index back on the last proved commit. It changes no file.

@@ -71,10 +71,10 @@ func has(steps []document.Step, step document.Step) bool {
 	return found
 }
 
-// planFileName is the worktree's plan file, from its project's root.
-func (r *runner) planFileName() string {
-	cfg, _ := r.project.Config()
-	files, _ := memory.ReadFiles(r.project, cfg)
+// planFileName is from the project's root.
+func planFileName(project *config.Project) string {
+	cfg, _ := project.Config()
+	files, _ := memory.ReadFiles(project, cfg)
 	return memory.PlanFile(cfg, files)
 }
 
@@ -88,7 +88,7 @@ func (r *runner) lendPlan(ctx context.Context, plan document.Plan) error {
 	if _, err := r.screenshots().Make(); err != nil {
 		return err
 	}
-	name := r.planFileName()
+	name := planFileName(r.project)
 	err := r.lend(r.inProject(name), func(content []byte) ([]byte, error) {
 		doc := memory.Parse(name, content)
 		if len(plan.Steps) == 0 {
@@ -109,14 +109,14 @@ func (r *runner) lendPlan(ctx context.Context, plan document.Plan) error {
 }
 
 // takeBack gives the worktree its own files again, and takes over what an agent may change of the plan that it was lent.
-func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result result, err error) {
+func (r *runner) takeBack(ctx context.Context, lent document.Plan, result *result) error {
 	// An agent that can write to git may have staged, committed or switched branch. All of that is work like any other.
 	if !r.confinesCommands() {
 		if err := r.returnToBranch(ctx); err != nil {
-			return result, err
+			return err
 		}
 	}
-	name := r.planFileName()
+	name := planFileName(r.project)
 	committed := memory.Parse(name, r.Lent[r.inProject(name)]).Plans()
 	isAgents := func(plan document.Plan) bool {
 		return !slices.ContainsFunc(committed, func(other document.Plan) bool { return other.Name == plan.Name })
@@ -127,7 +127,7 @@ func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result resul
 	listed = slices.DeleteFunc(listed, func(plan memory.ListedPlan) bool { return !isAgents(plan.Plan.Plan) })
 	view, err := store.Read(ctx)
 	if err != nil {
-		return result, err
+		return err
 	}
 	if reasons := view.Reasons(); len(reasons) > 0 {
 		result.reason = reasons[len(reasons)-1].Why
@@ -137,13 +137,13 @@ func (r *runner) takeBack(ctx context.Context, lent document.Plan) (result resul
 		listed = listed[current:]
 	}
 	if len(listed) > 0 {
-		err = r.merge(lent, listed[0].Plan.Plan, &result)
+		err = r.merge(lent, listed[0].Plan.Plan, result)
 	}
 	if err := errors.Join(err, r.restore(name, isAgents), r.removeNewSettings(ctx)); err != nil {
-		return result, err
+		return err
 	}
 	result.plan, err = r.readPlan()
-	return result, err
+	return err
 }
 
 // merge takes over notes, new steps and blocks. It takes no tick, and no other change without a reason.

@@ -51,7 +51,7 @@ func (r *runner) prepare(ctx context.Context) error {
 	}
 	plan, err := r.readPlan()
 	if err == nil && r.Lent != nil {
-		_, err = r.takeBack(ctx, plan)
+		err = r.takeBack(ctx, plan, &result{})
 	}
 	return err
 }

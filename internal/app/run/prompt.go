@@ -56,10 +56,7 @@ func (r *runner) prompt(ctx context.Context, task string, plan document.Plan, st
 		}
 	}
 
-	prompts, err := template.New("").Parse(templates.File("run.md"))
-	if err != nil {
-		return "", err
-	}
+	prompts := template.Must(template.New("").Parse(templates.File("run.md")))
 	var text strings.Builder
 	err = prompts.ExecuteTemplate(&text, task, b)
 	return r.user.Redact(strings.TrimSpace(text.String())) + "\n", err

@@ -172,7 +172,9 @@ func TestTheUserSteersBetweenSteps(t *testing.T) {
 	// The user saves their edit while the first agent works.
 	edit := `sed -i 's/Goal: Sum/Goal: Sum in style/; s/Not wanted/Wanted/' ` + p.planPath()
 	p.install("agent", "", script{step: "if [ $step = 1 ]; then " + fixSum + "; " + edit + "; devinify plan note Hello; else touch style; fi"}, "")
-	p.want(p.Run("devinify", "run", "--plan", "sum", "--command", "agent"), 0, "## Sum in style")
+	got := p.Run("devinify", "run", "--plan", "sum", "--command", "agent")
+	p.want(got, 0, "## Sum in style")
+	p.equal(strings.Contains(got.Stdout, "uncommitted"), false)
 	p.equal(p.commits(), "Fix sum; Wanted")
 	p.holds(p.home("prompt-2"), "# Goal\n\nSum in style", "Hello")
 	p.equal(testkit.Read(t, p.Path("scratchpad.md")), before)
@@ -182,9 +184,10 @@ func TestTheCommitHoldsAllThatTheCheckSaw(t *testing.T) {
 	p := newProject(t, nil)
 	got := p.run(script{
 		plan: "devinify plan new Sum --step 'Start it, e.g. as ./sum.sh. Then more' --check 'test -x sum.sh -a -e web/index.html'",
-		step: "git switch -qc mine; chmod +x sum.sh; git init -q web; touch web/index.html",
+		step: "git switch -qc mine; chmod +x sum.sh; git init -q web; touch web/index.html; echo '*.csv' > web/.gitignore; touch web/rows.csv",
 	})
-	p.want(got, 0, "An agent added web/.git")
+	p.want(got, 0, "An agent added web/.git", "which git ignores and the branch lacks: web/rows.csv.")
+	p.holds(testkit.Read(t, p.Path(".devinify/history/runs/sum/002-web-.git/HEAD")), "ref: ")
 	p.equal(p.commits(), "Start it, e.g. as ./sum.sh")
 	p.holds(p.git("diff", "--summary", "main", "devinify/sum"), "=> 100755 sum.sh", "create mode 100644 web/index.html")
 }

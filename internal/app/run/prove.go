@@ -92,7 +92,7 @@ func (r *runner) prove(ctx context.Context, scope planner.Scope, steps ...docume
 }
 
 // proveStep holds the work on one step to its check and to the project's.
-func (r *runner) proveStep(ctx context.Context, result result, step document.Step) (*planner.Proof, changes, error) {
+func (r *runner) proveStep(ctx context.Context, result *result, step document.Step) (*planner.Proof, changes, error) {
 	if step.Text == repair {
 		return r.proveAll(ctx, result.plan, result.reason)
 	}

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -195,6 +196,7 @@ func (r *runner) create(ctx context.Context) error {
 		return err
 	}
 	r.Commit, r.Worktree, r.Seen = r.Base, protect.Real(r.top)+"-"+r.Name, map[string]bool{}
+	checkout.Except = []string{checkout.Name(filepath.Join(r.user.Root, planFileName(r.user)))}
 	if uncommitted := slices.Sorted(maps.Keys(checkout.Snapshot(ctx).Files)); len(uncommitted) > 0 {
 		r.note("The run starts from your last commit, without the uncommitted changes to %s.", plain.Some(uncommitted, 5))
 	}

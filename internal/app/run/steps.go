@@ -54,13 +54,10 @@ func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step
 	}
 	given := step
 	step, found := counterpart(result.plan.Steps, given)
-	switch {
-	case !found:
+	if !found || step.Blocked != "" {
+		r.ui.Note("Blocked: " + cmp.Or(step.Blocked, "the step is no longer in the plan."))
+		delete(r.tries, given.Text)
 		return r.setAside(ctx, given.Text)
-	case step.Blocked != "":
-		r.ui.Note("Blocked: " + step.Blocked)
-		delete(r.tries, step.Text)
-		return r.setAside(ctx, step.Text)
 	}
 	failure, err := r.judge(ctx, result, step)
 	switch {
@@ -82,7 +79,7 @@ func (r *runner) try(ctx context.Context, plan document.Plan, step document.Step
 }
 
 // judge commits the work on a step if it is proved, and else returns why not.
-func (r *runner) judge(ctx context.Context, result result, step document.Step) (*setback, error) {
+func (r *runner) judge(ctx context.Context, result *result, step document.Step) (*setback, error) {
 	proof, work, err := r.proveStep(ctx, result, step)
 	switch {
 	case err != nil:
@@ -135,7 +132,7 @@ func commitMessage(step document.Step, proof *planner.Proof) string {
 }
 
 // fail counts a try, and reports whether it was the last. A step that the user opens again has new tries.
-func (r *runner) fail(result result, failure setback) (wasLast bool) {
+func (r *runner) fail(result *result, failure setback) (wasLast bool) {
 	failure.Output = strings.Join(append(result.remarks, cmp.Or(failure.Output, failure.Why)), "\n")
 	r.Setbacks = append(r.Setbacks, failure)
 	r.ui.Note("Failed: " + failure.Why)
@@ -158,12 +155,11 @@ func (r *runner) review(ctx context.Context, plan document.Plan) error {
 		return err
 	}
 	r.Reviewed = true
-	if result.cutShort {
+	if result.timedOut || result.Failure != "" && r.driver.host != nil {
 		r.note("The review did not come to its end: see %s.", result.log)
 	}
-	work, err := r.changes(ctx)
-	if err != nil || len(work) == 0 {
-		return err
+	if !r.hasChanges(ctx) {
+		return nil
 	}
 	step := document.Step{Text: "Record what the review found"}
 	failure, err := r.judge(ctx, result, step)
@@ -183,14 +179,15 @@ func (r *runner) finish(ctx context.Context, plan document.Plan) (ended bool, er
 	if err != nil {
 		return false, err
 	}
-	hasRepair := slices.ContainsFunc(plan.Steps, func(step document.Step) bool { return step.Text == repair })
-	if proof.Err(ctx) != nil && !hasRepair && r.Commit != r.Base {
+	mend := document.Step{Text: repair}
+	if proof.Err(ctx) != nil && !has(plan.Steps, mend) && r.Commit != r.Base {
 		r.ui.Note("Failed: " + summary(proof))
 		r.Setbacks = append(r.Setbacks, setback{repair, summary(proof), proof.String()})
-		return false, r.writePlan(plan.InsertSteps(len(plan.Steps), []document.Step{{Text: repair}}))
+		return false, r.writePlan(plan.InsertSteps(len(plan.Steps), []document.Step{mend}))
 	}
 	r.final = proof
 	r.accept(proof)
+	r.noteIgnored(ctx)
 	failing := slices.ContainsFunc(proof.Checks, func(c planner.Checked) bool { return c.Err != nil })
 	switch {
 	case len(plan.Open()) > 0:

@@ -2,11 +2,8 @@ package console
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/devinify/devinify/internal/base/plain"
 )
@@ -22,7 +19,11 @@ type Status struct {
 	phase, action string
 }
 
-const clearLine = "\r\x1b[K"
+const (
+	clearLine = "\r\x1b[K"
+	// A line that wrapped could not be cleared, and only the terminal knows how wide its characters are.
+	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+)
 
 // Status starts the line. The caller closes it.
 func (s *Streams) Status() *Status {
@@ -50,8 +51,7 @@ func (s *Status) change(change func()) {
 	if !s.streams.ErrTerminal || s.phase == "" {
 		return
 	}
-	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
 	line := fmt.Sprintf("%s  %s  %s", s.phase, time.Since(s.began).Round(time.Second), plain.OneLine(s.action))
-	fmt.Fprint(s.streams.Err, plain.Shorten(plain.Printable(line), max(width, 40)-2))
+	fmt.Fprint(s.streams.Err, wrapOff+plain.Printable(line)+wrapOn)
 	s.ticker.Reset(time.Second)
 }
