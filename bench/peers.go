@@ -57,7 +57,10 @@ func prepareAndIsolate(names []string) bool {
 	return attempt("run", cache, func(b *bench) {
 		ours := b.tempDir()
 		// As scripts/release builds them.
-		check(loudly("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", ours+"/", "./cmd/...").Run())
+		check(loudly("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", ours+"/", "./cmd/devinify").Run())
+		for _, tool := range []string{"web_scraper", "search_engine", "llm_api"} {
+			check(os.Symlink("devinify", filepath.Join(ours, tool)))
+		}
 		check(os.Setenv("PATH", ours+":"+os.Getenv("PATH")))
 		for _, name := range names {
 			for _, p := range append([]peer{debian("time"), debian("iproute2")}, areas[name].peers...) {

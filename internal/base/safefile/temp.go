@@ -45,9 +45,7 @@ func (s *Staged) createTemp(perm fs.FileMode) (*os.File, error) {
 // swept has the folders that this process has cleared, so that many writes to one list it only once.
 var swept sync.Map
 
-// Sweep removes what killed writers left in dir. A write does so by itself.
-func Sweep(dir string) { sweep(wholeSystem{}, dir) }
-
+// sweep removes what killed writers left in dir.
 func sweep(in tree, dir string) {
 	folder, err := in.OpenFile(dir, os.O_RDONLY, 0)
 	if err != nil {
