@@ -171,6 +171,11 @@ func TestARunGoesOnWithoutItsWorktree(t *testing.T) {
 	p.want(p.Run("devinify", "run", "--resume", "sum"), 1, "Proved work stays on the branch devinify/sum")
 }
 
+func TestAnAgentThatStartsANewRepositoryStopsTheRun(t *testing.T) {
+	p := newProject(t, nil)
+	p.want(p.run(script{plan: planSum, step: "rm .git; git init -q; " + fixSum}), 1, "is no longer a worktree of the project")
+}
+
 func TestRunsGoSideBySide(t *testing.T) {
 	p := newProject(t, nil)
 	p.install("agent", "", script{plan: planSum, step: fixSum}, "")

@@ -172,6 +172,10 @@ func (r *runner) noteIgnored(ctx context.Context) {
 
 // returnToBranch puts the run's branch and the index back on the last proved commit. It changes no file.
 func (r *runner) returnToBranch(ctx context.Context) error {
+	// Git would act on a new repository, or on one in a folder above.
+	if link, err := r.files.Lstat(".git"); err != nil || link.IsDir() {
+		return fmt.Errorf("%s is no longer a worktree of the project\nTake what you want from that folder, and delete it", r.Worktree)
+	}
 	for _, args := range [][]string{
 		{"symbolic-ref", "HEAD", "refs/heads/" + r.branch()}, {"read-tree", "--reset", r.Commit}, {"update-ref", "HEAD", r.Commit},
 	} {
