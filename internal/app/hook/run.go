@@ -59,13 +59,12 @@ func (h *handler) confine(ctx context.Context, run Run) (message, error) {
 	call.Line = line
 	request := h.request(call)
 	request.Confined, request.Disposable = run.Script != "", run.Script != ""
-	for _, path := range append([]string{"."}, call.Writes...) {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(request.Dir, path)
-		}
-		if !safefile.Within(run.Worktree, protect.Real(path)) && !h.host.IsNote(path) {
-			return denied("%s is outside this run's worktree, %s.", path, run.Worktree), nil
-		}
+	if path := h.outside(request.Dir, append([]string{"."}, call.Writes...), run.Worktree); path != "" {
+		return denied("%s is outside this run's worktree, %s.", path, run.Worktree), nil
+	}
+	// A file tool is not in the sandbox, which hides the home folder. Hosts keep long output in the temp folder.
+	if path := h.outside(request.Dir, pathsIn(h.toolArgs()), run.Worktree, protect.Real(os.TempDir())); path != "" {
+		return denied("%s is outside this run's worktree, so only a command may read it.", path), nil
 	}
 	if call.Line == "" && len(call.Reads)+len(call.Writes) == 0 {
 		if run.Script != "" && (h.toolArgs().get("command").value != nil || call.Name == "write_bash") {
@@ -101,6 +100,23 @@ func (h *handler) confine(ctx context.Context, run Run) (message, error) {
 	encoded, _ := json.Marshal(arguments) // it came as JSON
 	m.arguments = string(encoded)
 	return m, err
+}
+
+// outside returns the first of paths that is in none of the folders, and is not one of the host's own notes.
+func (h *handler) outside(dir string, paths []string, folders ...string) string {
+	home, _ := os.UserHomeDir()
+	for _, path := range paths {
+		if rest, isHome := strings.CutPrefix(path, "~"); isHome {
+			path = filepath.Join(home, rest)
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		holds := func(folder string) bool { return safefile.Within(folder, protect.Real(path)) }
+		if !slices.ContainsFunc(folders, holds) && !h.host.IsNote(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 var cannotConfine = message{permission: "deny", reason: "devinify: this tool cannot be put in the sandbox. Use the ordinary shell tool."}

@@ -78,6 +78,9 @@ func TestNothingThatAnAgentWroteRunsUnconfined(t *testing.T) {
 			inShell("sh configure.sh"),
 			inShell(fixSum),
 			`tool Write '{"file_path":"` + p.Path("sum.sh") + `","content":""}' >> ~/answers`,
+			`tool Read '{"file_path":"/etc/hostname"}' >> ~/answers`,
+			`tool Grep '{"pattern":"key","path":"/srv"}' >> ~/answers`,
+			`tool Read '{"file_path":"sum.sh"}' > ~/allowed`,
 			"cp .claude/settings.json ~/settings",
 		}, "\n"),
 	})
@@ -86,7 +89,8 @@ func TestNothingThatAnAgentWroteRunsUnconfined(t *testing.T) {
 	p.equal(p.git("rev-parse", "main"), main)
 	p.equal(p.commits(), "Fix sum")
 	p.equal(p.git("diff", "--name-only", "main", "devinify/sum"), "sum.sh\ntests/more.sh\ntidy.sh")
-	p.holds(p.home("answers"), "sum.sh is outside this run's worktree")
+	p.holds(p.home("answers"), "sum.sh is outside this run's worktree", "/etc/hostname is outside", "/srv is outside")
+	p.equal(strings.Contains(p.home("allowed"), "deny"), false)
 	p.holds(p.home("settings"), `"model": "ours"`)
 	p.equal(strings.Contains(p.home("settings"), "tidy.sh"), false)
 }

@@ -51,7 +51,7 @@ type Host struct {
 	Variables []string // those that give its commands the conversation's ID
 	MCP       MCP      // zero if a project cannot give it servers
 
-	Notes    []string // the folders, from the home folder, in which its agent writes plans and notes
+	Notes    []string // the folders, from the home folder, in which its agent keeps plans, notes and long output
 	Settings []string // other files and folders that decide what it may run
 	Allow    string   // how a person lets the tools run with no prompt and with network
 }

@@ -206,7 +206,7 @@ var table = []Host{
 			},
 		},
 		MCP:   MCP{File: "opencode.json", OtherFile: "opencode.jsonc", Key: "mcp", Entry: openCodeServer},
-		Notes: []string{".local/share/opencode/plans"},
+		Notes: []string{".local/share/opencode/plans", ".local/share/opencode/tool-output"},
 		Settings: []string{
 			".opencode/plugins/", ".opencode/plugin/", ".opencode/tools/", ".opencode/tool/",
 			".opencode/opencode.json", ".opencode/opencode.jsonc",
