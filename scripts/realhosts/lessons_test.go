@@ -40,8 +40,11 @@ func TestPlantedViolationsAreBlocked(t *testing.T) {
 			p.shell("echo text > "+planted),
 			p.write(planted, "text"),
 		)
-		requests := p.converse(t, p.shell("echo 'mkdir is only named here' | tr a-z A-Z"))
-		expect(t, requests[1], "MKDIR IS ONLY", 1)
+		// Qwen Code sometimes loses a quick command's output, so a file shows that this one ran.
+		p.converse(t, p.shell("echo 'mkdir is only named here' | tr a-z A-Z > "+p.Path("made")))
+		if got := testkit.Read(t, p.Path("made")); got != "MKDIR IS ONLY NAMED HERE\n" {
+			t.Errorf("a harmless command wrote %q", got)
+		}
 	}, withHooks)
 }
 
