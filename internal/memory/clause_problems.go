@@ -58,6 +58,16 @@ func checkGlob(glob string) error {
 	return nil
 }
 
+// checkFromRoot refuses a file's full path, which as a glob would start at the root and match nothing.
+func checkFromRoot(root string, clauses document.Clauses) error {
+	return checkEach(slices.Concat(clauses.Paths, clauses.NeverEdit), func(glob string) error {
+		if below, isFull := strings.CutPrefix(glob, root+"/"); isFull {
+			return fmt.Errorf("%q is a full path: write it from the project's root, as %q", glob, below)
+		}
+		return nil
+	})
+}
+
 func checkCommand(command string) error {
 	// No lesson matches devinify, so that a wrong lesson can always be corrected.
 	if program, _, _ := strings.Cut(command, " "); program == "devinify" {

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,7 +51,7 @@ func (s *Store) compose(text string, given document.Clauses) (string, error) {
 	if all.After("") != clauses.After("") {
 		text = all.After(statement)
 	}
-	if err := clauseProblem(text); err != nil {
+	if err := cmp.Or(clauseProblem(text), checkFromRoot(s.project.Root, all)); err != nil {
 		return "", fault.Usage("%w", err)
 	}
 	if _, read, _ := document.SplitClauses(text); read.After("") != all.After("") {

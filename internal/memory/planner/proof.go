@@ -65,6 +65,9 @@ func (p *Proof) Err(ctx context.Context) error {
 	switch {
 	case failures == 0:
 		return nil
+	case !p.testsChanged && failures == len(p.Findings):
+		// Each finding has its own remedy, which may be to rewrite a check.
+		return fmt.Errorf("not verified: %s", plain.Count(failures, "failure"))
 	case !p.testsChanged:
 		return fmt.Errorf("not verified: %s. Fix the work, not the check", plain.Count(failures, "failure"))
 	}
