@@ -57,7 +57,7 @@ deny = ["git push --force", "git commit", "npm run e2e*", "ls -la", "mytool wipe
 }
 
 func TestBrokenRulesAreNamed(t *testing.T) {
-	for _, rule := range []string{"", "git push && ls", "rm $X", "'open"} {
+	for _, rule := range []string{"", "git push && ls", "rm $X", "'open", "RAILS_ENV=production rails db:migrate"} {
 		_, err := guard.New(sampleProject(t, map[string]string{projectConfig: fmt.Sprintf("[guard]\ndeny = [%q]", rule)}))
 		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", rule)) {
 			t.Errorf("%q: %v", rule, err)

@@ -41,9 +41,6 @@ func ParsePattern(text string) (Pattern, error) {
 	if err != nil {
 		return Pattern{}, fmt.Errorf("%q %w", text, err)
 	}
-	if name, _, found := strings.Cut(p.words[0], "="); found && syntax.ValidName(name) {
-		return Pattern{}, fmt.Errorf("%q must start with a program, and not with a variable", text)
-	}
 	return p, nil
 }
 
@@ -75,6 +72,9 @@ func splitPattern(text string) (Pattern, error) {
 	}
 	if len(p.words) == 0 {
 		return Pattern{}, errors.New("is empty")
+	}
+	if name, _, found := strings.Cut(p.words[0], "="); found && syntax.ValidName(name) {
+		return Pattern{}, errors.New("must start with a program, and not with a variable")
 	}
 	p.program, p.name, p.args = fileName(p.words[0]), programName(p.words[0]), p.words[1:]
 	if alias := policy.ProgramAlias(p.name); len(alias) > 0 {
