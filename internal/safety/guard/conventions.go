@@ -53,26 +53,34 @@ func (c *command) checkConventions() {
 		return // to build for production touches no production system
 	}
 	names := append(c.Of(policy.Loose, policy.Task), c.name)
-	for _, variable := range c.scope.Exported() {
-		names = append(names, c.scope.Value(variable))
-	}
 	for _, flag := range c.Spellings {
 		names = append(names, flag[:strings.IndexByte(flag+"=", '=')])
 	}
 	for _, name := range names {
-		// Source code and prose may be about production without touching it.
-		file, _, _ := strings.Cut(name, "::")
-		isSource := name != c.name && (policy.InList("source-extensions", path.Ext(file)) ||
-			safefile.IsDir(absolute(c.dir, file)))
-		if !isSource && !strings.Contains(name, " ") {
-			c.checkProduction(path.Base(name))
-		}
+		c.checkProductionIn(name, byArgument)
+	}
+	// A rule for a command's words does not allow it in production, unless the rule has the variable too.
+	level := alwaysAsk
+	if c.allowed.namesVariables {
+		level = byArgument
+	}
+	for _, variable := range c.scope.Exported() {
+		c.checkProductionIn(c.scope.Value(variable), level)
 	}
 }
 
-func (c *command) checkProduction(name string) {
+// checkProductionIn passes over source code and prose, which may be about production without touching it.
+func (c *command) checkProductionIn(word string, level severity) {
+	file, _, _ := strings.Cut(word, "::")
+	isSource := word != c.name && (policy.InList("source-extensions", path.Ext(file)) || safefile.IsDir(absolute(c.dir, file)))
+	if !isSource && !strings.Contains(word, " ") {
+		c.checkProduction(path.Base(word), level)
+	}
+}
+
+func (c *command) checkProduction(name string, level severity) {
 	if strings.Contains(strings.ToLower(name), "pr") && anyInList("production", wordsOf(name)...) {
-		c.insist(byArgument, "names a production environment: "+shorten(name))
+		c.insist(level, "names a production environment: "+shorten(name))
 	}
 }
 

@@ -89,7 +89,7 @@ func TestPatterns(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{" ", "a | b", "a; b", "rm $X", "CI=1 make"} {
+	for _, text := range []string{" ", "a | b", "a; b", "rm $X"} {
 		if _, err := guard.ParsePattern(text); err == nil {
 			t.Errorf("%q is taken for a pattern", text)
 		}

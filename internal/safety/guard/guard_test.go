@@ -56,8 +56,17 @@ deny = ["git push --force", "git commit", "npm run e2e*", "ls -la", "mytool wipe
 	expect(t, g, guard.Allow, "git push origin main", "git log --grep commit", "git show commit", "echo git commit", "ls -l")
 }
 
+func TestRulesWithVariables(t *testing.T) {
+	g := withUserConfig(t, `[guard]
+allow = ["rails db:migrate", "rails runner *", "RAILS_ENV=production rails runner *"]
+deny = ["CI=1 make", "AWS_PROFILE=live* *"]`)
+	expect(t, g, guard.Allow, "rails db:migrate", "RAILS_ENV=production rails runner a.rb", "make", "CI=0 make", "AWS_PROFILE=dev ls")
+	expect(t, g, guard.Ask, "RAILS_ENV=production rails db:migrate", "export RAILS_ENV=production; rails db:migrate")
+	expect(t, g, guard.Deny, "CI=1 make test", "env A=b CI=1 make", "export CI=1; make", "AWS_PROFILE=live-eu aws s3 ls")
+}
+
 func TestBrokenRulesAreNamed(t *testing.T) {
-	for _, rule := range []string{"", "git push && ls", "rm $X", "'open", "RAILS_ENV=production rails db:migrate"} {
+	for _, rule := range []string{"", "git push && ls", "rm $X", "'open", "CI=1"} {
 		_, err := guard.New(sampleProject(t, map[string]string{projectConfig: fmt.Sprintf("[guard]\ndeny = [%q]", rule)}))
 		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", rule)) {
 			t.Errorf("%q: %v", rule, err)

@@ -25,11 +25,12 @@ import (
 // a message or a piece of code is never taken for a flag or an operand.
 type Pattern struct {
 	text    string
-	words   []string
+	words   []string // without the variables
 	program string   // the first word, without its folder
 	name    string   // and as the policy knows it
 	args    []string // the words that follow that name
 
+	variables []string // as NAME=VALUE, which the line must set for the command
 	exception bool
 }
 
@@ -70,17 +71,30 @@ func splitPattern(text string) (Pattern, error) {
 	} else {
 		p.words = strings.Fields(text)
 	}
-	if len(p.words) == 0 {
-		return Pattern{}, errors.New("is empty")
+	for len(p.words) > 0 && isAssignment(p.words[0]) {
+		p.variables = append(p.variables, p.words[0])
+		p.words = p.words[1:]
 	}
-	if name, _, found := strings.Cut(p.words[0], "="); found && syntax.ValidName(name) {
-		return Pattern{}, errors.New("must start with a program, and not with a variable")
+	if len(p.words) == 0 {
+		return Pattern{}, errors.New("names no program")
 	}
 	p.program, p.name, p.args = fileName(p.words[0]), programName(p.words[0]), p.words[1:]
 	if alias := policy.ProgramAlias(p.name); len(alias) > 0 {
 		p.program, p.name, p.args = alias[0], alias[0], slices.Concat(alias[1:], p.args)
 	}
 	return p, nil
+}
+
+func isAssignment(word string) bool {
+	name, _, found := strings.Cut(word, "=")
+	return found && syntax.ValidName(name)
+}
+
+// isSetBy reports whether a command's variables include all that the pattern names.
+func (p Pattern) isSetBy(variables []string) bool {
+	return !slices.ContainsFunc(p.variables, func(want string) bool {
+		return !slices.ContainsFunc(variables, func(variable string) bool { return plain.Wildcard(want, variable) })
+	})
 }
 
 // patternWord removes quotes and expands ~, as happens to the command that the pattern is for.
@@ -105,6 +119,8 @@ type invocation struct {
 	flags    []string // under each of their names, and as NAME=VALUE if they have a value
 	anchored bool     // the first word is a subcommand
 
+	variables []string // that the line sets for it, as NAME=VALUE
+
 	dir     string
 	wrapper *invocation       // the command that runs it, if any
 	pushes  func() [][]string // for git push, its words with each branch that it changes spelled out
@@ -113,6 +129,9 @@ type invocation struct {
 func (c *command) invocation() *invocation {
 	in := &invocation{program: fileName(c.argv[0]), name: c.name, anchored: c.Program.HasSubcommands(), wrapper: c.wrapper}
 	in.dir = filepath.Clean(c.workDir())
+	for _, name := range c.scope.Exported() {
+		in.variables = append(in.variables, name+"="+c.scope.Value(name))
+	}
 	in.words = slices.Concat(c.Subcommands, c.Words(), c.Rest)
 	if len(in.words) == 0 && policy.InList("installs-alone", c.name) && !c.asksForHelp() && !c.HasFlag("-v") {
 		in.words = []string{"install"}
@@ -141,6 +160,9 @@ func (c *command) invocation() *invocation {
 }
 
 func (p Pattern) matches(in *invocation) bool {
+	if !p.isSetBy(in.variables) {
+		return false
+	}
 	// python stands for python3.12, and python3 does too, but python2 does not.
 	isVersionOf := p.name == in.name && strings.HasPrefix(in.program, p.program)
 	isNamed := func(name string) bool { return plain.Wildcard(p.program, name) }

@@ -26,7 +26,7 @@ func (c *command) applyWord(arg policy.Arg) bool {
 	case policy.Task:
 		c.task(word)
 	case policy.Target:
-		c.checkProduction(word)
+		c.checkProduction(word, byArgument)
 	case policy.Subcommand:
 		c.note(unrecognized, "is not a subcommand that the guard knows")
 	case policy.If:

@@ -26,6 +26,8 @@ type ruleMatch struct {
 	rule  string
 	exact bool // the rule accounts for every argument
 	bare  bool // it names a program and flags only
+
+	namesVariables bool // it, or another rule that fits, starts with variables
 }
 
 func (m ruleMatch) waives(level severity) bool {
@@ -38,8 +40,8 @@ func (m ruleMatch) waives(level severity) bool {
 // matchRules records the command, and tries the user's rules on it.
 func (c *command) matchRules() {
 	c.record()
-	c.allowed = bestMatch(c.allow, c.argv)
-	c.wouldAllow = bestMatch(c.withheld, c.argv)
+	c.allowed = c.bestMatch(c.allow)
+	c.wouldAllow = c.bestMatch(c.withheld)
 }
 
 // record adds the command to the effects and tries the deny rules. What it runs from here on is wrapped by it.
@@ -55,22 +57,23 @@ func (c *command) record() {
 	}
 }
 
-func bestMatch(rules []Pattern, argv []string) ruleMatch {
+func (c *command) bestMatch(rules []Pattern) ruleMatch {
 	var best ruleMatch
+	argv := c.argv
 	for _, rule := range rules {
 		words := rule.words
 		open := len(words) > 1 && words[len(words)-1] == "*"
 		if open {
 			words = words[:len(words)-1]
 		}
-		if len(argv) < len(words) || !slices.EqualFunc(words, argv[:len(words)], allowsWord) {
+		if len(argv) < len(words) || !slices.EqualFunc(words, argv[:len(words)], allowsWord) || !rule.isSetBy(c.wrapper.variables) {
 			continue
 		}
 		bare := !slices.ContainsFunc(words[1:], isOperand)
-		best = ruleMatch{rule: rule.text, exact: open || len(argv) == len(words), bare: bare}
-		if best.exact {
-			break
+		if !best.exact {
+			best.rule, best.exact, best.bare = rule.text, open || len(argv) == len(words), bare
 		}
+		best.namesVariables = best.namesVariables || len(rule.variables) > 0
 	}
 	return best
 }
