@@ -109,9 +109,9 @@ func (p place) withSettings(name string, change func(text string) string) place 
 
 func TestARunWithHooksOffDoesNothingUnconfined(t *testing.T) {
 	off := map[string]struct{ file, old, text string }{
-		"claude":  {".claude/settings.json", "", `{"disableAllHooks":true}`},
-		"codex":   {".codex/config.toml", "", "features.hooks = false\n"},
-		"gemini":  {".gemini/settings.json", "{", `{"hooksConfig":{"enabled":false},`},
+		"claude": {".claude/settings.json", "", `{"disableAllHooks":true}`},
+		"codex":  {".codex/config.toml", "", "features.hooks = false\n"},
+		"gemini": {".gemini/settings.json", "{", `{"hooksConfig":{"enabled":false},`},
 	}
 	everywhere(t, func(t *testing.T, p place) {
 		if setting, isUsers := off[p.name]; isUsers {

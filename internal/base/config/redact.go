@@ -56,9 +56,9 @@ func (p *Project) allEnvFiles() []*envFile {
 }
 
 // Most commands redact something, so the search for .env files is bounded: to the depth
-// of a monorepo's packages, and to the first entries of a folder that holds data.
+// of packages/db/prisma, and to the first entries of a folder that holds data.
 const (
-	envDepth      = 2
+	envDepth      = 3
 	maxSubEntries = 200
 )
 
@@ -82,6 +82,19 @@ func (p *Project) findEnvFiles(folder string, depth int) (names []string) {
 func (p *Project) Redact(text string) string {
 	for _, secret := range p.Secrets() {
 		text = secret.RedactIn(text)
+	}
+	return text
+}
+
+// RedactEnvFile takes the secrets out of a .env file's own text, wherever that file is.
+func RedactEnvFile(text string) string {
+	entries, _ := ParseEnv(text)
+	for _, entry := range entries {
+		if secret.IsInEnvFile(entry.Name, entry.Value) {
+			for _, spelling := range secret.Spellings(entry.Name, strings.TrimSpace(entry.Value)) {
+				text = Setting{Name: entry.Name, Value: spelling}.RedactIn(text)
+			}
+		}
 	}
 	return text
 }

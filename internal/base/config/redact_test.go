@@ -20,7 +20,7 @@ func TestCredentialsInsideValuesAreRedacted(t *testing.T) {
 		"SENTRY_DSN=https://9f8e7d6c5b4a39281706@errors.example/42":   "9f8e7d6c5b4a39281706",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		for _, source := range []string{".env", ".env.production", "db.env", "backend/.env", "apps/web/.env.local", "environment"} {
+		for _, source := range []string{".env", ".env.production", "db.env", "backend/.env", "apps/web/.env.local", "packages/db/prisma/.env", "environment"} {
 			t.Run(source, func(t *testing.T) {
 				if source == "environment" {
 					t.Setenv(name, value)

@@ -233,6 +233,7 @@ func TestWhatLooksLikeACheckIsReadOrReported(t *testing.T) {
 		"a\n  - check: `b`\n  - check: `c`":        2,
 		"a\n  - check: `b` and `c`":                2,
 		"a (check: false)":                         2,
+		"a (verify: `b`)":                          2,
 		"a (check `b`)":                            2,
 		"a (**Check:** `b`)":                       2,
 		"a （check: `b`）":                           2,

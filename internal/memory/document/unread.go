@@ -28,7 +28,8 @@ const (
 
 // The patterns are for text in which each code span has been replaced by one backtick.
 var (
-	checkLike = lazyPattern(opening+`check`+colon, newLine+`check`+colon, `\bcheck`+colon+"`", opening+"check\\s*`")
+	checkLike = lazyPattern(opening+`check`+colon, newLine+`check`+colon, `\bcheck`+colon+"`", opening+"check\\s*`",
+		opening+`(verify|test)`+colon+"`")
 
 	// "Never: commit keys" and "Error: `ENOENT` means that" are prose, so a label alone is not enough.
 	clauseLike = lazyPattern(
@@ -58,7 +59,7 @@ func withoutCode(text string) string {
 }
 
 func looksLikeCheck(text string) bool {
-	return strings.Contains(strings.ToLower(text), "check") && checkLike().MatchString(withoutCode(text))
+	return plain.ContainsAny(strings.ToLower(text), "check", "verify:", "test:") && checkLike().MatchString(withoutCode(text))
 }
 
 // unreadCheck looks in a step's lines, and in what follows them up to the next step, heading or notes.

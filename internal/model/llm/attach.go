@@ -7,9 +7,12 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/devinify/devinify/internal/base/config"
+	"github.com/devinify/devinify/internal/base/secret"
 	"github.com/devinify/devinify/internal/text/convert"
 )
 
@@ -60,6 +63,9 @@ func ReadFile(ctx context.Context, name string, r io.Reader, encoding Encoding) 
 		return File{}, fmt.Errorf("%s is neither text, a document nor a PNG, JPEG, GIF or WebP image", name)
 	case err != nil || !utf8.Valid(text):
 		return File{}, fmt.Errorf("%s is not UTF-8 text: %s", name, EncodingAdvice(ctx))
+	}
+	if secret.IsEnvFile(filepath.Base(name)) {
+		return File{Name: name, Text: config.RedactEnvFile(string(text))}, nil
 	}
 	return File{Name: name, Text: string(text)}, nil
 }

@@ -39,6 +39,13 @@ func TestFilesInOtherEncodings(t *testing.T) {
 	}
 }
 
+func TestAnEnvFileFromAnywhereLosesItsSecrets(t *testing.T) {
+	file, err := ReadFile(t.Context(), "../other/.env", strings.NewReader("PORT=3000\nDB_PASSWORD=correct-horse-9\n"), Encoding{})
+	if want := "PORT=3000\nDB_PASSWORD=[DB_PASSWORD]\n"; err != nil || file.Text != want {
+		t.Errorf("got %q, %v", file.Text, err)
+	}
+}
+
 func TestATallPictureGoesAsTilesThatMissNoRow(t *testing.T) {
 	for height, want := range map[int]int{900: 1, 2001: 2, 10_608: 10} {
 		picture := image.NewRGBA(image.Rect(0, 0, 8, height))

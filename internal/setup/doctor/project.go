@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/devinify/devinify/internal/memory"
+	"github.com/devinify/devinify/internal/safety/guard"
 	"github.com/devinify/devinify/internal/setup/scaffold"
 )
 
@@ -30,6 +31,8 @@ func (c *checkup) setUp(ctx context.Context) {
 	for _, err := range unread {
 		c.failed(Warning, err)
 	}
+	_, err = guard.New(c.project)
+	c.failed(Problem, err)
 	if view, err := memory.Open(c.project).Read(ctx); err == nil {
 		for _, clause := range view.BrokenClauses() {
 			c.found(Problem, clause, "")
