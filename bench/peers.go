@@ -55,9 +55,11 @@ func loudly(argv ...string) *exec.Cmd {
 func prepareAndIsolate(names []string) bool {
 	cache := filepath.Join(must(os.UserCacheDir()), "devinify-bench")
 	return attempt("run", cache, func(b *bench) {
-		ours := b.tempDir()
+		ours, built := b.tempDir(), filepath.Join(b.tempDir(), "devinify")
 		// As scripts/release builds them.
-		check(loudly("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", ours+"/", "./cmd/devinify").Run())
+		check(loudly("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags=-s -w", "-o", built, "./cmd/devinify").Run())
+		// Users run a copy. The linker's own file is cached in small pages, and starts a millisecond later.
+		check(loudly("cp", built, ours).Run())
 		for _, tool := range []string{"web_scraper", "search_engine", "llm_api"} {
 			check(os.Symlink("devinify", filepath.Join(ours, tool)))
 		}
