@@ -127,7 +127,8 @@ func (j *job) within(work func() error) error {
 	err := work()
 	j.ctx = parent
 	close(finished)
-	late := !disarm()
+	// The work can see the deadline before the interruption has started, and that must still run.
+	late := ctx.Err() != nil || !disarm()
 	if late {
 		<-interrupted
 	}
