@@ -5,6 +5,7 @@ package agent_test
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/devinify/devinify/internal/base/testkit"
@@ -111,25 +112,25 @@ func TestAReplacedFileCanBeBroughtBack(t *testing.T) {
 func TestClaudesThinkingIsKeptOnlyWhileItIsValid(t *testing.T) {
 	s := newSession(t, map[string]string{"big": strings.Repeat("some words\n", 3600), "small": "text"})
 	s.Env = slices.Concat(testkit.NewUser(t, nil).Env, s.model.EnvFor("anthropic"))
-	turns, summaries := 0, 0
+	var turns, summaries atomic.Int32
 	s.model.Respond(func(request llmtest.Request) llmtest.Reply {
 		if len(request.Tools) == 0 {
-			summaries++
+			summaries.Add(1)
 			return llmtest.Text("It read big many times.")
 		}
-		if turns++; turns > 16 {
+		if turns.Add(1) > 16 {
 			return done
 		}
 		return read("big")
 	})
 	s.Run("devinify", "agent", "Read big", "--provider", "anthropic", "--max-iterations", "14")
-	if summaries == 0 {
+	if summaries.Load() == 0 {
 		t.Fatal("the history was never summarised")
 	}
 	s.OK("devinify", "lesson", "add", "This changes the system prompt")
 	s.OK("devinify", "agent", "--resume", "--provider", "anthropic")
-	if requests := len(s.model.Requests()); requests != turns+summaries {
-		t.Errorf("%d requests for %d turns and %d summaries", requests, turns, summaries)
+	if requests := len(s.model.Requests()); requests != int(turns.Load()+summaries.Load()) {
+		t.Errorf("%d requests for %d turns and %d summaries", requests, turns.Load(), summaries.Load())
 	}
 	if !slices.ContainsFunc(s.model.Requests()[1].Messages, func(m llmtest.Message) bool { return m.Thinks }) {
 		t.Error("thinking that was still valid was dropped")
