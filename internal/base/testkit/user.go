@@ -45,6 +45,22 @@ func environment(t testing.TB, home string) []string {
 	return env
 }
 
+// Become gives the test's own process this user's environment, for code that it calls directly.
+func (u *User) Become(t testing.TB) {
+	t.Helper()
+	Setenv(t, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=")
+	Setenv(t, u.Env...)
+}
+
+// Setenv sets each NAME=VALUE until the test ends.
+func Setenv(t testing.TB, settings ...string) {
+	t.Helper()
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+}
+
 // Command prepares one of our binaries, or any other program, to run as this user.
 func (u *User) Command(name string, args ...string) *exec.Cmd {
 	u.t.Helper()

@@ -62,10 +62,7 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			llmtest.Isolate(t)
-			for setting := range strings.FieldsSeq(c.env) {
-				name, value, _ := strings.Cut(setting, "=")
-				t.Setenv(name, value)
-			}
+			testkit.Setenv(t, strings.Fields(c.env)...)
 			client, err := Open(t.Context(), config.At(testkit.Tree(t, map[string]string{".env": c.file})), c.options)
 			if err != nil {
 				if !strings.Contains(err.Error(), c.want) {
@@ -102,10 +99,7 @@ func TestSettingsSpreadOverTheShellAndBothFiles(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			llmtest.Isolate(t)
-			for setting := range strings.FieldsSeq(c.shell) {
-				name, value, _ := strings.Cut(setting, "=")
-				t.Setenv(name, value)
-			}
+			testkit.Setenv(t, strings.Fields(c.shell)...)
 			project := config.At(testkit.Tree(t, map[string]string{".env": c.env, ".env.local": c.envLocal}))
 			client, err := Open(t.Context(), project, Options{Model: "m"})
 			if err != nil {

@@ -28,11 +28,7 @@ func TestMain(m *testing.M) {
 // open returns the sandbox that the user would get.
 func open(t *testing.T, u *testkit.User) *sandbox.Sandbox {
 	t.Helper()
-	t.Setenv("XDG_CACHE_HOME", "")
-	for _, setting := range u.Env {
-		name, value, _ := strings.Cut(setting, "=")
-		t.Setenv(name, value)
-	}
+	u.Become(t)
 	box, err := sandbox.Open(t.Context(), config.At(u.Dir))
 	testkit.Must(t, err)
 	return box

@@ -283,10 +283,7 @@ func TestAClientWithoutFilesSeesNone(t *testing.T) {
 	s := newSite(t, map[string]string{"/": "<p>On the web.</p>"})
 	user := newUser(t)
 	testkit.Write(t, user.Path("private.html"), "<p>Private words.</p>")
-	for _, variable := range append(user.Env, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=") {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	user.Become(t)
 	client := browser.Client{Project: config.At(user.Dir)}
 	file := "file://" + user.Path("private.html")
 	try := func(action browser.Action) (string, error) {

@@ -19,6 +19,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/devinify/devinify/internal/base/testkit"
 )
 
 // Key is the API key that Env sets. Any other key is refused; a missing one, only by URLFor's URLs.
@@ -208,10 +210,7 @@ func (p *Provider) Setenv(t testing.TB, provider ...string) {
 	if len(provider) > 0 {
 		env = p.EnvFor(provider[0])
 	}
-	for _, setting := range env {
-		name, value, _ := strings.Cut(setting, "=")
-		t.Setenv(name, value)
-	}
+	testkit.Setenv(t, env...)
 }
 
 // next returns the reply for a request that the provider has taken on.
